@@ -1,0 +1,32 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const libs = fileURLToPath(new URL('libs', import.meta.url));
+const slow = { testTimeout: 120_000, hookTimeout: 120_000 };
+
+export default defineConfig({
+  resolve: { alias: [{ find: /^@interlock\/([\w-]+)$/, replacement: `${libs}/$1/src/index.ts` }] },
+  oxc: { decorator: { legacy: true } },
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        extends: true,
+        test: { name: 'unit', include: ['{apps,libs,tools}/*/src/**/*.test.{ts,tsx}'], ...slow },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'e2e',
+          include: ['e2e/**/*.test.ts'],
+          exclude: ['e2e/{browser,containers,packaging}/**'],
+          ...slow,
+        },
+      },
+      ...['browser', 'containers', 'packaging'].map((name) => ({
+        extends: true as const,
+        test: { name, include: [`e2e/${name}/**/*.test.ts`], ...slow },
+      })),
+    ],
+  },
+});
