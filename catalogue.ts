@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { Timestamp, UserJson } from './user-json';
+
+export const RouteSummary = z.object({
+  route_id: z.string(),
+  description: z.string().optional(),
+  active_version: z.int(),
+  latest_version: z.int(),
+  plan_digest: z.string().describe("The active version's."),
+  required_claims: z.array(z.string()),
+  goal_schema: UserJson.optional(),
+});
+export type RouteSummary = z.infer<typeof RouteSummary>;
+
+export const RouteList = z.object({ routes: z.array(RouteSummary) });
+export type RouteList = z.infer<typeof RouteList>;
+
+/** A workflow as it was written. A node's id is the `state` that runs and their paths show. */
+export const Graph = z.object({
+  initial: z.string(),
+  nodes: z.array(
+    z.object({
+      id: z.string(),
+      kind: z.enum(['code', 'model', 'agent', 'person', 'child', 'end']),
+      detail: z.string().optional().describe('Its tool, role, script, child route or ending.'),
+      gated: z.boolean().optional().describe('Its call waits for an approval.'),
+    }),
+  ),
+  edges: z.array(
+    z.object({
+      from: z.string(),
+      to: z.string(),
+      label: z.string().optional(),
+      kind: z.enum(['deterministic', 'agent', 'human', 'failure', 'timeout']),
+    }),
+  ),
+});
+export type Graph = z.infer<typeof Graph>;
+
+const DocumentVersion = z.object({ kind: z.string(), id: z.string(), version: z.int() });
+
+/** One version of a route: the active one, unless another was asked for. */
+export const RouteDetail = RouteSummary.extend({
+  version: z.int(),
+  plan_digest: z.string(),
+  versions: z.array(
+    z.object({ version: z.int(), published_at: Timestamp, published_by: z.string() }),
+  ),
+  documents: z.array(DocumentVersion.extend({ text: z.string() })).describe('All that it pins.'),
+  graph: Graph,
+  mermaid: z.string(),
+  controls: z
+    .array(
+      z.object({
+        tool: z.string(),
+        approval: z.boolean(),
+        after: z.array(z.string()),
+        trusted_inputs: z.array(z.string()),
+      }),
+    )
+    .describe('The controls that were proved when it was published.'),
+  worst_case_model_calls: z.int(),
+});
+export type RouteDetail = z.infer<typeof RouteDetail>;
+
+export const DefinitionProblem = z.object({
+  file: z.string(),
+  line: z.int(),
+  column: z.int(),
+  severity: z.enum(['error', 'warning']),
+  code: z.string(),
+  message: z.string(),
+});
+export type DefinitionProblem = z.infer<typeof DefinitionProblem>;
+
+export const ApplyResult = z.object({
+  dry_run: z.boolean(),
+  changes: z.array(DocumentVersion.extend({ change: z.enum(['created', 'updated', 'unchanged']) })),
+  behind: z.array(z.string()).describe('Routes outside the apply that pin what it replaced.'),
+  warnings: z.array(DefinitionProblem),
+});
+export type ApplyResult = z.infer<typeof ApplyResult>;

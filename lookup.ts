@@ -1,0 +1,62 @@
+import { createHash } from 'node:crypto';
+import { stringify } from 'safe-stable-stringify';
+import { Plan, type Workflow } from './plan';
+import type { State, Transition } from './state';
+import type { Tool } from './tool';
+import type { Task } from './work';
+
+export const digestOf = (text: string): string =>
+  `sha256:${createHash('sha256').update(text).digest('hex')}`;
+
+/** A plan's stored form. Its keys are sorted, so `digestOf` this text is the plan's name. */
+export const writePlan = (plan: Plan): string => stringify(plan);
+
+export const readPlan = (text: string): Plan => Plan.parse(JSON.parse(text));
+
+const indexes = new WeakMap<object, Map<string, unknown>>();
+
+function byId<T extends { id: string }>(list: readonly T[], id: string): T {
+  let index = indexes.get(list);
+  if (!index) indexes.set(list, (index = new Map(list.map((entry) => [entry.id, entry]))));
+  const found = index.get(id);
+  if (!found) throw new Error(`the plan refers to "${id}", which it does not hold`);
+  return found as T;
+}
+
+export const stateOf = (workflow: Workflow, id: string): State => byId(workflow.states, id);
+
+export const toolOf = (workflow: Workflow, id: string): Tool => byId(workflow.tools, id);
+
+/** A state's transitions, and the moves that it offers after a failure. */
+export const exitsOf = ({ transitions, onFailure }: State): readonly Transition[] =>
+  onFailure.kind === 'ask' ? [...transitions, ...onFailure.moves] : transitions;
+
+export function tasksOf({ work }: Transition): readonly Task[] {
+  if (!work || work.kind === 'prefetch') return [];
+  return work.kind === 'parallel' ? work.tasks : [work.task];
+}
+
+export function childWorkflow(plan: Plan, route: string): Workflow {
+  const child = plan.children.find((candidate) => candidate.route === route);
+  if (!child) throw new Error(`the plan starts route "${route}", which it does not hold`);
+  return child;
+}
+
+/** The plan of a child run: the same as if that version of the route had been started directly. */
+export function childPlan(plan: Plan, route: string): Plan {
+  const reached = new Set([route]);
+  for (const next of reached) {
+    const tasks = childWorkflow(plan, next).states.flatMap(exitsOf).flatMap(tasksOf);
+    for (const { executor } of tasks) if (executor.kind === 'child') reached.add(executor.route);
+  }
+  return {
+    format: plan.format,
+    workflow: childWorkflow(plan, route),
+    children: plan.children.filter((child) => child.route !== route && reached.has(child.route)),
+  };
+}
+
+/** The claims that starting the plan takes. A child runs as its parent's initiator. */
+export const claimsToStart = (plan: Plan): string[] => [
+  ...new Set([plan.workflow, ...plan.children].flatMap((workflow) => workflow.requiredClaims)),
+];

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { State } from './state';
+import { Expression, FieldPath, JsonTextSchema, Retry } from './terms';
+import { Tool } from './tool';
+
+export const PLAN_FORMAT = 1;
+
+export const Limits = z.strictObject({
+  maxSteps: z.int(),
+  maxModelCalls: z.int().optional(),
+  maxTokens: z.int().optional(),
+  timeoutMs: z.number().optional(),
+});
+export type Limits = z.infer<typeof Limits>;
+
+export const Model = z.strictObject({
+  provider: z.string(),
+  name: z.string().optional(),
+  temperature: z.number().optional(),
+  maxOutputTokens: z.int().optional(),
+  retry: Retry,
+});
+export type Model = z.infer<typeof Model>;
+
+/** One route version, compiled. Stage lists and state machines both end as this graph. */
+export const Workflow = z.strictObject({
+  route: z.string(),
+  /** The catalogue's number, or 0 for a route that is not published. */
+  version: z.int(),
+  requiredClaims: z.array(z.string()),
+  goalSchema: JsonTextSchema.optional(),
+  model: Model,
+  /** Present with `decided_by: model`: the system message for each decision. */
+  decider: z.strictObject({ system: z.string() }).optional(),
+  session: z.strictObject({ ttlMs: z.number() }).optional(),
+  longTerm: z.strictObject({ key: Expression, recall: z.int(), shared: z.boolean() }).optional(),
+  limits: Limits,
+  /** Paths that start at `goal` or at `outputs`. */
+  redact: z.array(FieldPath).optional(),
+  initial: z.string(),
+  states: z.array(State),
+  /** Every tool that a task, a corpus, `compensate`, `notify` or `reconcile` names. */
+  tools: z.array(Tool),
+});
+export type Workflow = z.infer<typeof Workflow>;
+
+/** All that a run and its descendants need, so that they never ask the catalogue for anything. */
+export const Plan = z.strictObject({
+  format: z.literal(PLAN_FORMAT),
+  workflow: Workflow,
+  /** Every descendant route, once each, sorted by route id. */
+  children: z.array(Workflow),
+});
+export type Plan = z.infer<typeof Plan>;

@@ -1,0 +1,119 @@
+import { z } from 'zod';
+import { Timestamp, UserJson } from './user-json';
+
+export const RunStatus = z.enum([
+  'running',
+  'waiting',
+  'completed',
+  'rejected',
+  'failed',
+  'cancelled',
+]);
+export type RunStatus = z.infer<typeof RunStatus>;
+
+export const ChainEntry = z.object({
+  transition: z.string().describe('The stage, transition or move.'),
+  actor: z.enum(['deterministic', 'agent', 'human']),
+  ok: z.boolean(),
+  move: z.string().optional().describe('At a human gate: approve or reject.'),
+  compensation: z.boolean().optional().describe('This entry undid the stage that it names.'),
+});
+export type ChainEntry = z.infer<typeof ChainEntry>;
+
+export const FailureView = z.object({
+  code: z.string(),
+  message: z.string(),
+  step: z.string().optional(),
+  detail: UserJson.optional().describe("A service's reply, or a script's exit code and output."),
+});
+export type FailureView = z.infer<typeof FailureView>;
+
+export const MoveView = z.object({
+  move: z.string(),
+  title: z.string().optional(),
+  input_schema: UserJson.optional().describe("The JSON Schema of the move's arguments."),
+});
+export type MoveView = z.infer<typeof MoveView>;
+
+export const RequestView = z.object({
+  step: z.string(),
+  tool: z.string().optional(),
+  service: z.string().optional(),
+  method: z.string().optional(),
+  url: z.string().optional(),
+  rpc: z.string().optional(),
+  script: z.string().optional(),
+  route_id: z.string().optional().describe('For a child run, whose goal is the body.'),
+  provider: z.string().optional().describe('For a model call, whose messages are in the body.'),
+  body: UserJson.optional(),
+});
+export type RequestView = z.infer<typeof RequestView>;
+
+export const DecisionReason = z.enum([
+  'choice',
+  'gate',
+  'approval',
+  'step_failed',
+  'escalated',
+  'outcome_unknown',
+  'child',
+]);
+export type DecisionReason = z.infer<typeof DecisionReason>;
+
+export const DecisionView = z.object({
+  id: z.string(),
+  actor: z.enum(['agent', 'human', 'deterministic']).describe('`deterministic` waits for a child.'),
+  reason: DecisionReason,
+  goal: z.string().optional(),
+  guidance: z.string().optional(),
+  moves: z.array(MoveView).describe('Only what this caller may do now.'),
+  opened_at: Timestamp,
+  deadline: Timestamp.optional(),
+  roles: z.array(z.string()).optional().describe('The roles that may decide.'),
+  approvals_needed: z.int().optional(),
+  approved_by: z.array(z.string()).optional(),
+  request: RequestView.optional().describe('The request to approve, or whose outcome is unknown.'),
+  requests: z.array(RequestView).optional().describe('In place of `request`, for a fan-out.'),
+  request_digest: z.string().optional(),
+  failure: FailureView.optional(),
+  children: z.array(z.string()).optional().describe('The child runs that it waits for.'),
+});
+export type DecisionView = z.infer<typeof DecisionView>;
+
+/** What a list shows of a run. It holds none of users' data. */
+export const RunSummary = z.object({
+  run_id: z.string(),
+  route_id: z.string(),
+  route_version: z.int(),
+  plan_digest: z.string(),
+  status: RunStatus,
+  state: z.string(),
+  initiator: z.string(),
+  session_id: z.string().optional(),
+  parent_run_id: z.string().optional(),
+  created_at: Timestamp,
+  updated_at: Timestamp,
+  erased: z.boolean().optional().describe("Users' data has been removed from this run."),
+  decision: DecisionView.optional().describe('In a list, only with `awaiting=me`.'),
+});
+export type RunSummary = z.infer<typeof RunSummary>;
+
+export const RunView = RunSummary.extend({
+  goal: UserJson.optional(),
+  chain: z.array(ChainEntry).describe('The latest move, if any, and all that ran since.'),
+  outputs: z.record(z.string(), UserJson),
+  result: UserJson.optional(),
+  error: FailureView.optional(),
+  rejection: z.object({ stage: z.string(), message: z.string() }).optional(),
+  warning: z.string().optional(),
+  children: z.array(z.object({ step: z.string(), run_id: z.string() })).optional(),
+  actions: z.array(z.enum(['cancel', 'resume'])).describe('What else this caller may do now.'),
+  usage: z.object({ model_calls: z.int(), input_tokens: z.int(), output_tokens: z.int() }),
+});
+export type RunView = z.infer<typeof RunView>;
+
+export const RunList = z.object({
+  runs: z.array(RunSummary),
+  next_page_token: z.string().optional(),
+});
+export type RunList = z.infer<typeof RunList>;

@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import { Expression, JsonTextSchema } from './terms';
+import { Work } from './work';
+
+/** Who may make a human move. */
+export const Gate = z.strictObject({
+  /** Any one of these. The default gate has `approver`. */
+  roles: z.array(z.string()).min(1),
+  /** All of these. The default gate has the route's claims; a gate with its own roles has none. */
+  claims: z.array(z.string()),
+  approvals: z.int().min(1),
+  allowInitiator: z.boolean(),
+  /** Gives a subject or a list of subjects. */
+  exclude: Expression.optional(),
+});
+export type Gate = z.infer<typeof Gate>;
+
+/** What happens around a wait for people. */
+export const Wait = z.strictObject({
+  timeout: z.strictObject({ afterMs: z.number(), target: z.string() }).optional(),
+  /**
+   * Tools called as the wait opens. Each gets a stage's body with `run_id`, `decision_id`, `stage`,
+   * `roles` and `deadline` added. One that fails leaves a warning, and the wait goes on.
+   */
+  notify: z.array(z.string()).optional(),
+});
+export type Wait = z.infer<typeof Wait>;
+
+/** A wait, with the moves `approve` and `reject`, between building a request and sending it. */
+export const Approval = z.strictObject({
+  ...Wait.shape,
+  gate: Gate,
+  onReject: z.string(),
+  /** The arguments of `approve` must fit `schema`, and become `outputs.<output>`. */
+  form: z.strictObject({ schema: JsonTextSchema, output: z.string() }).optional(),
+});
+export type Approval = z.infer<typeof Approval>;
+
+export const Actor = z.enum(['deterministic', 'agent', 'human']);
+export type Actor = z.infer<typeof Actor>;
+
+export const Transition = z.strictObject({
+  /** The move's name: `approve` or `reject` at a human gate, and otherwise the same as `step`. */
+  name: z.string(),
+  /** The stage or written transition. It names the chain entry and, with no `work`, the output. */
+  step: z.string(),
+  actor: Actor,
+  target: z.string(),
+  title: z.string().optional(),
+  /** Plumbing (a branch case, a query, the way to `respond`): no chain entry, and not counted. */
+  silent: z.boolean().optional(),
+  guard: Expression.optional(),
+  /** Taken only when the state's `switch` has exactly this text. */
+  when: z.string().optional(),
+  /** Taken only while no public classify or synthesis task has finished: the added `respond`. */
+  unlessAnswered: z.boolean().optional(),
+  /** With no `work`, a move's arguments are its output. A move without a schema takes none. */
+  argumentsSchema: JsonTextSchema.optional(),
+  /** Required when the actor is `human`. A human gate's `reject` has `approvals: 1`. */
+  gate: Gate.optional(),
+  /**
+   * This human move shows the request of the target state's first transition, and stands as its
+   * approval if that request is unchanged on arrival.
+   */
+  approvesTarget: z.boolean().optional(),
+  approval: Approval.optional(),
+  work: Work.optional(),
+  /** Hides the comments, failure and (with no `work`) output. Tasks have their own flag. */
+  private: z.boolean().optional(),
+});
+export type Transition = z.infer<typeof Transition>;
+
+export const OnFailure = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('fail') }),
+  /** Waits for an operator to `retry` or `abandon`. */
+  z.strictObject({ kind: z.literal('escalate') }),
+  /** Also catches a rejected child, which otherwise rejects this run. */
+  z.strictObject({ kind: z.literal('goto'), target: z.string() }),
+  /** A state machine's: waits for the agent, with `retry`, `escalate` and these moves. */
+  z.strictObject({ kind: z.literal('ask'), moves: z.array(Transition) }),
+]);
+export type OnFailure = z.infer<typeof OnFailure>;
+
+export const Ending = z.strictObject({
+  status: z.enum(['completed', 'rejected', 'failed']),
+  /** Without it: the last synthesis answer, else the last classify answer, else null. */
+  result: Expression.optional(),
+});
+export type Ending = z.infer<typeof Ending>;
+
+export const State = z.strictObject({
+  id: z.string(),
+  /** The stage or state that the designer wrote. Views, and failures of no transition, use it. */
+  name: z.string(),
+  goal: z.string().optional(),
+  guidance: z.string().optional(),
+  /** A branch's value. With no transition for it, the step fails with `BRANCH_UNMATCHED`. */
+  switch: Expression.optional(),
+  /** The first deterministic one that holds is taken. If none does, the others are offered. */
+  transitions: z.array(Transition),
+  wait: Wait.optional(),
+  onFailure: OnFailure,
+  /** Hides this state's failures, whose messages may quote a private output. */
+  private: z.boolean().optional(),
+  /** No tool, script, child or wait lies here or ahead, so a failure here undoes no write. */
+  onlyModelsRemain: z.boolean().optional(),
+  ending: Ending.optional(),
+});
+export type State = z.infer<typeof State>;

@@ -1,0 +1,22 @@
+import type { JsonText } from '@interlock/json';
+import { z } from 'zod';
+
+export const JsonTextSchema = z.custom<JsonText>((value) => typeof value === 'string');
+
+/** CEL source over `goal`, `outputs` and, where they are in scope, `args` and `item`. */
+export const Expression = z.string();
+
+/** Field names with their expressions, as pairs so that the written order survives storage. */
+export const Inputs = z.array(z.tuple([z.string(), Expression]));
+export type Inputs = z.infer<typeof Inputs>;
+
+/** Field names from a value's root. `*` stands for any field; arrays are entered without a name. */
+export const FieldPath = z.array(z.string());
+export type FieldPath = z.infer<typeof FieldPath>;
+
+export const Effect = z.enum(['read', 'idempotent', 'write']);
+export type Effect = z.infer<typeof Effect>;
+
+/** `attempts` counts the first. The wait doubles after each one. */
+export const Retry = z.strictObject({ attempts: z.int().min(1), backoffMs: z.number() });
+export type Retry = z.infer<typeof Retry>;

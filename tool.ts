@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { Effect, FieldPath, JsonTextSchema, Retry } from './terms';
+
+export const Endpoint = z.discriminatedUnion('protocol', [
+  z.strictObject({
+    protocol: z.literal('http'),
+    service: z.string(),
+    method: z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']),
+    /** A path under the service. Each `{name}` takes that body field as one escaped segment. */
+    url: z.string(),
+  }),
+  z.strictObject({ protocol: z.literal('grpc'), service: z.string(), rpc: z.string() }),
+]);
+export type Endpoint = z.infer<typeof Endpoint>;
+
+/** A domain capability or a corpus, with every default filled in. */
+export const Tool = z.strictObject({
+  id: z.string(),
+  endpoint: Endpoint,
+  effect: Effect,
+  timeoutMs: z.number(),
+  retry: Retry,
+  /** The properties that `inputSchema` lists. When present, only these are sent. */
+  fields: z.array(z.string()).optional(),
+  inputSchema: JsonTextSchema.optional(),
+  outputSchema: JsonTextSchema.optional(),
+  /** The tool that says whether a call with an unknown outcome applied. */
+  reconcile: z.string().optional(),
+  /** Paths into this tool's request body and reply. */
+  redact: z.array(FieldPath).optional(),
+});
+export type Tool = z.infer<typeof Tool>;
