@@ -1,0 +1,10 @@
+version: v2
+modules:
+  - path: proto
+lint:
+  use: [STANDARD]
+  # Calls that drive a run all answer with the run itself.
+  except: [RPC_REQUEST_RESPONSE_UNIQUE, RPC_RESPONSE_STANDARD_NAME]
+  ignore: [proto/grpc]
+breaking:
+  use: [WIRE_JSON]

@@ -1,0 +1,4 @@
+export { fileDescriptors } from './generated/descriptors';
+export * as health from './generated/health';
+export * as internal from './generated/internal';
+export * as v1 from './generated/v1';
