@@ -1,0 +1,4 @@
+export * from './check-json';
+export * from './exact-values';
+export * from './json-text';
+export * from './parts';

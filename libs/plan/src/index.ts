@@ -1,0 +1,6 @@
+export * from './lookup';
+export * from './plan';
+export * from './state';
+export * from './terms';
+export * from './tool';
+export * from './work';
