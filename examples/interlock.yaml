@@ -1,0 +1,31 @@
+# The examples' hosts and commands. The defaults are the sandbox's own default ports.
+services:
+  bank:
+    url: ${SANDBOX_URL:-http://127.0.0.1:7410}
+  search:
+    url: ${SANDBOX_URL:-http://127.0.0.1:7410}
+  ledger: # spoken to over gRPC; its messages are found by reflection
+    url: ${SANDBOX_GRPC_URL:-http://127.0.0.1:7411}
+
+models:
+  default:
+    url: ${OPENAI_BASE_URL:-http://127.0.0.1:7410/v1}
+    api_key: ${OPENAI_API_KEY:-unset}
+    name: ${OPENAI_MODEL:-gpt-5-mini}
+
+scripts:
+  lint:
+    command: [node, scripts/lint.mjs]
+    cwd: ${DEPLOY_APP_DIR:-./deploy_pipeline/app}
+    timeout: 1m
+    effect: read
+  test:
+    command: [node, test/price.mjs]
+    cwd: ${DEPLOY_APP_DIR:-./deploy_pipeline/app}
+    timeout: 1m
+    effect: read
+  build:
+    command: [node, scripts/build.mjs]
+    cwd: ${DEPLOY_APP_DIR:-./deploy_pipeline/app}
+    timeout: 1m
+    effect: idempotent

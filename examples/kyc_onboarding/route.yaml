@@ -1,0 +1,57 @@
+route: kyc_onboarding
+description: Check who an applicant is, then activate their account.
+workflow_id: kyc_onboarding
+prompt_id: kyc_onboarding
+tool_manifest: kyc_onboarding
+required_claims: ['kyc:onboard']
+memory: { working: session, ttl: 8h }
+goal_schema:
+  type: object
+  required: [applicant_id, scan_id, date_of_birth]
+  properties:
+    applicant_id: { type: string }
+    scan_id: { type: string }
+    date_of_birth: { type: string, format: date }
+redact: [goal.date_of_birth]
+---
+workflow: kyc_onboarding
+stages:
+  - id: doc_intake
+    tool: doc_intake
+  - id: id_verify
+    tool: id_verify
+    input:
+      document_id: outputs.doc_intake.document_id
+      date_of_birth: goal.date_of_birth
+    branch:
+      value: outputs.id_verify.verdict
+      cases: { verified: sanctions_api, mismatch: reject }
+  # A match goes to a person, not to `reject`, which would name this stage to the applicant.
+  - id: sanctions_api
+    tool: sanctions_api
+    private: true
+    branch:
+      value: outputs.sanctions_api.verdict
+      cases: { clear: risk_score, match: manual_review }
+  - id: risk_score
+    tool: kyc_risk_engine
+    private: true
+    branch:
+      value: outputs.risk_score.risk
+      cases: { high: manual_review, low: activate }
+  - id: manual_review
+    type: human_gate
+    private: true
+    gate: { roles: [kyc-reviewer], timeout: 2d }
+  # The review serves as this stage's approval. A low-risk applicant waits here for an approver.
+  - id: activate
+    tool: account_activate
+    side_effect: true
+  - id: summarize
+    llm_role: synthesis
+---
+manifest: kyc_onboarding
+tools: [doc_intake, id_verify, sanctions_api, kyc_risk_engine, account_activate]
+---
+prompt: kyc_onboarding
+host: Tell the applicant where their application stands, from the stage outputs only.
