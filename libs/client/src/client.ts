@@ -1,0 +1,151 @@
+import { randomUUID } from 'node:crypto';
+import { writeJson } from '@interlock/json';
+import { v1 } from '@interlock/proto';
+import { type CallOptions, type ClientOptions, Connection } from './connection';
+import { InterlockError } from './interlock-error';
+import { watchRun } from './watch-run';
+
+const runs = v1.RunServiceService;
+const catalogue = v1.CatalogueServiceService;
+const audit = v1.AuditServiceService;
+
+/** How long the server holds a call that drives a run, unless told otherwise. */
+const DEFAULT_WAIT_SECONDS = 30;
+const LONG_STREAM_MS = 60 * 60_000;
+
+export interface StartInput extends Omit<v1.StartRunRequest, 'goalJson'> {
+  /** A `bigint` or `rawJson(text)`, here or at any depth, keeps its digits. */
+  readonly goal: object;
+}
+
+export interface MoveInput extends Omit<v1.SubmitMoveRequest, 'argumentsJson'> {
+  readonly arguments?: object;
+}
+
+/** Interlock's gRPC API. A refusal is thrown as an `InterlockError`. */
+export class InterlockClient {
+  private readonly connection: Connection;
+
+  constructor(options: ClientOptions) {
+    this.connection = new Connection(options);
+  }
+
+  /** Starts a run and waits for it to rest. It always sends a key, so a retry never makes two. */
+  async startRun({ goal, ...input }: StartInput, options?: CallOptions): Promise<v1.Run> {
+    const idempotencyKey = input.idempotencyKey ?? randomUUID();
+    const request = { ...input, idempotencyKey, goalJson: writeJson(goal) };
+    try {
+      return await this.connection.call(runs.startRun, request, driving(input, options));
+    } catch (error) {
+      if (error instanceof InterlockError) error.idempotencyKey = idempotencyKey;
+      throw error;
+    }
+  }
+
+  getRun(request: v1.GetRunRequest, options?: CallOptions): Promise<v1.Run> {
+    const { waitSeconds } = request;
+    return this.connection.call(runs.getRun, request, { ...options, waitSeconds });
+  }
+
+  listRuns(request: v1.ListRunsRequest = {}, options?: CallOptions): Promise<v1.ListRunsResponse> {
+    return this.connection.call(runs.listRuns, request, { ...options });
+  }
+
+  submitMove({ arguments: args, ...input }: MoveInput, options?: CallOptions): Promise<v1.Run> {
+    const request = { ...input, argumentsJson: args && writeJson(args) };
+    return this.connection.call(runs.submitMove, request, driving(input, options));
+  }
+
+  cancelRun(request: v1.CancelRunRequest, options?: CallOptions): Promise<v1.Run> {
+    return this.connection.call(runs.cancelRun, request, driving(request, options));
+  }
+
+  /** Not repeated after a lost answer: the run may have failed again, and would be resumed twice. */
+  resumeRun(request: v1.ResumeRunRequest, options?: CallOptions): Promise<v1.Run> {
+    const rules = { ...driving(request, options), repeatable: false };
+    return this.connection.call(runs.resumeRun, request, rules);
+  }
+
+  /** Gives each event once and in order, and the run whenever it has caught up, until the run ends. */
+  watchRun(
+    { runId, after = 0 }: { runId: string; after?: number },
+    options?: CallOptions,
+  ): AsyncGenerator<v1.WatchRunResponse> {
+    return watchRun(this.connection, { runId, after }, { ...options });
+  }
+
+  listEvents(request: v1.ListEventsRequest, options?: CallOptions): Promise<v1.ListEventsResponse> {
+    return this.connection.call(runs.listEvents, request, { ...options });
+  }
+
+  getTimeline(
+    request: v1.GetTimelineRequest,
+    options?: CallOptions,
+  ): Promise<v1.GetTimelineResponse> {
+    return this.connection.call(runs.getTimeline, request, { ...options });
+  }
+
+  getOutput(request: v1.GetOutputRequest, options?: CallOptions): Promise<v1.WholeValue> {
+    return this.connection.call(runs.getOutput, request, { ...options });
+  }
+
+  getGoal(request: v1.GetGoalRequest, options?: CallOptions): Promise<v1.WholeValue> {
+    return this.connection.call(runs.getGoal, request, { ...options });
+  }
+
+  listRoutes(options?: CallOptions): Promise<v1.ListRoutesResponse> {
+    return this.connection.call(catalogue.listRoutes, {}, { ...options });
+  }
+
+  getRoute(request: v1.GetRouteRequest, options?: CallOptions): Promise<v1.RouteDetail> {
+    return this.connection.call(catalogue.getRoute, request, { ...options });
+  }
+
+  apply(
+    { files, dryRun = false }: { files: v1.DefinitionFile[]; dryRun?: boolean },
+    options?: CallOptions,
+  ): Promise<v1.ApplyResponse> {
+    return this.connection.call(catalogue.apply, { files, dryRun }, { ...options });
+  }
+
+  activate(request: v1.ActivateRequest, options?: CallOptions): Promise<v1.RouteSummary> {
+    return this.connection.call(catalogue.activate, request, { ...options });
+  }
+
+  exportRun(
+    request: v1.ExportRunRequest,
+    options?: CallOptions,
+  ): AsyncGenerator<v1.ExportRunResponse> {
+    return this.connection.stream(audit.exportRun, request, long(options));
+  }
+
+  eraseRun(request: v1.EraseRunRequest, options?: CallOptions): Promise<v1.Run> {
+    return this.connection.call(audit.eraseRun, request, { ...options });
+  }
+
+  getAuditKey(options?: CallOptions): Promise<v1.AuditKey> {
+    return this.connection.call(audit.getAuditKey, {}, { ...options });
+  }
+
+  replayRoute(
+    request: v1.ReplayRouteRequest,
+    options?: CallOptions,
+  ): AsyncGenerator<v1.ReplayRouteResponse> {
+    return this.connection.stream(audit.replayRoute, request, long(options));
+  }
+
+  /** Ends open streams and lets the process exit. */
+  close(): void {
+    this.connection.close();
+  }
+}
+
+const driving = (
+  { waitSeconds = DEFAULT_WAIT_SECONDS }: { waitSeconds?: number },
+  options?: CallOptions,
+): CallOptions & { waitSeconds: number } => ({ ...options, waitSeconds });
+
+const long = (options?: CallOptions): CallOptions & { timeoutMs: number } => ({
+  signal: options?.signal,
+  timeoutMs: options?.timeoutMs ?? LONG_STREAM_MS,
+});

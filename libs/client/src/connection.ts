@@ -1,0 +1,169 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type ChannelCredentials,
+  type ChannelOptions,
+  Client,
+  credentials,
+  Metadata,
+  type MethodDefinition,
+  type ServiceError,
+} from '@grpc/grpc-js';
+import { backoffMs, isTransient } from './backoff';
+import { InterlockError } from './interlock-error';
+
+export interface ClientOptions {
+  /** The front door's gRPC address, as `host:port`. */
+  readonly address: string;
+  /** A bearer token, or a function that gives a current one before each attempt. */
+  readonly token: string | (() => string | Promise<string>);
+  /** On, unless the address is on loopback. `ca` holds the PEM certificates to trust. */
+  readonly tls?: boolean | { readonly ca: string | Buffer };
+  /** How long a call may take, retries included, on top of its `waitSeconds`. 30,000 unless set. */
+  readonly timeoutMs?: number;
+  readonly channelOptions?: ChannelOptions;
+}
+
+export interface CallOptions {
+  /** Stops waiting for the answer. It never stops a run. */
+  readonly signal?: AbortSignal;
+  /** The whole call's deadline, in place of the client's. */
+  readonly timeoutMs?: number;
+}
+
+export interface CallRules extends CallOptions {
+  /** How long the server was asked to hold the call. */
+  readonly waitSeconds?: number;
+  /** False for a call that would act twice if a lost answer made us send it again. */
+  readonly repeatable?: boolean;
+}
+
+const CHANNEL_DEFAULTS: ChannelOptions = {
+  'grpc.service_config': JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }),
+  'grpc.initial_reconnect_backoff_ms': 100,
+  'grpc.max_reconnect_backoff_ms': 2000,
+  'grpc.dns_min_time_between_resolutions_ms': 2000,
+  // A watch may be silent for days, so only pings tell it that its connection has died.
+  'grpc.keepalive_time_ms': 30_000,
+  // The server's own limits bound a reply, and an output may be four times grpc-js's default.
+  'grpc.max_receive_message_length': -1,
+};
+
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/;
+
+function credentialsFor({
+  address,
+  tls = !LOOPBACK.test(address),
+}: ClientOptions): ChannelCredentials {
+  if (!tls) return credentials.createInsecure();
+  return credentials.createSsl(tls === true ? null : Buffer.from(tls.ca));
+}
+
+/** One channel to the front door, on which every call has a token and a deadline. */
+export class Connection {
+  readonly timeoutMs: number;
+  private readonly channel: Client;
+  private readonly closing = new AbortController();
+
+  constructor(private readonly options: ClientOptions) {
+    this.timeoutMs = options.timeoutMs ?? 30_000;
+    setMaxListeners(0, this.closing.signal); // One for each open stream.
+    this.channel = new Client(options.address, credentialsFor(options), {
+      ...CHANNEL_DEFAULTS,
+      ...options.channelOptions,
+    });
+  }
+
+  /** Makes a call, and repeats it while that is safe and the deadline allows. */
+  async call<Request, Reply>(
+    method: MethodDefinition<Request, Reply>,
+    request: Request,
+    { signal, timeoutMs, waitSeconds = 0, repeatable = true }: CallRules,
+  ): Promise<Reply> {
+    const deadline = Date.now() + (timeoutMs ?? this.timeoutMs + waitSeconds * 1000);
+    for (let failures = 0; ; failures += 1) {
+      try {
+        return await this.attempt(method, request, deadline, { signal, repeatable });
+      } catch (error) {
+        // OVERLOADED is said before any work is done, so every call may be repeated after it.
+        if (!isTransient(error) || !(repeatable || error.code === 'OVERLOADED')) throw error;
+        const pause = backoffMs(error, failures);
+        if (Date.now() + pause >= deadline) throw error;
+        await sleep(pause, undefined, { signal });
+      }
+    }
+  }
+
+  /** Opens one stream. Leaving the loop that reads it cancels it. */
+  async *stream<Request, Reply>(
+    { path, requestSerialize, responseDeserialize }: MethodDefinition<Request, Reply>,
+    request: Request,
+    { signal, timeoutMs }: Required<Pick<CallOptions, 'timeoutMs'>> & CallOptions,
+  ): AsyncGenerator<Reply> {
+    const metadata = await this.metadata(signal);
+    const call = this.channel.makeServerStreamRequest(
+      path,
+      requestSerialize,
+      responseDeserialize,
+      request,
+      metadata,
+      { deadline: Date.now() + timeoutMs },
+    );
+    const cancel = (): void => call.cancel();
+    signal?.addEventListener('abort', cancel);
+    this.closing.signal.addEventListener('abort', cancel);
+    try {
+      yield* call as AsyncIterable<Reply>;
+    } catch (error) {
+      signal?.throwIfAborted();
+      this.closing.signal.throwIfAborted();
+      throw new InterlockError(error as ServiceError);
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+      this.closing.signal.removeEventListener('abort', cancel);
+      cancel();
+    }
+  }
+
+  close(): void {
+    this.closing.abort(new Error('the client has been closed'));
+    this.channel.close();
+  }
+
+  private async attempt<Request, Reply>(
+    { path, requestSerialize, responseDeserialize }: MethodDefinition<Request, Reply>,
+    request: Request,
+    deadline: number,
+    { signal, repeatable }: CallRules,
+  ): Promise<Reply> {
+    const metadata = await this.metadata(signal);
+    // A call that gets one attempt holds it back until there is a connection to send it on.
+    metadata.setOptions({ waitForReady: !repeatable });
+    return new Promise((resolve, reject) => {
+      const cancel = (): void => call.cancel();
+      const call = this.channel.makeUnaryRequest(
+        path,
+        requestSerialize,
+        responseDeserialize,
+        request,
+        metadata,
+        { deadline },
+        (error, reply) => {
+          signal?.removeEventListener('abort', cancel);
+          if (!error) resolve(reply as Reply);
+          else reject(signal?.aborted ? (signal.reason as Error) : new InterlockError(error));
+        },
+      );
+      signal?.addEventListener('abort', cancel);
+    });
+  }
+
+  private async metadata(signal: AbortSignal | undefined): Promise<Metadata> {
+    const { token } = this.options;
+    const metadata = new Metadata();
+    metadata.set('authorization', `Bearer ${typeof token === 'string' ? token : await token()}`);
+    signal?.throwIfAborted();
+    this.closing.signal.throwIfAborted();
+    return metadata;
+  }
+}
