@@ -1,0 +1,148 @@
+import { createPrivateKey } from 'node:crypto';
+import { validateHeaderName, validateHeaderValue } from 'node:http';
+import { z } from 'zod';
+import { mapping, namedEntries } from './mapping';
+import {
+  anyText,
+  count,
+  duration,
+  listOf,
+  oneOf,
+  optionalText,
+  size,
+  text,
+  timeout,
+  url,
+} from './values';
+
+const succeeds = (attempt: () => unknown): boolean => {
+  try {
+    return attempt() !== false;
+  } catch {
+    return false;
+  }
+};
+
+const headers = namedEntries(
+  anyText.refine(
+    (value) => succeeds(() => validateHeaderValue('x', value)),
+    'holds a line break or another character that a header cannot carry',
+  ),
+).refine(
+  (entries) => Object.keys(entries).every((name) => succeeds(() => validateHeaderName(name))),
+  'has a name that is not a valid header name',
+);
+
+const baseUrl = (...schemes: string[]): z.ZodURL =>
+  url(...schemes).refine(
+    (value) => !/[?#]|\/\/[^/]*@/.test(value),
+    'must have no query, fragment or credentials; put credentials in headers',
+  );
+
+const Service = mapping({
+  url: baseUrl('http', 'https', 'grpc', 'grpcs'),
+  headers,
+  concurrency: count.default(256),
+  descriptor_file: text.optional(),
+});
+
+const Model = mapping({
+  url: baseUrl('http', 'https'),
+  api_key: optionalText,
+  name: text,
+  headers,
+  timeout: timeout.prefault('2m'),
+  concurrency: count.default(2048),
+  max_tokens_field: oneOf('max_completion_tokens', 'max_tokens').default('max_completion_tokens'),
+  structured_output: oneOf('json_schema', 'json_object', 'prompt').default('json_schema'),
+});
+
+export const ScriptEffect = oneOf('read', 'idempotent', 'write').default('write');
+
+const Script = mapping({
+  command: listOf(anyText).refine(([program]) => Boolean(program), 'must start with a program'),
+  cwd: text.default('.'),
+  env: namedEntries(anyText),
+  timeout: timeout.prefault('5m'),
+  effect: ScriptEffect,
+});
+
+const Auth = mapping({
+  issuer: text,
+  audience: text,
+  jwks_url: url('http', 'https').optional(),
+  subject_claim: text.default('sub'),
+  scope_claim: text.default('scope'),
+  roles_claim: text.default('roles'),
+  actor_claim: text.default('actor'),
+  human_value: text.default('human'),
+  console: mapping({ client_id: text, scope: text.default('openid profile') }).optional(),
+  mcp_origins: listOf(url('http', 'https').transform((value) => new URL(value).origin)).default([]),
+}).refine(({ issuer, jwks_url }) => jwks_url ?? url('http', 'https').safeParse(issuer).success, {
+  path: ['issuer'],
+  error: 'must be a URL, unless jwks_url says where the keys are',
+});
+
+const Limits = mapping({
+  goal_size: size.prefault('4MiB'),
+  reply_size: size.prefault('16MiB'),
+  script_output_size: size.prefault('1MiB'),
+  nesting: count.default(100),
+  definition_size: size.prefault('4MiB'),
+  states: count.default(2000),
+  steps: count.default(1000),
+});
+
+const FrontDoor = mapping({
+  open_requests: count.default(5000),
+  buffer_size: size.prefault('64MiB'),
+});
+
+const Runtime = mapping({
+  concurrency: count.default(2048),
+  backlog: count.default(10_000),
+  script_concurrency: count.default(4),
+  drain_timeout: timeout.prefault('30s'),
+});
+
+const Audit = mapping({
+  signing_key: optionalText.refine(
+    (pem) => !pem || succeeds(() => createPrivateKey(pem).asymmetricKeyType === 'ed25519'),
+    'must be an Ed25519 private key in PEM form (openssl genpkey -algorithm ed25519)',
+  ),
+  retention: duration.optional(),
+});
+
+const Callback = mapping({
+  service: text,
+  path: text.startsWith('/', 'must start with /'),
+  secret: text.min(32, 'must have at least 32 characters'),
+});
+
+/** The sections of interlock.yaml. Once loaded, durations are milliseconds and sizes bytes. */
+export const SECTIONS = {
+  services: namedEntries(Service),
+  models: namedEntries(Model),
+  scripts: namedEntries(Script),
+  auth: Auth.optional(),
+  limits: Limits.prefault({}),
+  front_door: FrontDoor.prefault({}),
+  runtime: Runtime.prefault({}),
+  audit: Audit.prefault({}),
+  callback: Callback.optional(),
+};
+
+export const Settings = mapping(SECTIONS);
+export type Settings = z.output<typeof Settings>;
+export type Section = keyof Settings;
+export type ServiceSettings = z.output<typeof Service>;
+export type ModelSettings = z.output<typeof Model>;
+export type ScriptSettings = z.output<typeof Script>;
+export type AuthSettings = z.output<typeof Auth>;
+export type LimitSettings = z.output<typeof Limits>;
+export type FrontDoorSettings = z.output<typeof FrontDoor>;
+export type RuntimeSettings = z.output<typeof Runtime>;
+export type AuditSettings = z.output<typeof Audit>;
+export type CallbackSettings = z.output<typeof Callback>;
+
+export const DEFAULT_LIMITS: LimitSettings = Limits.parse({});
