@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { type Endpoint, endpoint } from '../endpoint';
+import { found, Refusal } from '../refusal';
+import { centsOf, money, type Purchase, type Records } from './records';
+
+const [purchase_id, amount] = [z.string(), z.number()];
+
+function obstacleToRefund({ finalSale, refunded }: Purchase): string | undefined {
+  if (finalSale) return 'The purchase was a final sale.';
+  return refunded ? 'The purchase has already been refunded.' : undefined;
+}
+
+export function refundEndpoints({ customers, purchases }: Records): Endpoint[] {
+  const posted = new Map<string | undefined, object>();
+  let refunds = 0;
+
+  return [
+    endpoint(
+      'POST /purchases/match',
+      { customer_id: z.string(), merchant: z.string(), amount, date: z.string() },
+      (fields) => {
+        const [id] =
+          [...purchases].find(
+            ([, { owner, merchant, cents, date }]) =>
+              owner === fields.customer_id &&
+              merchant.toLowerCase() === fields.merchant.toLowerCase() &&
+              cents === centsOf(fields.amount) &&
+              date === fields.date,
+          ) ?? [];
+        return id
+          ? { verdict: 'matched', purchase_id: id, message: `The receipt is for ${id}.` }
+          : { verdict: 'no_match', message: 'The receipt matches no purchase.' };
+      },
+    ),
+
+    endpoint('GET /purchases/:purchase_id/eligibility', { purchase_id }, (fields) => {
+      const purchase = found(purchases, fields.purchase_id);
+      const obstacle = obstacleToRefund(purchase);
+      return obstacle
+        ? { verdict: 'ineligible', amount: 0, message: obstacle }
+        : { verdict: 'eligible', amount: purchase.cents / 100, message: 'It can be refunded.' };
+    }),
+
+    endpoint('POST /refunds', { purchase_id, amount }, (fields, key) => {
+      const purchase = found(purchases, fields.purchase_id);
+      const cents = centsOf(fields.amount);
+      const obstacle = obstacleToRefund(purchase);
+      if (obstacle) throw new Refusal(409, obstacle);
+      if (cents <= 0 || cents > purchase.cents) {
+        throw new Refusal(422, `The amount must be above 0 and at most ${money(purchase.cents)}.`);
+      }
+
+      purchase.refunded = true;
+      found(customers, purchase.owner).balanceCents += cents;
+      const id = `refund-${(refunds += 1)}`;
+      const reply = { refund_id: id, message: `${money(cents)} was refunded as ${id}.` };
+      if (key) posted.set(key, reply);
+      return reply;
+    }),
+
+    // A refund applies as it arrives, so one that is not done by now never will be.
+    endpoint('POST /refunds/reconcile', {}, (_fields, key) => {
+      const output = posted.get(key);
+      return output ? { done: true, output } : { done: false };
+    }),
+  ];
+}

@@ -1,0 +1,38 @@
+import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { Refusal } from './refusal';
+
+export type Endpoint = (server: FastifyInstance) => void;
+
+interface Options {
+  /** A repeat of an `Idempotency-Key` gets the first answer, and changes nothing. */
+  readonly idempotent?: boolean;
+}
+
+/** `handle` gets the path, query and body fields as one checked object. */
+export function endpoint<Shape extends z.ZodRawShape>(
+  route: `${'GET' | 'POST'} /${string}`,
+  shape: Shape,
+  handle: (fields: z.infer<z.ZodObject<Shape>>, key: string | undefined) => object,
+  { idempotent }: Options = {},
+): Endpoint {
+  const [method = '', url = ''] = route.split(' ');
+  const schema = z.object(shape);
+  const answers = new Map<string, object>();
+
+  return (server) =>
+    server.route<{ Body?: object; Querystring: object; Params: object }>({
+      method,
+      url,
+      handler: ({ body, query, params, headers }) => {
+        const fields = schema.safeParse({ ...body, ...query, ...params });
+        if (!fields.success) throw new Refusal(400, z.prettifyError(fields.error));
+
+        const key = headers['idempotency-key']?.toString();
+        if (!idempotent || key === undefined) return handle(fields.data, key);
+        const answer = answers.get(key) ?? handle(fields.data, key);
+        answers.set(key, answer);
+        return answer;
+      },
+    });
+}

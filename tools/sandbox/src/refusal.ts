@@ -1,0 +1,15 @@
+/** A 4xx answer. Fastify reads `statusCode` from whatever a handler throws. */
+export class Refusal extends Error {
+  constructor(
+    readonly statusCode: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function found<T>(records: ReadonlyMap<string, T>, id: string): T {
+  const record = records.get(id);
+  if (record === undefined) throw new Refusal(404, `There is no "${id}".`);
+  return record;
+}

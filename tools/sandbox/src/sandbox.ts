@@ -1,0 +1,104 @@
+import { promisify } from 'node:util';
+import { ServerCredentials } from '@grpc/grpc-js';
+import Fastify, { type FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { applicantEndpoints } from './bank/applicants';
+import { cardEndpoints } from './bank/cards';
+import { customerEndpoints } from './bank/customers';
+import { documentEndpoints } from './bank/documents';
+import { expensePolicyEndpoint } from './bank/expenses';
+import { ledgerServer } from './bank/ledger';
+import { openingRecords, type Records } from './bank/records';
+import { refundEndpoints } from './bank/refunds';
+import { riskEndpoint } from './bank/risk';
+import { endpoint } from './endpoint';
+import { type ReceivedRequest, RequestLog } from './request-log';
+import { searchEndpoint } from './search/search';
+import { standInEndpoint } from './stand-in/chat-completions';
+
+const HOST = '127.0.0.1';
+
+export interface Sandbox {
+  readonly url: string;
+  readonly grpcUrl: string;
+  /** Points `examples/interlock.yaml` at this sandbox, stand-in included. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly records: Records;
+  readonly requests: ReceivedRequest[];
+  close(): Promise<void>;
+}
+
+/** Logs each request as it was sent, and serves `/sandbox`, which is left out of the log. */
+function observe(server: FastifyInstance, log: RequestLog): void {
+  const texts = new WeakMap<object, string>();
+  const parse = server.getDefaultJsonParser('error', 'error');
+  server.addContentTypeParser<string>(
+    'application/json',
+    { parseAs: 'string' },
+    (to, text, done) => {
+      texts.set(to, text);
+      return parse(to, text, done);
+    },
+  );
+  server.addHook('preHandler', (request, _reply, done) => {
+    const { method, url, headers } = request;
+    const key = headers['idempotency-key']?.toString();
+    if (!url.startsWith('/sandbox/')) log.add({ method, url, body: texts.get(request), key });
+    done();
+  });
+  endpoint('GET /sandbox/requests', {}, () => log)(server);
+
+  const repliesToLose = new Set<string>();
+  endpoint('POST /sandbox/lose-reply', { url: z.string() }, ({ url }) => {
+    repliesToLose.add(url);
+    return { message: `The next call to ${url} will apply, and its reply will be lost.` };
+  })(server);
+  server.addHook('onSend', (request, _reply, _payload, done) => {
+    if (repliesToLose.delete(request.url)) request.socket.destroy();
+    done();
+  });
+}
+
+/** Port 0 picks a free one. */
+export async function startSandbox({ port = 0, grpcPort = 0 } = {}): Promise<Sandbox> {
+  const [records, log] = [openingRecords(), new RequestLog()];
+  const server = Fastify({ forceCloseConnections: true, bodyLimit: 32 * 2 ** 20 });
+  observe(server, log);
+  for (const serve of [
+    ...customerEndpoints(records),
+    ...cardEndpoints(records),
+    ...documentEndpoints(records),
+    ...refundEndpoints(records),
+    ...applicantEndpoints(records),
+    riskEndpoint,
+    expensePolicyEndpoint,
+    searchEndpoint(),
+    standInEndpoint,
+  ]) {
+    serve(server);
+  }
+  const url = await server.listen({ host: HOST, port });
+
+  const ledger = ledgerServer(records, log);
+  const bind = promisify(ledger.bindAsync.bind(ledger));
+  const bound = await bind(`${HOST}:${grpcPort}`, ServerCredentials.createInsecure());
+  const grpcUrl = `http://${HOST}:${bound}`;
+
+  return {
+    url,
+    grpcUrl,
+    env: {
+      SANDBOX_URL: url,
+      SANDBOX_GRPC_URL: grpcUrl,
+      OPENAI_BASE_URL: `${url}/v1`,
+      OPENAI_API_KEY: 'unset',
+      OPENAI_MODEL: 'stand-in',
+    },
+    records,
+    requests: log.requests,
+    async close() {
+      ledger.forceShutdown();
+      await server.close();
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { type Endpoint, endpoint } from '../endpoint';
+import { keywordsOf } from '../search/keywords';
+import { fillSchema, type Schema } from './fill-schema';
+import { type Prompt, readPrompt } from './read-prompt';
+
+const AnySchema = z.custom<Schema>((value) => typeof value === 'object' && value !== null);
+
+const Request = z.object({
+  model: z.string(),
+  messages: z.array(z.object({ role: z.string(), content: z.string() })).min(1),
+  response_format: z.object({ json_schema: z.object({ schema: AnySchema }).optional() }).optional(),
+  tools: z
+    .array(z.object({ function: z.object({ name: z.string(), parameters: AnySchema.optional() }) }))
+    .min(1)
+    .optional(),
+});
+type Request = z.infer<typeof Request>;
+
+/** Takes the first move on offer. It cannot mend a failure, so where `retry` is one it escalates. */
+function toolCall(tools: NonNullable<Request['tools']>, { text }: Prompt): object {
+  const offered = new Map(tools.map((tool) => [tool.function.name, tool.function.parameters]));
+  const move = [...offered.keys()].find((name) => name !== 'escalate');
+  const name = !move || (offered.has('retry') && offered.has('escalate')) ? 'escalate' : move;
+  const values = fillSchema(offered.get(name) ?? { type: 'object' }, text);
+  return { id: 'call_1', type: 'function', function: { name, arguments: JSON.stringify(values) } };
+}
+
+/** Keywords where a search query is asked for. Otherwise the notes, or with none the goal. */
+function prose(system: string, { subject, notes }: Prompt): string {
+  if (/\bquery\b/i.test(system)) return keywordsOf(subject).slice(0, 8).join(' ') || 'everything';
+  const sentences = (notes.length > 0 ? notes : [subject]).flatMap((n) => n.split(/(?<=\.) /));
+  return [...new Set(sentences)].join(' ') || 'There is nothing to report.';
+}
+
+function answer({ messages, tools, response_format }: Request): object {
+  const said = (role: string): string => messages.find((m) => m.role === role)?.content ?? '';
+  const prompt = readPrompt(said('user'));
+  if (tools) return { content: null, tool_calls: [toolCall(tools, prompt)] };
+
+  const schema = response_format?.json_schema?.schema;
+  if (schema) return { content: JSON.stringify(fillSchema(schema, prompt.text)) };
+  return { content: prose(said('system'), prompt) };
+}
+
+const tokensIn = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
+
+/** Speaks the OpenAI chat completions protocol. It is no model: fixed rules build each answer. */
+export const standInEndpoint: Endpoint = endpoint(
+  'POST /v1/chat/completions',
+  Request.shape,
+  (request) => {
+    const message = { role: 'assistant', refusal: null, ...answer(request) };
+    const [input, output] = [tokensIn([request.messages, request.tools]), tokensIn(message)];
+    return {
+      id: 'chatcmpl-stand-in',
+      object: 'chat.completion',
+      created: Math.floor(Date.now() / 1000),
+      model: 'stand-in',
+      choices: [{ index: 0, message, finish_reason: request.tools ? 'tool_calls' : 'stop' }],
+      usage: { prompt_tokens: input, completion_tokens: output, total_tokens: input + output },
+    };
+  },
+);
