@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import type { Link } from './chain';
+import { ALGORITHM } from './signing-key';
+
+export const EXPORT_FORMAT = 1;
+
+const Fields = z.record(z.string(), z.unknown());
+
+export const HeaderLine = z.strictObject({
+  type: z.literal('header'),
+  format: z.literal(EXPORT_FORMAT),
+  run_id: z.string(),
+  route_id: z.string(),
+  route_version: z.int(),
+  plan_digest: z.string(),
+  status: z.string(),
+  exported_at: z.string(),
+  exported_by: z.string(),
+  erased_at: z.string().optional(),
+  erased_by: z.string().optional(),
+});
+export type ExportHeader = Omit<z.infer<typeof HeaderLine>, 'type' | 'format'>;
+
+const PlanLine = z.strictObject({ type: z.literal('plan'), text: z.string() });
+
+const EventLine = z.strictObject({
+  type: z.literal('event'),
+  seq: z.int(),
+  facts: Fields,
+  salt: z.string().optional(),
+  payload: Fields.optional(),
+  withheld: z.enum(['erased', 'redacted']).optional(),
+  /** The payload without its redacted values. The signature covers it, and the chain does not. */
+  redacted: Fields.optional(),
+  /** For a move: the requests that its decision showed. These too are only signed. */
+  requests: z.array(z.unknown()).optional(),
+  digest: z.string().optional(),
+  hash: z.string(),
+});
+export type EventLine = z.infer<typeof EventLine>;
+
+const SignatureLine = z.strictObject({
+  type: z.literal('signature'),
+  algorithm: z.literal(ALGORITHM),
+  key_id: z.string(),
+  signature: z.string(),
+});
+
+const ExportLine = z.discriminatedUnion('type', [HeaderLine, PlanLine, EventLine, SignatureLine]);
+export type ExportLine = z.infer<typeof ExportLine>;
+
+export type Lines = AsyncIterable<string> | Iterable<string>;
+
+export class DamagedExport extends Error {
+  readonly code = 'DAMAGED_EXPORT';
+
+  constructor(problem: string, line?: number) {
+    super(line === undefined ? problem : `line ${line}: ${problem}`);
+  }
+}
+
+export interface ParsedLine {
+  readonly number: number;
+  readonly text: string;
+  readonly line: ExportLine;
+}
+
+/** White space around a line is no part of it, so a byte-order mark or CRLF changes nothing. */
+export async function* parseLines(lines: Lines): AsyncGenerator<ParsedLine> {
+  let number = 0;
+  for await (const raw of lines) {
+    number += 1;
+    const text = raw.trim();
+    if (text) yield { number, text, line: parseLine(text, number) };
+  }
+}
+
+function parseLine(text: string, number: number): ExportLine {
+  try {
+    return ExportLine.parse(JSON.parse(text));
+  } catch (error) {
+    const problem = error instanceof SyntaxError ? 'whole JSON' : 'a line of an Interlock export';
+    throw new DamagedExport(`this is not ${problem}`, number);
+  }
+}
+
+export const linkOf = ({ seq, facts, payload, salt, digest, hash }: EventLine): Link => ({
+  seq,
+  facts: JSON.stringify(facts),
+  payload: payload && JSON.stringify(payload),
+  salt,
+  digest,
+  hash,
+});

@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import { RawJson, trustJson, writeJson } from '@interlock/json';
+import { chainStart, isErased, type Link, linkProblem } from './chain';
+import { DamagedExport, EXPORT_FORMAT, type ExportHeader } from './export-format';
+import { ALGORITHM, type SigningKey } from './signing-key';
+
+export interface ExportedEvent {
+  readonly link: Link;
+  /** The payload without its redacted values, when it has any. The real one is then withheld. */
+  readonly redacted?: string;
+  readonly requests?: readonly unknown[];
+}
+
+const embed = (json: string): RawJson => new RawJson(trustJson(json));
+
+/** Some readers break lines at these two characters, which JSON allows inside a string. */
+const onOneLine = (json: string): string =>
+  json.replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+
+function contentOf({ link, redacted }: ExportedEvent): object {
+  if (isErased(link)) return { withheld: 'erased' };
+  if (redacted !== undefined) return { withheld: 'redacted', redacted: embed(redacted) };
+  return link.payload === undefined ? {} : { salt: link.salt, payload: embed(link.payload) };
+}
+
+/** Yields an export line by line. A history whose chain is broken is never signed. */
+export async function* writeExport(
+  header: ExportHeader,
+  planText: string,
+  events: AsyncIterable<ExportedEvent> | Iterable<ExportedEvent>,
+  key: SigningKey,
+): AsyncGenerator<string> {
+  const covered = createHash('sha256');
+  const line = (fields: object): string => {
+    const text = onOneLine(writeJson(fields));
+    covered.update(text).update('\n');
+    return text;
+  };
+
+  yield line({ type: 'header', format: EXPORT_FORMAT, ...header });
+  yield line({ type: 'plan', text: planText });
+  let previous = chainStart(header.run_id, header.plan_digest);
+  let seq = 0;
+  for await (const event of events) {
+    const { facts, digest, hash } = event.link;
+    const problem = linkProblem(previous, ++seq, event.link);
+    if (problem) throw new DamagedExport(`the stored history was altered: ${problem}`);
+    previous = hash;
+    const content = { ...contentOf(event), requests: event.requests };
+    yield line({ type: 'event', seq, facts: embed(facts), ...content, digest, hash });
+  }
+  const signature = key.sign(covered.digest());
+  yield JSON.stringify({ type: 'signature', algorithm: ALGORITHM, key_id: key.id, signature });
+}
