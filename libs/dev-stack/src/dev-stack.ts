@@ -1,0 +1,191 @@
+import { writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { ApplyResult } from '@interlock/api';
+import { DataFolder, type StackKeys } from './data-folder';
+import { lockFolder } from './folder-lock';
+import { Issuer } from './issuer';
+import type { DevStackOptions } from './options';
+import { OPERATOR } from './personas';
+import { type PortBlock, reservePorts } from './ports';
+import { type Postgres, startPostgres } from './postgres/postgres';
+import { type DefinitionFile, publish, publishedAccess } from './publishing';
+import type { Service } from './service';
+import { choosePublicAddresses, type PublicAddresses, Services } from './services';
+import type { Supervised } from './supervised';
+import { type Identity, mintToken } from './tokens';
+
+type Undo = () => void | Promise<void>;
+
+interface Parts {
+  readonly options: DevStackOptions;
+  readonly folder: DataFolder;
+  readonly keys: StackKeys;
+  readonly ports: PortBlock;
+  readonly front: PublicAddresses;
+  readonly issuer: Issuer;
+  readonly postgres: Postgres | undefined;
+  readonly databaseUrl: string;
+  readonly services: Services;
+  readonly unwind: () => Promise<void>;
+}
+
+/** Postgres, a token issuer and the four services, running on this machine. */
+export class DevStack {
+  readonly url: string;
+  readonly grpc: string;
+  readonly dataDir: string;
+  readonly databaseUrl: string;
+  /** Opens the console, signed in. Whoever holds it can act as anyone on this stack. */
+  readonly signInUrl: string;
+  /** Absent when the stack was given a database. */
+  readonly postgres: Postgres | undefined;
+  readonly frontDoor: Service;
+  readonly catalogue: Service;
+  readonly hydrator: Service;
+  readonly runtimes: readonly Service[];
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    ({ url: this.url, grpc: this.grpc } = parts.front);
+    ({ databaseUrl: this.databaseUrl, postgres: this.postgres } = parts);
+    ({ frontDoor: this.frontDoor, runtimes: this.runtimes } = parts.services);
+    ({ catalogue: this.catalogue, hydrator: this.hydrator } = parts.services);
+    this.dataDir = parts.folder.path;
+    this.signInUrl = parts.issuer.signInUrl;
+    for (const member of [...parts.services.all, parts.postgres]) if (member) this.#observe(member);
+  }
+
+  get keys(): StackKeys {
+    return this.#parts.keys;
+  }
+
+  token(identity: Identity, overrides?: Record<string, unknown>): Promise<string> {
+    return mintToken(this.keys.tokenKey, identity, overrides);
+  }
+
+  /** Publishes as the operator. Throws `Refused` if a definition is wrong. */
+  async apply(files: readonly DefinitionFile[]): Promise<ApplyResult> {
+    return publish(this.url, await this.token(OPERATOR), files);
+  }
+
+  /** It takes queued work at once. The front door calls it only after its own next start. */
+  async addRuntime(): Promise<Service> {
+    const runtime = this.#parts.services.defineRuntime(await this.#parts.ports.take());
+    this.#observe(runtime);
+    await runtime.start();
+    return runtime;
+  }
+
+  /** Makes the services read their settings again. */
+  async restartServices(): Promise<void> {
+    await this.#parts.services.stop();
+    await this.#parts.services.start();
+  }
+
+  /** Stops and starts every process, Postgres included, on the same ports. */
+  async restart(): Promise<void> {
+    await this.#parts.services.stop();
+    await this.postgres?.restart();
+    await this.#parts.services.start();
+  }
+
+  stop(): Promise<void> {
+    return this.#parts.unwind();
+  }
+
+  #observe(member: Supervised): void {
+    const { onOutput, onDeath } = this.#parts.options;
+    member.on('output', (line) => onOutput?.(member.name, line));
+    member.on('died', (how) => onDeath?.(member.name, how));
+    member.on('change', () => this.#writeStatus());
+  }
+
+  #writeStatus(): void {
+    this.#parts.folder.writeStatus({
+      url: this.url,
+      grpc: this.grpc,
+      pids: {
+        dev: process.pid,
+        postgres: this.postgres?.pid,
+        front_door: this.frontDoor.pid,
+        catalogue: this.catalogue.pid,
+        hydrator: this.hydrator.pid,
+        runtime: this.runtimes.flatMap(({ pid }) => pid ?? []),
+      },
+    });
+  }
+}
+
+function settingsFileOf({ settingsFile }: DevStackOptions, folder: DataFolder): string {
+  if (settingsFile) return resolve(settingsFile);
+  writeFileSync(folder.file('no-settings.yaml'), '');
+  return folder.file('no-settings.yaml');
+}
+
+async function assemble(options: DevStackOptions, undo: Undo[]): Promise<Omit<Parts, 'unwind'>> {
+  const folder = new DataFolder(options.dataDir);
+  folder.create();
+  undo.push(await lockFolder(folder));
+  const keys = folder.ensureKeys();
+
+  const ports = await reservePorts();
+  undo.push(() => ports.release());
+  const front = await choosePublicAddresses(options, ports);
+
+  const issuer = new Issuer({
+    keys,
+    port: await ports.take(),
+    consoleUrl: front.url,
+    access: async () => publishedAccess(front.url, await mintToken(keys.tokenKey, OPERATOR)),
+  });
+  await issuer.listen();
+  undo.push(() => issuer.close());
+
+  const { postgresParameters: parameters, restartOnExit = true } = options;
+  const postgres = options.databaseUrl
+    ? undefined
+    : await startPostgres(folder.file('postgres'), { parameters, restartOnExit });
+  undo.push(() => postgres?.close());
+  const databaseUrl = postgres?.url ?? options.databaseUrl ?? '';
+
+  const sharedEnv = {
+    DATABASE_URL: databaseUrl,
+    INTERLOCK_CONFIG: settingsFileOf(options, folder),
+    INTERLOCK_INTERNAL_SECRET: keys.internalSecret,
+    INTERLOCK_DEV_AUDIT_KEY: keys.auditKey,
+    INTERLOCK_DEV_ISSUER: options.ownAuth ? undefined : issuer.url,
+  };
+  const internal = { catalogue: await ports.take(), hydrator: await ports.take() };
+  const services = new Services(options, sharedEnv, front, internal);
+  while (services.runtimes.length < (options.runtimes ?? 1)) {
+    services.defineRuntime(await ports.take());
+  }
+  undo.push(() => services.stop());
+  return { options, folder, keys, ports, front, issuer, postgres, databaseUrl, services };
+}
+
+/** Resolves once every service is ready. If one cannot start, nothing is left running. */
+export async function startDevStack(options: DevStackOptions): Promise<DevStack> {
+  const undo: Undo[] = [];
+  let unwinding: Promise<void> | undefined;
+  const unwind = (): Promise<void> =>
+    (unwinding ??= (async () => {
+      for (const step of undo.reverse()) await step();
+    })());
+
+  try {
+    const parts = await assemble(options, undo);
+    options.signal?.throwIfAborted();
+    const stack = new DevStack({ ...parts, unwind });
+    const giveUp = (): void => void unwind();
+    options.signal?.addEventListener('abort', giveUp);
+    await parts.services.start();
+    options.signal?.removeEventListener('abort', giveUp);
+    options.signal?.throwIfAborted();
+    return stack;
+  } catch (error) {
+    await unwind();
+    throw error;
+  }
+}

@@ -1,0 +1,30 @@
+import type { ServiceName } from '@interlock/settings';
+import type { Env } from './service';
+
+export interface DevStackOptions {
+  /** Holds the database, the keys and `dev.json`. It is made if it is missing. */
+  readonly dataDir: string;
+  /** The path of `interlock.yaml`. Without one, no domain service, model or script is known. */
+  readonly settingsFile?: string;
+  /** Where the front door listens. The other services are always on loopback. */
+  readonly host?: string;
+  /** A port that is left out, or 0, is picked free. */
+  readonly port?: number;
+  readonly grpcPort?: number;
+  readonly runtimes?: number;
+  /** Use this database instead of starting one. */
+  readonly databaseUrl?: string;
+  readonly postgresParameters?: Readonly<Record<string, string>>;
+  /** Added to every service's environment, which starts as this process's. */
+  readonly env?: Env;
+  readonly serviceEnv?: Partial<Record<ServiceName, Env>>;
+  readonly nodeFlags?: readonly string[];
+  /** Whether a process that dies by itself is started again. The default is true. */
+  readonly restartOnExit?: boolean;
+  /** Trust the issuer that the settings name, instead of the stack's own. */
+  readonly ownAuth?: boolean;
+  readonly onOutput?: (name: string, line: string) => void;
+  readonly onDeath?: (name: string, how: string) => void;
+  /** Gives up a start that is under way. */
+  readonly signal?: AbortSignal;
+}

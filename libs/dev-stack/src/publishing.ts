@@ -1,0 +1,37 @@
+import type { ApplyResult, Problem, RouteList } from '@interlock/api';
+import type { Access } from './personas';
+
+export interface DefinitionFile {
+  readonly path: string;
+  readonly text: string;
+}
+
+/** The front door refused one of the stack's own calls. */
+export class Refused extends Error {
+  constructor(readonly problem: Problem) {
+    const places = (problem.problems ?? []).map(
+      ({ file, line, column, code, message }) => `${file}:${line}:${column}: ${code} ${message}`,
+    );
+    super([`${problem.code} ${problem.detail}`, ...places].join('\n'));
+  }
+}
+
+async function call<Reply>(url: string, token: string, body?: object): Promise<Reply> {
+  const response = await fetch(url, {
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+    ...(body && { method: 'POST', body: JSON.stringify(body) }),
+  });
+  if (!response.ok) throw new Refused((await response.json()) as Problem);
+  return (await response.json()) as Reply;
+}
+
+export const publish = (
+  url: string,
+  token: string,
+  files: readonly DefinitionFile[],
+): Promise<ApplyResult> => call(`${url}/v1/apply`, token, { files });
+
+export async function publishedAccess(url: string, token: string): Promise<Access> {
+  const { routes } = await call<RouteList>(`${url}/v1/routes`, token);
+  return { claims: [...new Set(routes.flatMap((route) => route.required_claims))], roles: [] };
+}
