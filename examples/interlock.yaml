@@ -5,12 +5,12 @@ services:
   search:
     url: ${SANDBOX_URL:-http://127.0.0.1:7410}
   ledger: # spoken to over gRPC; its messages are found by reflection
-    url: ${SANDBOX_GRPC_URL:-http://127.0.0.1:7411}
+    url: ${SANDBOX_GRPC_URL:-grpc://127.0.0.1:7411}
 
 models:
-  default:
-    url: ${OPENAI_BASE_URL:-http://127.0.0.1:7410/v1}
-    api_key: ${OPENAI_API_KEY:-unset}
+  default: # the sandbox's stand-in, unless OPENAI_BASE_URL names a real service
+    url: ${OPENAI_BASE_URL:-${SANDBOX_URL:-http://127.0.0.1:7410}/v1}
+    api_key: ${OPENAI_API_KEY:-}
     name: ${OPENAI_MODEL:-gpt-5-mini}
 
 scripts:

@@ -21,11 +21,11 @@ export function endpoint<Shape extends z.ZodRawShape>(
   const answers = new Map<string, object>();
 
   return (server) =>
-    server.route<{ Body?: object; Querystring: object; Params: object }>({
+    server.route({
       method,
       url,
       handler: ({ body, query, params, headers }) => {
-        const fields = schema.safeParse({ ...body, ...query, ...params });
+        const fields = schema.safeParse(Object.assign({}, body, query, params));
         if (!fields.success) throw new Refusal(400, z.prettifyError(fields.error));
 
         const key = headers['idempotency-key']?.toString();

@@ -82,7 +82,7 @@ export async function startSandbox({ port = 0, grpcPort = 0 } = {}): Promise<San
   const ledger = ledgerServer(records, log);
   const bind = promisify(ledger.bindAsync.bind(ledger));
   const bound = await bind(`${HOST}:${grpcPort}`, ServerCredentials.createInsecure());
-  const grpcUrl = `http://${HOST}:${bound}`;
+  const grpcUrl = `grpc://${HOST}:${bound}`;
 
   return {
     url,
@@ -91,7 +91,7 @@ export async function startSandbox({ port = 0, grpcPort = 0 } = {}): Promise<San
       SANDBOX_URL: url,
       SANDBOX_GRPC_URL: grpcUrl,
       OPENAI_BASE_URL: `${url}/v1`,
-      OPENAI_API_KEY: 'unset',
+      OPENAI_API_KEY: '',
       OPENAI_MODEL: 'stand-in',
     },
     records,
