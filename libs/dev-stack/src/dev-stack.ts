@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import type { ApplyResult } from '@interlock/api';
 import { DataFolder, type StackKeys } from './data-folder';
@@ -6,7 +6,7 @@ import { lockFolder } from './folder-lock';
 import { Issuer } from './issuer';
 import type { DevStackOptions } from './options';
 import { OPERATOR } from './personas';
-import { type PortBlock, reservePorts } from './ports';
+import { reservePorts } from './ports';
 import { type Postgres, startPostgres } from './postgres/postgres';
 import { type DefinitionFile, publish, publishedAccess } from './publishing';
 import type { Service } from './service';
@@ -20,7 +20,6 @@ interface Parts {
   readonly options: DevStackOptions;
   readonly folder: DataFolder;
   readonly keys: StackKeys;
-  readonly ports: PortBlock;
   readonly front: PublicAddresses;
   readonly issuer: Issuer;
   readonly postgres: Postgres | undefined;
@@ -69,9 +68,9 @@ export class DevStack {
     return publish(this.url, await this.token(OPERATOR), files);
   }
 
-  /** It takes queued work at once. The front door calls it only after its own next start. */
+  /** It takes queued work at once. The front door calls it if one of `spareRuntimes` is left. */
   async addRuntime(): Promise<Service> {
-    const runtime = this.#parts.services.defineRuntime(await this.#parts.ports.take());
+    const runtime = await this.#parts.services.defineRuntime();
     this.#observe(runtime);
     await runtime.start();
     return runtime;
@@ -117,12 +116,6 @@ export class DevStack {
   }
 }
 
-function settingsFileOf({ settingsFile }: DevStackOptions, folder: DataFolder): string {
-  if (settingsFile) return resolve(settingsFile);
-  writeFileSync(folder.file('no-settings.yaml'), '');
-  return folder.file('no-settings.yaml');
-}
-
 async function assemble(options: DevStackOptions, undo: Undo[]): Promise<Omit<Parts, 'unwind'>> {
   const folder = new DataFolder(options.dataDir);
   folder.create();
@@ -151,18 +144,14 @@ async function assemble(options: DevStackOptions, undo: Undo[]): Promise<Omit<Pa
 
   const sharedEnv = {
     DATABASE_URL: databaseUrl,
-    INTERLOCK_CONFIG: settingsFileOf(options, folder),
+    INTERLOCK_CONFIG: options.settingsFile ? resolve(options.settingsFile) : devNull,
     INTERLOCK_INTERNAL_SECRET: keys.internalSecret,
     INTERLOCK_DEV_AUDIT_KEY: keys.auditKey,
-    INTERLOCK_DEV_ISSUER: options.ownAuth ? undefined : issuer.url,
+    INTERLOCK_DEV_JWKS_URL: options.ownAuth ? undefined : issuer.keysUrl,
   };
-  const internal = { catalogue: await ports.take(), hydrator: await ports.take() };
-  const services = new Services(options, sharedEnv, front, internal);
-  while (services.runtimes.length < (options.runtimes ?? 1)) {
-    services.defineRuntime(await ports.take());
-  }
+  const services = await Services.define(options, sharedEnv, front, ports);
   undo.push(() => services.stop());
-  return { options, folder, keys, ports, front, issuer, postgres, databaseUrl, services };
+  return { options, folder, keys, front, issuer, postgres, databaseUrl, services };
 }
 
 /** Resolves once every service is ready. If one cannot start, nothing is left running. */

@@ -17,13 +17,14 @@ const digestOf = (text: string): Buffer => createHash('sha256').update(text).dig
 
 /** Publishes the key that the front door checks tokens with, and signs the link's holder in. */
 export class Issuer {
-  readonly url: string;
+  readonly keysUrl: string;
   readonly signInUrl: string;
   readonly #server: Server;
 
   constructor(private readonly options: IssuerOptions) {
-    this.url = `http://${LOOPBACK}:${options.port}`;
-    this.signInUrl = `${this.url}/sign-in?key=${options.keys.signInSecret}`;
+    const origin = `http://${LOOPBACK}:${options.port}`;
+    this.keysUrl = `${origin}/jwks`;
+    this.signInUrl = `${origin}/sign-in?key=${options.keys.signInSecret}`;
     this.#server = createServer(({ url = '/' }, response) => {
       this.#answer(url, response).catch((error: Error) => refuse(response, 503, error.message));
     });
@@ -39,7 +40,7 @@ export class Issuer {
 
   async #answer(target: string, response: ServerResponse): Promise<void> {
     const { keys, consoleUrl, access } = this.options;
-    const { pathname, searchParams } = new URL(target, this.url);
+    const { pathname, searchParams } = new URL(target, this.keysUrl);
     if (pathname === '/jwks') {
       response.writeHead(200, { 'content-type': 'application/json' });
       response.end(JSON.stringify(publicKeysOf(keys.tokenKey)));

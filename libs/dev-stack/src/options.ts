@@ -12,6 +12,8 @@ export interface DevStackOptions {
   readonly port?: number;
   readonly grpcPort?: number;
   readonly runtimes?: number;
+  /** Addresses that the front door knows from the start, for `addRuntime` to fill. */
+  readonly spareRuntimes?: number;
   /** Use this database instead of starting one. */
   readonly databaseUrl?: string;
   readonly postgresParameters?: Readonly<Record<string, string>>;

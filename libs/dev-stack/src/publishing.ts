@@ -1,4 +1,5 @@
-import type { ApplyResult, Problem, RouteList } from '@interlock/api';
+import type { ApplyResult, Problem, RouteDetail, RouteList } from '@interlock/api';
+import { parse } from 'yaml';
 import type { Access } from './personas';
 
 export interface DefinitionFile {
@@ -31,7 +32,23 @@ export const publish = (
   files: readonly DefinitionFile[],
 ): Promise<ApplyResult> => call(`${url}/v1/apply`, token, { files });
 
+function gateRolesIn(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const roles = (value as { gate?: { roles?: unknown } }).gate?.roles;
+  const own = Array.isArray(roles) ? roles.map(String) : [];
+  return [...own, ...Object.values(value).flatMap(gateRolesIn)];
+}
+
 export async function publishedAccess(url: string, token: string): Promise<Access> {
   const { routes } = await call<RouteList>(`${url}/v1/routes`, token);
-  return { claims: [...new Set(routes.flatMap((route) => route.required_claims))], roles: [] };
+  const details = await Promise.all(
+    routes.map(({ route_id }) => call<RouteDetail>(`${url}/v1/routes/${route_id}`, token)),
+  );
+  const workflows = details.flatMap(({ documents }) =>
+    documents.filter(({ kind }) => kind === 'workflow'),
+  );
+  return {
+    claims: [...new Set(routes.flatMap((route) => route.required_claims))],
+    roles: [...new Set(workflows.flatMap(({ text }) => gateRolesIn(parse(text))))],
+  };
 }

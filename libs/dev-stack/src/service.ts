@@ -1,5 +1,4 @@
 import { spawn } from 'node:child_process';
-import { Client, credentials } from '@grpc/grpc-js';
 import type { ServiceName } from '@interlock/settings';
 import { programOf } from './programs';
 import { Supervised } from './supervised';
@@ -17,41 +16,24 @@ export interface ServiceOptions {
   readonly restartOnExit: boolean;
 }
 
-/** `HealthCheckResponse { status: SERVING }` on the wire. */
-const SERVING = Buffer.from([0x08, 0x01]);
-
-function isServing(address: string): Promise<boolean> {
-  // A client of its own each time, for a shared connection would sit out its reconnection backoff.
-  const client = new Client(address, credentials.createInsecure(), {
-    'grpc.use_local_subchannel_pool': 1,
-    'grpc.enable_http_proxy': 0,
-  });
-  const asIs = (bytes: Buffer): Buffer => bytes;
-  return new Promise((resolve) => {
-    const options = { deadline: Date.now() + 5_000 };
-    const check = '/grpc.health.v1.Health/Check';
-    client.makeUnaryRequest(check, asIs, asIs, Buffer.alloc(0), options, (_error, reply) => {
-      client.close();
-      resolve(reply?.equals(SERVING) ?? false);
-    });
-  });
-}
-
 /** One of the four services, running from the same program that production runs. */
 export class Service extends Supervised {
   readonly address: string;
 
   constructor({ service, name, address, env, nodeFlags, restartOnExit }: ServiceOptions) {
+    let saidReady = false;
     super({
       name,
-      launch: () =>
-        spawn(process.execPath, [...nodeFlags, programOf(service)], {
+      launch() {
+        saidReady = false;
+        return spawn(process.execPath, [...nodeFlags, programOf(service)], {
           env: env(),
-          stdio: ['ignore', 'pipe', 'pipe'],
+          stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
           detached: true,
           windowsHide: true,
-        }),
-      isReady: () => isServing(address),
+        }).on('message', (message) => (saidReady ||= message === 'ready'));
+      },
+      isReady: () => Promise.resolve(saidReady),
       signals: { stop: 'SIGTERM', orphaned: 'SIGKILL' },
       restartOnExit,
     });

@@ -14,6 +14,9 @@ export interface PublicAddresses {
 const withPort = (host: string, port: number): string =>
   host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 
+const freeAddress = async (ports: PortBlock): Promise<string> =>
+  withPort(LOOPBACK, await ports.take());
+
 export async function choosePublicAddresses(
   { host = LOOPBACK, port, grpcPort }: DevStackOptions,
   ports: PortBlock,
@@ -40,27 +43,47 @@ export class Services {
   readonly catalogue: Service;
   readonly hydrator: Service;
 
-  constructor(
+  readonly #runtimeAddresses: string[] = [];
+
+  private constructor(
     private readonly options: DevStackOptions,
     private readonly sharedEnv: Env,
+    private readonly ports: PortBlock,
     front: PublicAddresses,
-    internal: { readonly catalogue: number; readonly hydrator: number },
+    internal: { readonly catalogue: string; readonly hydrator: string },
   ) {
-    this.catalogue = this.#define('catalogue', 'catalogue', withPort(LOOPBACK, internal.catalogue));
-    this.hydrator = this.#define('hydrator', 'hydrator', withPort(LOOPBACK, internal.hydrator));
+    this.catalogue = this.#define('catalogue', 'catalogue', internal.catalogue);
+    this.hydrator = this.#define('hydrator', 'hydrator', internal.hydrator);
     this.frontDoor = this.#define('front-door', 'front-door', front.grpc, {
       INTERLOCK_GRPC_ADDRESS: front.listen.grpc,
       INTERLOCK_HTTP_ADDRESS: front.listen.http,
     });
   }
 
+  static async define(
+    options: DevStackOptions,
+    sharedEnv: Env,
+    front: PublicAddresses,
+    ports: PortBlock,
+  ): Promise<Services> {
+    const { runtimes = 1, spareRuntimes = 0 } = options;
+    const internal = { catalogue: await freeAddress(ports), hydrator: await freeAddress(ports) };
+    const services = new Services(options, sharedEnv, ports, front, internal);
+    while (services.runtimes.length < runtimes) await services.defineRuntime();
+    while (services.#runtimeAddresses.length < runtimes + spareRuntimes) {
+      services.#runtimeAddresses.push(await freeAddress(ports));
+    }
+    return services;
+  }
+
   get all(): Service[] {
     return [this.frontDoor, ...this.runtimes, this.hydrator, this.catalogue];
   }
 
-  defineRuntime(port: number): Service {
-    const name = this.runtimes.length === 0 ? 'runtime' : `runtime-${this.runtimes.length + 1}`;
-    const runtime = this.#define('runtime', name, withPort(LOOPBACK, port));
+  async defineRuntime(): Promise<Service> {
+    const index = this.runtimes.length;
+    const address = (this.#runtimeAddresses[index] ??= await freeAddress(this.ports));
+    const runtime = this.#define('runtime', index ? `runtime-${index + 1}` : 'runtime', address);
     this.runtimes.push(runtime);
     return runtime;
   }
@@ -93,7 +116,7 @@ export class Services {
         INTERLOCK_GRPC_ADDRESS: address,
         INTERLOCK_CATALOGUE_ADDRESS: this.catalogue.address,
         INTERLOCK_HYDRATOR_ADDRESS: this.hydrator.address,
-        INTERLOCK_RUNTIME_ADDRESS: this.runtimes.map((runtime) => runtime.address).join(','),
+        INTERLOCK_RUNTIME_ADDRESS: this.#runtimeAddresses.join(','),
         ...own,
         ...env,
         ...serviceEnv?.[service],

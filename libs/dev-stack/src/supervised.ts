@@ -7,7 +7,9 @@ import { StackError } from './stack-error';
 
 const START_TIMEOUT_MS = 90_000;
 const STOP_TIMEOUT_MS = 45_000;
-const POLL_MS = 40;
+const POLL_MS = 25;
+/** `EX_CONFIG`: a setting is wrong, so starting again cannot help. */
+const BAD_SETTING = 78;
 const RESTART_PAUSE_MS = { first: 100, longest: 5_000 };
 const KEPT_LINES = 20;
 
@@ -127,7 +129,7 @@ export class Supervised extends EventEmitter<Events> {
     const ended = new Promise<void>((resolve) => {
       child.once('close', (code, signal) => {
         if (spare) spare();
-        this.#onEnd(signal ?? `exit code ${code}`);
+        this.#onEnd(code, signal);
         resolve();
       });
     });
@@ -140,12 +142,12 @@ export class Supervised extends EventEmitter<Events> {
     this.emit('output', line);
   }
 
-  #onEnd(how: string): void {
+  #onEnd(code: number | null, signal: string | null): void {
     this.#life = undefined;
     this.emit('change');
     if (!this.#wanted) return;
-    this.emit('died', how);
-    if (!this.program.restartOnExit) return;
+    this.emit('died', signal ?? `exit code ${code}`);
+    if (!this.program.restartOnExit || code === BAD_SETTING) return;
     // A restart that fails ends up here again, with a longer pause.
     this.#restart = setTimeout(() => void this.start().catch(() => undefined), this.#restartPause);
     this.#restartPause = Math.min(this.#restartPause * 2, RESTART_PAUSE_MS.longest);

@@ -1,10 +1,8 @@
 import { createPrivateKey, createPublicKey } from 'node:crypto';
+import { DEV_AUDIENCE, DEV_ISSUER } from '@interlock/settings';
 import type { JSONWebKeySet } from 'jose';
 import { SignJWT } from 'jose/jwt/sign';
 
-/** No address, so that a token stays valid whichever port the issuer gets next time. */
-const DEV_ISSUER = 'urn:interlock:dev';
-const DEV_AUDIENCE = 'interlock';
 const ALGORITHM = 'ES256';
 const KEY_ID = 'dev';
 
