@@ -46,3 +46,25 @@ write('descriptors', [
   ),
   '];',
 ]);
+
+/** @type {(typeName: string) => string} */
+function codecOf(typeName) {
+  const [index] = Object.entries(INDEXES).find(([, name]) => typeName.startsWith(`.${name}.`));
+  return `${index}.${typeName.split('.').at(-1)}`;
+}
+
+write('message-types', [
+  ...Object.keys(INDEXES).map((name) => `import * as ${name} from './${name}';`),
+  'type Codec = { fromPartial(partial: never): unknown };',
+  '/** The codecs of each RPC, by its path. */',
+  'export const messageTypes: Record<string, { request: Codec; reply: Codec }> = {',
+  ...files.flatMap((file) =>
+    file.service.flatMap((service) =>
+      service.method.map(
+        ({ name, inputType, outputType }) =>
+          `  '/${file.package}.${service.name}/${name}': { request: ${codecOf(inputType)}, reply: ${codecOf(outputType)} },`,
+      ),
+    ),
+  ),
+  '};',
+]);

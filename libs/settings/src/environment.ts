@@ -44,7 +44,7 @@ const NEEDS: Record<ServiceName, { port: number; database: boolean; peers: PeerN
   'front-door': { port: 7401, database: false, peers: ['catalogue', 'hydrator', 'runtime'] },
   catalogue: { port: 7402, database: true, peers: [] },
   hydrator: { port: 7403, database: false, peers: ['catalogue'] },
-  runtime: { port: 7404, database: true, peers: ['hydrator'] },
+  runtime: { port: 7404, database: true, peers: ['catalogue', 'hydrator'] },
 };
 
 const HOST_AND_PORT = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i;

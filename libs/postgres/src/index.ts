@@ -1,0 +1,3 @@
+export { migrate } from './migrate';
+export { isOutage } from './outage';
+export { openPool, type PoolOptions, queriesIn } from './pool';

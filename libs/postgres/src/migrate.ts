@@ -1,0 +1,65 @@
+import { SettingsError } from '@interlock/settings';
+import { type Migration, Migrator } from 'kysely';
+import pRetry from 'p-retry';
+import type pg from 'pg';
+import { isOutage } from './outage';
+import { openPool, queriesIn } from './pool';
+
+const PATIENCE_MS = 10_000;
+const UNDEFINED_TABLE = '42P01';
+
+/**
+ * Brings a service's schema up to date; names sort in the order to apply. Replicas may call this
+ * together, since Kysely holds a lock. With nothing to do it only reads, so an older release still
+ * starts on a newer schema, as it must during a rolling upgrade.
+ */
+export async function migrate(
+  url: string,
+  schema: string,
+  migrations: Record<string, Migration>,
+): Promise<void> {
+  const pool = openPool(url, { max: 1, query_timeout: 0 });
+  try {
+    await reach(pool);
+    const applied = await appliedMigrations(pool, schema);
+    if (Object.keys(migrations).every((name) => applied.has(name))) return;
+    const { error } = await new Migrator({
+      db: queriesIn(schema, pool),
+      migrationTableSchema: schema,
+      provider: { getMigrations: () => Promise.resolve(migrations) },
+    }).migrateToLatest();
+    if (error) throw new Error(`Migrating the schema ${schema} failed.`, { cause: error });
+  } finally {
+    await pool.end();
+  }
+}
+
+async function reach(pool: pg.Pool): Promise<void> {
+  try {
+    await pRetry(() => pool.query('SELECT 1'), {
+      retries: Infinity,
+      minTimeout: 100,
+      maxTimeout: 500,
+      maxRetryTime: PATIENCE_MS,
+      shouldRetry: ({ error }) => isOutage(error),
+    });
+  } catch (error) {
+    // A server that is down may come back, so only its refusal counts as a wrong setting.
+    const { message, code } = error as NodeJS.ErrnoException;
+    const problem = `DATABASE_URL leads to no usable database: ${message || code}`;
+    throw isOutage(error) ? new Error(problem) : new SettingsError([`INVALID_SETTING ${problem}`]);
+  }
+}
+
+async function appliedMigrations(pool: pg.Pool, schema: string): Promise<Set<string>> {
+  try {
+    const rows = await queriesIn<{ kysely_migration: { name: string } }>(schema, pool)
+      .selectFrom('kysely_migration')
+      .select('name')
+      .execute();
+    return new Set(rows.map(({ name }) => name));
+  } catch (error) {
+    if ((error as pg.DatabaseError).code === UNDEFINED_TABLE) return new Set();
+    throw error;
+  }
+}

@@ -1,0 +1,105 @@
+import { once } from 'node:events';
+import type {
+  handleServerStreamingCall,
+  handleUnaryCall,
+  Metadata,
+  ServerUnaryCall,
+  ServerWritableStream,
+  StatusObject,
+} from '@grpc/grpc-js';
+import { firstValueFrom, isObservable } from 'rxjs';
+import { ServiceError } from '../service-error';
+import { countRequest } from '../telemetry/metrics';
+import { inSpan } from '../telemetry/tracing';
+
+/** The third argument of a `@GrpcMethod` handler. */
+export type GrpcCall = ServerUnaryCall<unknown, unknown> | ServerWritableStream<unknown, unknown>;
+
+export interface Endpoint {
+  /** `package.Service/Rpc` */
+  name: string;
+  handle(request: unknown, metadata: Metadata, call: GrpcCall): Promise<unknown>;
+  /** Names any failure as a ServiceError. */
+  classify(error: unknown): ServiceError;
+  /** The status that reports an error; undefined when it is to travel as the reply's body. */
+  statusOf(error: ServiceError): Partial<StatusObject> | undefined;
+  stopping: AbortSignal;
+}
+
+/** Aborts when the call is over: answered, cancelled, past its deadline or ended by a drain. */
+export function callSignal(call: GrpcCall): AbortSignal {
+  if (call.cancelled) return AbortSignal.abort();
+  const over = new AbortController();
+  // A reason of our own spares building a DOMException, with its stack, for every call.
+  call.once('cancelled', () => over.abort(CALL_OVER));
+  return over.signal;
+}
+
+const CALL_OVER = new ServiceError('UNAVAILABLE', 'The call ended before it was answered.');
+const DRAINING = new ServiceError('UNAVAILABLE', 'This replica is shutting down; call again.');
+
+/** Runs one call, traced and counted. Resolves to its failure, if it has one. */
+async function serve(
+  endpoint: Endpoint,
+  call: GrpcCall,
+  respond: (result: unknown) => void | Promise<void>,
+): Promise<ServiceError | undefined> {
+  const began = performance.now();
+  const span = {
+    kind: 'SERVER' as const,
+    attributes: { 'rpc.system': 'grpc', 'rpc.method': endpoint.name },
+    parent: call.metadata.get('traceparent')[0]?.toString(),
+  };
+  let failure: ServiceError | undefined;
+  try {
+    await inSpan(endpoint.name, span, async () => {
+      try {
+        const result = await endpoint.handle(call.request, call.metadata, call);
+        // Nest hands over a thrown error as an observable.
+        await respond(isObservable(result) ? await firstValueFrom(result) : result);
+      } catch (error) {
+        if (call.cancelled && (error === CALL_OVER || (error as Error).name === 'AbortError'))
+          return;
+        throw endpoint.classify(error);
+      }
+    });
+  } catch (error) {
+    failure = error as ServiceError;
+  }
+  countRequest('grpc', endpoint.name, failure?.code ?? 'OK', performance.now() - began);
+  return failure;
+}
+
+export function unaryHandler(endpoint: Endpoint): handleUnaryCall<unknown, unknown> {
+  return (call, reply) =>
+    void serve(endpoint, call, (result) => reply(null, result)).then((failure) => {
+      if (failure) reply(endpoint.statusOf(failure) ?? null, failure);
+    });
+}
+
+/** Sends an async iterable no faster than the caller reads it. */
+export function streamHandler(endpoint: Endpoint): handleServerStreamingCall<unknown, unknown> {
+  return (call) => {
+    const signal = callSignal(call);
+
+    function finish(failure?: ServiceError): void {
+      if (call.writableEnded || call.cancelled) return;
+      const status = failure && endpoint.statusOf(failure);
+      if (status) return void call.emit('error', status);
+      if (failure) call.write(failure);
+      call.end();
+    }
+
+    async function send(messages: unknown): Promise<void> {
+      for await (const message of messages as AsyncIterable<unknown>) {
+        if (call.writableEnded || call.cancelled) return;
+        if (!call.write(message)) await once(call, 'drain', { signal });
+      }
+    }
+
+    // A stream may never end by itself, so a drain sends its caller to another replica.
+    if (endpoint.stopping.aborted) return finish(DRAINING);
+    endpoint.stopping.addEventListener('abort', () => finish(DRAINING), { signal });
+    void serve(endpoint, call, send).then(finish);
+  };
+}

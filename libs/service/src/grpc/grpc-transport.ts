@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import {
+  Server as GrpcServer,
+  type ServerCredentials,
+  type ServerOptions,
+  type ServiceDefinition,
+} from '@grpc/grpc-js';
+import { ReflectionService } from '@grpc/reflection';
+import { fileDescriptors } from '@interlock/proto';
+import { type CustomTransportStrategy, Server, Transport } from '@nestjs/microservices';
+import { HealthImplementation } from 'grpc-health-check';
+import { ServiceError } from '../service-error';
+import { type Endpoint, streamHandler, unaryHandler } from './call-handlers';
+import { draftEncoder, type Method, namesOf } from './definition';
+import { encodeError } from './error-wire';
+
+/** How long connections may linger once every call is answered; a health watch never leaves. */
+const LINGER_MS = 2000;
+
+export interface TransportOptions extends Pick<Endpoint, 'classify' | 'statusOf' | 'stopping'> {
+  address: string;
+  services: ServiceDefinition[];
+  credentials: ServerCredentials;
+  server: ServerOptions;
+}
+
+/**
+ * Serves `@GrpcMethod` handlers with ts-proto's codecs. Nest's own gRPC transport buffers streams
+ * without back-pressure and leaves an RPC with no handler unanswered until it is called.
+ */
+export class GrpcTransport extends Server implements CustomTransportStrategy {
+  override transportId = Transport.GRPC;
+  private readonly server: GrpcServer;
+  private readonly health = new HealthImplementation({ liveness: 'SERVING' });
+  private readonly serviceNames = new Set<string>();
+  private callsInFlight = 0;
+
+  constructor(private readonly options: TransportOptions) {
+    super();
+    this.server = new GrpcServer(options.server);
+  }
+
+  listen(done: (error?: unknown) => void): void {
+    for (const service of this.options.services) {
+      for (const method of Object.values(service)) this.register(method);
+    }
+    this.health.addToServer(this.server);
+    this.addReflection();
+    this.setHealth('SERVING');
+    this.server.bindAsync(this.options.address, this.options.credentials, (error) => done(error));
+  }
+
+  setHealth(status: 'SERVING' | 'NOT_SERVING'): void {
+    for (const name of ['', ...this.serviceNames]) this.health.setStatus(name, status);
+  }
+
+  /** Takes no new call, and resolves once those in flight are answered. */
+  async close(): Promise<void> {
+    const closed = promisify(this.server.tryShutdown.bind(this.server))().then(() => true);
+    let wasIdle = false;
+    while (!(await Promise.race([closed, sleep(LINGER_MS)]))) {
+      if (wasIdle && this.callsInFlight === 0) return this.server.forceShutdown();
+      wasIdle = this.callsInFlight === 0;
+    }
+  }
+
+  on(): never {
+    throw new Error('The gRPC transport has no events.');
+  }
+
+  unwrap<T>(): T {
+    return this.server as T;
+  }
+
+  private register(method: Method): void {
+    const { service, rpc } = namesOf(method);
+    const handler = [service, service.split('.').at(-1)]
+      .map((name) => JSON.stringify({ service: name, rpc, streaming: 'no_stream' }))
+      .map((pattern) => this.messageHandlers.get(pattern))
+      .find(Boolean) as Endpoint['handle'] | undefined;
+    if (!handler) throw new Error(`No @GrpcMethod handles ${method.path}.`);
+
+    const endpoint: Endpoint = {
+      ...this.options,
+      name: `${service}/${rpc}`,
+      handle: (...call) => {
+        this.callsInFlight++;
+        return handler(...call).finally(() => this.callsInFlight--);
+      },
+    };
+    const encode = draftEncoder(method, 'reply');
+    this.serviceNames.add(service);
+    this.server.register(
+      method.path,
+      method.responseStream ? streamHandler(endpoint) : unaryHandler(endpoint),
+      (reply) => (reply instanceof ServiceError ? encodeError(reply) : encode(reply)),
+      method.requestDeserialize,
+      method.responseStream ? 'serverStream' : 'unary',
+    );
+  }
+
+  /** The raw descriptors keep each file's imports, which grpcurl needs in order to make a call. */
+  private addReflection(): void {
+    const fileDescriptorProtos = fileDescriptors.map((file) => Buffer.from(file, 'base64'));
+    new ReflectionService(
+      {
+        files: { format: 'Protocol Buffer 3 DescriptorProto', type: {}, fileDescriptorProtos },
+      } as never,
+      { services: [...this.serviceNames, 'grpc.health.v1.Health'] },
+    ).addToServer(this.server);
+  }
+}

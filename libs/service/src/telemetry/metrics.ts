@@ -1,0 +1,92 @@
+// Every label is a name from a definition, the settings or the API. None is a caller's value.
+import { Counter, Gauge, Histogram } from 'prom-client';
+
+const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120];
+
+export const metrics = {
+  requests: new Counter({
+    name: 'interlock_requests_total',
+    help: 'Calls answered, by protocol, method and problem code (or OK).',
+    labelNames: ['protocol', 'method', 'code'] as const,
+  }),
+  requestSeconds: new Histogram({
+    name: 'interlock_request_duration_seconds',
+    help: 'Time to answer a call, including any wait that the caller asked for.',
+    labelNames: ['protocol'] as const,
+    buckets: SECONDS,
+  }),
+  runsStarted: new Counter({
+    name: 'interlock_runs_started_total',
+    help: 'Runs started.',
+    labelNames: ['route'] as const,
+  }),
+  runsEnded: new Counter({
+    name: 'interlock_runs_ended_total',
+    help: 'Runs ended, by final status.',
+    labelNames: ['route', 'status'] as const,
+  }),
+  runsInFlight: new Gauge({
+    name: 'interlock_runs_in_flight',
+    help: 'Runs that this replica is driving.',
+  }),
+  stepSeconds: new Histogram({
+    name: 'interlock_step_duration_seconds',
+    help: 'Time of one attempt at a step, by kind of work and outcome.',
+    labelNames: ['kind', 'outcome'] as const,
+    buckets: SECONDS,
+  }),
+  modelTokens: new Counter({
+    name: 'interlock_model_tokens_total',
+    help: 'Tokens used, by provider and direction (input or output).',
+    labelNames: ['provider', 'direction'] as const,
+  }),
+};
+
+export function countRequest(protocol: string, method: string, code: string, ms: number): void {
+  metrics.requests.inc({ protocol, method, code });
+  metrics.requestSeconds.observe({ protocol }, ms / 1000);
+}
+
+/** The whole store's work in hand. Every replica reports the same, so aggregate with `max`. */
+export interface Backlog {
+  queuedRuns: number;
+  oldestQueuedSeconds: number;
+  /** Waiting runs by the reason of their decision. */
+  waiting: Record<string, number>;
+}
+
+/** `read` is called at each scrape, and never otherwise. */
+export function reportBacklog(read: () => Promise<Backlog>): void {
+  let reading: Promise<Backlog | undefined> | undefined;
+
+  // While the store is down these gauges are NaN or absent, and the scrape's others still arrive.
+  const current = (): Promise<Backlog | undefined> =>
+    (reading ??= read()
+      .catch(() => undefined)
+      .finally(() => (reading = undefined)));
+
+  new Gauge({
+    name: 'interlock_queued_runs',
+    help: 'Runs that are due and that no replica has taken.',
+    async collect() {
+      this.set((await current())?.queuedRuns ?? NaN);
+    },
+  });
+  new Gauge({
+    name: 'interlock_queue_age_seconds',
+    help: 'How long the oldest due run has waited for a replica.',
+    async collect() {
+      this.set((await current())?.oldestQueuedSeconds ?? NaN);
+    },
+  });
+  new Gauge({
+    name: 'interlock_waiting_runs',
+    help: 'Runs that wait for a decision, by its reason.',
+    labelNames: ['reason'],
+    async collect() {
+      const waiting = (await current())?.waiting ?? {};
+      this.reset();
+      for (const [reason, runs] of Object.entries(waiting)) this.set({ reason }, runs);
+    },
+  });
+}
