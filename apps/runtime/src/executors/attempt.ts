@@ -1,0 +1,63 @@
+import type { Outcome } from '@interlock/interpreter';
+
+/** What every kind of executor is told about the one attempt that it makes. */
+export interface Attempt {
+  readonly signal: AbortSignal;
+  /** The idempotency key and the trace context, by their header names. */
+  readonly headers: Readonly<Record<string, string>>;
+  /** Asked at the last moment before the request leaves; `false` keeps it from leaving. */
+  readonly isHeld?: (() => boolean) | undefined;
+}
+
+export type Failed = Extract<Outcome, { kind: 'failed' }>;
+
+/** A message reaches whoever may see the run, so it names no host, header or command. */
+export const failed = (how: Failed['how'], code: string, message: string): Failed => ({
+  kind: 'failed',
+  how,
+  code,
+  message,
+});
+
+export const withheld = (subject: string): Failed =>
+  failed('not_sent', 'ABORTED', `the call to ${subject} was stopped before it left`);
+
+export const aborted = (subject: string): Failed =>
+  failed('interrupted', 'ABORTED', `the call to ${subject} was stopped before it ended`);
+
+export const timedOut = (subject: string, timeoutMs: number): Failed =>
+  failed('interrupted', 'TIMEOUT', `${subject} did not finish within ${timeoutMs} ms`);
+
+export const unreachable = (subject: string, cause: string): Failed =>
+  failed('not_sent', 'UNREACHABLE', `${subject} could not be reached (${cause})`);
+
+export const tooLarge = (subject: string, limit: number): Failed =>
+  failed(
+    'unusable',
+    'REPLY_TOO_LARGE',
+    `the reply of ${subject} is larger than limits.reply_size (${limit} bytes)`,
+  );
+
+export const unreadable = (subject: string, why: string): Failed =>
+  failed('unusable', 'REPLY_UNREADABLE', `the reply of ${subject} cannot be read: ${why}`);
+
+/** Node's messages for system errors hold addresses and paths; their codes do not. */
+export const codeOf = (error: unknown): string =>
+  (error as NodeJS.ErrnoException).code ?? (error as Error).name;
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Calls `stop` at the timeout or the abort. Returns the function that ends the watch. */
+export function watchAttempt(
+  signal: AbortSignal,
+  timeoutMs: number,
+  stop: (why: 'timeout' | 'abort') => void,
+): () => void {
+  const onAbort = (): void => stop('abort');
+  const timer = setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS), 'timeout');
+  signal.addEventListener('abort', onAbort);
+  return () => {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', onAbort);
+  };
+}

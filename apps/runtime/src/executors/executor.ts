@@ -1,0 +1,13 @@
+import type { Outcome } from '@interlock/interpreter';
+import type { Attempt } from './attempt';
+import type { SpanDescription } from './call-span';
+import type { Lane } from './lane';
+
+/** One service, model or script of the settings. */
+export interface Executor<Request> {
+  readonly lane: Lane;
+  describe(request: Request): SpanDescription;
+  /** Makes one attempt and never a second: whether to retry is the interpreter's decision. */
+  perform(request: Request, attempt: Attempt, runId: string): Promise<Outcome>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,217 @@
+import type { DescMethod, Registry } from '@bufbuild/protobuf';
+import {
+  Client,
+  connectivityState,
+  credentials,
+  Metadata,
+  type ServiceError,
+  status,
+} from '@grpc/grpc-js';
+import type { GrpcRequest, Outcome } from '@interlock/interpreter';
+import { checkJson } from '@interlock/json';
+import { type LimitSettings, type ServiceSettings, SettingsError } from '@interlock/settings';
+import { LRUCache } from 'lru-cache';
+import {
+  aborted,
+  type Attempt,
+  type Failed,
+  failed,
+  timedOut,
+  tooLarge,
+  unreachable,
+  unreadable,
+  watchAttempt,
+  withheld,
+} from '../attempt';
+import type { SpanDescription } from '../call-span';
+import type { Executor } from '../executor';
+import { Lane } from '../lane';
+import { decodeReply, encodeRequest, MessageError } from './messages';
+import { descriptorsByReflection, descriptorsFromFile } from './read-descriptors';
+import { readStatus } from './read-status';
+
+/** How long a field that a server has added can go unnoticed. */
+const REFLECTION_TTL_MS = 60_000;
+
+interface Prepared {
+  readonly kind: 'prepared';
+  readonly method: DescMethod;
+  readonly registry: Registry;
+  readonly message: Buffer;
+}
+
+const same = (bytes: Buffer): Buffer => bytes;
+
+/** A domain service that speaks gRPC. */
+export class GrpcService implements Executor<GrpcRequest> {
+  readonly lane: Lane;
+  private readonly subject: string;
+  private readonly host: string;
+  private readonly client: Client;
+  private readonly fromFile?: Registry;
+  private readonly reflected = new LRUCache<string, Registry, number>({
+    max: 1000,
+    ttl: REFLECTION_TTL_MS,
+    fetchMethod: (service, _, { context: deadline }) =>
+      descriptorsByReflection(this.client, service, this.metadata({}), deadline),
+  });
+
+  constructor(
+    name: string,
+    private readonly settings: ServiceSettings,
+    private readonly limits: LimitSettings,
+  ) {
+    const { protocol, host, hostname } = new URL(settings.url);
+    this.lane = new Lane(settings.concurrency);
+    this.subject = `service "${name}"`;
+    this.host = hostname;
+    try {
+      if (settings.descriptor_file) this.fromFile = descriptorsFromFile(settings.descriptor_file);
+    } catch (error) {
+      const problem = `services.${name}.descriptor_file cannot be read: ${(error as Error).message}`;
+      throw new SettingsError([`INVALID_SETTING ${problem}`]);
+    }
+    const security = protocol === 'grpcs:' ? credentials.createSsl() : credentials.createInsecure();
+    this.client = new Client(`dns:${host}`, security, {
+      'grpc.max_receive_message_length': limits.reply_size,
+      'grpc.max_reconnect_backoff_ms': 1000,
+      'grpc.initial_reconnect_backoff_ms': 100,
+      'grpc.enable_http_proxy': 0,
+      // A retry policy published in DNS would resend writes behind the interpreter's back.
+      'grpc.service_config_disable_resolution': 1,
+      'grpc.service_config': JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }),
+    });
+  }
+
+  describe({ rpc, tool, service }: GrpcRequest): SpanDescription {
+    return {
+      name: rpc,
+      attributes: {
+        'rpc.system.name': 'grpc',
+        'rpc.method': rpc,
+        'interlock.service': service,
+        'interlock.tool': tool,
+        'server.address': this.host,
+      },
+    };
+  }
+
+  async perform(request: GrpcRequest, attempt: Attempt): Promise<Outcome> {
+    const deadline = Date.now() + request.timeoutMs;
+    if (attempt.signal.aborted) return withheld(this.subject);
+    const prepared = await new Promise<Prepared | Failed>((resolve, reject) => {
+      const endWatch = watchAttempt(attempt.signal, request.timeoutMs, (why) =>
+        resolve(why === 'abort' ? withheld(this.subject) : this.notConnected()),
+      );
+      this.prepare(request, deadline).then(resolve, reject).finally(endWatch);
+    });
+    if (prepared.kind === 'failed') return prepared;
+    if (attempt.signal.aborted || attempt.isHeld?.() === false) return withheld(this.subject);
+    return this.send(request, prepared, attempt, deadline);
+  }
+
+  close(): Promise<void> {
+    this.client.close();
+    return Promise.resolve();
+  }
+
+  /** All that can fail while the call has provably not left. */
+  private async prepare({ rpc, body }: GrpcRequest, deadline: number): Promise<Prepared | Failed> {
+    if (!(await this.connect(deadline))) return this.notConnected();
+    const [service = '', name] = rpc.split('/');
+    let registry: Registry;
+    try {
+      registry = this.fromFile ?? (await this.reflected.forceFetch(service, { context: deadline }));
+    } catch (error) {
+      return this.noDescriptors(error as Partial<ServiceError>);
+    }
+
+    const method = registry.getService(service)?.methods.find((each) => each.name === name);
+    if (method?.methodKind !== 'unary') {
+      this.reflected.delete(service);
+      return failed('refused', 'RPC_UNKNOWN', `${this.subject} has no unary method ${rpc}`);
+    }
+    try {
+      const message = encodeRequest(method.input, body, registry);
+      return { kind: 'prepared', method, registry, message };
+    } catch (error) {
+      if (!(error instanceof MessageError)) throw error;
+      return failed('refused', 'INVALID_BODY', `the body does not fit ${rpc}: ${error.message}`);
+    }
+  }
+
+  /** UNAVAILABLE does not say whether a call left, so none is made without a connection. */
+  private async connect(deadline: number): Promise<boolean> {
+    const channel = this.client.getChannel();
+    for (;;) {
+      const state = channel.getConnectivityState(true);
+      if (state === connectivityState.READY) return true;
+      if (state !== connectivityState.IDLE && state !== connectivityState.CONNECTING) return false;
+      const late = await new Promise((wake) =>
+        channel.watchConnectivityState(state, deadline, wake),
+      );
+      if (late) return false;
+    }
+  }
+
+  private send(
+    { rpc, timeoutMs }: GrpcRequest,
+    prepared: Prepared,
+    { signal, headers }: Attempt,
+    deadline: number,
+  ): Promise<Outcome> {
+    const { subject, limits } = this;
+    return new Promise((resolve) => {
+      let answered = false;
+      const cancel = (): void => call.cancel();
+      const call = this.client.makeUnaryRequest(
+        `/${rpc}`,
+        same,
+        same,
+        prepared.message,
+        this.metadata(headers),
+        { deadline },
+        (error, bytes = Buffer.alloc(0)) => {
+          signal.removeEventListener('abort', cancel);
+          if (!error) resolve(this.readReply(prepared, bytes));
+          else if (error.code === status.CANCELLED && signal.aborted) resolve(aborted(subject));
+          else if (error.code === status.DEADLINE_EXCEEDED) resolve(timedOut(subject, timeoutMs));
+          else if (error.details.endsWith(` vs ${limits.reply_size})`)) {
+            resolve(tooLarge(subject, limits.reply_size));
+          } else resolve(readStatus(subject, error, answered));
+        },
+      );
+      call.on('metadata', () => (answered = true));
+      signal.addEventListener('abort', cancel);
+    });
+  }
+
+  private readReply({ method, registry }: Prepared, bytes: Buffer): Outcome {
+    try {
+      const checked = checkJson(decodeReply(method.output, bytes, registry), this.limits.nesting);
+      if (checked.ok) return { kind: 'replied', body: checked.json };
+      return unreadable(this.subject, checked.problem.message);
+    } catch {
+      return unreadable(this.subject, `it is not a ${method.output.typeName}`);
+    }
+  }
+
+  private metadata(headers: Attempt['headers']): Metadata {
+    const metadata = new Metadata();
+    for (const [name, value] of Object.entries({ ...this.settings.headers, ...headers })) {
+      metadata.set(name, value);
+    }
+    return metadata;
+  }
+
+  private notConnected(): Failed {
+    return unreachable(this.subject, 'no connection');
+  }
+
+  private noDescriptors({ code }: Partial<ServiceError>): Failed {
+    const passing = code === status.UNAVAILABLE || code === status.DEADLINE_EXCEEDED;
+    const cause = code === undefined ? 'unreadable descriptors' : status[code];
+    const message = `${this.subject} did not describe itself by reflection (${cause}); turn reflection on, or give it a descriptor_file`;
+    return failed(passing ? 'not_sent' : 'refused', 'NO_DESCRIPTORS', message);
+  }
+}

@@ -1,0 +1,110 @@
+import type { Outcome, ScriptRequest } from '@interlock/interpreter';
+import { writeJson } from '@interlock/json';
+import type { LimitSettings, ScriptSettings } from '@interlock/settings';
+import {
+  aborted,
+  type Attempt,
+  codeOf,
+  type Failed,
+  failed,
+  timedOut,
+  watchAttempt,
+  withheld,
+} from '../attempt';
+import type { SpanDescription } from '../call-span';
+import type { Executor } from '../executor';
+import type { Lane } from '../lane';
+import { ProcessGroup } from './process-group';
+import type { Warden } from './warden';
+
+/** All that a script inherits. The rest of the runtime's environment may hold secrets. */
+const INHERITED = ['PATH', 'HOME', 'TMPDIR', 'LANG', 'TZ'];
+
+const TAIL_BYTES = 2000;
+
+/** A shortage on this machine, which a retry may outlast. */
+const PASSING = new Set(['EAGAIN', 'EMFILE', 'ENFILE', 'ENOMEM']);
+
+/** A command of the settings, run with no shell. */
+export class Script implements Executor<ScriptRequest> {
+  private readonly subject: string;
+
+  constructor(
+    name: string,
+    private readonly settings: ScriptSettings,
+    private readonly limits: LimitSettings,
+    readonly lane: Lane,
+    private readonly warden: Warden,
+  ) {
+    this.subject = `script "${name}"`;
+  }
+
+  describe({ script }: ScriptRequest): SpanDescription {
+    return { name: `script ${script}`, attributes: { 'interlock.script': script } };
+  }
+
+  async perform(request: ScriptRequest, attempt: Attempt, runId: string): Promise<Outcome> {
+    if (attempt.signal.aborted || attempt.isHeld?.() === false) return withheld(this.subject);
+    const { command, cwd } = this.settings;
+    const env = {
+      ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
+      ...this.settings.env,
+      INTERLOCK_RUN_ID: runId,
+      IDEMPOTENCY_KEY: attempt.headers['idempotency-key'],
+      TRACEPARENT: attempt.headers.traceparent,
+    };
+
+    let group: ProcessGroup;
+    try {
+      group = new ProcessGroup(command, { cwd, env }, this.warden);
+      if (group.leader.pid === undefined) await group.ended;
+    } catch (error) {
+      const code = codeOf(error);
+      const message = `${this.subject} could not be started (${code}); check its command and cwd`;
+      return failed(PASSING.has(code) ? 'not_sent' : 'refused', 'SCRIPT_NOT_STARTED', message);
+    }
+    // A script is free not to read its input.
+    group.leader.stdin.on('error', () => undefined).end(request.body);
+    return this.follow(group, attempt.signal);
+  }
+
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  private async follow(group: ProcessGroup, signal: AbortSignal): Promise<Outcome> {
+    const { subject, settings, limits } = this;
+    let failure: Failed | undefined;
+    const stop = (why: Failed): void => {
+      failure ??= why;
+      group.stop();
+    };
+    const endWatch = watchAttempt(signal, settings.timeout, (why) =>
+      stop(why === 'abort' ? aborted(subject) : timedOut(subject, settings.timeout)),
+    );
+    group.leader.once('exit', endWatch);
+
+    const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+    let size = 0;
+    for (const stream of ['stdout', 'stderr'] as const) {
+      group.leader[stream].on('data', (chunk: Buffer) => {
+        size += chunk.length;
+        if (size <= limits.reply_size) return void output[stream].push(chunk);
+        const message = `${subject} printed more than limits.reply_size (${limits.reply_size} bytes)`;
+        stop(failed('unusable', 'SCRIPT_OUTPUT_TOO_LARGE', message));
+        group.leader[stream].destroy();
+      });
+    }
+
+    const { code, signal: killedBy } = await group.ended;
+    const [stdout, stderr] = [Buffer.concat(output.stdout), Buffer.concat(output.stderr)];
+    if (!failure && code !== null) {
+      return { kind: 'exited', exitCode: code, stdout: String(stdout), stderr: String(stderr) };
+    }
+    const tail = (bytes: Buffer): string => String(bytes.subarray(-TAIL_BYTES));
+    return {
+      ...(failure ?? failed('interrupted', 'SCRIPT_KILLED', `${subject} was ended by ${killedBy}`)),
+      detail: writeJson({ stdout: tail(stdout), stderr: tail(stderr) }),
+    };
+  }
+}
