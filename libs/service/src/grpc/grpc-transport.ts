@@ -76,7 +76,7 @@ export class GrpcTransport extends Server implements CustomTransportStrategy {
   private register(method: Method): void {
     const { service, rpc } = namesOf(method);
     const handler = [service, service.split('.').at(-1)]
-      .map((name) => JSON.stringify({ service: name, rpc, streaming: 'no_stream' }))
+      .map((name) => this.normalizePattern({ service: name, rpc, streaming: 'no_stream' }))
       .map((pattern) => this.messageHandlers.get(pattern))
       .find(Boolean) as Endpoint['handle'] | undefined;
     if (!handler) throw new Error(`No @GrpcMethod handles ${method.path}.`);
