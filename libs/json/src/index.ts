@@ -2,3 +2,4 @@ export * from './check-json';
 export * from './exact-values';
 export * from './json-text';
 export * from './parts';
+export * from './json-node';

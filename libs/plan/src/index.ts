@@ -4,3 +4,6 @@ export * from './state';
 export * from './terms';
 export * from './tool';
 export * from './work';
+export * from './expressions/compile-expression';
+export * from './expressions/expression-error';
+export * from './json-schema';
