@@ -8,7 +8,11 @@ import {
 } from '@grpc/grpc-js';
 import { ReflectionService } from '@grpc/reflection';
 import { fileDescriptors } from '@interlock/proto';
-import { type CustomTransportStrategy, Server, Transport } from '@nestjs/microservices';
+import {
+  type CustomTransportStrategy,
+  GrpcMethodStreamingType,
+  ServerGrpc,
+} from '@nestjs/microservices';
 import { HealthImplementation } from 'grpc-health-check';
 import { ServiceError } from '../service-error';
 import { type Endpoint, streamHandler, unaryHandler } from './call-handlers';
@@ -18,6 +22,8 @@ import { encodeError } from './error-wire';
 /** How long connections may linger once every call is answered; a health watch never leaves. */
 const LINGER_MS = 2000;
 
+const { NO_STREAMING } = GrpcMethodStreamingType;
+
 export interface TransportOptions extends Pick<Endpoint, 'classify' | 'statusOf' | 'stopping'> {
   address: string;
   services: ServiceDefinition[];
@@ -26,29 +32,22 @@ export interface TransportOptions extends Pick<Endpoint, 'classify' | 'statusOf'
 }
 
 /**
- * Serves `@GrpcMethod` handlers with ts-proto's codecs. Nest's own gRPC transport buffers streams
- * without back-pressure and leaves an RPC with no handler unanswered until it is called.
+ * Serves `@GrpcMethod` handlers with ts-proto's codecs. Binding is our own because Nest's buffers a
+ * stream without back-pressure, and says nothing of an RPC that has no handler.
  */
-export class GrpcTransport extends Server implements CustomTransportStrategy {
-  override transportId = Transport.GRPC;
+export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy {
   private readonly server: GrpcServer;
   private readonly health = new HealthImplementation({ liveness: 'SERVING' });
   private readonly serviceNames = new Set<string>();
   private callsInFlight = 0;
 
-  constructor(private readonly options: TransportOptions) {
-    super();
-    this.server = new GrpcServer(options.server);
+  constructor(private readonly serving: TransportOptions) {
+    super({ package: [] });
+    this.server = new GrpcServer(serving.server);
   }
 
-  listen(done: (error?: unknown) => void): void {
-    for (const service of this.options.services) {
-      for (const method of Object.values(service)) this.register(method);
-    }
-    this.health.addToServer(this.server);
-    this.addReflection();
-    this.setHealth('SERVING');
-    this.server.bindAsync(this.options.address, this.options.credentials, (error) => done(error));
+  override listen(done: (error?: unknown) => void): Promise<void> {
+    return this.bind().then(() => done(), done);
   }
 
   setHealth(status: 'SERVING' | 'NOT_SERVING'): void {
@@ -56,7 +55,7 @@ export class GrpcTransport extends Server implements CustomTransportStrategy {
   }
 
   /** Takes no new call, and resolves once those in flight are answered. */
-  async close(): Promise<void> {
+  override async close(): Promise<void> {
     const closed = promisify(this.server.tryShutdown.bind(this.server))().then(() => true);
     let wasIdle = false;
     while (!(await Promise.race([closed, sleep(LINGER_MS)]))) {
@@ -65,24 +64,29 @@ export class GrpcTransport extends Server implements CustomTransportStrategy {
     }
   }
 
-  on(): never {
-    throw new Error('The gRPC transport has no events.');
+  override unwrap<T>(): T {
+    return this.server as T;
   }
 
-  unwrap<T>(): T {
-    return this.server as T;
+  private async bind(): Promise<void> {
+    const { services, address, credentials } = this.serving;
+    for (const method of services.flatMap((service) => Object.values(service)))
+      this.register(method);
+    this.health.addToServer(this.server);
+    this.addReflection();
+    this.setHealth('SERVING');
+    await promisify(this.server.bindAsync.bind(this.server))(address, credentials);
   }
 
   private register(method: Method): void {
     const { service, rpc } = namesOf(method);
-    const handler = [service, service.split('.').at(-1)]
-      .map((name) => this.normalizePattern({ service: name, rpc, streaming: 'no_stream' }))
-      .map((pattern) => this.messageHandlers.get(pattern))
-      .find(Boolean) as Endpoint['handle'] | undefined;
+    const shortName = service.slice(service.lastIndexOf('.') + 1);
+    const handler = this.getMessageHandler(shortName, rpc, NO_STREAMING, method) as
+      Endpoint['handle'] | undefined;
     if (!handler) throw new Error(`No @GrpcMethod handles ${method.path}.`);
 
     const endpoint: Endpoint = {
-      ...this.options,
+      ...this.serving,
       name: `${service}/${rpc}`,
       handle: (...call) => {
         this.callsInFlight++;
