@@ -1,0 +1,73 @@
+import type { Problem } from '@interlock/api';
+import { readJson, writeJson } from '@interlock/json';
+import type { SignIn } from '../sign-in/sign-in';
+
+/** A refusal by the API, or a failure to reach it. */
+export class ApiError extends Error {
+  constructor(readonly problem: Pick<Problem, 'code' | 'detail' | 'run'>) {
+    super(problem.detail);
+  }
+}
+
+export const codeOf = (error: unknown): Problem['code'] | undefined =>
+  error instanceof ApiError ? error.problem.code : undefined;
+
+type Query = Record<string, string | number | undefined>;
+
+function withQuery(path: string, query: Query): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return given.length > 0 ? `${path}?${search}` : path;
+}
+
+const unavailable = (detail: string): ApiError => new ApiError({ code: 'UNAVAILABLE', detail });
+
+/** The public HTTP API. Numbers keep their digits in both directions. */
+export class Api {
+  constructor(
+    private readonly signIn: SignIn,
+    private readonly onAnswer: (signedIn: boolean) => void,
+  ) {}
+
+  async get<T>(path: string, query: Query = {}): Promise<T> {
+    const reply = await this.send(withQuery(path, query));
+    return readJson(await reply.text()) as T;
+  }
+
+  /** Answers within two seconds; the pages follow a run that takes longer. */
+  async drive<T>(path: string, body: object): Promise<T> {
+    return this.post(withQuery(path, { wait: 2 }), body);
+  }
+
+  async post<T>(path: string, body: object): Promise<T> {
+    const reply = await this.send(path, writeJson(body));
+    return readJson(await reply.text()) as T;
+  }
+
+  async download(path: string): Promise<Blob> {
+    return (await this.send(path)).blob();
+  }
+
+  private async send(url: string, body?: string): Promise<Response> {
+    const attempt = (): Promise<Response> =>
+      fetch(url, {
+        method: body === undefined ? 'GET' : 'POST',
+        headers: {
+          authorization: `Bearer ${this.signIn.token()}`,
+          ...(body !== undefined && { 'content-type': 'application/json' }),
+        },
+        body,
+        cache: 'no-store',
+      }).catch(() => Promise.reject(unavailable('Interlock could not be reached.')));
+
+    let reply = await attempt();
+    if (reply.status === 401 && (await this.signIn.renew?.())) reply = await attempt();
+    if (reply.ok || reply.status === 401) this.onAnswer(reply.ok);
+    if (reply.ok) return reply;
+
+    if (!reply.headers.get('content-type')?.startsWith('application/problem+json')) {
+      throw unavailable(`Something in front of Interlock answered ${reply.status}.`);
+    }
+    throw new ApiError(readJson(await reply.text()) as Problem);
+  }
+}

@@ -1,0 +1,49 @@
+import type { Shortened } from '@interlock/api';
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { useSession } from '../sign-in/session';
+import { isRecord, Value, type ValueProps } from './value';
+
+function shortened(value: unknown): Shortened['$shortened'] | undefined {
+  if (!isRecord(value) || Object.keys(value).length !== 1) return undefined;
+  const { bytes, preview, url } = isRecord(value.$shortened) ? value.$shortened : {};
+  if (typeof bytes !== 'number' || typeof preview !== 'string') return undefined;
+  // Users' data can take this shape too, so the token follows no link that leaves the API.
+  const ours = typeof url === 'string' && url.startsWith('/v1/runs/');
+  return { bytes, preview, url: ours ? url : undefined };
+}
+
+function Download({ url }: { url: string }): ReactNode {
+  const { api } = useSession();
+  const save = useMutation({
+    async mutationFn() {
+      const link = document.createElement('a');
+      link.href = URL.createObjectURL(await api.download(url));
+      link.download = `${url.split('/').at(-1)}.json`;
+      link.click();
+      URL.revokeObjectURL(link.href);
+    },
+  });
+  return (
+    <>
+      <button className="text-button" disabled={save.isPending} onClick={() => save.mutate()}>
+        Download it whole
+      </button>
+      {save.error && <span role="alert">{save.error.message}</span>}
+    </>
+  );
+}
+
+/** A value that the API may have shortened. */
+export function StoredValue(props: ValueProps): ReactNode {
+  const short = shortened(props.value);
+  if (!short) return <Value {...props} />;
+  const heading = (
+    <>
+      {props.heading}
+      <span>The start of {short.bytes.toLocaleString()} bytes.</span>
+      {short.url && <Download url={short.url} />}
+    </>
+  );
+  return <Value label={props.label} heading={heading} value={`${short.preview}…`} />;
+}

@@ -1,0 +1,65 @@
+import type { DecisionView } from '@interlock/api';
+import { Check } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Failure } from '../data/failure';
+import { Request } from '../data/request';
+import { Text } from '../data/value';
+import { Facts } from '../ui/facts';
+import { RunLink } from '../ui/links';
+import { Age } from '../ui/time';
+import { explanationOf } from './wording';
+
+function Approvals({ by, needed }: { by: string[]; needed: number }): ReactNode {
+  return (
+    <span className="row">
+      {by.length} of {needed}
+      {by.map((sub) => (
+        <span key={sub} className="badge" data-tone="good">
+          <Check />
+          <Text>{sub}</Text>
+        </span>
+      ))}
+    </span>
+  );
+}
+
+export function DecisionDetails({ decision }: { decision: DecisionView }): ReactNode {
+  const { approvals_needed: needed, approved_by: by = [], children, failure } = decision;
+  const requests = decision.requests ?? (decision.request ? [decision.request] : []);
+  const label = decision.reason === 'outcome_unknown' ? 'Request in doubt' : 'Exact request';
+
+  return (
+    <>
+      <div>
+        {decision.goal && <h3>{decision.goal}</h3>}
+        <p className="muted">{explanationOf(decision)}</p>
+      </div>
+      {failure && <Failure failure={failure} />}
+      {requests.map((request, index) => (
+        <Request
+          key={index}
+          label={requests.length > 1 ? `${label} ${index + 1} of ${requests.length}` : label}
+          request={request}
+          whole
+        />
+      ))}
+      <Facts
+        of={{
+          Opened: <Age at={decision.opened_at} />,
+          'Decided by': decision.roles?.join(' or '),
+          Approvals: needed && <Approvals by={by} needed={needed} />,
+          'Waits for': children && (
+            <span className="row">
+              {children.map((child) => (
+                <RunLink key={child} runId={child} />
+              ))}
+            </span>
+          ),
+          'Request digest': decision.request_digest && (
+            <code title={decision.request_digest}>{decision.request_digest.slice(0, 19)}…</code>
+          ),
+        }}
+      />
+    </>
+  );
+}

@@ -1,0 +1,41 @@
+import type { DecisionReason, DecisionView, MoveView } from '@interlock/api';
+
+export const REASONS: Record<DecisionReason, { label: string; tone: string }> = {
+  approval: { label: 'Approval', tone: 'person' },
+  gate: { label: 'Review', tone: 'person' },
+  choice: { label: 'Choice', tone: 'info' },
+  step_failed: { label: 'Failed step', tone: 'bad' },
+  escalated: { label: 'Escalation', tone: 'warn' },
+  outcome_unknown: { label: 'Unknown outcome', tone: 'warn' },
+  child: { label: 'Child run', tone: 'info' },
+};
+
+const EXPLANATIONS: Record<DecisionReason, string> = {
+  approval: 'Nothing has been sent. Approving allows exactly the request shown here.',
+  gate: 'The run goes no further until a person decides.',
+  choice: 'The run waits for its next move.',
+  step_failed: 'A step failed, and the run waits to be told how to go on.',
+  escalated: 'The run was handed to an operator.',
+  outcome_unknown:
+    'This request may or may not have taken effect, so it will not be sent again unasked. Look in the service itself before you settle it.',
+  child: 'The run goes on when its child ends.',
+};
+
+export const explanationOf = (decision: DecisionView): string =>
+  decision.guidance ?? EXPLANATIONS[decision.reason];
+
+export function titleOf({ move, title }: MoveView): string {
+  return title ?? move.charAt(0).toUpperCase() + move.slice(1).replaceAll('_', ' ');
+}
+
+const UNKNOWN_OUTCOME_WARNINGS = new Map([
+  ['confirm_done', 'The run goes on as if the service had answered that the request succeeded.'],
+  ['retry', 'If the first request did take effect, sending it again may apply it twice.'],
+  ['abandon', 'The run ends without knowing whether the request took effect.'],
+]);
+
+/** What to warn of before a move that the page should not take on one click. */
+export function warningOf(decision: DecisionView, move: string): string | undefined {
+  if (decision.reason === 'outcome_unknown') return UNKNOWN_OUTCOME_WARNINGS.get(move);
+  return move === 'abandon' ? 'The run ends here, and its remaining steps do not run.' : undefined;
+}

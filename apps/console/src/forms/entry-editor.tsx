@@ -1,0 +1,91 @@
+import './forms.css';
+import type { RawJson } from '@interlock/json';
+import type Form from '@rjsf/core/lib/components/Form.js';
+import { lazy, type ReactNode, type Ref, useImperativeHandle, useRef, useState } from 'react';
+import { Contained } from '../ui/contained';
+import { blankEntry, type Entry, jsonOf, switched } from './entry';
+import { fitsFields } from './form-schema';
+
+const SchemaFields = lazy(() => import('./schema-fields'));
+
+export interface EntryHandle {
+  /** The JSON to send, or nothing once the editor has shown what is wrong. */
+  read(): RawJson | undefined;
+}
+
+interface Props {
+  label: string;
+  schema: unknown;
+  entry: Entry | undefined;
+  onChange: (entry: Entry) => void;
+  ref: Ref<EntryHandle>;
+}
+
+/** Takes a JSON object, through fields drawn from its schema or as text. */
+export function EntryEditor({ label, schema, onChange, ref, ...props }: Props): ReactNode {
+  const entry = props.entry ?? blankEntry(schema);
+  const form = useRef<Form>(null);
+  const [problem, setProblem] = useState<string>();
+
+  function reporting<T>(action: () => T): T | undefined {
+    setProblem(undefined);
+    try {
+      return action();
+    } catch (error) {
+      setProblem((error as Error).message);
+      return undefined;
+    }
+  }
+  // The form's own data holds the schema's defaults, even before anything is typed.
+  const shown = (): Entry => (form.current ? { fields: form.current.state.formData } : entry);
+
+  useImperativeHandle(ref, () => ({
+    read: () =>
+      reporting(() => {
+        if ('fields' in entry && !form.current?.validateForm()) {
+          throw new Error('Mend the marked fields, then try again.');
+        }
+        return jsonOf(shown());
+      }),
+  }));
+
+  return (
+    <div className="entry-editor" role="group" aria-label={label}>
+      <div className="row apart">
+        <span className="label">{label}</span>
+        {fitsFields(schema) && (
+          <button
+            className="text-button"
+            onClick={() => reporting(() => onChange(switched(shown())))}
+          >
+            {'fields' in entry ? 'Edit as JSON' : 'Edit as fields'}
+          </button>
+        )}
+      </div>
+      {'fields' in entry ? (
+        <Contained>
+          <SchemaFields
+            ref={form}
+            schema={schema}
+            data={entry.fields}
+            onChange={(fields) => onChange({ fields })}
+          />
+        </Contained>
+      ) : (
+        <textarea
+          aria-label={`${label}, as JSON`}
+          rows={Math.min(20, Math.max(3, entry.text.split('\n').length))}
+          spellCheck={false}
+          autoCapitalize="off"
+          value={entry.text}
+          onChange={(event) => onChange({ text: event.target.value })}
+        />
+      )}
+      {problem && (
+        <p className="error-detail" role="alert">
+          {problem}
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,28 @@
+import { checkJson, indentJson, RawJson, readJson, trustJson, writeJson } from '@interlock/json';
+import { fitsFields, requiredNames } from './form-schema';
+import { toFormData, withNumbers } from './typed-numbers';
+
+/** What someone has filled in so far: the data of a form's fields, or JSON as they typed it. */
+export type Entry = { readonly fields: unknown } | { readonly text: string };
+
+export function blankEntry(schema: unknown): Entry {
+  if (fitsFields(schema)) return { fields: {} };
+  return { text: indentJson(writeJson(new Map(requiredNames(schema).map((name) => [name, ''])))) };
+}
+
+/** The entry as JSON with the digits that were typed. Throws, for the user, if it is not JSON. */
+export function jsonOf(entry: Entry): RawJson {
+  if ('fields' in entry) {
+    const exact = withNumbers(entry.fields ?? {}, (digits) => new RawJson(trustJson(digits)));
+    return new RawJson(writeJson(exact));
+  }
+  const checked = checkJson(entry.text, Infinity);
+  if (!checked.ok) throw new Error(`This cannot be sent, because ${checked.problem.message}`);
+  return new RawJson(checked.json);
+}
+
+/** The same data in the other way of editing it. */
+export function switched(entry: Entry): Entry {
+  const { json } = jsonOf(entry);
+  return 'fields' in entry ? { text: indentJson(json) } : { fields: toFormData(readJson(json)) };
+}

@@ -1,0 +1,33 @@
+import { useState } from 'react';
+import { useSession } from '../sign-in/session';
+
+const PREFIX = 'interlock.draft:';
+
+/**
+ * State that outlives a reload and a trip to the identity provider. It belongs to one person in one
+ * tab. Setting it to `undefined` discards it.
+ */
+export function useDraft<T>(name: string): [T | undefined, (draft: T | undefined) => void] {
+  const key = PREFIX + JSON.stringify([useSession().me.sub, name]);
+  const [draft, setDraft] = useState(() => {
+    const stored = sessionStorage.getItem(key);
+    return stored === null ? undefined : (JSON.parse(stored) as T);
+  });
+
+  function keep(next: T | undefined): void {
+    setDraft(next);
+    sessionStorage.removeItem(key);
+    try {
+      if (next !== undefined) sessionStorage.setItem(key, JSON.stringify(next));
+    } catch {
+      // A draft past the browser's quota is still on the page, and can still be sent.
+    }
+  }
+  return [draft, keep];
+}
+
+export function discardDrafts(): void {
+  for (const key of Object.keys(sessionStorage)) {
+    if (key.startsWith(PREFIX)) sessionStorage.removeItem(key);
+  }
+}

@@ -1,0 +1,52 @@
+import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
+import {
+  type RJSFSchema,
+  type RJSFValidationError,
+  toErrorSchema,
+  type ValidatorType,
+} from '@rjsf/utils';
+import { withNumbers } from './typed-numbers';
+
+/** Rounding could make these refuse a good value, so they are left to the server, which is exact. */
+const NEED_EXACT_NUMBERS = ['multipleOf', 'exclusiveMinimum', 'exclusiveMaximum', 'uniqueItems'];
+/** These only say that something inside them is wrong. */
+const WRAPPERS = ['properties', 'items', 'prefixItems', '$ref', 'allOf', 'if'];
+
+const rounded = (value: unknown): unknown => withNumbers(value, Number);
+
+function faults(schema: RJSFSchema, data: unknown): OutputUnit[] {
+  const { errors } = new Validator(rounded(schema) as Schema, '2020-12', false).validate(
+    rounded(data),
+  );
+  // A named field that fails its own schema is also reported as one that is not allowed.
+  const ignored = [...NEED_EXACT_NUMBERS, ...WRAPPERS, 'additionalProperties', 'false'];
+  return errors.filter(({ keyword }) => !ignored.includes(keyword));
+}
+
+function fieldError({ keyword, instanceLocation, error }: OutputUnit): RJSFValidationError {
+  const path = instanceLocation.split('/').slice(1);
+  const names = path.map((part) => decodeURI(part).replaceAll('~1', '/').replaceAll('~0', '~'));
+  let message = error;
+  if (keyword === 'required') {
+    names.push(error.slice(error.indexOf('"') + 1, error.lastIndexOf('"')));
+    message = 'This is required.';
+  } else if (keyword === 'type' && error.endsWith('"integer".')) message = 'Enter a whole number.';
+  else if (keyword === 'type' && error.endsWith('"number".')) {
+    message = 'Enter a number, such as 1250.50.';
+  }
+  const property = names.map((name) => `[${JSON.stringify(name)}]`).join('');
+  return { name: keyword, property, message, stack: message };
+}
+
+/** Ajv compiles a schema with eval, which the content security policy forbids. This interprets it. */
+export const validator: ValidatorType = {
+  validateFormData(data, schema) {
+    const errors = faults(schema, data).map(fieldError);
+    return { errors, errorSchema: toErrorSchema(errors) };
+  },
+  isValid: (schema, data, { $defs, definitions }) =>
+    faults({ $defs, definitions, ...schema }, data).length === 0,
+  rawValidation: <Result>(schema: RJSFSchema, data: unknown) => ({
+    errors: faults(schema, data) as Result[],
+  }),
+};

@@ -1,0 +1,71 @@
+import type { Point } from '@dagrejs/dagre';
+import { BaseEdge, type Edge, type EdgeProps, Handle, Position } from '@xyflow/react';
+import type { Node, NodeProps } from '@xyflow/react';
+import { Check, CircleAlert, Clock, CornerDownRight, Flag, ShieldCheck, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { KindIcon, KINDS } from '../ui/kind-icon';
+import type { Box, Line } from './lay-out';
+import type { Mark } from './marks';
+
+export type StateNode = Node<{ box: Box; mark?: Mark; found: boolean }, 'state'>;
+export type ArrowEdge = Edge<{ line: Line }, 'arrow'>;
+
+const MARKS: Partial<Record<Mark, ReactNode>> = {
+  done: <Check role="img" aria-label="Done" />,
+  failed: <CircleAlert role="img" aria-label="Failed" />,
+  current: <Clock role="img" aria-label="Current step" />,
+  stopped: <X role="img" aria-label="Ended here" />,
+};
+
+export function StateShape({ data: { box, mark, found } }: NodeProps<StateNode>): ReactNode {
+  const { id, kind, detail, gated } = box.state;
+  const small = box.signpost !== undefined || kind === 'end';
+  return (
+    <div
+      className={small ? 'state small' : 'state'}
+      title={detail ? `${id}: ${detail}` : id}
+      data-state={id}
+      data-kind={kind}
+      data-mark={mark}
+      data-found={found}
+    >
+      <Handle type="target" position={Position.Top} />
+      {small ? kind === 'end' ? <Flag /> : <CornerDownRight /> : <KindIcon kind={kind} />}
+      <div className="names">
+        <strong>{id}</strong>
+        {!small && <span>{detail ?? KINDS[kind].label}</span>}
+      </div>
+      {!small && gated && <ShieldCheck className="gated" role="img" aria-label="Needs approval" />}
+      {!small && mark && <span className="mark">{MARKS[mark]}</span>}
+      <Handle type="source" position={Position.Bottom} />
+    </div>
+  );
+}
+
+/** A smooth curve that starts and ends on the outer points and bends at those between. */
+function curve(points: Point[]): string {
+  return points
+    .map(({ x, y }, index) => {
+      const [next, afterNext] = [points[index + 1], points[index + 2]];
+      if (index === 0) return `M${x} ${y}`;
+      if (!next) return `L${x} ${y}`;
+      const to = afterNext ? { x: (x + next.x) / 2, y: (y + next.y) / 2 } : next;
+      return `Q${x} ${y} ${to.x} ${to.y}`;
+    })
+    .join('');
+}
+
+export function ArrowShape({ data, markerEnd }: EdgeProps<ArrowEdge>): ReactNode {
+  const { points = [], label } = data?.line ?? {};
+  return (
+    <BaseEdge
+      path={curve(points)}
+      markerEnd={markerEnd}
+      label={label?.text}
+      labelX={label?.x}
+      labelY={label?.y}
+      labelBgPadding={[4, 1]}
+      labelBgBorderRadius={4}
+    />
+  );
+}

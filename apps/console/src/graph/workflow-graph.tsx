@@ -1,0 +1,101 @@
+import '@xyflow/react/dist/base.css';
+import type { Graph } from '@interlock/api';
+import { Controls, MarkerType, MiniMap, ReactFlow } from '@xyflow/react';
+import type { ReactFlowInstance } from '@xyflow/react';
+import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
+import { type Drawing, layOut } from './lay-out';
+import { type Marks, marksOf, type Progress } from './marks';
+import { type ArrowEdge, ArrowShape, type StateNode, StateShape } from './shapes';
+
+const NODE_TYPES = { state: StateShape };
+const EDGE_TYPES = { arrow: ArrowShape };
+
+/** A graph that would have to shrink further to fit opens on one state instead. */
+const READABLE_ZOOM = 0.8;
+const MOST_STATES_WITHOUT_MAP = 20;
+
+const clamp = (value: number, margin: number, size: number): number =>
+  size <= 2 * margin ? size / 2 : Math.min(Math.max(value, margin), size - margin);
+
+function edgesOf(drawing: Drawing, marks: Marks | undefined): ArrowEdge[] {
+  return drawing.lines.map((line, index) => {
+    const { from, to, kind, label } = line.arrow;
+    const taken = marks?.taken(line.arrow);
+    return {
+      id: `e${index}`,
+      type: 'arrow',
+      source: line.source,
+      target: line.target,
+      data: { line },
+      className: taken ? `${kind} taken` : kind,
+      ariaLabel: `${from} to ${to}${label ? ` on ${label}` : ''}${taken ? ', taken' : ''}`,
+      markerEnd: { type: MarkerType.ArrowClosed, color: taken ? 'var(--accent)' : 'var(--arrow)' },
+    };
+  });
+}
+
+interface Props {
+  graph: Graph;
+  progress?: Progress;
+  /** A state that the user asked to see. */
+  found: string;
+}
+
+export default function WorkflowGraph({ graph, progress, found }: Props): ReactNode {
+  const drawing = useMemo(() => layOut(graph), [graph]);
+  const marks = progress && marksOf(drawing, progress);
+  const frame = useRef<HTMLDivElement>(null);
+  const [flow, setFlow] = useState<ReactFlowInstance<StateNode, ArrowEdge>>();
+
+  const wanted = drawing.boxes.filter(
+    ({ state }) => state.id === (found || (progress?.state ?? graph.initial)),
+  );
+  const focus = wanted.find((box) => marks?.ofBox(box) !== 'unvisited') ?? wanted[0];
+
+  useEffect(() => {
+    if (!flow || !frame.current) return;
+    const { clientWidth: width, clientHeight: height } = frame.current;
+    const fitting = Math.min(1, width / drawing.width, height / drawing.height);
+    const zoom = Math.max(READABLE_ZOOM, fitting);
+    const x = clamp(focus?.x ?? 0, width / zoom / 2, drawing.width);
+    const y = clamp(focus?.y ?? 0, height / zoom / 2, drawing.height);
+    void flow.setViewport({ zoom, x: width / 2 - x * zoom, y: height / 2 - y * zoom });
+  }, [flow, drawing, focus]);
+
+  const nodes = drawing.boxes.map((box): StateNode => ({
+    id: box.key,
+    type: 'state',
+    position: { x: box.x - box.width / 2, y: box.y - box.height / 2 },
+    width: box.width,
+    height: box.height,
+    measured: { width: box.width, height: box.height },
+    data: { box, mark: marks?.ofBox(box), found: box.state.id === found },
+  }));
+
+  return (
+    <div className="graph" ref={frame} style={{ height: drawing.height }}>
+      <ReactFlow
+        nodes={nodes}
+        edges={edgesOf(drawing, marks)}
+        nodeTypes={NODE_TYPES}
+        edgeTypes={EDGE_TYPES}
+        onInit={setFlow}
+        minZoom={0.05}
+        maxZoom={1.5}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        nodesFocusable={false}
+        edgesFocusable={false}
+        elementsSelectable={false}
+        zoomOnScroll={false}
+        preventScrolling={false}
+        proOptions={{ hideAttribution: true }}
+      >
+        <Controls showInteractive={false} />
+        {graph.nodes.length > MOST_STATES_WITHOUT_MAP && (
+          <MiniMap pannable style={{ width: 90, height: 140 }} />
+        )}
+      </ReactFlow>
+    </div>
+  );
+}

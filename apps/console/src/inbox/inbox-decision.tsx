@@ -1,0 +1,59 @@
+import type { RunView } from '@interlock/api';
+import { ChevronLeft } from 'lucide-react';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { Link } from 'react-router';
+import { useRun, useTimeline } from '../api/run-queries';
+import { Text } from '../data/value';
+import { DecisionPanel } from '../decision/decision-panel';
+import { RunGoal, RunOutcome } from '../run/run-outcome';
+import { Timeline } from '../run/timeline';
+import { RunLink } from '../ui/links';
+import { Loaded } from '../ui/states';
+import { StatusBadge } from '../ui/status-badge';
+
+function Opened({ run }: { run: RunView }): ReactNode {
+  const timeline = useTimeline(run);
+  // Otherwise the keyboard would have to pass the rest of the list to get here.
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => heading.current?.focus(), []);
+
+  return (
+    <>
+      <div className="row apart">
+        <div className="row">
+          <h2 ref={heading} tabIndex={-1}>
+            {run.route_id}
+          </h2>
+          <StatusBadge status={run.status} />
+          <span className="muted">
+            from <Text>{run.initiator}</Text>
+          </span>
+        </div>
+        <RunLink runId={run.run_id} label="Open run" />
+      </div>
+      <div className="columns">
+        <div className="stack">
+          <DecisionPanel run={run} />
+          <RunOutcome run={run} />
+        </div>
+        <div className="stack">
+          <RunGoal run={run} />
+          <Timeline title="What ran" run={run} timeline={timeline} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+export function InboxDecision({ runId }: { runId: string }): ReactNode {
+  return (
+    <>
+      <Link to="/inbox" className="back">
+        <ChevronLeft /> Back to the inbox
+      </Link>
+      <Loaded query={useRun(runId)} what="the run">
+        {(run) => <Opened run={run} />}
+      </Loaded>
+    </>
+  );
+}

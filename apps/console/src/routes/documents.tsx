@@ -1,0 +1,16 @@
+import type { RouteDetail } from '@interlock/api';
+import type { ReactNode } from 'react';
+import { visibleText } from '../data/visible-text';
+import { Card } from '../ui/card';
+
+export function Documents({ route }: { route: RouteDetail }): ReactNode {
+  return route.documents.map(({ kind, id, version, text }) => (
+    <Card
+      key={`${kind} ${id} ${version}`}
+      title={`${kind} ${id}`}
+      aside={<span className="label">Version {version}</span>}
+    >
+      <pre className="text">{visibleText(text.trimEnd())}</pre>
+    </Card>
+  ));
+}

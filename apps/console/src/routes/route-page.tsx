@@ -1,0 +1,98 @@
+import './routes.css';
+import type { RouteDetail } from '@interlock/api';
+import type { UseQueryResult } from '@tanstack/react-query';
+import { ChevronLeft } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, NavLink, useParams, useSearchParams } from 'react-router';
+import { useRoute } from '../api/route-queries';
+import { GraphCard } from '../graph/graph-card';
+import { Facts } from '../ui/facts';
+import { routePath } from '../ui/links';
+import { Empty, Loaded } from '../ui/states';
+import { Documents } from './documents';
+import { ProvedControls } from './proved-controls';
+import { StartRun } from './start-run';
+import { Versions } from './versions';
+
+const TABS = {
+  '': 'Overview',
+  versions: 'Versions',
+  definition: 'Definition',
+  start: 'Start a run',
+};
+
+interface Props {
+  route: RouteDetail;
+  query: UseQueryResult<RouteDetail>;
+}
+
+function Tab({ route, query }: Props): ReactNode {
+  switch (useParams().tab) {
+    case undefined:
+      return (
+        <div className="columns narrow-side">
+          <GraphCard route={query} />
+          <ProvedControls route={route} />
+        </div>
+      );
+    case 'versions':
+      return <Versions route={route} />;
+    case 'definition':
+      return <Documents route={route} />;
+    case 'start':
+      return <StartRun key={route.route_id} route={route} />;
+    default:
+      return <Empty title="There is no such page" />;
+  }
+}
+
+function Route({ route, query }: Props): ReactNode {
+  const active = route.version === route.active_version;
+  const search = active ? '' : `?version=${route.version}`;
+  return (
+    <>
+      <title>{`${route.route_id} · Interlock`}</title>
+      <header>
+        <div className="row">
+          <h1>{route.route_id}</h1>
+          <span className="badge" data-tone={active ? 'good' : 'warn'}>
+            Version {route.version}, {active ? 'active' : 'not active'}
+          </span>
+        </div>
+        <p className="muted">{route.description}</p>
+      </header>
+      <Facts
+        of={{
+          'Claims to start it': route.required_claims.join(', ') || 'None',
+          'Model calls at most': route.worst_case_model_calls,
+          Plan: <code title={route.plan_digest}>{route.plan_digest.slice(0, 19)}…</code>,
+          Runs: <Link to={`/runs?${new URLSearchParams({ route_id: route.route_id })}`}>Show</Link>,
+        }}
+      />
+      <nav className="tabs" aria-label="Route">
+        {Object.entries(TABS).map(([tab, label]) => (
+          <NavLink key={tab} to={routePath(route.route_id) + (tab && `/${tab}`) + search} end>
+            {label}
+          </NavLink>
+        ))}
+      </nav>
+      <Tab route={route} query={query} />
+    </>
+  );
+}
+
+export function RoutePage(): ReactNode {
+  const { routeId = '' } = useParams();
+  const [search] = useSearchParams();
+  const query = useRoute(routeId, search.get('version') ?? undefined);
+  return (
+    <div className="stack">
+      <Link to="/routes" className="back">
+        <ChevronLeft /> All routes
+      </Link>
+      <Loaded query={query} what="the route">
+        {(route) => <Route route={route} query={query} />}
+      </Loaded>
+    </div>
+  );
+}

@@ -1,0 +1,106 @@
+import type { RouteDetail, RunView } from '@interlock/api';
+import type { RawJson } from '@interlock/json';
+import { useMutation, useQueryClient } from '@tanstack/react-query';
+import { Play } from 'lucide-react';
+import { type ReactNode, useRef } from 'react';
+import { Link, useNavigate } from 'react-router';
+import { v4 as uuid } from 'uuid';
+import { useShowRun } from '../api/run-queries';
+import { Text } from '../data/value';
+import type { Entry } from '../forms/entry';
+import { EntryEditor, type EntryHandle } from '../forms/entry-editor';
+import { useDraft } from '../forms/use-draft';
+import { useSession } from '../sign-in/session';
+import { Card } from '../ui/card';
+import { routePath, runPath } from '../ui/links';
+import { Notice } from '../ui/notice';
+
+interface StartDraft {
+  goal?: Entry;
+  session?: string;
+  /** Kept until the next edit, so that starting again after a lost answer gives the same run. */
+  key?: string;
+}
+
+export function StartRun({ route }: { route: RouteDetail }): ReactNode {
+  const { api, me } = useSession();
+  const navigate = useNavigate();
+  const cache = useQueryClient();
+  const showRun = useShowRun();
+  const editor = useRef<EntryHandle>(null);
+  const [draft = {}, setDraft] = useDraft<StartDraft>(`start ${route.route_id}`);
+
+  const start = useMutation({
+    mutationFn(goal: RawJson) {
+      const key = draft.key ?? uuid();
+      setDraft({ ...draft, key });
+      return api.drive<RunView>('/v1/runs', {
+        route_id: route.route_id,
+        route_version: route.version,
+        goal,
+        session_id: draft.session || undefined,
+        idempotency_key: key,
+      });
+    },
+    async onSuccess(run) {
+      setDraft(undefined);
+      await showRun(run);
+      await navigate(runPath(run.run_id));
+    },
+    onError: () => cache.invalidateQueries({ queryKey: ['routes'] }),
+  });
+
+  if (route.version !== route.active_version) {
+    return (
+      <Notice tone="info" title="Only the active version can be started">
+        <Link to={`${routePath(route.route_id)}/start`}>Go to version {route.active_version}</Link>
+      </Notice>
+    );
+  }
+
+  function submit(): void {
+    const goal = editor.current?.read();
+    if (goal) start.mutate(goal);
+  }
+  const missing = route.required_claims.filter((claim) => !me.claims.includes(claim));
+
+  return (
+    <div className="start-run">
+      <Card title="Start a run">
+        {missing.length > 0 && (
+          <Notice tone="warn" title="You may not start this route">
+            Your sign-in lacks {missing.join(', ')}.
+          </Notice>
+        )}
+        <EntryEditor
+          ref={editor}
+          label="Goal"
+          schema={route.goal_schema}
+          entry={draft.goal}
+          onChange={(goal) => setDraft({ session: draft.session, goal })}
+        />
+        <label className="field">
+          <span className="label">Session id, to continue or begin a session (optional)</span>
+          <input
+            value={draft.session ?? ''}
+            onChange={(event) => setDraft({ goal: draft.goal, session: event.target.value })}
+          />
+        </label>
+        {start.error && (
+          <Notice tone="bad" title="Could not start the run">
+            <Text>{start.error.message}</Text>
+          </Notice>
+        )}
+        <div>
+          <button
+            className="button primary"
+            disabled={start.isPending || missing.length > 0}
+            onClick={submit}
+          >
+            <Play /> Start run
+          </button>
+        </div>
+      </Card>
+    </div>
+  );
+}

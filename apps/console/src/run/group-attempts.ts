@@ -1,0 +1,42 @@
+import type { TimelineEntry } from '@interlock/api';
+
+export interface Attempt {
+  readonly start: TimelineEntry;
+  end?: TimelineEntry;
+}
+
+/** A call with all its attempts, or an event that has none, such as a move. */
+export interface Happening {
+  readonly entry: TimelineEntry;
+  readonly attempts: Attempt[];
+}
+
+const STARTS = ['call_sent', 'child_started'];
+const ENDS = ['call_ended', 'child_ended'];
+
+/** Pairs each call's start with its end, and puts its retries under its first attempt. */
+export function groupAttempts(entries: readonly TimelineEntry[]): Happening[] {
+  const happenings: Happening[] = [];
+  const open = new Map<number | undefined, Attempt>();
+  const latest = new Map<string, Happening>();
+
+  for (const entry of entries) {
+    const started = ENDS.includes(entry.type) && open.get(entry.call);
+    if (started) {
+      started.end = entry;
+      open.delete(entry.call);
+    } else if (STARTS.includes(entry.type)) {
+      const key = JSON.stringify([entry.step, entry.purpose, entry.index, entry.kind]);
+      const attempt = { start: entry };
+      open.set(entry.call, attempt);
+      const retried = (entry.attempt ?? 1) > 1 && latest.get(key);
+      if (retried) retried.attempts.push(attempt);
+      else {
+        const happening = { entry, attempts: [attempt] };
+        latest.set(key, happening);
+        happenings.push(happening);
+      }
+    } else happenings.push({ entry, attempts: [] });
+  }
+  return happenings;
+}

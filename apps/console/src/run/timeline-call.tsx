@@ -1,0 +1,104 @@
+import type { RequestView, TimelineEntry } from '@interlock/api';
+import { ChevronRight } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Failure } from '../data/failure';
+import { destinationOf, Request } from '../data/request';
+import { StoredValue } from '../data/stored-value';
+import { isRecord, Text } from '../data/value';
+import { duration, msBetween } from '../ui/durations';
+import { Facts } from '../ui/facts';
+import { type Kind, KindIcon } from '../ui/kind-icon';
+import { RunLink } from '../ui/links';
+import { ClockTime } from '../ui/time';
+import type { Attempt, Happening } from './group-attempts';
+
+function Prompt({ request }: { request: RequestView }): ReactNode {
+  const { messages, ...rest } = isRecord(request.body) ? request.body : {};
+  if (!Array.isArray(messages)) return <Request label="Prompt" request={request} />;
+  return (
+    <>
+      {messages.filter(isRecord).map(({ role, content }, index) => (
+        <StoredValue key={index} label={`Prompt: ${String(role)}`} value={content} />
+      ))}
+      {Object.keys(rest).length > 0 && <StoredValue label="Sent with the prompt" value={rest} />}
+    </>
+  );
+}
+
+function AttemptDetail({ start, end }: Attempt): ReactNode {
+  const model = start.kind === 'model';
+  return (
+    <>
+      {start.request &&
+        (model ? (
+          <Prompt request={start.request} />
+        ) : (
+          <Request label="Request" request={start.request} />
+        ))}
+      {end?.data !== undefined && (
+        <StoredValue label={model ? 'Completion' : 'Reply'} value={end.data} />
+      )}
+      {end?.failure && <Failure failure={end.failure} />}
+      <Facts
+        of={{
+          Sent: <ClockTime at={start.at} />,
+          Took: end && duration(msBetween(start.at, end.at)),
+          Tokens: end?.tokens && `${end.tokens.input} in, ${end.tokens.output} out`,
+          'Moves offered': start.offered?.join(', '),
+          'Child run': start.run_id && <RunLink runId={start.run_id} />,
+          'Idempotency key': start.idempotency_key && <code>{start.idempotency_key}</code>,
+        }}
+      />
+    </>
+  );
+}
+
+function Verdict({ end, live }: { end: TimelineEntry | undefined; live: boolean }): ReactNode {
+  if (end && end.ok !== false) return null;
+  return (
+    <span className="badge" data-tone={end ? 'bad' : 'plain'}>
+      {end ? 'Failed' : live ? 'No answer yet' : 'No answer'}
+    </span>
+  );
+}
+
+export function TimelineCall({ entry, attempts, live }: Happening & { live: boolean }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const kind: Kind = entry.kind === 'model' || entry.kind === 'child' ? entry.kind : 'code';
+  const end = attempts.at(-1)?.end;
+  const tokens = attempts.reduce(
+    (sum, attempt) => sum + (attempt.end?.tokens?.input ?? 0) + (attempt.end?.tokens?.output ?? 0),
+    0,
+  );
+  const summary = [
+    entry.purpose !== 'task' && entry.purpose,
+    entry.index !== undefined && `item ${entry.index + 1}`,
+    entry.request && (entry.request.tool ?? destinationOf(entry.request)),
+    attempts.length > 1 && `${attempts.length} attempts`,
+    tokens > 0 && `${tokens.toLocaleString()} tokens`,
+  ];
+
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary className="step">
+        <KindIcon kind={kind} />
+        <span className="what">
+          <strong>{entry.step}</strong>
+          <span className="muted">
+            <Text>{summary.filter(Boolean).join(' · ')}</Text>
+          </span>
+          <Verdict end={end} live={live} />
+        </span>
+        <span className="label">{end && duration(msBetween(entry.at, end.at))}</span>
+        <ChevronRight />
+      </summary>
+      {open &&
+        attempts.map((attempt, index) => (
+          <div key={attempt.start.seq} className="step-detail stack tight">
+            {attempts.length > 1 && <h3>Attempt {index + 1}</h3>}
+            <AttemptDetail {...attempt} />
+          </div>
+        ))}
+    </details>
+  );
+}

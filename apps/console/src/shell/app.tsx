@@ -1,0 +1,65 @@
+import { QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
+import { type ReactNode, useMemo, useState } from 'react';
+import { BrowserRouter, Navigate, Route, Routes } from 'react-router';
+import { Api, codeOf } from '../api/api';
+import { keepIfSame } from '../api/same-data';
+import { InboxPage } from '../inbox/inbox-page';
+import { RoutePage } from '../routes/route-page';
+import { RoutesPage } from '../routes/routes-page';
+import { RunPage } from '../run/run-page';
+import { RunsPage } from '../runs/runs-page';
+import { type Me, SessionContext } from '../sign-in/session';
+import type { SignIn } from '../sign-in/sign-in';
+import { SignInFailed, SignInPage } from '../sign-in/sign-in-page';
+import { Empty, Loading } from '../ui/states';
+import { Frame } from './frame';
+
+const cache = new QueryClient({
+  defaultOptions: {
+    queries: {
+      networkMode: 'always',
+      structuralSharing: keepIfSame,
+      retry: (failures, error) => failures < 1 && codeOf(error) === 'UNAVAILABLE',
+    },
+    // By default a move made offline would be sent whenever the network came back.
+    mutations: { networkMode: 'always' },
+  },
+});
+
+function SignedIn({ signIn }: { signIn: SignIn }): ReactNode {
+  const [accepted, setAccepted] = useState(true);
+  const api = useMemo(() => new Api(signIn, setAccepted), [signIn]);
+  const { data: me, error } = useQuery({ queryKey: ['me'], queryFn: () => api.get<Me>('/v1/me') });
+  const session = useMemo(() => me && { signIn, api, me }, [signIn, api, me]);
+
+  if (!session) {
+    if (!error) return <Loading />;
+    if (codeOf(error) !== 'UNAUTHENTICATED') return <SignInFailed error={error} />;
+    return <SignInPage signIn={signIn} refusal={error.message} />;
+  }
+  return (
+    <SessionContext value={session}>
+      <BrowserRouter>
+        <Routes>
+          <Route element={<Frame expired={!accepted} />}>
+            <Route index element={<Navigate to="/inbox" replace />} />
+            <Route path="inbox/:runId?" element={<InboxPage />} />
+            <Route path="runs" element={<RunsPage />} />
+            <Route path="runs/:runId" element={<RunPage />} />
+            <Route path="routes" element={<RoutesPage />} />
+            <Route path="routes/:routeId/:tab?" element={<RoutePage />} />
+            <Route path="*" element={<Empty title="There is no such page" />} />
+          </Route>
+        </Routes>
+      </BrowserRouter>
+    </SessionContext>
+  );
+}
+
+export function App({ signIn }: { signIn: SignIn }): ReactNode {
+  return (
+    <QueryClientProvider client={cache}>
+      {signIn.token() ? <SignedIn signIn={signIn} /> : <SignInPage signIn={signIn} />}
+    </QueryClientProvider>
+  );
+}

@@ -1,0 +1,91 @@
+import './frame.css';
+import { Activity, Inbox, LogOut, Workflow } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, NavLink, Outlet, useLocation } from 'react-router';
+import { useInbox } from '../api/run-queries';
+import { discardDrafts } from '../forms/use-draft';
+import { useSession } from '../sign-in/session';
+import { SignInAction } from '../sign-in/sign-in-page';
+import { Contained } from '../ui/contained';
+import { ThemeButton } from './theme-button';
+
+function InboxCount(): ReactNode {
+  const { data, hasNextPage } = useInbox();
+  const count = data?.pages.flatMap((page) => page.runs).length;
+  return count ? <span className="count">{hasNextPage ? `${count}+` : count}</span> : null;
+}
+
+function Identity(): ReactNode {
+  const { me, signIn } = useSession();
+  const { personas } = signIn;
+  if (!personas) return <span className="who">{me.sub}</span>;
+  return (
+    <label className="persona">
+      <span>Act as</span>
+      <select value={me.sub} onChange={(event) => personas.choose(event.target.value)}>
+        {personas.all.map(({ sub, label }) => (
+          <option key={sub} value={sub}>
+            {label}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+/** What stands around every page. The page stays in place when a sign-in expires. */
+export function Frame({ expired }: { expired: boolean }): ReactNode {
+  const { signIn } = useSession();
+  const section = useLocation().pathname.split('/')[1];
+  function signOut(): void {
+    discardDrafts();
+    void signIn.end();
+  }
+
+  return (
+    <>
+      <header className="frame">
+        <a className="skip" href="#page">
+          Skip to the page
+        </a>
+        <div className="top-bar">
+          <Link to="/inbox" className="brand">
+            <img src="/favicon.svg" alt="" width={24} height={24} />
+            Interlock
+          </Link>
+          <nav aria-label="Main">
+            <NavLink to="/inbox">
+              <Inbox /> Inbox <InboxCount />
+            </NavLink>
+            <NavLink to="/runs">
+              <Activity /> Runs
+            </NavLink>
+            <NavLink to="/routes">
+              <Workflow /> Routes
+            </NavLink>
+          </nav>
+          <div className="account">
+            <Identity />
+            <ThemeButton />
+            <button className="icon-button" title="Sign out" onClick={signOut}>
+              <LogOut />
+            </button>
+          </div>
+        </div>
+        {expired && (
+          <div className="expired" role="alert">
+            <p>
+              <strong>Your sign-in has expired.</strong> What you typed is kept.
+            </p>
+            <SignInAction signIn={signIn} label="Sign in again" />
+          </div>
+        )}
+      </header>
+      <main id="page" tabIndex={-1}>
+        <Contained key={section}>
+          <Outlet />
+        </Contained>
+      </main>
+    </>
+  );
+}

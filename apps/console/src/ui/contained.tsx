@@ -1,0 +1,22 @@
+import { Component, type ReactNode, Suspense } from 'react';
+import { Notice } from './notice';
+import { Loading } from './states';
+
+/** Holds a part that loads late or may throw, so that the rest of the page goes on working. */
+export class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    const { error } = this.state;
+    if (!error) return <Suspense fallback={<Loading />}>{this.props.children}</Suspense>;
+    return (
+      <Notice tone="bad" title="This could not be shown">
+        {error.message} Reloading the page may help, and keeps what you typed.
+      </Notice>
+    );
+  }
+}
