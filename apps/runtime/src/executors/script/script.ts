@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { Outcome, ScriptRequest } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
 import type { LimitSettings, ScriptSettings } from '@interlock/settings';
@@ -14,6 +15,7 @@ import {
 import type { SpanDescription } from '../call-span';
 import type { Executor } from '../executor';
 import type { Lane } from '../lane';
+import { OutputTail } from './output-tail';
 import { ProcessGroup } from './process-group';
 import type { Warden } from './warden';
 
@@ -84,27 +86,26 @@ export class Script implements Executor<ScriptRequest> {
     );
     group.leader.once('exit', endWatch);
 
-    const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
-    let size = 0;
-    for (const stream of ['stdout', 'stderr'] as const) {
-      group.leader[stream].on('data', (chunk: Buffer) => {
-        size += chunk.length;
-        if (size <= limits.reply_size) return void output[stream].push(chunk);
+    const read = (stream: Readable): OutputTail => {
+      const tail = new OutputTail(limits.script_output_size);
+      stream.on('data', (chunk: Buffer) => {
+        tail.add(chunk);
+        if (tail.size <= limits.reply_size) return;
         const message = `${subject} printed more than limits.reply_size (${limits.reply_size} bytes)`;
         stop(failed('unusable', 'SCRIPT_OUTPUT_TOO_LARGE', message));
-        group.leader[stream].destroy();
+        stream.destroy();
       });
-    }
+      return tail;
+    };
+    const [stdout, stderr] = [read(group.leader.stdout), read(group.leader.stderr)];
 
     const { code, signal: killedBy } = await group.ended;
-    const [stdout, stderr] = [Buffer.concat(output.stdout), Buffer.concat(output.stderr)];
     if (!failure && code !== null) {
-      return { kind: 'exited', exitCode: code, stdout: String(stdout), stderr: String(stderr) };
+      return { kind: 'exited', exitCode: code, stdout: stdout.text(), stderr: stderr.text() };
     }
-    const tail = (bytes: Buffer): string => String(bytes.subarray(-TAIL_BYTES));
     return {
       ...(failure ?? failed('interrupted', 'SCRIPT_KILLED', `${subject} was ended by ${killedBy}`)),
-      detail: writeJson({ stdout: tail(stdout), stderr: tail(stderr) }),
+      detail: writeJson({ stdout: stdout.text(TAIL_BYTES), stderr: stderr.text(TAIL_BYTES) }),
     };
   }
 }
