@@ -75,6 +75,7 @@ export const DecisionView = z.object({
   request: RequestView.optional().describe('The request to approve, or whose outcome is unknown.'),
   requests: z.array(RequestView).optional().describe('In place of `request`, for a fan-out.'),
   request_digest: z.string().optional(),
+  idempotency_key: z.string().optional().describe('Of the call whose outcome is unknown.'),
   failure: FailureView.optional(),
   children: z.array(z.string()).optional().describe('The child runs that it waits for.'),
 });

@@ -1,5 +1,6 @@
 import type { JsonText } from '@interlock/json';
 import type { Effect, Limits } from '@interlock/plan';
+import type { Halt } from './run';
 
 interface DomainRequest {
   readonly tool: string;
@@ -86,4 +87,15 @@ export interface Call<R extends Request = Request> {
   readonly child?: string;
   /** The share of this run's limits that a child may use. It goes on the child's `started` event. */
   readonly budget?: Limits;
+  readonly private: boolean;
+  /** A script's is known from `call_sent` on. */
+  readonly effect: Effect;
+  /** An earlier attempt may have applied, so from here on no failure proves that none did. */
+  readonly doubtful?: boolean;
+  /** This asks the model to mend an answer that did not fit. */
+  readonly repair?: boolean;
+  /** How often `reconcile` has said that this request never applied. */
+  readonly denials?: number;
+  /** For a `reconcile` call: the unknown outcome that it asks about. */
+  readonly subject?: Halt;
 }

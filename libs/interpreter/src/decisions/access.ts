@@ -1,0 +1,39 @@
+import type { Caller } from '../event';
+import type { Run } from '../run';
+import type { Audience } from './decision';
+
+export const belongsTo = (caller: Caller, { roles, claims, barred }: Audience): boolean =>
+  caller.human &&
+  roles.some((role) => caller.roles.includes(role)) &&
+  claims.every((claim) => caller.claims.includes(claim)) &&
+  !barred.includes(caller.sub);
+
+/** Deciders, operators and auditors: those who may see what is private. */
+export const isPrivileged = (run: Run, caller: Caller): boolean =>
+  caller.roles.includes('operator') ||
+  caller.roles.includes('auditor') ||
+  run.audiences.some((audience) => belongsTo(caller, audience));
+
+export const canSee = (run: Run, caller: Caller): boolean =>
+  caller.sub === run.initiator ||
+  isPrivileged(run, caller) ||
+  run.moves.some(({ by }) => by === caller.sub);
+
+/** Cancelling compensates, so once people have approved a write only an operator may undo it. */
+export const mayCancel = (run: Run, caller: Caller): boolean =>
+  caller.roles.includes('operator') || (caller.sub === run.initiator && !run.approvedWrite);
+
+export const mayResume = (caller: Caller): boolean =>
+  caller.human && caller.roles.includes('operator');
+
+/** The people who can move now. Someone who has approved is waited for no longer. */
+export function awaitedAudiences({ decision }: Run): Audience[] {
+  const voted = decision?.votes.map(({ by }) => by) ?? [];
+  const audiences = (decision?.offers ?? [])
+    .flatMap(({ people }) => people ?? [])
+    .map((people) => ({ ...people, barred: [...people.barred, ...voted] }));
+  return [...new Map(audiences.map((people) => [JSON.stringify(people), people])).values()];
+}
+
+export const awaitsInitiator = (run: Run): boolean =>
+  run.decision?.offers.some(({ people }) => !people) ?? false;

@@ -1,0 +1,70 @@
+import type { Effect } from '@interlock/plan';
+import type { EventOf } from './event';
+import type { Call, ChildRequest, Request } from './request';
+import { hasEnded, type Run } from './run';
+
+export type SendableCall = Call<Exclude<Request, ChildRequest>>;
+export type ChildCall = Call<ChildRequest>;
+
+/** Something that the run is waiting for its driver to do. */
+export type RunEffect =
+  /** At this time, append `timer_fired`. If the time has come, do so before any other effect. */
+  | { readonly kind: 'wake'; readonly at: number }
+  /** Not before `call.notBefore`: commit `sentEvent`, make the call, then append `call_ended`. */
+  | { readonly kind: 'send'; readonly call: SendableCall }
+  /** End the script's processes, and still report its outcome. */
+  | { readonly kind: 'abort'; readonly call: SendableCall }
+  /** Start the child, or resume `call.child`, together with `child_started`. */
+  | { readonly kind: 'start_child'; readonly call: ChildCall }
+  /** When `call.child` has ended, append `childEnded`. */
+  | { readonly kind: 'await_child'; readonly call: ChildCall }
+  | { readonly kind: 'cancel_child'; readonly call: ChildCall };
+
+export function wakeAt(run: Run): number | undefined {
+  if (hasEnded(run) || run.parked) return undefined;
+  const at = Math.min(
+    run.decision?.deadline ?? Infinity,
+    (run.stop ? undefined : run.deadline) ?? Infinity,
+  );
+  return at === Infinity ? undefined : at;
+}
+
+function effectsOfCall({ stop }: Run, open: Call): RunEffect[] {
+  if (open.request.kind === 'child') {
+    const call = open as ChildCall;
+    if (call.status === 'ready') return [{ kind: 'start_child', call }];
+    const waiting = { kind: 'await_child', call } as const;
+    return stop ? [{ kind: 'cancel_child', call }, waiting] : [waiting];
+  }
+  const call = open as SendableCall;
+  if (call.status === 'ready') return [{ kind: 'send', call }];
+  const isCancelledScript =
+    call.request.kind === 'script' && stop?.status === 'cancelled' && !call.doubtful;
+  return isCancelledScript ? [{ kind: 'abort', call }] : [];
+}
+
+/**
+ * All that is outstanding, not only what the last event added, so a replica that takes over needs
+ * nothing but the run. A sent call that has left `run.calls` is no longer wanted.
+ */
+export function effectsOf(run: Run): RunEffect[] {
+  if (run.parked) return [];
+  const at = wakeAt(run);
+  const effects = run.calls.flatMap((call) => effectsOfCall(run, call));
+  return at === undefined ? effects : [{ kind: 'wake', at }, ...effects];
+}
+
+export function sentEvent(
+  { id, request }: Call,
+  at: number,
+  scriptEffect?: Effect,
+): EventOf<'call_sent'> {
+  return {
+    type: 'call_sent',
+    at,
+    call: id,
+    ...(request.kind === 'script' && { effect: scriptEffect ?? 'write' }),
+    ...(request.kind === 'model' &&
+      request.tools && { offered: request.tools.map(({ name }) => name) }),
+  };
+}

@@ -1,0 +1,61 @@
+import { JsonNode, type JsonText, kindOf, textOf } from '@interlock/json';
+import { evaluate, validate, type Workflow } from '@interlock/plan';
+import type { Run } from './run';
+import { mask } from './secrets';
+import { tryTo } from './step-error';
+
+/** The most that earlier runs may add to a run's notes. */
+export const MEMORY_BOUND = { notes: 200, characters: 64_000 } as const;
+
+/** The route's long-term key for this goal. Undefined if it has none, or `goalProblem` has one. */
+export function memoryKey({ longTerm }: Workflow, goal: JsonText): string | undefined {
+  if (!longTerm) return undefined;
+  const { value } = tryTo(() =>
+    evaluate(longTerm.key, { goal: new JsonNode(goal), outputs: new Map() }),
+  );
+  if (!value || !['string', 'number'].includes(kindOf(value))) return undefined;
+  return textOf(value).trim() === '' ? undefined : textOf(value);
+}
+
+export function goalProblem(workflow: Workflow, goal: JsonText): string | undefined {
+  if (kindOf(goal) !== 'object') return 'the goal must be a JSON object';
+  const problem = workflow.goalSchema && validate(workflow.goalSchema, goal, 'goal');
+  if (problem) return problem;
+  if (workflow.longTerm && memoryKey(workflow, goal) === undefined) {
+    return `the memory key \`${workflow.longTerm.key}\` must be a number or text that is not empty`;
+  }
+  return undefined;
+}
+
+/** Keeps the newest notes that fit the bound. Memories come oldest first, and stay so. */
+export function boundNotes<T extends { readonly notes: readonly string[] }>(
+  memories: readonly T[],
+): (T & { notes: string[] })[] {
+  let { notes: count, characters }: { notes: number; characters: number } = MEMORY_BOUND;
+  const keep = (note: string): string[] => {
+    if (count <= 0 || characters <= 0) return [];
+    const kept = note.length > characters ? `${note.slice(0, characters - 1)}…` : note;
+    count -= 1;
+    characters -= kept.length;
+    return [kept];
+  };
+  return memories
+    .toReversed()
+    .map((memory) => ({ ...memory, notes: memory.notes.toReversed().flatMap(keep).reverse() }))
+    .filter((memory) => memory.notes.length > 0)
+    .reverse();
+}
+
+/** What this turn leaves for later ones: its own notes, without those that it remembered. */
+export function sessionNotes(run: Run): string[] {
+  const own = run.notes.slice(run.rememberedNotes).map((note) => textOf(mask(run, note)));
+  return boundNotes([{ notes: own }])[0]?.notes ?? [];
+}
+
+/** What a completed run leaves for long-term recall. */
+export function recallNote(run: Run): string | undefined {
+  if (run.status !== 'completed' || run.private || !run.result || run.result === 'null') {
+    return undefined;
+  }
+  return boundNotes([{ notes: [textOf(mask(run, run.result))] }])[0]?.notes[0];
+}

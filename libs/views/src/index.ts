@@ -1,0 +1,4 @@
+export { redactEvent } from './redact-event';
+export { viewEvent } from './view-event';
+export * from './view-run';
+export * from './view-timeline';

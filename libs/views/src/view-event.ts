@@ -1,0 +1,91 @@
+import type { EventView } from '@interlock/api';
+import type { Caller, EventOf, Outcome, Run, RunEvent } from '@interlock/interpreter';
+import { type JsonText, writeJson } from '@interlock/json';
+import { Lens, timestamp } from './lens';
+
+type Details = Omit<EventView, 'seq' | 'at' | 'type'>;
+
+function dataOf(outcome: Exclude<Outcome, { kind: 'failed' }>): JsonText {
+  if (outcome.kind === 'replied') return outcome.body;
+  if (outcome.kind === 'completed') {
+    return writeJson({ text: outcome.text, finish: outcome.finish, tool_calls: outcome.toolCalls });
+  }
+  return writeJson({ exit_code: outcome.exitCode, stdout: outcome.stdout, stderr: outcome.stderr });
+}
+
+function callDetails(lens: Lens, event: Extract<RunEvent, { call: number }>): Details {
+  const { private: hidden = true, ...call } = lens.run.callLog[event.call - 1] ?? { step: '' };
+  const data = (json: JsonText): unknown => (lens.sees(hidden) ? lens.value(json) : undefined);
+  const where = { step: call.step, private: hidden };
+  if (event.type === 'call_sent') return { ...call, offered: event.offered };
+  if (event.type === 'child_started') return { ...call, run_id: event.child };
+  if (event.type === 'child_ended') {
+    const failure = event.error && lens.failure({ ...event.error, ...where });
+    return { ...call, ok: event.status === 'completed', data: data(event.result), failure };
+  }
+
+  const { outcome } = event;
+  if (outcome.kind === 'failed')
+    return { ...call, ok: false, failure: lens.failure({ ...outcome, ...where }) };
+  const ok = outcome.kind !== 'exited' || outcome.exitCode === 0;
+  if (outcome.kind !== 'completed') return { ...call, ok, data: data(dataOf(outcome)) };
+  const move = outcome.toolCalls?.length === 1 ? outcome.toolCalls[0]?.name : undefined;
+  return {
+    ...call,
+    ok,
+    data: data(dataOf(outcome)),
+    move: move && lens.text(move),
+    tokens: outcome.tokens,
+  };
+}
+
+function moveDetails(lens: Lens, event: EventOf<'moved'>): Details {
+  const { by, decision, move, comment } = event;
+  const record = lens.run.moves.find((made) => made.decision === decision && made.by === by.sub);
+  const open = { step: record?.step, by: by.sub, decision_id: decision, move };
+  if (by.sub !== lens.caller.sub && !lens.sees(record?.private ?? true)) return open;
+  return {
+    ...open,
+    comment: comment && lens.text(comment),
+    data: event.arguments && lens.value(event.arguments),
+    request_digest: event.request,
+  };
+}
+
+function detailsOf(lens: Lens, event: RunEvent): Details {
+  switch (event.type) {
+    case 'started':
+      return {
+        by: event.initiator,
+        data: lens.sees(false) ? lens.value(event.goal, 'goal') : undefined,
+      };
+    case 'remembered':
+      // Shared memory holds the results of other callers' runs, which this caller may not see.
+      return lens.sees(true)
+        ? { run_id: event.from, data: lens.value(writeJson(event.notes)) }
+        : {};
+    case 'moved':
+      return moveDetails(lens, event);
+    case 'cancel_requested':
+    case 'resumed':
+      return { by: event.by?.sub };
+    case 'parked':
+      return { failure: { code: event.failure.code, message: event.failure.message } };
+    case 'timer_fired':
+    case 'worker_lost':
+      return {};
+    default:
+      return callDetails(lens, event);
+  }
+}
+
+export const eventThrough = (lens: Lens, seq: number, event: RunEvent): EventView => ({
+  seq,
+  at: timestamp(event.at),
+  type: event.type,
+  ...detailsOf(lens, event),
+});
+
+/** `run` is the run at that event or any later one. */
+export const viewEvent = (run: Run, caller: Caller, seq: number, event: RunEvent): EventView =>
+  eventThrough(new Lens(run, caller), seq, event);
