@@ -1,0 +1,42 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { request } from 'undici';
+
+export interface Answer {
+  readonly status: number;
+  readonly text: string;
+}
+
+/** The HTTP API as one person. Like a careful client, it repeats a call until it gets a verdict. */
+export class Caller {
+  constructor(
+    private readonly url: string,
+    private readonly token: string,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** A GET, or with a body a POST. */
+  async call(path: string, body?: object): Promise<Answer> {
+    for (;;) {
+      this.signal.throwIfAborted();
+      const answer = await this.once(path, body).catch(() => undefined);
+      if (answer && answer.status !== 429 && answer.status < 500) return answer;
+      await sleep(500 + Math.random() * 1000);
+    }
+  }
+
+  async read<T>(path: string, body?: object): Promise<T> {
+    const { status, text } = await this.call(path, body);
+    if (status >= 300) throw new Error(`${path} answered ${status}: ${text}`);
+    return JSON.parse(text) as T;
+  }
+
+  private async once(path: string, body?: object): Promise<Answer> {
+    const response = await request(this.url + path, {
+      method: body ? 'POST' : 'GET',
+      headers: { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' },
+      body: body && JSON.stringify(body),
+      headersTimeout: 30_000,
+    });
+    return { status: response.statusCode, text: await response.body.text() };
+  }
+}

@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DevStack, Supervised } from '@interlock/dev-stack';
+import { type Chance, pick } from './chance';
+
+type Target = 'runtime' | 'front door' | 'catalogue' | 'hydrator' | 'postgres';
+type Action = 'kill' | 'restart' | 'pause' | 'freeze';
+
+export interface Fault {
+  readonly target: Target;
+  readonly action: Action;
+  readonly replica: number;
+}
+
+/** A freeze outlasts the takeover, so the process wakes up as a stale one. A pause does not. */
+const STOPPED_MS = { pause: 3000, freeze: 18_000 };
+
+/** Dealt in a shuffled order, again and again. The first eight are the short form. */
+const DECK: readonly (readonly [Action, Target])[] = [
+  ['freeze', 'runtime'],
+  ['kill', 'runtime'],
+  ['restart', 'runtime'],
+  ['kill', 'postgres'],
+  ['kill', 'front door'],
+  ['kill', 'catalogue'],
+  ['restart', 'hydrator'],
+  ['pause', 'runtime'],
+  ['freeze', 'runtime'],
+  ['kill', 'runtime'],
+  ['kill', 'runtime'],
+  ['restart', 'runtime'],
+  ['restart', 'postgres'],
+  ['pause', 'postgres'],
+  ['restart', 'front door'],
+  ['pause', 'front door'],
+  ['restart', 'catalogue'],
+  ['pause', 'catalogue'],
+  ['kill', 'hydrator'],
+  ['pause', 'hydrator'],
+];
+
+export function schedule(count: number, chance: Chance): Fault[] {
+  return Array.from({ length: count }, (_, index) => ({
+    order: Math.floor(index / DECK.length) + chance('order', index),
+    card: DECK[index % DECK.length] ?? (['kill', 'runtime'] as const),
+    replica: pick([0, 1], chance('replica', index)),
+  }))
+    .sort((a, b) => a.order - b.order)
+    .map(({ card: [action, target], replica }) => ({ action, target, replica }));
+}
+
+/** Plays faults on a stack. They overlap, except on one process. */
+export class Saboteur {
+  readonly played: Fault[] = [];
+  private frozen = 0;
+  private lastThaw = 0;
+  private readonly busy = new Map<Supervised, Promise<void>>();
+
+  get mayHoldRequests(): boolean {
+    return this.frozen > 0 || Date.now() - this.lastThaw < 2000;
+  }
+
+  /** Resolves when every process is back. */
+  async play(stack: DevStack, faults: readonly Fault[], gapMs: number): Promise<void> {
+    for (const fault of faults) {
+      await sleep(gapMs);
+      const victim = this.victimOf(stack, fault);
+      await this.busy.get(victim);
+      this.played.push(fault);
+      const done = this.inflict(victim, fault).then(() => void this.busy.delete(victim));
+      done.catch(() => undefined); // It stays in `busy`, and is awaited there.
+      this.busy.set(victim, done);
+    }
+    await Promise.all(this.busy.values());
+  }
+
+  private victimOf(stack: DevStack, { target, replica }: Fault): Supervised {
+    const [first, second] = [stack.runtimes[replica], stack.runtimes[1 - replica]];
+    const victim = {
+      runtime: first && this.busy.has(first) ? second : first,
+      'front door': stack.frontDoor,
+      catalogue: stack.catalogue,
+      hydrator: stack.hydrator,
+      postgres: stack.postgres,
+    }[target];
+    if (!victim) throw new Error(`the stack has no ${target}`);
+    return victim;
+  }
+
+  private async inflict(victim: Supervised, { action, target }: Fault): Promise<void> {
+    if (action === 'restart') return victim.restart();
+    if (action === 'kill') {
+      await victim.kill();
+      await sleep(500);
+      return victim.start();
+    }
+    if (target === 'runtime') this.frozen += 1;
+    victim.freeze();
+    await sleep(STOPPED_MS[action]);
+    victim.thaw();
+    if (target !== 'runtime') return;
+    this.frozen -= 1;
+    this.lastThaw = Date.now();
+  }
+}

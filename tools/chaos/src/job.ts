@@ -1,0 +1,117 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DecisionView, RunView } from '@interlock/api';
+import type { Caller } from './caller';
+import { type Chance, pick } from './chance';
+import type { Body, Ledger } from './ledger';
+import { PAYEES, type Route, WRITES } from './routes';
+
+export interface People {
+  readonly teller: Caller;
+  readonly approver: Caller;
+  readonly operator: Caller;
+}
+
+/** One piece of business, as those who asked for it saw it. */
+export interface Job {
+  readonly id: number;
+  readonly route: Route;
+  /** Set once a start was accepted. */
+  runId?: string;
+  /** Set once the run has ended. */
+  status?: RunView['status'];
+  approval?: { readonly at: number; readonly body: unknown };
+  settled: number;
+  /** Why it could not be followed to its end. */
+  trouble?: string;
+}
+
+const ROUTES = ['refund', 'refund', 'transfer', 'transfer', 'payroll', 'closure'] as const;
+
+export const newJob = (id: number, chance: Chance): Job => ({
+  id,
+  route: pick<Route>(ROUTES, chance('route', id)),
+  settled: 0,
+});
+
+/** Starts a job's run, and makes every move that it and its children wait for. */
+export class Clerk {
+  constructor(
+    private readonly people: People,
+    private readonly ledger: Ledger,
+    private readonly chance: Chance,
+  ) {}
+
+  async see(job: Job): Promise<void> {
+    const { teller } = this.people;
+    try {
+      const cancels = this.chance('cancel', job.id) < 0.03;
+      const run = await teller.read<RunView>(`/v1/runs?wait=${cancels ? 0 : 5}`, {
+        route_id: job.route,
+        idempotency_key: `job-${job.id}`,
+        goal: { job: job.id, amount: 1 + (job.id % 500), payees: PAYEES },
+      });
+      job.runId = run.run_id;
+      if (cancels) {
+        await sleep(this.chance('cancel after', job.id) * 500);
+        await teller.call(`/v1/runs/${run.run_id}/cancel?wait=0`, {});
+      }
+      job.status = await this.follow(job, run);
+    } catch (error) {
+      job.trouble = (error as Error).message;
+    }
+  }
+
+  private async follow(job: Job, first: RunView): Promise<RunView['status']> {
+    let run = first;
+    while (run.status === 'running' || run.status === 'waiting') {
+      if (run.decision) await this.decide(job, run.run_id, run.decision);
+      run = await this.look(run.run_id);
+    }
+    return run.status;
+  }
+
+  private look(runId: string): Promise<RunView> {
+    return this.people.operator.read(`/v1/runs/${runId}?wait=5`);
+  }
+
+  private async decide(job: Job, runId: string, decision: DecisionView): Promise<void> {
+    const { approver, operator } = this.people;
+    const make = async (by: Caller, move: string): Promise<void> => {
+      const body = { decision_id: decision.id, move };
+      const { status, text } = await by.call(`/v1/runs/${runId}/moves?wait=5`, body);
+      // A cancel may have closed the decision first.
+      if (status >= 300 && status !== 409) throw new Error(`${move} answered ${status}: ${text}`);
+    };
+
+    if (decision.reason === 'child') {
+      for (const child of decision.children ?? []) await this.follow(job, await this.look(child));
+      return sleep(100);
+    }
+    if (decision.reason === 'approval') {
+      if (this.chance('reject', job.id) < 0.1) return make(approver, 'reject');
+      const shown = await approver.read<RunView>(`/v1/runs/${runId}`);
+      if (shown.decision?.id !== decision.id) return;
+      job.approval ??= { at: Date.now(), body: shown.decision.request?.body };
+      return make(approver, 'approve');
+    }
+    if (decision.reason !== 'outcome_unknown') return make(operator, 'retry');
+
+    const move = await this.verdictOn(runId, decision.id);
+    if (!move) return sleep(1000);
+    job.settled += 1;
+    return make(operator, move);
+  }
+
+  /** What a careful operator does: looks in the ledger, and retries only what can no longer arrive. */
+  private async verdictOn(runId: string, decisionId: string): Promise<string | undefined> {
+    const { decision } = await this.look(runId);
+    if (decision?.id !== decisionId) return undefined;
+    const { url = '', body } = decision.request ?? {};
+    if (!url) throw new Error('an unknown outcome does not show its request');
+    if (!WRITES.has(url)) return 'retry';
+    const entry = await this.ledger.find(url, body as unknown as Body);
+    if (entry === undefined) return undefined;
+    if (entry) return 'confirm_done';
+    return decision.moves.some(({ move }) => move === 'retry') ? 'retry' : 'abandon';
+  }
+}

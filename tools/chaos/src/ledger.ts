@@ -1,0 +1,108 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Chance } from './chance';
+import { WRITES } from './routes';
+
+export interface Body {
+  readonly job: number;
+  readonly amount: number;
+  readonly payee?: string;
+}
+
+/** One request that the ledger took in. */
+export interface Entry {
+  readonly receipt: number;
+  readonly path: string;
+  readonly key: string;
+  readonly body: Body;
+  readonly at: number;
+  /** False when the ledger said no, with a 422 or a 429. */
+  readonly applied: boolean;
+}
+
+/** The share of requests that meets each fate. All but the 429 come after the work is done. */
+const FATES = [
+  ['hang', 0.01],
+  ['drop', 0.02],
+  ['500', 0.03],
+  ['429', 0.04],
+] as const;
+
+const COMPLETION = JSON.stringify({
+  choices: [{ finish_reason: 'stop', message: { role: 'assistant', content: 'Done.' } }],
+});
+
+/** A bank that does whatever it is sent, as often as it is sent, and a stand-in for the model. */
+export class Ledger {
+  /** Calls that did their work and then timed out, broke off or answered 500. */
+  lostReplies = 0;
+  private receipts = 0;
+  private readonly byJob = new Map<number, Entry[]>();
+  private readonly server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
+    this.answer(request, response).catch(() => response.destroy());
+  });
+
+  constructor(
+    private readonly chance: Chance,
+    /** Whether a frozen process might still hold a request that it has not written yet. */
+    private readonly mayStillArrive: () => boolean,
+  ) {}
+
+  async listen(): Promise<string> {
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  close(): void {
+    this.server.close().closeAllConnections();
+  }
+
+  entriesOf(job: number): readonly Entry[] {
+    return this.byJob.get(job) ?? [];
+  }
+
+  /** The entry, `false` if none has come and none can, or `undefined` while that cannot be promised. */
+  async find(path: string, { job, payee }: Body): Promise<Entry | false | undefined> {
+    await sleep(250); // Lets in what is already on its way.
+    const entry = this.entriesOf(job).find(
+      (each) => each.applied && each.path === path && each.body.payee === payee,
+    );
+    return entry ?? (this.mayStillArrive() ? undefined : false);
+  }
+
+  private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const path = request.url ?? '';
+    const body = (await json(request)) as Body;
+    const reply = (status: number, text = '{}'): void =>
+      void response.writeHead(status, { 'content-type': 'application/json' }).end(text);
+
+    if (path === '/chat/completions') return reply(200, COMPLETION);
+    if (path === '/find-debit') {
+      const entry = await this.find('/debit', body);
+      if (entry === undefined) return reply(503);
+      const output = entry ? { receipt: entry.receipt } : undefined;
+      return reply(200, JSON.stringify({ done: entry !== false, output }));
+    }
+
+    const earlier = this.entriesOf(body.job);
+    const about = [body.job, path, body.payee ?? '', earlier.filter((e) => e.path === path).length];
+    const draw = this.chance('fate', ...about);
+    const fate = FATES.find(([, below]) => draw < below)?.[0];
+    const declined = path === '/credit' && this.chance('declined', body.job) < 0.1;
+    const applied = fate !== '429' && !declined;
+    const key = String(request.headers['idempotency-key']);
+    const receipt = (this.receipts += 1);
+    this.byJob.set(body.job, [...earlier, { receipt, path, key, body, at: Date.now(), applied }]);
+
+    // A call takes time, so that every fault finds some in flight.
+    await sleep(this.chance('delay', ...about) * (WRITES.has(path) ? 400 : 200));
+    if (!applied) return reply(declined ? 422 : 429);
+    if (!fate) return reply(200, JSON.stringify({ receipt }));
+    this.lostReplies += 1;
+    if (fate === 'drop') response.destroy();
+    if (fate === '500') reply(500);
+  }
+}

@@ -1,0 +1,89 @@
+/** The paths whose every arrival moves money. The ledger pays no heed to idempotency keys. */
+export const WRITES = new Set(['/refund', '/debit', '/credit', '/undo-debit', '/wage']);
+
+export const GATED_WRITE = '/refund';
+
+export const PAYEES = ['a', 'b', 'c'];
+
+/** What the ledger must hold for a run that completed. */
+export const WRITES_OF = {
+  refund: ['/refund'],
+  transfer: ['/debit', '/credit'],
+  payroll: PAYEES.map(() => '/wage'),
+  closure: ['/debit', '/credit'],
+};
+
+export type Route = keyof typeof WRITES_OF;
+
+const capability = (id: string, effect: string, more = {}): object => ({
+  capability: id.replace('-', '_'),
+  invoke: { service: 'ledger', method: 'POST', url: `/${id}` },
+  effect,
+  timeout: '3s',
+  retry: { attempts: 5, backoff: '100ms' },
+  input_schema: { type: 'object', properties: { job: {}, amount: {}, payee: {} } },
+  ...more,
+});
+
+const route = (id: Route, tools: string[], stages: object[]): object[] => [
+  { route: id, workflow_id: id, tool_manifest: id },
+  { manifest: id, tools },
+  { workflow: id, stages },
+];
+
+const DOCUMENTS = [
+  capability('lookup', 'read'),
+  capability('hold', 'idempotent'),
+  capability('refund', 'write'),
+  capability('debit', 'write', { reconcile: 'find_debit' }),
+  capability('find-debit', 'read'),
+  capability('undo-debit', 'write'),
+  capability('credit', 'write'),
+  capability('wage', 'write'),
+  {
+    capability: 'move_balance',
+    kind: 'agent',
+    invoke: { route_id: 'transfer' },
+    input_schema: { type: 'object', properties: { job: {}, amount: {} } },
+  },
+  ...route(
+    'refund',
+    ['lookup', 'hold', 'refund'],
+    [
+      { id: 'lookup', tool: 'lookup' },
+      { id: 'hold', tool: 'hold' },
+      { id: 'refund', tool: 'refund', side_effect: true, gate: { roles: ['approver'] } },
+    ],
+  ),
+  ...route(
+    'transfer',
+    ['debit', 'find_debit', 'undo_debit', 'credit'],
+    [
+      { id: 'debit', tool: 'debit', compensate: 'undo_debit' },
+      { id: 'credit', tool: 'credit' },
+    ],
+  ),
+  ...route(
+    'payroll',
+    ['wage'],
+    [
+      {
+        id: 'wage',
+        tool: 'wage',
+        for_each: 'goal.payees',
+        concurrency: 2,
+        input: { payee: 'item' },
+      },
+    ],
+  ),
+  ...route(
+    'closure',
+    ['lookup', 'move_balance'],
+    [
+      { id: 'lookup', tool: 'lookup' },
+      { id: 'move', tool: 'move_balance' },
+    ],
+  ),
+];
+
+export const DEFINITIONS = DOCUMENTS.map((document) => JSON.stringify(document)).join('\n---\n');
