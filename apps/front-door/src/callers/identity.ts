@@ -1,0 +1,40 @@
+import type { internal } from '@interlock/proto';
+import { ServiceError } from '@interlock/service';
+import type { AuthSettings } from '@interlock/settings';
+import { Name } from '../operations/fields';
+
+export type Caller = internal.RunCaller;
+
+/** A claim by its whole name, such as `https://example.com/roles`, or else by a dotted path. */
+function claimAt(claims: unknown, name: string): unknown {
+  const step = (from: unknown, key: string): unknown =>
+    typeof from === 'object' && from !== null && Object.hasOwn(from, key)
+      ? (from as Record<string, unknown>)[key]
+      : undefined;
+  return step(claims, name) ?? name.split('.').reduce(step, claims);
+}
+
+const stringsIn = (value: unknown): string[] =>
+  [value].flat().filter((item): item is string => typeof item === 'string' && item !== '');
+
+/** Who a verified token says the caller is. */
+export function callerOf(claims: unknown, auth: AuthSettings): Caller {
+  const sub = Name.safeParse(claimAt(claims, auth.subject_claim));
+  if (!sub.success) {
+    const message = `The token's "${auth.subject_claim}" claim does not name a caller.`;
+    throw new ServiceError('UNAUTHENTICATED', message);
+  }
+  const scope = claimAt(claims, auth.scope_claim);
+  return {
+    sub: sub.data,
+    claims: stringsIn(typeof scope === 'string' ? scope.split(' ') : scope),
+    // Unlike a scope, a role may hold spaces: "former operator" must not grant "operator".
+    roles: stringsIn(claimAt(claims, auth.roles_claim)),
+    human: [claimAt(claims, auth.actor_claim)]
+      .flat()
+      .some((actor) => isWord(actor, auth.human_value)),
+  };
+}
+
+const isWord = (value: unknown, word: string): boolean =>
+  (typeof value === 'string' || typeof value === 'boolean') && String(value) === word;

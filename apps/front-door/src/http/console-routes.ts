@@ -1,0 +1,74 @@
+import { fileURLToPath } from 'node:url';
+import helmet from '@fastify/helmet';
+import files from '@fastify/static';
+import type { AuthSettings } from '@interlock/settings';
+import type { FastifyInstance } from 'fastify';
+import type { Issuer } from '../callers/issuer';
+
+/** The console is built beside this program. */
+const CONSOLE = new URL('../console/', import.meta.url);
+const PAGES = [
+  '/',
+  '/signed-in',
+  ...['/inbox', '/runs', '/routes'].flatMap((top) => [top, `${top}/*`]),
+];
+
+/** Where the page may send a sign-in: the issuer, and its token endpoint if that is elsewhere. */
+async function signInOrigins(auth: AuthSettings, issuer: Issuer): Promise<string[]> {
+  if (!auth.console || !issuer.origin) return [];
+  // While the issuer is down the page must still load, to say so.
+  const endpoint = (await issuer.discover().catch(() => undefined))?.token_endpoint;
+  return [...new Set([issuer.origin, endpoint ? new URL(endpoint).origin : issuer.origin])];
+}
+
+const pagePolicy = (origins: string[]): string =>
+  [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self' data:",
+    "font-src 'self'",
+    ["connect-src 'self'", ...origins].join(' '),
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+  ].join('; ');
+
+/** Serves the console's files, its pages and what it needs to know before anyone has signed in. */
+export async function addConsoleRoutes(
+  scope: FastifyInstance,
+  auth: AuthSettings,
+  issuer: Issuer,
+): Promise<void> {
+  await scope.register(helmet, {
+    contentSecurityPolicy: { useDefaults: false, directives: { defaultSrc: ["'none'"] } },
+    frameguard: { action: 'deny' },
+    strictTransportSecurity: { includeSubDomains: false },
+  });
+  // A file under assets/ is named for its content, so it never changes.
+  await scope.register(files, {
+    root: fileURLToPath(new URL('assets', CONSOLE)),
+    prefix: '/assets/',
+    index: false,
+    immutable: true,
+    maxAge: '1y',
+  });
+
+  for (const page of PAGES) {
+    scope.get(page, async (_, reply) =>
+      reply
+        .header('content-security-policy', pagePolicy(await signInOrigins(auth, issuer)))
+        .header('cache-control', 'no-cache')
+        .sendFile('index.html', fileURLToPath(CONSOLE), { cacheControl: false }),
+    );
+  }
+
+  scope.get('/console.json', (_, reply) =>
+    reply.header('cache-control', 'no-store').send({
+      issuer: auth.issuer,
+      audience: auth.audience,
+      client_id: auth.console?.client_id ?? null,
+      scope: auth.console?.scope ?? 'openid profile',
+    }),
+  );
+}

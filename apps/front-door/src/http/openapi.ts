@@ -1,0 +1,127 @@
+import * as api from '@interlock/api';
+import { z } from 'zod';
+import { OPERATIONS } from '../operations';
+import type { Operation } from '../operations/operation';
+import { eventStreamAt, isEventStream, layoutOf } from './layout';
+
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+/** The shapes that get a name of their own, so that a generated client has one type for each. */
+const NAMED = {
+  RunView: api.RunView,
+  RunSummary: api.RunSummary,
+  RunList: api.RunList,
+  ChainEntry: api.ChainEntry,
+  DecisionView: api.DecisionView,
+  MoveView: api.MoveView,
+  RequestView: api.RequestView,
+  FailureView: api.FailureView,
+  EventView: api.EventView,
+  EventPage: api.EventPage,
+  TimelinePage: api.TimelinePage,
+  RouteSummary: api.RouteSummary,
+  RouteList: api.RouteList,
+  RouteDetail: api.RouteDetail,
+  ApplyResult: api.ApplyResult,
+  DefinitionProblem: api.DefinitionProblem,
+  ReplayLine: api.ReplayLine,
+  Problem: api.Problem,
+};
+
+const pointerTo = (name: string): string => `#/components/schemas/${name}`;
+
+/** The JSON Schema of an operation's request, once parsed. */
+export function requestSchema({ request }: Operation): JsonSchema {
+  return withoutHeading(z.toJSONSchema(request, { unrepresentable: 'any' }));
+}
+
+function withoutHeading({ $schema, $id, ...schema }: JsonSchema): JsonSchema {
+  return schema;
+}
+
+// Replies are described as input would be, which leaves them open to the fields of later releases.
+function components(): Record<string, JsonSchema> {
+  const registry = z.registry<{ id: string }>();
+  for (const [id, shape] of Object.entries(NAMED)) registry.add(shape, { id });
+  const { schemas } = z.toJSONSchema(registry, { io: 'input', uri: pointerTo });
+  return Object.fromEntries(
+    Object.entries(schemas).map(([id, each]) => [id, withoutHeading(each)]),
+  );
+}
+
+function replySchema(shape: z.ZodType): JsonSchema {
+  const [name] = Object.entries(NAMED).find(([, named]) => named === shape) ?? [];
+  if (name) return { $ref: pointerTo(name) };
+  if (shape instanceof z.ZodUnion)
+    return { anyOf: (shape.options as z.ZodType[]).map(replySchema) };
+  return withoutHeading(z.toJSONSchema(shape, { io: 'input' }));
+}
+
+const contentOf = (operation: Operation): object => ({
+  ['mediaType' in operation ? operation.mediaType : 'application/json']: {
+    schema: replySchema(operation.reply),
+  },
+});
+
+function describe(operationId: string, operation: Operation, twin: Operation | undefined): object {
+  const { properties = {}, required = [] } = requestSchema(operation);
+  const { path, query, body, headers } = layoutOf(operation);
+  const parameter = (place: string, name: string, field = name): object => ({
+    name,
+    in: place,
+    required: required.includes(field),
+    schema: properties[field],
+  });
+  const bodySchema = {
+    type: 'object',
+    properties: Object.fromEntries(body.map((name) => [name, properties[name]])),
+    required: body.filter((name) => required.includes(name)),
+    additionalProperties: false,
+  };
+  const content = { ...contentOf(operation), ...(twin && contentOf(twin)) };
+  const waits = query.includes('wait');
+
+  return {
+    operationId,
+    summary: operation.summary,
+    ...(twin && { description: `With \`Accept: text/event-stream\`: ${twin.summary}.` }),
+    ...(operation.role && { description: `Needs the role \`${operation.role}\`.` }),
+    parameters: [
+      ...path.map((name) => parameter('path', name)),
+      ...query.map((name) => parameter('query', name)),
+      ...(twin ? layoutOf(twin).headers : headers).map(({ header, field }) =>
+        parameter('header', header, field),
+      ),
+    ],
+    ...(body.length > 0 && {
+      requestBody: { required: true, content: { 'application/json': { schema: bodySchema } } },
+    }),
+    responses: {
+      200: { description: waits ? 'The run waits or has ended.' : 'OK', content },
+      ...(waits && { 202: { description: 'The run is still running.', content } }),
+      default: {
+        description: 'A refusal.',
+        content: { 'application/problem+json': { schema: replySchema(api.Problem) } },
+      },
+    },
+  };
+}
+
+export function openApiDocument(): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const [name, operation] of Object.entries(OPERATIONS)) {
+    if (isEventStream(operation)) continue;
+    const described = describe(name, operation, eventStreamAt(operation.path));
+    (paths[operation.path] ??= {})[operation.method.toLowerCase()] = described;
+  }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Interlock', version: 'v1' },
+    security: [{ token: [] }],
+    paths,
+    components: {
+      schemas: components(),
+      securitySchemes: { token: { type: 'http', scheme: 'bearer', bearerFormat: 'JWT' } },
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import type { IncomingMessage } from 'node:http';
+import type { Place } from '../callers/capacity';
+import { type SizeLimit, tooLarge } from '../operations/limits';
+import { invalidRequest } from '../operations/parse-input';
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/**
+ * Reads a body as text, within its limit and the replica's capacity. The rest of a refused body is
+ * dropped as it arrives: closing the connection instead would cost many clients the refusal.
+ */
+export async function readBody(
+  request: IncomingMessage,
+  limit: SizeLimit,
+  place: Place,
+): Promise<string> {
+  if (Number(request.headers['content-length']) > limit.bytes) throw tooLarge('The request', limit);
+
+  const chunks: Buffer[] = [];
+  let size = 0;
+  await new Promise<void>((resolve, reject: (error: unknown) => void) => {
+    const keep = (chunk: Buffer): void => {
+      try {
+        if ((size += chunk.length) > limit.bytes) throw tooLarge('The request', limit);
+        place.hold(chunk.length);
+        chunks.push(chunk);
+      } catch (error) {
+        request.off('data', keep);
+        chunks.length = 0;
+        reject(error);
+      }
+    };
+    const cutShort = (): void => reject(invalidRequest('The request ended before its body did.'));
+    if (request.destroyed) return cutShort();
+    request.on('data', keep).on('end', resolve).on('error', cutShort);
+  });
+
+  try {
+    return utf8.decode(Buffer.concat(chunks.splice(0), size));
+  } catch {
+    throw invalidRequest('The body is not UTF-8 text.');
+  }
+}

@@ -1,0 +1,51 @@
+import { once } from 'node:events';
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { ServiceError } from '@interlock/service';
+import type { FastifyReply } from 'fastify';
+import type { Answer, StreamOperation } from '../operations/operation';
+import { hangUpSignal } from './exchange';
+import { problemJson } from './problem';
+
+/** Proxies close a connection that is silent for about a minute. */
+const HEARTBEAT_MS = 15_000;
+
+const asEvent = ({ field, seq, json }: Answer): string =>
+  `event: ${field}\n${seq === undefined ? '' : `id: ${seq}\n`}data: ${json}\n\n`;
+
+/** Sends a stream no faster than the caller reads it. */
+export async function sendStream(
+  reply: FastifyReply,
+  mediaType: StreamOperation['mediaType'],
+  answers: AsyncGenerator<Answer>,
+  classify: (error: unknown) => ServiceError,
+): Promise<void> {
+  // The status waits for the first message, so that a refusal is an ordinary problem.
+  let next = await answers.next();
+
+  const response = reply.hijack().raw;
+  const signal = hangUpSignal(response);
+  const isSse = mediaType === 'text/event-stream';
+  response.writeHead(200, {
+    ...(reply.getHeaders() as OutgoingHttpHeaders),
+    'content-type': mediaType,
+    'x-accel-buffering': 'no',
+  });
+  const heartbeat = isSse ? setInterval(() => response.write(':\n\n'), HEARTBEAT_MS) : undefined;
+  try {
+    for (; !next.done; next = await answers.next()) {
+      const text = isSse ? asEvent(next.value) : `${next.value.json}\n`;
+      if (!response.write(text)) await once(response, 'drain', { signal });
+    }
+    response.end();
+  } catch (error) {
+    if (signal.aborted) return;
+    const failure = classify(error);
+    // Lines have no way to say "failed", so the reply is broken off and cannot pass for whole.
+    if (isSse) response.end(asEvent({ field: 'problem', json: problemJson(failure) }));
+    else response.destroy();
+    throw failure;
+  } finally {
+    clearInterval(heartbeat);
+    await answers.return(undefined);
+  }
+}

@@ -1,0 +1,15 @@
+import * as audit from './audit';
+import * as history from './history';
+import type { Operation } from './operation';
+import * as routes from './routes';
+import * as runs from './runs';
+import * as whoami from './whoami';
+
+/** Everything that a caller can ask for, by name. */
+export const OPERATIONS: Readonly<Record<string, Operation>> = {
+  ...runs,
+  ...history,
+  ...routes,
+  ...audit,
+  ...whoami,
+};

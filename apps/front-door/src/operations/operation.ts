@@ -1,0 +1,73 @@
+import { ServiceError } from '@interlock/service';
+import type { LimitSettings } from '@interlock/settings';
+import type { z } from 'zod';
+import type { Bearer } from '../callers/tokens';
+import type { Backends } from './backends';
+import type { SizeLimit } from './limits';
+
+/** One call, whichever protocol brought it. */
+export interface Call extends Bearer {
+  readonly backends: Backends;
+  readonly limits: LimitSettings;
+  /** When the caller will stop listening, if it has said so. */
+  readonly deadline?: number;
+  /** Aborts when the caller has gone. Most calls never ask, and so never pay for a signal. */
+  hungUp(): AbortSignal;
+}
+
+/** A reply, or one message of a stream. */
+export interface Answer {
+  /** In the shape of the HTTP API. The front door passes it on without parsing users' data. */
+  readonly json: string;
+  /** Its field in the gRPC message, where it is not the whole message; its SSE event type. */
+  readonly field?: string;
+  /** Where a stream would resume. */
+  readonly seq?: number;
+  /** The run had not rested when the wait ended. */
+  readonly running?: boolean;
+}
+
+interface Declaration<Request extends z.ZodObject> {
+  readonly summary: string;
+  /** `Service/Rpc` in the package interlock.v1. */
+  readonly rpc?: string;
+  readonly method: 'GET' | 'POST';
+  /** With `{name}` for a field of the request. */
+  readonly path: string;
+  readonly request: Request;
+  readonly reply: z.ZodType;
+  /** Checked before the request is read. Rules that depend on a run are the runtime's. */
+  readonly role?: string;
+  /** For a request that carries data. */
+  readonly size?: (limits: LimitSettings) => SizeLimit;
+}
+
+export interface UnaryOperation<
+  Request extends z.ZodObject = z.ZodObject,
+> extends Declaration<Request> {
+  answer(input: z.output<Request>, call: Call): Promise<Answer>;
+}
+
+export interface StreamOperation<
+  Request extends z.ZodObject = z.ZodObject,
+> extends Declaration<Request> {
+  readonly mediaType: 'text/event-stream' | 'application/x-ndjson';
+  stream(input: z.output<Request>, call: Call, signal: AbortSignal): AsyncIterable<Answer>;
+}
+
+/** One thing that a caller can ask for. HTTP, gRPC, MCP and OpenAPI are all derived from these. */
+export type Operation = UnaryOperation | StreamOperation;
+
+export const unary = <Request extends z.ZodObject>(
+  operation: UnaryOperation<Request>,
+): UnaryOperation => operation;
+
+export const streaming = <Request extends z.ZodObject>(
+  operation: StreamOperation<Request>,
+): StreamOperation => operation;
+
+export function requireRole({ role }: Operation, { caller }: Bearer): void {
+  if (role && !caller.roles.includes(role)) {
+    throw new ServiceError('FORBIDDEN', `This call needs the role "${role}".`);
+  }
+}

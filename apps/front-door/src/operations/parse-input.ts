@@ -1,0 +1,48 @@
+import { fieldsOf, type JsonText, kindOf, NULL, quote, RawJson } from '@interlock/json';
+import { ServiceError } from '@interlock/service';
+import { closest, distance } from 'fastest-levenshtein';
+import { z } from 'zod';
+import { required, UserObject } from './fields';
+import type { Operation } from './operation';
+
+export type Fields = Record<string, unknown>;
+
+export const invalidRequest = (message: string): ServiceError =>
+  new ServiceError('INVALID_REQUEST', message);
+
+export function unknownField(kind: string, name: string, known: readonly string[]): ServiceError {
+  const shown = name.slice(0, 80);
+  const nearest = known.length > 0 ? closest(shown, known) : undefined;
+  const hint =
+    nearest && distance(shown, nearest) <= 3
+      ? `did you mean "${nearest}"?`
+      : `this call takes ${known.join(', ') || 'none'}.`;
+  return invalidRequest(`Unknown ${kind} ${quote(shown)}; ${hint}`);
+}
+
+/** The fields of a JSON object. Users' data stays text, and null leaves an optional field unset. */
+export function fieldsFromJson(
+  json: JsonText,
+  { request }: Operation,
+  known: readonly string[],
+): Fields {
+  if (kindOf(json) !== 'object') throw invalidRequest('The request must be a JSON object.');
+  const fields: Fields = {};
+  for (const [name, value] of fieldsOf(json)) {
+    if (!known.includes(name)) throw unknownField('field', name, known);
+    const type = request.shape[name] as z.ZodType;
+    if (value === NULL && type instanceof z.ZodOptional) continue;
+    fields[name] = required(type) === UserObject ? new RawJson(value) : JSON.parse(value);
+  }
+  return fields;
+}
+
+export function parseInput({ request }: Operation, fields: Fields): Fields {
+  const { data, error } = request.safeParse(fields);
+  if (!error) return data;
+  const faults = error.issues.slice(0, 3).map(({ path, message }) => {
+    const missing = path.length === 1 && fields[String(path[0])] === undefined;
+    return `${z.core.toDotPath(path)}${missing ? ' is required' : `: ${message.slice(0, 200)}`}`;
+  });
+  throw invalidRequest(`${faults.join('; ')}.`);
+}

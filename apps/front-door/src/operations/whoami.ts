@@ -1,0 +1,16 @@
+import { z } from 'zod';
+import { unary } from './operation';
+
+export const getCaller = unary({
+  summary: 'Say who the token makes the caller',
+  method: 'GET',
+  path: '/v1/me',
+  request: z.strictObject({}),
+  reply: z.object({
+    sub: z.string(),
+    claims: z.array(z.string()),
+    roles: z.array(z.string()),
+    human: z.boolean(),
+  }),
+  answer: (_, { caller }) => Promise.resolve({ json: JSON.stringify(caller) }),
+});
