@@ -60,7 +60,7 @@ async function serveUntilStopped(program: ServiceProgram): Promise<void> {
     if (process.send && !process.connected) resolve(undefined);
   });
   await program.start(service);
-  if (environment.metricsAddress) await serveMetrics(environment.metricsAddress);
+  if (environment.metricsAddress) await serveMetrics(name, environment.metricsAddress);
   log.info('ready');
   if (process.connected) process.send?.('ready');
 

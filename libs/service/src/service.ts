@@ -1,5 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import type { ServerOptions, ServiceDefinition, StatusObject } from '@grpc/grpc-js';
+import type {
+  ServerInterceptor,
+  ServerOptions,
+  ServiceDefinition,
+  StatusObject,
+} from '@grpc/grpc-js';
 import type { Environment, PeerName, ServiceName } from '@interlock/settings';
 import type {
   DynamicModule,
@@ -22,6 +27,7 @@ type Hook = () => unknown;
 export interface PublicGrpcOptions {
   /** Bytes. A larger request is refused on its length prefix. */
   maxRequestSize: number;
+  interceptors?: ServerInterceptor[];
   /** The status that reports an error. The default is `toStatus`. */
   statusOf?: (error: ServiceError) => Partial<StatusObject>;
 }
@@ -101,13 +107,13 @@ export class Service {
   async servePublic(
     app: INestApplication,
     services: ServiceDefinition[],
-    { maxRequestSize, statusOf = toStatus }: PublicGrpcOptions,
+    { maxRequestSize, interceptors, statusOf = toStatus }: PublicGrpcOptions,
   ): Promise<void> {
     const strategy = this.createTransport({
       services,
       statusOf,
       credentials: serverCredentials(this.environment.tls),
-      server: { 'grpc.max_receive_message_length': maxRequestSize },
+      server: { 'grpc.max_receive_message_length': maxRequestSize, interceptors },
     });
     const microservice = app.connectMicroservice({ strategy }, { deferInitialization: true });
     // The HTTP application calls the lifecycle hooks; a second call would start things twice.
@@ -167,6 +173,8 @@ export class Service {
     // Nest's default filter would replace every error with "Internal server error".
     app.useGlobalFilters({ catch: (error: unknown) => throwError(() => error) });
     await app.listen();
+    const { healthAddress } = this.environment;
+    if (healthAddress) await transport.serveHealth(formatAddress(healthAddress));
     this.transport = transport;
   }
 }

@@ -29,6 +29,8 @@ export interface Environment {
   databasePoolSize: number;
   grpcAddress: Address;
   httpAddress: Address;
+  /** gRPC health alone, without TLS, which Kubernetes' probes cannot speak. */
+  healthAddress?: Address;
   metricsAddress?: Address;
   peers: Partial<Record<PeerName, Address[]>>;
   /** The first is sent, and any is accepted. */
@@ -125,6 +127,7 @@ export function readEnvironment(
     databasePoolSize: reader.read('INTERLOCK_DATABASE_POOL_SIZE', count.default(10)),
     grpcAddress: reader.read('INTERLOCK_GRPC_ADDRESS', address.prefault(`0.0.0.0:${needs.port}`)),
     httpAddress: reader.read('INTERLOCK_HTTP_ADDRESS', address.prefault('0.0.0.0:7400')),
+    healthAddress: reader.read('INTERLOCK_HEALTH_ADDRESS', address.optional()),
     metricsAddress: reader.read('INTERLOCK_METRICS_ADDRESS', address.optional()),
     peers: Object.fromEntries(peers),
     internalSecrets: reader.read(

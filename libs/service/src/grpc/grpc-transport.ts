@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import {
   Server as GrpcServer,
-  type ServerCredentials,
+  ServerCredentials,
   type ServerOptions,
   type ServiceDefinition,
 } from '@grpc/grpc-js';
@@ -23,6 +23,12 @@ import { encodeError } from './error-wire';
 const LINGER_MS = 2000;
 
 const { NO_STREAMING } = GrpcMethodStreamingType;
+
+const listenOn = (
+  server: GrpcServer,
+  address: string,
+  credentials: ServerCredentials,
+): Promise<number> => promisify(server.bindAsync.bind(server))(address, credentials);
 
 export interface TransportOptions extends Pick<Endpoint, 'classify' | 'statusOf' | 'stopping'> {
   address: string;
@@ -50,6 +56,13 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
     return this.bind().then(() => done(), done);
   }
 
+  /** This port stays open through the drain, to say that the service is alive but not ready. */
+  async serveHealth(address: string): Promise<void> {
+    const server = new GrpcServer();
+    this.health.addToServer(server);
+    await listenOn(server, address, ServerCredentials.createInsecure());
+  }
+
   setHealth(status: 'SERVING' | 'NOT_SERVING'): void {
     for (const name of ['', ...this.serviceNames]) this.health.setStatus(name, status);
   }
@@ -59,7 +72,7 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
     const closed = promisify(this.server.tryShutdown.bind(this.server))().then(() => true);
     let wasIdle = false;
     while (!(await Promise.race([closed, sleep(LINGER_MS)]))) {
-      if (wasIdle && this.callsInFlight === 0) return this.server.forceShutdown();
+      if (wasIdle && this.callsInFlight === 0) return;
       wasIdle = this.callsInFlight === 0;
     }
   }
@@ -75,7 +88,7 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
     this.health.addToServer(this.server);
     this.addReflection();
     this.setHealth('SERVING');
-    await promisify(this.server.bindAsync.bind(this.server))(address, credentials);
+    await listenOn(this.server, address, credentials);
   }
 
   private register(method: Method): void {

@@ -1,0 +1,200 @@
+import dns from 'node:dns';
+import { once } from 'node:events';
+import { Client, credentials, status } from '@grpc/grpc-js';
+import { health } from '@interlock/proto';
+import getPort from 'get-port';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { callSignal, log, ServiceError } from './index';
+import { connectTo, latch, SECRET, serveRuns } from './testing/in-process';
+
+log.level = 'silent';
+
+const failWith = (error) => () => Promise.reject(error);
+const answerAs = (name) => ({ getRun: () => ({ runId: name }) });
+
+async function collect(stream, into: any[] = []) {
+  for await (const message of stream) into.push(message);
+  return into;
+}
+
+describe('a call between services', () => {
+  test('sends an omitted field as empty, and carries more than 4 MiB both ways', async () => {
+    const { address } = await serveRuns({ getRun: ({ runId }) => ({ json: runId }) });
+    const large = 'x'.repeat(6 * 2 ** 20);
+    const reply = await connectTo(address).getRun({ runId: large });
+    expect({ ...reply, json: reply.json === large }).toMatchObject({ json: true, runId: '' });
+  });
+
+  test.each([
+    ['a plain refusal', 'No such run: naïve 100%', undefined],
+    ['a large detail', 'Not a legal move.', JSON.stringify({ run: 'y'.repeat(2 ** 20) })],
+    ['a message that trailers cannot hold', `A\u0000B \ud800 ${'z'.repeat(90_000)}`, undefined],
+  ])('keeps %s intact through two hops', async (_, message, detailJson) => {
+    const error = new ServiceError('NOT_FOUND', message, { detailJson });
+    const last = await serveRuns({
+      getRun: failWith(error),
+      async *watchRun() {
+        yield { seq: 1 };
+        throw error;
+      },
+    });
+    const onward = connectTo(last.address);
+    const middle = await serveRuns({
+      getRun: (request) => onward.getRun(request),
+      watchRun: (request) => onward.watchRun(request),
+    });
+    const runs = connectTo(middle.address);
+    const expected = { code: 'NOT_FOUND', message, detailJson };
+    await expect(runs.getRun({})).rejects.toMatchObject(expected);
+    const received = [];
+    await expect(collect(runs.watchRun({}), received)).rejects.toMatchObject(expected);
+    expect(received).toMatchObject([{ seq: 1 }]);
+  });
+
+  test.each([
+    ['INTERNAL', new TypeError('card 4111')],
+    ['UNAVAILABLE', Object.assign(new Error('card 4111'), { code: 'ECONNREFUSED' })],
+  ])('reports a failure as %s without its message', async (code, error) => {
+    const { address } = await serveRuns({ getRun: failWith(error) });
+    const failure = await connectTo(address)
+      .getRun({})
+      .catch((thrown) => thrown);
+    expect(failure.code).toBe(code);
+    expect(failure.message).not.toContain('4111');
+  });
+
+  test('always has a deadline, and the handler learns when it passes', async () => {
+    const over = latch();
+    const { address } = await serveRuns({
+      async getRun({ runId }, _, call) {
+        if (!runId) return { json: String(Number(call.getDeadline()) - Date.now()) };
+        await once(callSignal(call), 'abort');
+        over.open();
+        return {};
+      },
+    });
+    const runs = connectTo(address);
+    expect(Number((await runs.getRun({})).json)).toBeLessThanOrEqual(30_100);
+    await expect(runs.getRun({ runId: 'hang' }, { timeoutMs: 1000 })).rejects.toThrow(
+      'The runtime service did not answer in time.',
+    );
+    await over.opened;
+  });
+
+  test('stops a stream when its reader leaves, having run little ahead of it', async () => {
+    const stopped = latch();
+    const { address } = await serveRuns({
+      async *watchRun() {
+        let seq = 0;
+        try {
+          while (seq < 10_000) yield { seq: ++seq, runJson: 'x'.repeat(100_000) };
+        } finally {
+          stopped.open(seq);
+        }
+      },
+    });
+    for await (const { seq } of connectTo(address).watchRun({})) if (seq === 3) break;
+    expect(await stopped.opened).toBeLessThan(200);
+  });
+});
+
+describe('an internal service', () => {
+  test('refuses a caller with another secret, and accepts each of its own', async () => {
+    const next = 'n'.repeat(32);
+    const getRun = vi.fn(() => ({}));
+    const variables = { INTERLOCK_INTERNAL_SECRET: `${SECRET},${next}` };
+    const { address } = await serveRuns({ getRun }, { variables });
+    const callWith = (secret) =>
+      connectTo(address, { INTERLOCK_INTERNAL_SECRET: secret }).getRun({});
+    await expect(callWith('w'.repeat(32))).rejects.toThrow('INTERLOCK_INTERNAL_SECRET');
+    expect(getRun).not.toHaveBeenCalled();
+    await Promise.all([callWith(SECRET), callWith(next)]);
+    expect(getRun).toHaveBeenCalledTimes(2);
+  });
+
+  test('fails readiness, ends streams, finishes its work and only then closes', async () => {
+    const [entered, finish] = [latch(), latch()];
+    const order: string[] = [];
+    const { service, address } = await serveRuns({
+      async getRun() {
+        entered.open();
+        await finish.opened;
+        order.push('answered');
+        return { runId: 'done' };
+      },
+      async *watchRun(_, __, call) {
+        yield { seq: 1 };
+        await once(callSignal(call), 'abort');
+      },
+    });
+    service.onClose(() => order.push('database closed'));
+    service.onClose(() => order.push('queue closed'));
+    service.onDrain(() => finish.opened.then(() => order.push('drained')));
+
+    const { path, requestSerialize, responseDeserialize } = health.HealthService.watch;
+    const probe = new Client(address, credentials.createInsecure());
+    const statuses = probe.makeServerStreamRequest(path, requestSerialize, responseDeserialize, {
+      service: '',
+    });
+    const { SERVING, NOT_SERVING } = health.HealthCheckResponse_ServingStatus;
+    expect(await once(statuses, 'data')).toEqual([{ status: SERVING }]);
+    const runs = connectTo(address);
+    const [reply, watch] = [runs.getRun({}), runs.watchRun({})];
+    await Promise.all([entered.opened, watch.next()]);
+
+    const stopped = service.shutDown();
+    expect(await once(statuses, 'data')).toEqual([{ status: NOT_SERVING }]);
+    await expect(watch.next()).rejects.toMatchObject({ code: 'UNAVAILABLE' });
+    expect(order).toEqual([]);
+    statuses.on('error', ({ code }: any) => expect(code).toBe(status.CANCELLED)).cancel();
+    finish.open();
+    await stopped;
+    expect(await reply).toMatchObject({ runId: 'done' });
+    expect(order.slice(2)).toEqual(['queue closed', 'database closed']);
+  });
+});
+
+describe('replicas', () => {
+  test('a peer that stays away is named as unavailable', async () => {
+    await expect(connectTo(`127.0.0.1:${await getPort()}`).getRun({})).rejects.toMatchObject({
+      code: 'UNAVAILABLE',
+      message: 'The runtime service cannot be reached.',
+    });
+  });
+
+  test('after a crash a safe call is sent again, and no other is', async () => {
+    const hang = vi.fn(() => latch().opened);
+    const first = await serveRuns({ getRun: hang });
+    const runs = connectTo(first.address);
+    const safe = runs.getRun({ runId: 'safe' }, { safe: true });
+    const unsafe = runs.getRun({ runId: 'unsafe' }).catch((error) => error);
+    await vi.waitUntil(() => hang.mock.calls.length === 2, 30_000);
+    first.crash();
+    const getRun = vi.fn(({ runId }) => ({ runId }));
+    await serveRuns({ getRun }, { port: first.port });
+    expect(await safe).toMatchObject({ runId: 'safe' });
+    expect(await unsafe).toMatchObject({ code: 'UNAVAILABLE' });
+    expect(getRun).toHaveBeenCalledOnce();
+  });
+
+  test('a replica that joins a DNS name under steady load gets a share, and no call fails', async () => {
+    const variables = { INTERLOCK_CONNECTION_AGE: '300ms' };
+    const { port } = await serveRuns(answerAs('old'), { variables });
+    const records = [{ address: '127.0.0.1', family: 4 }];
+    const lookup = vi
+      .spyOn(dns.promises, 'lookup')
+      .mockImplementation(async () => [...records] as any);
+    onTestFinished(() => lookup.mockRestore());
+    const runs = connectTo(`runtime.test:${port}`);
+    expect(await runs.getRun({})).toMatchObject({ runId: 'old' });
+
+    await serveRuns(answerAs('new'), { host: '127.0.0.2', port, variables });
+    records.push({ address: '127.0.0.2', family: 4 });
+    const recent: string[] = [];
+    const isShared = () => recent.slice(-6).join() === 'old,new,old,new,old,new';
+    for (let calls = 0; calls < 50_000 && !isShared(); calls++) {
+      recent.push((await runs.getRun({})).runId);
+    }
+    expect(isShared()).toBe(true);
+  });
+});
