@@ -1,0 +1,53 @@
+# docs/operations.md says what to do about each. Every runtime reports the same store-wide gauges,
+# hence `max`.
+groups:
+  - name: interlock
+    rules:
+      - alert: InterlockOutcomeUnknown
+        expr: max by (namespace) (interlock_waiting_runs{reason="outcome_unknown"}) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: A write may or may not have happened, and waits for an operator.
+      - alert: InterlockRunsEscalated
+        expr: max by (namespace) (interlock_waiting_runs{reason="escalated"}) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: Escalated runs wait for an operator.
+      - alert: InterlockQueueStalled
+        expr: max by (namespace) (interlock_queue_age_seconds) > 60
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: Accepted runs wait more than a minute for a runtime.
+      - alert: InterlockRunsFailing
+        expr: |
+          sum by (namespace, route) (rate(interlock_runs_ended_total{status="failed"}[10m]))
+            / sum by (namespace, route) (rate(interlock_runs_ended_total[10m])) > 0.1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: More than a tenth of the runs of {{ $labels.route }} fail.
+      - alert: InterlockCallsFailing
+        expr: |
+          sum by (namespace) (rate(interlock_requests_total{service="front-door", code=~"INTERNAL|UNAVAILABLE"}[5m]))
+            / sum by (namespace) (rate(interlock_requests_total{service="front-door"}[5m])) > 0.02
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: More than 2% of API calls fail on Interlock's side.
+      - alert: InterlockOverloaded
+        expr: sum by (namespace) (rate(interlock_requests_total{service="front-door", code="OVERLOADED"}[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Calls are being turned away for lack of capacity.
+      - alert: InterlockServiceMissing
+        expr: |
+          count by (namespace, service) (max_over_time(process_start_time_seconds{app="interlock"}[6h]))
+            unless count by (namespace, service) (process_start_time_seconds{app="interlock"})
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No replica of {{ $labels.service }} reports.
