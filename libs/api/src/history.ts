@@ -16,6 +16,7 @@ export const EventView = z.object({
   attempt: z.int().optional(),
   ok: z.boolean().optional().describe('Whether the call was answered, or the child completed.'),
   by: z.string().optional(),
+  actor: z.enum(['agent', 'human']).optional().describe('Whose move it was.'),
   decision_id: z.string().optional(),
   move: z.string().optional(),
   offered: z.array(z.string()).optional(),

@@ -87,6 +87,7 @@ export interface MoveRecord {
   readonly decision: string;
   readonly step: string;
   readonly by: string;
+  readonly actor: 'agent' | 'human';
   readonly move: string;
   readonly arguments: JsonText;
   readonly private: boolean;

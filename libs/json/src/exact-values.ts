@@ -1,4 +1,4 @@
-import { applyEdits, format, type Node, parseTree } from 'jsonc-parser';
+import { format, type Node, parseTree } from 'jsonc-parser';
 import { arrayOf, type JsonText, NULL, objectOf, trustJson } from './json-text';
 
 /** JSON text inside an ordinary value. `writeJson` copies it unchanged. */
@@ -41,5 +41,12 @@ export function readJson(text: string): unknown {
 }
 
 /** Lays JSON text out for reading, changing only its white space. */
-export const indentJson = (text: string): string =>
-  applyEdits(text, format(text, undefined, { tabSize: 2, insertSpaces: true, eol: '\n' }));
+export function indentJson(text: string): string {
+  // The library's own `applyEdits` copies the whole text once for each edit.
+  let [indented, copied] = ['', 0];
+  for (const edit of format(text, undefined, { tabSize: 2, insertSpaces: true, eol: '\n' })) {
+    indented += text.slice(copied, edit.offset) + edit.content;
+    copied = edit.offset + edit.length;
+  }
+  return indented + text.slice(copied);
+}

@@ -42,7 +42,13 @@ function callDetails(lens: Lens, event: Extract<RunEvent, { call: number }>): De
 function moveDetails(lens: Lens, event: EventOf<'moved'>): Details {
   const { by, decision, move, comment } = event;
   const record = lens.run.moves.find((made) => made.decision === decision && made.by === by.sub);
-  const open = { step: record?.step, by: by.sub, decision_id: decision, move };
+  const open = {
+    step: record?.step,
+    by: by.sub,
+    actor: record?.actor,
+    decision_id: decision,
+    move,
+  };
   if (by.sub !== lens.caller.sub && !lens.sees(record?.private ?? true)) return open;
   return {
     ...open,

@@ -77,7 +77,8 @@ export function applyMove(draft: Draft, event: EventOf<'moved'>): Objection {
 
   const step = offer.action.kind === 'take' ? offer.action.transition.step : decision.step;
   learnSecrets(draft, args, routePaths(workflow, 'outputs', step));
-  const record = { decision: decision.id, step, by: by.sub, move, arguments: args };
+  const actor = offer.people ? 'human' : 'agent';
+  const record = { decision: decision.id, step, by: by.sub, actor, move, arguments: args } as const;
   run.moves = run.moves.concat({ ...record, private: run.private || decision.private });
 
   const votes = decision.votes.concat({ move, by: by.sub });
