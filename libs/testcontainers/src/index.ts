@@ -1,0 +1,2 @@
+export { InterlockContainer } from './interlock-container';
+export { type Identity, StartedInterlockContainer } from './started-container';
