@@ -3,12 +3,10 @@ import react from '@vitejs/plugin-react';
 import { defineConfig } from 'vite';
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const frontDoor = process.env.INTERLOCK_URL ?? 'http://127.0.0.1:7400';
 
 export default defineConfig({
   plugins: [react()],
   resolve: { alias: { '@interlock/json': path('../../libs/json/src/index.ts') } },
-  server: { proxy: { '/v1': frontDoor, '/console.json': frontDoor } },
   build: {
     outDir: path('../../dist/console'),
     emptyOutDir: true,

@@ -55,6 +55,7 @@ export function DecisionDetails({ decision }: { decision: DecisionView }): React
               ))}
             </span>
           ),
+          'Idempotency key': decision.idempotency_key && <code>{decision.idempotency_key}</code>,
           'Request digest': decision.request_digest && (
             <code title={decision.request_digest}>{decision.request_digest.slice(0, 19)}…</code>
           ),

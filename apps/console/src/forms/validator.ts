@@ -1,10 +1,5 @@
 import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
-import {
-  type RJSFSchema,
-  type RJSFValidationError,
-  toErrorSchema,
-  type ValidatorType,
-} from '@rjsf/utils';
+import { ErrorSchemaBuilder, type RJSFSchema, type ValidatorType } from '@rjsf/utils';
 import { withNumbers } from './typed-numbers';
 
 /** Rounding could make these refuse a good value, so they are left to the server, which is exact. */
@@ -23,7 +18,10 @@ function faults(schema: RJSFSchema, data: unknown): OutputUnit[] {
   return errors.filter(({ keyword }) => !ignored.includes(keyword));
 }
 
-function fieldError({ keyword, instanceLocation, error }: OutputUnit): RJSFValidationError {
+function fieldError({ keyword, instanceLocation, error }: OutputUnit): {
+  names: string[];
+  message: string;
+} {
   const path = instanceLocation.split('/').slice(1);
   const names = path.map((part) => decodeURI(part).replaceAll('~1', '/').replaceAll('~0', '~'));
   let message = error;
@@ -34,15 +32,20 @@ function fieldError({ keyword, instanceLocation, error }: OutputUnit): RJSFValid
   else if (keyword === 'type' && error.endsWith('"number".')) {
     message = 'Enter a number, such as 1250.50.';
   }
-  const property = names.map((name) => `[${JSON.stringify(name)}]`).join('');
-  return { name: keyword, property, message, stack: message };
+  return { names, message };
 }
 
 /** Ajv compiles a schema with eval, which the content security policy forbids. This interprets it. */
 export const validator: ValidatorType = {
   validateFormData(data, schema) {
-    const errors = faults(schema, data).map(fieldError);
-    return { errors, errorSchema: toErrorSchema(errors) };
+    const byField = new ErrorSchemaBuilder();
+    const errors = faults(schema, data)
+      .map(fieldError)
+      .map(({ names, message }) => {
+        byField.addErrors(message, names);
+        return { property: `.${names.join('.')}`, message, stack: message };
+      });
+    return { errors, errorSchema: byField.ErrorSchema };
   },
   isValid: (schema, data, { $defs, definitions }) =>
     faults({ $defs, definitions, ...schema }, data).length === 0,

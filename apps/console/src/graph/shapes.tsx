@@ -1,13 +1,13 @@
 import type { Point } from '@dagrejs/dagre';
 import { BaseEdge, type Edge, type EdgeProps, Handle, Position } from '@xyflow/react';
 import type { Node, NodeProps } from '@xyflow/react';
-import { Check, CircleAlert, Clock, CornerDownRight, Flag, ShieldCheck, X } from 'lucide-react';
+import { Check, CircleAlert, Clock, Flag, ShieldCheck, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { KindIcon, KINDS } from '../ui/kind-icon';
 import type { Box, Line } from './lay-out';
-import type { Mark } from './marks';
+import type { Mark, Marks } from './marks';
 
-export type StateNode = Node<{ box: Box; mark?: Mark; found: boolean }, 'state'>;
+export type StateNode = Node<{ box: Box; marks?: Marks; found: boolean }, 'state'>;
 export type ArrowEdge = Edge<{ line: Line }, 'arrow'>;
 
 const MARKS: Partial<Record<Mark, ReactNode>> = {
@@ -17,26 +17,30 @@ const MARKS: Partial<Record<Mark, ReactNode>> = {
   stopped: <X role="img" aria-label="Ended here" />,
 };
 
-export function StateShape({ data: { box, mark, found } }: NodeProps<StateNode>): ReactNode {
+export function StateShape({ data: { box, marks, found } }: NodeProps<StateNode>): ReactNode {
   const { id, kind, detail, gated } = box.state;
-  const small = box.signpost !== undefined || kind === 'end';
+  const mark = marks && (marks.states.get(id) ?? 'unvisited');
+  const ending = kind === 'end';
   return (
-    <div
-      className={small ? 'state small' : 'state'}
-      title={detail ? `${id}: ${detail}` : id}
-      data-state={id}
-      data-kind={kind}
-      data-mark={mark}
-      data-found={found}
-    >
+    <div className="state" data-state={id} data-kind={kind} data-mark={mark} data-found={found}>
       <Handle type="target" position={Position.Top} />
-      {small ? kind === 'end' ? <Flag /> : <CornerDownRight /> : <KindIcon kind={kind} />}
-      <div className="names">
-        <strong>{id}</strong>
-        {!small && <span>{detail ?? KINDS[kind].label}</span>}
+      <div className="head" title={detail ? `${id}: ${detail}` : id}>
+        {ending ? <Flag /> : <KindIcon kind={kind} />}
+        <div className="names">
+          <strong>{id}</strong>
+          {!ending && <span>{detail ?? KINDS[kind].label}</span>}
+        </div>
+        {gated && <ShieldCheck className="gated" role="img" aria-label="Needs approval" />}
+        {!ending && mark && <span className="mark">{MARKS[mark]}</span>}
       </div>
-      {!small && gated && <ShieldCheck className="gated" role="img" aria-label="Needs approval" />}
-      {!small && mark && <span className="mark">{MARKS[mark]}</span>}
+      {box.exits.map((exit, index) => {
+        const text = `${exit.label ?? ''} → ${exit.to}`;
+        return (
+          <p key={index} className={marks?.taken.has(exit) ? 'exit taken' : 'exit'} title={text}>
+            {text}
+          </p>
+        );
+      })}
       <Handle type="source" position={Position.Bottom} />
     </div>
   );

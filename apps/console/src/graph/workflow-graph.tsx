@@ -20,7 +20,7 @@ const clamp = (value: number, margin: number, size: number): number =>
 function edgesOf(drawing: Drawing, marks: Marks | undefined): ArrowEdge[] {
   return drawing.lines.map((line, index) => {
     const { from, to, kind, label } = line.arrow;
-    const taken = marks?.taken(line.arrow);
+    const taken = marks?.taken.has(line.arrow);
     return {
       id: `e${index}`,
       type: 'arrow',
@@ -43,14 +43,14 @@ interface Props {
 
 export default function WorkflowGraph({ graph, progress, found }: Props): ReactNode {
   const drawing = useMemo(() => layOut(graph), [graph]);
-  const marks = progress && marksOf(drawing, progress);
+  const marks = progress && marksOf(graph, progress);
   const frame = useRef<HTMLDivElement>(null);
   const [flow, setFlow] = useState<ReactFlowInstance<StateNode, ArrowEdge>>();
 
-  const wanted = drawing.boxes.filter(
-    ({ state }) => state.id === (found || (progress?.state ?? graph.initial)),
-  );
-  const focus = wanted.find((box) => marks?.ofBox(box) !== 'unvisited') ?? wanted[0];
+  // An ending may be drawn far from the step that led to it.
+  const ended = graph.nodes.some(({ id, kind }) => id === progress?.state && kind === 'end');
+  const reached = ended ? progress?.path.at(-1)?.state : progress?.state;
+  const focus = drawing.boxes.find(({ state }) => state.id === (found || reached || graph.initial));
 
   useEffect(() => {
     if (!flow || !frame.current) return;
@@ -69,7 +69,7 @@ export default function WorkflowGraph({ graph, progress, found }: Props): ReactN
     width: box.width,
     height: box.height,
     measured: { width: box.width, height: box.height },
-    data: { box, mark: marks?.ofBox(box), found: box.state.id === found },
+    data: { box, marks, found: box.state.id === found },
   }));
 
   return (

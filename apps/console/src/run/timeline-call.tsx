@@ -25,6 +25,10 @@ function Prompt({ request }: { request: RequestView }): ReactNode {
   );
 }
 
+/** A completion that simply ended is its text. Any other is shown with all that came with it. */
+const plainCompletion = (data: unknown): unknown =>
+  isRecord(data) && data.finish === 'stop' && !data.tool_calls ? data.text : data;
+
 function AttemptDetail({ start, end }: Attempt): ReactNode {
   const model = start.kind === 'model';
   return (
@@ -35,9 +39,12 @@ function AttemptDetail({ start, end }: Attempt): ReactNode {
         ) : (
           <Request label="Request" request={start.request} />
         ))}
-      {end?.data !== undefined && (
-        <StoredValue label={model ? 'Completion' : 'Reply'} value={end.data} />
-      )}
+      {end?.data !== undefined &&
+        (model ? (
+          <StoredValue label="Completion" value={plainCompletion(end.data)} />
+        ) : (
+          <StoredValue label="Reply" value={end.data} />
+        ))}
       {end?.failure && <Failure failure={end.failure} />}
       <Facts
         of={{
@@ -74,6 +81,7 @@ export function TimelineCall({ entry, attempts, live }: Happening & { live: bool
     entry.purpose !== 'task' && entry.purpose,
     entry.index !== undefined && `item ${entry.index + 1}`,
     entry.request && (entry.request.tool ?? destinationOf(entry.request)),
+    end?.move && `chose “${end.move}”`,
     attempts.length > 1 && `${attempts.length} attempts`,
     tokens > 0 && `${tokens.toLocaleString()} tokens`,
   ];

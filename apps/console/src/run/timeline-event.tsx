@@ -19,7 +19,7 @@ const TITLES: Partial<Record<string, string>> = {
 
 function kindOf(entry: TimelineEntry): Kind {
   if (entry.type !== 'moved') return 'end';
-  return 'actor' in entry && entry.actor === 'agent' ? 'agent' : 'person';
+  return entry.actor === 'agent' ? 'agent' : 'person';
 }
 
 export function TimelineEvent({ entry }: { entry: TimelineEntry }): ReactNode {

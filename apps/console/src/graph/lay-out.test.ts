@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest';
+import { layOut } from './lay-out';
+import { marksOf } from './marks';
+
+/** Steps in a row, each of which can be rejected or can fail over to one shared handler. */
+function chain(length) {
+  const steps = Array.from({ length }, (_, n) => `step_${n}`);
+  return {
+    initial: 'step_0',
+    nodes: [
+      ...[...steps, 'handler'].map((id) => ({ id, kind: 'code' })),
+      ...['end', 'reject'].map((id) => ({ id, kind: 'end' })),
+    ],
+    edges: steps.flatMap((from, n) => [
+      { from, to: steps[n + 1] ?? 'end', kind: 'deterministic', label: 'yes' },
+      { from, to: 'reject', kind: 'deterministic', label: 'no' },
+      { from, to: 'handler', kind: 'failure' },
+    ]),
+  };
+}
+
+test('200 states with shared exits stay in a narrow column, and no two boxes overlap', () => {
+  const { boxes, lines, width } = layOut(chain(200));
+  expect(lines.length + boxes.flatMap(({ exits }) => exits).length).toBe(600);
+  expect(width).toBeLessThan(500);
+  const overlaps = (a, b) =>
+    Math.abs(a.x - b.x) < (a.width + b.width) / 2 &&
+    Math.abs(a.y - b.y) < (a.height + b.height) / 2;
+  expect(boxes.filter((a) => boxes.some((b) => a !== b && overlaps(a, b)))).toEqual([]);
+});
+
+test('the arrow that a run took is marked, and not another between the same states', () => {
+  const graph = chain(6);
+  graph.edges.push({ from: 'step_1', to: 'reject', kind: 'failure', label: 'failed' });
+  const path = ['step_0', 'step_1'].map((state) => ({ state, transition: state, ok: true }));
+  const { states, taken } = marksOf(graph, { path, state: 'reject', status: 'rejected' });
+  expect(Object.fromEntries(states)).toEqual({ step_0: 'done', step_1: 'done', reject: 'stopped' });
+  expect([...taken].map(({ label }) => label)).toEqual(['yes', 'no']);
+});

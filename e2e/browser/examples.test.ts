@@ -1,0 +1,144 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Api } from '../harness';
+import { launchChromium } from './chromium';
+import { REQUESTER, sampleGoal, startExampleStack } from './example-stack';
+import {
+  actAs,
+  button,
+  confirm,
+  expectAccessible,
+  group,
+  openAs,
+  PHONE,
+  region,
+  sees,
+  seesStatus,
+} from './tab';
+
+let browser, stack, sandbox;
+beforeAll(async () => {
+  browser = await launchChromium();
+  ({ stack, sandbox } = await startExampleStack());
+});
+afterAll(() => Promise.all([browser?.close(), stack?.stop(), sandbox?.close()]));
+
+const start = async (route, goal = sampleGoal(route)) =>
+  (await stack.as(REQUESTER).start(route, goal)).json;
+const sentTo = (ending) => sandbox.requests.filter(({ url }) => url.endsWith(ending));
+const markOf = (page, state) => page.locator(`[data-state="${state}"]`).getAttribute('data-mark');
+
+test('a refund is started from its form, and paid once after two people approve', async () => {
+  const page = await openAs(browser, stack, 'Requester');
+  await page.getByRole('link', { name: 'Routes' }).click();
+  await page.getByRole('link', { name: 'purchase_refund' }).click();
+  await sees(region(page, 'Controls proved'), 'No path reaches it without an approval.');
+  await page.getByRole('link', { name: 'Start a run' }).click();
+  for (const [name, value] of Object.entries(sampleGoal('purchase_refund'))) {
+    await page.getByLabel(name).fill(value);
+  }
+  await button(page, 'Start run').click();
+  await sees(page, 'This is for someone else to decide.');
+  const runPath = new URL(page.url()).pathname;
+
+  await page.goto('/inbox');
+  await actAs(page, 'Approver A');
+  const waiting = region(page, 'Waiting for you').getByRole('link', { name: /purchase_refund/ });
+  expect(await waiting.innerText()).toMatch(/0 of 2.*Due in 1 d 23 h/s);
+  await waiting.click();
+  await sees(group(page, 'Goal'), 'receipt-1');
+  await sees(region(page, 'What ran'), 'match_purchase');
+  await button(group(page, 'Exact request'), 'Show as JSON').click();
+  const shown = await group(page, 'Exact request').locator('pre').innerText();
+  await page.getByLabel('Comment').fill('The receipt matches.');
+  await button(page, 'Approve').click();
+  await sees(page, 'You have approved.');
+  expect(sentTo('/refunds')).toEqual([]);
+
+  await actAs(page, 'Approver B');
+  await sees(region(page, 'Approval at post_refund'), 'approver-a');
+  await button(page, 'Approve').click();
+  await seesStatus(page, 'Completed');
+  await sees(page, 'Nothing waits for you');
+  expect(sentTo('/refunds').map(({ body }) => body)).toEqual([shown.replace(/\s/g, '')]);
+
+  await page.goto(runPath);
+  const timeline = region(page, 'Timeline');
+  await sees(timeline, 'The receipt matches.');
+  await timeline.locator('summary', { hasText: 'extract_fields' }).click();
+  await sees(group(timeline, 'Prompt: system'), 'Read the merchant');
+  await sees(group(timeline, 'Completion'), 'merchant');
+  await sees(timeline, /\d+ in, \d+ out/);
+  expect(await markOf(page, 'post_refund')).toBe('done');
+});
+
+test('a reviewer rejects a KYC on a phone, and the account is never activated', async () => {
+  const run = await start('kyc_onboarding');
+  const page = await openAs(browser, stack, 'Approver A', PHONE);
+  await page.getByRole('link', { name: /kyc_onboarding/ }).tap();
+  await sees(group(page, 'Exact request'), '/applicants/applicant-7/activate');
+  await page.getByLabel('Comment').fill('The source of funds is unexplained.');
+  await button(page, 'Reject').tap();
+  await seesStatus(page, 'Rejected');
+
+  expect((await stack.as(REQUESTER).get(`/v1/runs/${run.run_id}`)).json.status).toBe('rejected');
+  expect(sentTo('/applicant-7/activate')).toEqual([]);
+});
+
+test('an operator settles an unknown outcome, and the write is not sent again', async () => {
+  const url = '/applicants/applicant-5/activate';
+  await new Api(sandbox.url, undefined).post('/sandbox/lose-reply', { url });
+  const goal = { applicant_id: 'applicant-5', scan_id: 'passport-5', date_of_birth: '2001-01-15' };
+  const run = await start('kyc_onboarding', goal);
+  const page = await openAs(browser, stack, 'Operator');
+  await sees(page, 'Nothing waits for you');
+
+  await stack.as({ ...REQUESTER, sub: 'approver-a', roles: ['approver'] }).move(run, 'approve');
+  await page.getByRole('link', { name: /Unknown outcome/ }).click();
+  await sees(group(page, 'Request in doubt'), url);
+  await button(page, 'Retry').click();
+  await sees(page.getByRole('dialog'), 'may apply it twice');
+  await expectAccessible(page);
+  await page.keyboard.press('Escape');
+  await confirm(page, 'Confirm done');
+  await seesStatus(page, 'Completed');
+  expect(sentTo(url)).toHaveLength(1);
+});
+
+test('a parent and its child link to each other, and cancelling one ends both', async () => {
+  const parent = await start('open_account');
+  const page = await openAs(browser, stack, 'Requester');
+  await page.goto(`/runs/${parent.run_id}`);
+  await page.getByRole('link', { name: /^kyc / }).click();
+  await page.getByRole('heading', { name: 'kyc_onboarding' }).waitFor();
+  await page.getByRole('link', { name: /^Parent run/ }).click();
+  await page.getByRole('heading', { name: 'open_account' }).waitFor();
+  await confirm(page, 'Cancel run');
+  await seesStatus(page, 'Cancelled');
+  await page.getByRole('link', { name: /^kyc / }).click();
+  await page.getByRole('heading', { name: 'kyc_onboarding' }).waitFor();
+  await seesStatus(page, 'Cancelled');
+});
+
+test.each([
+  ['in light on a desktop', { colorScheme: 'light' }],
+  ['in dark on a phone', { colorScheme: 'dark', ...PHONE }],
+])('every page fits the screen and passes axe %s', async (_name, options) => {
+  const run = await start('kyc_onboarding');
+  const page = await openAs(browser, stack, 'Approver A', options);
+  for (const [path, text] of [
+    ['/inbox', 'kyc_onboarding'],
+    [`/inbox/${run.run_id}`, 'doc_intake'],
+    [`/runs/${run.run_id}`, 'Needs approval'],
+    ['/runs', 'Waiting'],
+    ['/runs/no-such-run', 'Could not find the run'],
+    ['/routes', 'purchase_refund'],
+    ['/routes/purchase_refund', 'Needs approval'],
+    ['/routes/purchase_refund/versions', 'Version 1'],
+    ['/routes/purchase_refund/definition', 'workflow purchase_refund'],
+    ['/routes/purchase_refund/start', 'customer_id'],
+  ]) {
+    await page.goto(path);
+    await sees(page, text);
+    await expectAccessible(page);
+  }
+});
