@@ -1,0 +1,97 @@
+import {
+  childWorkflow,
+  exitsOf,
+  type Plan,
+  type State,
+  stateOf,
+  type Task,
+  tasksOf,
+  type Transition,
+  type Workflow,
+} from '@interlock/plan';
+import { edgesOf } from '../flow/edges';
+
+/** A call, and the one repair call after an answer that does not fit. */
+const WITH_REPAIR = 2;
+
+/** Past this many steps the count is scaled up, which can only overstate it. */
+const MOST_ROUNDS = 4000;
+
+/** One counted step: where it leads, and the model calls made on the way. */
+interface Step {
+  readonly to: number;
+  readonly calls: number;
+}
+
+class CallCounter {
+  private readonly counted = new Map<string, number>();
+
+  constructor(private readonly plan: Plan) {}
+
+  ofWorkflow(workflow: Workflow): number {
+    const { maxSteps, maxModelCalls = Number.MAX_SAFE_INTEGER } = workflow.limits;
+    const count = this.counted.get(workflow.route) ?? this.longest(workflow, maxSteps);
+    this.counted.set(workflow.route, count);
+    return Math.min(count, maxModelCalls);
+  }
+
+  private ofTask({ executor }: Task): number {
+    if (executor.kind === 'child') return this.ofWorkflow(childWorkflow(this.plan, executor.route));
+    if (executor.kind !== 'model') return 0;
+    return executor.labels || executor.outputSchema ? WITH_REPAIR : 1;
+  }
+
+  private ofTransition(transition: Transition): number {
+    const times = transition.work?.kind === 'for_each' ? transition.work.maxItems : 1;
+    return times * tasksOf(transition).reduce((sum, task) => sum + this.ofTask(task), 0);
+  }
+
+  /** Silent transitions count as no step, so each is joined to the step that follows it. */
+  private stepsFrom(state: State, workflow: Workflow, indexes: Map<string, number>): Step[] {
+    const to = (id: string): number => indexes.get(id) ?? 0;
+    const deciding = workflow.decider ? WITH_REPAIR : 0;
+    const work = (transition: Transition): number => this.ofTransition(transition);
+    const failed = exitsOf(state).reduce((most, exit) => Math.max(most, work(exit)), 0);
+
+    const steps = edgesOf(state).flatMap(({ kind, to: id, transition }): Step[] => {
+      if (!transition) return [{ to: to(id), calls: kind === 'failure' ? failed : 0 }];
+      const calls =
+        (kind === 'taken' ? work(transition) : 0) + (transition.actor === 'agent' ? deciding : 0);
+      const onward = transition.silent
+        ? this.stepsFrom(stateOf(workflow, id), workflow, indexes)
+        : [];
+      if (onward.length === 0) return [{ to: to(id), calls }];
+      return onward.map((step) => ({ to: step.to, calls: calls + step.calls }));
+    });
+    // A model that is asked about a failure can answer `retry`, again and again.
+    if (deciding && exitsOf(state).some((exit) => exit.work)) {
+      steps.push({ to: to(state.id), calls: failed + deciding });
+    }
+    return steps;
+  }
+
+  /** After each round, `most` holds the most calls that each state can lead to in that many steps. */
+  private longest(workflow: Workflow, maxSteps: number): number {
+    const indexes = new Map(workflow.states.map(({ id }, index) => [id, index]));
+    const steps = workflow.states.map((state) => this.stepsFrom(state, workflow, indexes));
+    const rounds = Math.min(maxSteps, MOST_ROUNDS);
+    let most = steps.map(() => 0);
+    let settled = false;
+    for (let round = 0; round < rounds && !settled; round += 1) {
+      const before = most;
+      most = steps.map((ways) =>
+        ways.reduce((best, { to, calls }) => Math.max(best, calls + (before[to] ?? 0)), 0),
+      );
+      settled = most.every((calls, index) => calls === before[index]);
+    }
+    if (settled || rounds === maxSteps) return most[indexes.get(workflow.initial) ?? 0] ?? 0;
+    return Math.ceil(maxSteps / rounds) * Math.max(...most);
+  }
+}
+
+/**
+ * The most model calls that a run and its children can make by themselves, repair calls included.
+ * Resending a call that failed, and a person's or a caller's `retry`, are not counted.
+ */
+export const worstCaseModelCalls = (plan: Plan): number =>
+  new CallCounter(plan).ofWorkflow(plan.workflow);

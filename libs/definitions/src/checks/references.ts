@@ -1,0 +1,35 @@
+import type { Document } from '../documents/document';
+import { ofKind } from '../documents/document';
+import type { Library } from '../documents/library';
+import { didYouMean } from '../nearest';
+import { type Problems, quoted } from '../problems';
+import type { KnownSettings } from '../settings';
+
+/** Follows what manifests, capabilities and corpora name, whether or not a route uses them yet. */
+export function checkReferences(
+  documents: readonly Document[],
+  library: Library,
+  settings: KnownSettings | undefined,
+  problems: Problems,
+): void {
+  for (const { content, place } of ofKind(documents, 'manifest')) {
+    content.tools.forEach((id, index) =>
+      library.follow('capability', id, place.at('tools', index)),
+    );
+  }
+  const capabilities = ofKind(documents, 'capability');
+  for (const { content, place } of capabilities) {
+    const { reconcile, invoke, controls } = content;
+    if (reconcile) library.follow('capability', reconcile, place.at('reconcile'));
+    if (invoke.route_id) library.follow('route', invoke.route_id, place.at('invoke', 'route_id'));
+    controls?.after?.forEach((id, index) => {
+      library.follow('capability', id, place.at('controls', 'after', index));
+    });
+  }
+  for (const { content, place } of [...capabilities, ...ofKind(documents, 'corpus')]) {
+    const service = content.invoke?.service;
+    if (!settings || service === undefined || settings.services.includes(service)) continue;
+    const message = `the settings have no service ${quoted(service)}${didYouMean(service, settings.services)}`;
+    problems.error(place.at('invoke', 'service'), 'UNKNOWN_SERVICE', message);
+  }
+}

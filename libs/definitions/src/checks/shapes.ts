@@ -1,0 +1,75 @@
+// What JSON Schemas say for certain about the values that expressions read.
+import type { JsonText } from '@interlock/json';
+import type { FieldPath } from '@interlock/plan';
+import { didYouMean, nearest } from '../nearest';
+import { quoted } from '../problems';
+
+export interface Shape {
+  readonly type?: string | readonly string[];
+  readonly properties?: Readonly<Record<string, Shape | boolean>>;
+  readonly required?: readonly string[];
+  readonly additionalProperties?: unknown;
+  readonly items?: Shape | boolean;
+  readonly enum?: readonly unknown[];
+}
+
+/** With any of these, `properties` and `items` are not the whole story. */
+const INDIRECT = ['$ref', 'allOf', 'anyOf', 'oneOf', 'if', 'patternProperties', 'prefixItems'];
+
+const plain = (shape: Shape | boolean | undefined): Shape | undefined =>
+  typeof shape === 'object' && !Array.isArray(shape) && !INDIRECT.some((key) => key in shape)
+    ? shape
+    : undefined;
+
+export const shapeOf = (schema: JsonText | undefined): Shape | undefined =>
+  schema && plain(JSON.parse(schema) as Shape);
+
+export const closed = (properties: Shape['properties']): Shape => ({
+  type: 'object',
+  properties,
+  additionalProperties: false,
+});
+
+export const itemShape = (list: Shape | undefined): Shape | undefined => plain(list?.items);
+
+export const typesOf = (shape: Shape | undefined): string[] | undefined =>
+  shape?.type === undefined ? undefined : [shape.type].flat();
+
+export interface Found {
+  readonly shape?: Shape;
+  /** `certain` unless the schema merely does not list the field, and lists nothing like it. */
+  readonly misfit?: { readonly message: string; readonly certain: boolean };
+}
+
+function fieldOf(shape: Shape, name: string, owner: string): Found {
+  const types = typesOf(shape);
+  if (types?.includes('array') && /^\d+$/.test(name)) return { shape: itemShape(shape) };
+  if (types && !types.includes('object')) {
+    const message = `${owner} is of type ${types.join(' or ')}, so it has no field ${quoted(name)}`;
+    return { misfit: { message, certain: true } };
+  }
+  const { properties = {}, required = [], additionalProperties: others } = shape;
+  if (Object.hasOwn(properties, name)) return { shape: plain(properties[name]) };
+  const names = Object.keys(properties);
+  if (required.includes(name) || (others !== false && (others || names.length === 0))) return {};
+  const message = `the schema of ${owner} has no field ${quoted(name)}${didYouMean(name, names)}`;
+  return { misfit: { message, certain: others === false || nearest(name, names) !== undefined } };
+}
+
+/** Follows a path from its `known`-th name on. `wild` reads it as `redact` does. */
+export function follow(
+  start: Shape | undefined,
+  path: FieldPath,
+  known: number,
+  wild = false,
+): Found {
+  let found: Found = { shape: start };
+  for (const [index, name] of path.entries()) {
+    if (index < known) continue;
+    let { shape } = found;
+    while (wild && typesOf(shape)?.includes('array')) shape = itemShape(shape);
+    if (!shape || (wild && name === '*')) return { misfit: found.misfit };
+    found = fieldOf(shape, name, path.slice(0, index).join('.'));
+  }
+  return found;
+}

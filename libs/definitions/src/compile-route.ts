@@ -1,0 +1,65 @@
+import type { Workflow } from '@interlock/plan';
+import { ExpressionChecker } from './checks/expressions';
+import { checkPrefetchFirst } from './checks/prefetch-first';
+import { checkStructure } from './checks/structure';
+import { Attachments } from './compile/attachments';
+import type { Compilation } from './compile/compilation';
+import { compileGraph, workflowOf } from './compile/workflow';
+import type { Document } from './documents/document';
+import type { Library } from './documents/library';
+import { Flow } from './flow/flow';
+import type { Problems } from './problems';
+import type { KnownSettings } from './settings';
+
+export interface Surroundings {
+  readonly library: Library;
+  readonly settings: KnownSettings | undefined;
+  readonly problems: Problems;
+}
+
+export interface CompiledRoute {
+  readonly compilation: Compilation;
+  /** Absent when an error left the graph, its tools or its expressions unfit for a proof. */
+  readonly workflow?: Workflow;
+}
+
+function begin(route: Document<'route'> | undefined, around: Surroundings): Compilation {
+  const { library, settings, problems } = around;
+  const attachments = new Attachments(route, library, problems);
+  return { route, settings, problems, attachments, expressions: [], places: new Map() };
+}
+
+/** Compiles one route and runs the checks that need no other. */
+export function compileRoute(route: Document<'route'>, around: Surroundings): CompiledRoute {
+  const { library, problems } = around;
+  const before = problems.errorCount;
+  const compilation = begin(route, around);
+  const written = library.follow(
+    'workflow',
+    route.content.workflow_id,
+    route.place.at('workflow_id'),
+  );
+  const graph = written && compileGraph(written, compilation);
+  if (!graph) return { compilation };
+
+  compilation.attachments.pinned.add(written);
+  compilation.attachments.refuseUnused();
+  const workflow = workflowOf(route, graph, compilation);
+  const flow = new Flow(graph);
+  new ExpressionChecker(flow, compilation).check();
+  const isWhole = problems.errorCount === before;
+  checkStructure(flow, compilation);
+  if (!isWhole) return { compilation };
+  checkPrefetchFirst(workflow, flow, compilation);
+  return { compilation, workflow };
+}
+
+/** Checks a workflow as far as it can be checked without a route. */
+export function checkLoneWorkflow(workflow: Document<'workflow'>, around: Surroundings): void {
+  const compilation = begin(undefined, around);
+  const graph = compileGraph(workflow, compilation);
+  if (!graph) return;
+  const flow = new Flow(graph);
+  new ExpressionChecker(flow, compilation).check();
+  checkStructure(flow, compilation);
+}

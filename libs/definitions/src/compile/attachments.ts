@@ -1,0 +1,138 @@
+import type { Tool, ToolExecutor, Work } from '@interlock/plan';
+import type { Document, Kind } from '../documents/document';
+import type { Library } from '../documents/library';
+import { didYouMean } from '../nearest';
+import { type Place, type Problems, quoted } from '../problems';
+import { capabilityTool, corpusTool } from './tools';
+
+const DEFAULT_BUDGET = 24_000;
+
+type Corpora = Extract<Work, { kind: 'prefetch' }>['corpora'];
+
+/**
+ * What a route attaches to its workflow: a prompt, a manifest and corpora. It hands them to the
+ * steps that ask, and remembers what must be pinned. With no route, nothing is out of bounds.
+ */
+export class Attachments {
+  readonly pinned = new Set<Document>();
+  readonly tools = new Map<string, Tool>();
+  /** The tools in the plan whose owners ask for an approval. */
+  readonly controlled = new Set<string>();
+  /** Each child route, with the first step that starts it. */
+  readonly children = new Map<string, Place>();
+  readonly prompt: Document<'prompt'> | undefined;
+  private readonly manifest: Document<'manifest'> | undefined;
+  private namesTool = false;
+  private retrieves = false;
+
+  constructor(
+    private readonly route: Document<'route'> | undefined,
+    private readonly library: Library,
+    private readonly problems: Problems,
+  ) {
+    if (!route) return;
+    const { content, place } = route;
+    this.prompt = this.pin('prompt', content.prompt_id, place.at('prompt_id'));
+    const manifest = this.pin('manifest', content.tool_manifest, place.at('tool_manifest'));
+    this.manifest = manifest;
+    manifest?.content.tools.forEach((id, index) => {
+      this.pin('capability', id, manifest.place.at('tools', index));
+    });
+    content.retrieval?.scope.forEach((id, index) => {
+      this.pin('corpus', id, place.at('retrieval', 'scope', index));
+    });
+  }
+
+  get budget(): number {
+    return this.route?.content.retrieval?.budget ?? DEFAULT_BUDGET;
+  }
+
+  /** A capability that a step names, whether or not the step calls it. */
+  capability(id: string, place: Place): Document<'capability'> | undefined {
+    const { route, manifest } = this;
+    this.namesTool = true;
+    if (route && !route.content.tool_manifest) {
+      const message = `${quoted(id)} is a tool, so route ${quoted(route.id)} needs a "tool_manifest"`;
+      this.problems.error(place, 'MISSING_MANIFEST', message);
+    } else if (manifest && !manifest.content.tools.includes(id)) {
+      const hint = this.library.get('capability', id) ? '' : didYouMean(id, manifest.content.tools);
+      const message = `${quoted(id)} is not in manifest ${quoted(manifest.id)}${hint}`;
+      this.problems.error(place, 'UNKNOWN_TOOL', message);
+    } else if (route) return this.library.get('capability', id);
+    else return this.library.follow('capability', id, place);
+    return undefined;
+  }
+
+  /** Puts a capability that the run may call into the plan, with its `reconcile` tool. */
+  addTool(capability: Document<'capability'> | undefined, place: Place): void {
+    if (!capability || this.tools.has(capability.id)) return;
+    const { id, content } = capability;
+    if (content.kind === 'agent') {
+      const message = `${quoted(id)} starts a route, but only a domain tool can be used here`;
+      return this.problems.error(place, 'INVALID_VALUE', message);
+    }
+    this.tools.set(id, capabilityTool(content));
+    if (content.controls?.approval) this.controlled.add(id);
+    const reconcile = capability.place.at('reconcile');
+    this.addTool(this.pin('capability', content.reconcile, reconcile), reconcile);
+  }
+
+  addChild(route: string, capability: Document<'capability'>, place: Place): void {
+    const known = this.library.follow('route', route, capability.place.at('invoke', 'route_id'));
+    if (known && !this.children.has(route)) this.children.set(route, place);
+  }
+
+  corpus(id: string, place: Place): ToolExecutor['corpus'] {
+    const { route, budget } = this;
+    const scope = route?.content.retrieval?.scope ?? [];
+    this.retrieves = true;
+    if (route && !scope.includes(id)) {
+      const message = `corpus ${quoted(id)} is not in the "retrieval.scope" of route ${quoted(route.id)}`;
+      this.problems.error(place, 'UNKNOWN_CORPUS', message + didYouMean(id, scope));
+    }
+    const corpus = route ? this.library.get('corpus', id) : this.pin('corpus', id, place);
+    return { id, collection: corpus?.content.collection ?? id, budget };
+  }
+
+  /** The corpora that a prefetch stage asks. */
+  prefetched(place: Place): Corpora {
+    const retrieval = this.route?.content.retrieval;
+    if (this.route && retrieval?.mode !== 'prefetch') {
+      const message = `a prefetch stage needs "retrieval.mode: prefetch" on route ${quoted(this.route.id)}`;
+      this.problems.error(place, 'MISSING_RETRIEVAL', message);
+      return [];
+    }
+    return [...new Set(retrieval?.scope)].flatMap((id) => {
+      const corpus = this.library.get('corpus', id);
+      if (!corpus) return [];
+      const { invoke, collection = id } = corpus.content;
+      if (!invoke) {
+        this.problems.error(corpus.place, 'MISSING_KEY', '"invoke" is required for a prefetch');
+        return [];
+      }
+      const tool = corpusTool(corpus.content, invoke);
+      this.tools.set(tool.id, tool);
+      return [{ id, tool: tool.id, collection }];
+    });
+  }
+
+  /** Once every step has asked: refuses what the route attaches to no purpose. */
+  refuseUnused(): void {
+    if (!this.route) return;
+    const { content, place } = this.route;
+    if (content.tool_manifest && !this.namesTool) {
+      const message = 'no step names a tool, so leave "tool_manifest" out';
+      this.problems.error(place.at('tool_manifest').key, 'MISPLACED_KEY', message);
+    }
+    if (content.retrieval?.mode === 'tool' && !this.retrieves) {
+      const message = 'no stage names a corpus, so leave "retrieval" out';
+      this.problems.error(place.at('retrieval').key, 'MISPLACED_KEY', message);
+    }
+  }
+
+  private pin<K extends Kind>(kind: K, id: string | undefined, at: Place): Document<K> | undefined {
+    const document = id === undefined ? undefined : this.library.follow(kind, id, at);
+    if (document) this.pinned.add(document);
+    return document;
+  }
+}

@@ -1,0 +1,122 @@
+import type { State, Wait } from '@interlock/plan';
+import type { Document } from '../documents/document';
+import { refuseKeys } from '../documents/keys';
+import type { WrittenState } from '../documents/workflow';
+import { didYouMean } from '../nearest';
+import { quoted } from '../problems';
+import { type Compilation, expression, type Graph, spotOf, type StepContext } from './compilation';
+import { Targets } from './targets';
+import { type CompiledTransition, compileTransition } from './transition';
+
+const BUILT_IN_MOVES = ['retry', 'escalate', 'abandon'];
+
+function compileExits(
+  written: WrittenState,
+  key: 'transitions' | 'on_failure',
+  state: StepContext,
+): CompiledTransition[] {
+  const { problems } = state;
+  const decidedByModel = state.route?.content.decided_by === 'model';
+  return Object.entries(written[key] ?? {}).map(([name, exit]) => {
+    const place = state.place.at(key, name);
+    const afterFailure = key === 'on_failure';
+    const meetsBuiltIns =
+      afterFailure || (decidedByModel && exit.actor === 'agent' && name !== 'retry');
+    if (meetsBuiltIns && BUILT_IN_MOVES.includes(name)) {
+      problems.error(
+        place.key,
+        'RESERVED_NAME',
+        `${quoted(name)} is a built-in move here; rename this one`,
+      );
+    }
+    if (afterFailure && written.transitions && Object.hasOwn(written.transitions, name)) {
+      problems.error(
+        place.key,
+        'DUPLICATE_TRANSITION',
+        `this state already has a transition ${quoted(name)}`,
+      );
+    }
+    if (afterFailure && exit.actor === 'deterministic') {
+      const message = 'a move after a failure is chosen by an "agent" or a "human"';
+      problems.error(place.at('actor'), 'INVALID_VALUE', message);
+    }
+    state.places.set(spotOf(state.name, name), place);
+    const compiled = compileTransition(exit, { ...state, name, place });
+    if (afterFailure && compiled.wait) {
+      const gate = { place: place.at('gate'), problems };
+      refuseKeys(exit.gate ?? {}, ['timeout', 'notify'], 'does not apply after a failure', gate);
+    }
+    return compiled;
+  });
+}
+
+/** A state's human moves are offered in one wait, which has one deadline. */
+function waitOf(exits: CompiledTransition[], { place, problems }: StepContext): Wait | undefined {
+  const [timed, ...others] = exits.filter(({ wait }) => wait?.timeout);
+  const timeout = timed?.wait?.timeout;
+  for (const { transition, wait } of others) {
+    if (JSON.stringify(wait?.timeout) === JSON.stringify(timeout)) continue;
+    const message = `a state has one deadline, so "timeout" and "on_timeout" must be those of ${quoted(timed?.transition.name ?? '')}`;
+    problems.error(
+      place.at('transitions', transition.name, 'gate', 'timeout'),
+      'INVALID_VALUE',
+      message,
+    );
+  }
+  const notify = [...new Set(exits.flatMap(({ wait }) => wait?.notify ?? []))];
+  return notify.length > 0 ? { timeout, notify } : timeout && { timeout };
+}
+
+function compileState(written: WrittenState, context: StepContext): State {
+  const { name, place } = context;
+  const state = { id: name, name, goal: written.goal, guidance: written.guidance };
+  context.places.set(name, place);
+  if (written.terminal) {
+    refuseKeys(
+      written,
+      ['transitions', 'on_failure'],
+      'does not apply to a terminal state',
+      context,
+    );
+    const result = written.result && expression(context, written.result, place.at('result'));
+    const ending = { status: written.status ?? 'completed', result };
+    return { ...state, transitions: [], onFailure: { kind: 'fail' }, ending };
+  }
+  refuseKeys(written, ['status', 'result'], 'needs "terminal: true"', context);
+  const exits = compileExits(written, 'transitions', context);
+  const moves = compileExits(written, 'on_failure', context).map(({ transition }) => transition);
+  return {
+    ...state,
+    transitions: exits.map(({ transition }) => transition),
+    wait: waitOf(exits, context),
+    onFailure: { kind: 'ask', moves },
+  };
+}
+
+/** Gives nothing when the states do not form a graph, which it has then reported. */
+export function compileStateMachine(
+  { content, place }: Document<'workflow'>,
+  compilation: Compilation,
+): Graph | undefined {
+  const { problems } = compilation;
+  const names = Object.keys(content.states ?? {});
+  const targets = new Targets(new Set(names), 'state', problems);
+  const states = Object.entries(content.states ?? {}).map(([name, written]) =>
+    compileState(written, {
+      ...compilation,
+      name,
+      place: place.at('states', name),
+      scope: { state: name },
+      target: (target, at) => targets.resolve(target, at, name),
+    }),
+  );
+
+  const initial = content.initial ?? names[0];
+  if (initial === undefined) {
+    problems.error(place.at('states'), 'INVALID_VALUE', '"states" must not be empty');
+  } else if (!names.includes(initial)) {
+    const message = `there is no state ${quoted(initial)}${didYouMean(initial, names)}`;
+    problems.error(place.at('initial'), 'UNKNOWN_STATE', message);
+  } else if (targets.sound) return { initial, states: [...states, ...targets.endings] };
+  return undefined;
+}

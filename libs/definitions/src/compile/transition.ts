@@ -1,0 +1,106 @@
+import { trustJson } from '@interlock/json';
+import type { Executor, Transition, Wait } from '@interlock/plan';
+import { refuseKeys } from '../documents/keys';
+import type { WrittenTransition } from '../documents/workflow';
+import { expression, type StepContext } from './compilation';
+import {
+  compileInputs,
+  compileTask,
+  modelExecutor,
+  scriptExecutor,
+  toolExecutor,
+} from './executors';
+import { compileApproval, compileGate, compileWait, needsApproval, refuseIdleGate } from './gates';
+
+const NO_ARGUMENTS = trustJson('{"type":"object","additionalProperties":false}');
+
+export interface CompiledTransition {
+  readonly transition: Transition;
+  /** What a human move asks of the wait in which it is offered. */
+  readonly wait?: Wait;
+}
+
+function executorOf(
+  { executor, input }: WrittenTransition,
+  context: StepContext,
+): Executor | undefined {
+  const place = context.place.at('executor');
+  switch (executor?.kind) {
+    case 'script':
+      return scriptExecutor(executor.subject, input, context);
+    case 'tool': {
+      const places = { tool: place.at('subject'), join: place.at('join') };
+      return toolExecutor({ id: executor.subject, places, input, join: executor.join }, context);
+    }
+    case 'llm': {
+      const { labels, role = labels ? 'classify' : 'synthesis' } = executor;
+      return modelExecutor(role, executor, compileInputs(input, context), { ...context, place });
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** A human move with no approval after it: the gate is the move's own. */
+function ownGate(
+  written: WrittenTransition,
+  context: StepContext,
+): Pick<Transition, 'gate'> & { wait: Wait } {
+  const { gate = {} } = written;
+  const inside = { ...context, place: context.place.at('gate') };
+  refuseKeys(
+    gate,
+    ['on_reject'],
+    'needs an approval; write another human transition to decline',
+    inside,
+  );
+  if (written.input_schema) refuseKeys(gate, ['form'], 'cannot stand with "input_schema"', inside);
+  return { gate: compileGate(gate, context), wait: compileWait(gate, context) };
+}
+
+export function compileTransition(
+  written: WrittenTransition,
+  outer: StepContext,
+): CompiledTransition {
+  const { actor, gate = {} } = written;
+  const gated = needsApproval(written);
+  const isOwnGate = actor === 'human' && !gated;
+  const argumentsSchema = written.input_schema ?? (isOwnGate ? gate.form : undefined);
+  const args = actor === 'deterministic' ? undefined : (argumentsSchema ?? NO_ARGUMENTS);
+  const choosing = { ...outer, scope: { ...outer.scope, args } };
+  const context = { ...outer, scope: { ...choosing.scope, guard: written.guard } };
+  const { name, place } = context;
+
+  if (actor === 'deterministic') {
+    refuseKeys(
+      written,
+      ['input_schema'],
+      'is for a move, and nobody submits this transition',
+      context,
+    );
+  }
+  if (!written.executor) {
+    refuseKeys(written, ['input', 'compensate'], 'needs an "executor"', context);
+  }
+  if (actor !== 'human' && !gated) refuseIdleGate(written, context);
+
+  const executor = executorOf(written, context);
+  // Who may make a human move is settled before it is made, so with no `args` in scope.
+  const approval = gated ? compileApproval(gate, actor === 'human' ? outer : context) : undefined;
+  const own = isOwnGate ? ownGate(written, outer) : undefined;
+  const transition: Transition = {
+    name,
+    step: name,
+    actor,
+    target: context.target(written.target, place.at('target')),
+    title: written.title,
+    guard: written.guard && expression(choosing, written.guard, place.at('guard'), ['boolean']),
+    argumentsSchema,
+    // One person asks for a gated move. The approvals are then counted on its exact request.
+    gate: actor === 'human' && approval ? { ...approval.gate, approvals: 1 } : own?.gate,
+    approval,
+    work: executor && { kind: 'single', task: compileTask(written, executor, context) },
+    private: written.private || undefined,
+  };
+  return { transition, wait: own?.wait };
+}

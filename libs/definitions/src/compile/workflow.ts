@@ -1,0 +1,146 @@
+import { exitsOf, type FieldPath, tasksOf, type Workflow } from '@interlock/plan';
+import type { Document } from '../documents/document';
+import { FIELD_PATH_HINT, fieldPathOf } from '../documents/field-paths';
+import { refuseKeys } from '../documents/keys';
+import { didYouMean } from '../nearest';
+import { quoted } from '../problems';
+import { DEFAULT_LIMITS } from '../settings';
+import { milliseconds } from '../yaml/fields';
+import type { Compilation, Graph } from './compilation';
+import { compileStageList } from './stage-list';
+import { compileStateMachine } from './state-machine';
+import { systemMessage } from './system-messages';
+import { retryOf } from './tools';
+
+type Route = Document<'route'>;
+
+const DEFAULT_TTL = '24h';
+const DEFAULT_RECALL = 5;
+
+/** The graph of a workflow in either form, or nothing if it has none, which is then reported. */
+export function compileGraph(
+  workflow: Document<'workflow'>,
+  compilation: Compilation,
+): Graph | undefined {
+  const { content, place } = workflow;
+  const { problems, route, settings } = compilation;
+  const { stages, states } = content;
+  const most = (settings?.limits ?? DEFAULT_LIMITS).states;
+  const count = stages?.reduce((sum, stage) => sum + (stage.parallel?.length ?? 1), 0);
+  if ((count ?? Object.keys(states ?? {}).length) > most) {
+    const key = stages ? 'stages' : 'states';
+    problems.error(
+      place.at(key),
+      'TOO_LARGE',
+      `there are more than ${most} ${key} (limits.states)`,
+    );
+    return undefined;
+  }
+
+  const onRoute = route && { place: route.place, problems };
+  if (stages) {
+    refuseKeys(content, ['states', 'initial'], 'cannot stand with "stages"', { place, problems });
+    if (onRoute && route.content.decided_by === 'model') {
+      refuseKeys(
+        route.content,
+        ['decided_by'],
+        'needs a state machine: a stage list has no agent moves',
+        onRoute,
+      );
+    }
+    return compileStageList(stages, place.at('stages'), compilation);
+  }
+  if (states) {
+    if (onRoute) refuseKeys(route.content, ['retrieval'], 'needs a stage list', onRoute);
+    return compileStateMachine(workflow, compilation);
+  }
+  problems.error(place, 'MISSING_KEY', '"stages" or "states" is required');
+  return undefined;
+}
+
+function memoryOf(
+  { content, place }: Route,
+  compilation: Compilation,
+): Pick<Workflow, 'session' | 'longTerm'> {
+  const { memory = {} } = content;
+  const { working, ttl = DEFAULT_TTL, long_term: longTerm } = memory;
+  const inside = { place: place.at('memory'), problems: compilation.problems };
+  if (!working) refuseKeys(memory, ['ttl'], 'needs "working: session"', inside);
+  if (longTerm) {
+    compilation.expressions.push({
+      source: longTerm.key,
+      place: inside.place.at('long_term', 'key'),
+    });
+  }
+  return {
+    session: working && { ttlMs: milliseconds(ttl) },
+    longTerm: longTerm && {
+      key: longTerm.key,
+      recall: longTerm.recall ?? DEFAULT_RECALL,
+      shared: longTerm.shared ?? false,
+    },
+  };
+}
+
+/** A path that names neither `goal` nor `outputs` is looked for in the goal and in every output. */
+function redactOf({ content, place }: Route, { problems }: Compilation): FieldPath[] | undefined {
+  return content.redact?.flatMap((text, index) => {
+    const path = fieldPathOf(text);
+    if (!path) {
+      problems.error(
+        place.at('redact', index),
+        'INVALID_VALUE',
+        `${quoted(text)} ${FIELD_PATH_HINT}`,
+      );
+      return [];
+    }
+    if (path[0] === 'goal' || path[0] === 'outputs') return [path];
+    return [
+      ['goal', ...path],
+      ['outputs', '*', ...path],
+    ];
+  });
+}
+
+function modelOf(
+  route: Route,
+  graph: Graph,
+  { settings, problems }: Compilation,
+): Workflow['model'] {
+  const { model = {}, decided_by: decidedBy } = route.content;
+  const provider = model.provider ?? 'default';
+  const tasks = graph.states.flatMap(exitsOf).flatMap(tasksOf);
+  const isUsed = decidedBy === 'model' || tasks.some(({ executor }) => executor.kind === 'model');
+  if (settings && (isUsed || model.provider) && !settings.models.includes(provider)) {
+    const message = `the settings have no model ${quoted(provider)}${didYouMean(provider, settings.models)}`;
+    problems.error(route.place.at('model', 'provider'), 'UNKNOWN_MODEL', message);
+  }
+  const { name, temperature, max_output_tokens: maxOutputTokens } = model;
+  return { provider, name, temperature, maxOutputTokens, retry: retryOf(model.retry) };
+}
+
+/** Joins a route's own settings to its graph. The version is 0 until it is published. */
+export function workflowOf(route: Route, graph: Graph, compilation: Compilation): Workflow {
+  const { attachments, settings } = compilation;
+  const { content } = route;
+  const { limits = {} } = content;
+  const system = systemMessage('decision', attachments.prompt?.content);
+  return {
+    route: route.id,
+    version: 0,
+    requiredClaims: content.required_claims ?? [],
+    goalSchema: content.goal_schema,
+    model: modelOf(route, graph, compilation),
+    decider: content.decided_by === 'model' ? { system } : undefined,
+    ...memoryOf(route, compilation),
+    limits: {
+      maxSteps: limits.max_steps ?? (settings?.limits ?? DEFAULT_LIMITS).steps,
+      maxModelCalls: limits.max_model_calls,
+      maxTokens: limits.max_tokens,
+      timeoutMs: limits.timeout === undefined ? undefined : milliseconds(limits.timeout),
+    },
+    redact: redactOf(route, compilation),
+    ...graph,
+    tools: [...attachments.tools.values()],
+  };
+}

@@ -1,0 +1,64 @@
+import type { Endpoint } from '@interlock/plan';
+import { endpointOf } from '../compile/tools';
+import { PLACEHOLDER, placeholdersOf } from '../documents/tool-rules';
+import type { CapabilityDocument } from '../documents/tools';
+
+/** What a capability reaches: an endpoint, or a child route. */
+export interface Address {
+  /** The same for two capabilities that surely make the same call. */
+  readonly key: string;
+  /** The same for two that might. */
+  readonly family: string;
+  /** The path's segments, without the differences that servers commonly overlook. */
+  readonly segments: readonly string[];
+  /** The fields that fill each segment. */
+  readonly fields: readonly (readonly string[])[];
+}
+
+const pathless = (key: string): Address => ({
+  key,
+  family: key.toLowerCase(),
+  segments: [],
+  fields: [],
+});
+
+export const childAddress = (route: string): Address => ({ ...pathless(route), family: route });
+
+const unescaped = (segment: string): string =>
+  segment.replace(/%([0-7][\da-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+
+export function endpointAddress(endpoint: Endpoint): Address {
+  if (endpoint.protocol === 'grpc') return pathless(`${endpoint.service} ${endpoint.rpc}`);
+  const { service, method, url } = endpoint;
+  const written = url.replace(/\?.*/, '').split('/').filter(Boolean);
+  return {
+    key: `${service} ${method} ${url.replace(PLACEHOLDER, '{}')}`,
+    family: `${service} ${method} ${written.length}`,
+    segments: written.map((segment) => unescaped(segment.replace(PLACEHOLDER, '{}')).toLowerCase()),
+    fields: written.map(placeholdersOf),
+  };
+}
+
+export const capabilityAddress = ({ invoke }: Pick<CapabilityDocument, 'invoke'>): Address =>
+  invoke.route_id ? childAddress(invoke.route_id) : endpointAddress(endpointOf(invoke));
+
+/** Compares the fixed text before the first placeholder and after the last. */
+function segmentsMayMatch(a: string, b: string): boolean {
+  const [left, right] = [a.split('{}'), b.split('{}')];
+  if (left.length === 1 && right.length === 1) return a === b;
+  const [startA = '', endA = '', startB = '', endB = ''] = [
+    left[0],
+    left.at(-1),
+    right[0],
+    right.at(-1),
+  ];
+  return (
+    (startA.startsWith(startB) || startB.startsWith(startA)) &&
+    (endA.endsWith(endB) || endB.endsWith(endA))
+  );
+}
+
+/** Whether some values for their placeholders would make the two the same call. */
+export const mayMatch = (a: Address, b: Address): boolean =>
+  a.family === b.family &&
+  a.segments.every((segment, index) => segmentsMayMatch(segment, b.segments[index] ?? ''));

@@ -1,0 +1,34 @@
+import type { z } from 'zod';
+import type { Place } from '../problems';
+import { PromptDocument } from './prompt';
+import { RouteDocument } from './route';
+import { CapabilityDocument, CorpusDocument, ManifestDocument } from './tools';
+import { WorkflowDocument } from './workflow';
+
+/** Each kind's name is the key that gives a document's type and id. */
+export const SHAPES = {
+  route: RouteDocument,
+  workflow: WorkflowDocument,
+  prompt: PromptDocument,
+  manifest: ManifestDocument,
+  capability: CapabilityDocument,
+  corpus: CorpusDocument,
+};
+
+export type Kind = keyof typeof SHAPES;
+
+export const KINDS = Object.keys(SHAPES) as Kind[];
+
+export interface Document<K extends Kind = Kind> {
+  readonly kind: K;
+  readonly id: string;
+  readonly content: z.infer<(typeof SHAPES)[K]>;
+  /** The value before it was fitted to its shape, from which its stored text is written. */
+  readonly written: unknown;
+  readonly place: Place;
+}
+
+export const keyOf = ({ kind, id }: { kind: string; id: string }): string => `${kind} ${id}`;
+
+export const ofKind = <K extends Kind>(documents: readonly Document[], kind: K): Document<K>[] =>
+  documents.filter((document) => document.kind === kind) as unknown as Document<K>[];

@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { KINDS, SHAPES } from './document';
+
+/**
+ * A JSON Schema for one document of any kind, which gives editors completion. The type key picks
+ * the shape, so an editor reports a fault against that kind alone.
+ */
+export function editorSchema(): Record<string, unknown> {
+  const shapes = KINDS.map((kind) => {
+    const { $schema, ...shape } = z.toJSONSchema(SHAPES[kind], { io: 'input', target: 'draft-7' });
+    return { kind, shape };
+  });
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'Interlock definition',
+    type: 'object',
+    properties: Object.fromEntries(
+      shapes.map(({ kind, shape }) => [kind, shape.properties?.[kind]]),
+    ),
+    anyOf: KINDS.map((kind) => ({ required: [kind] })),
+    allOf: shapes.map(({ kind, shape }) => ({ if: { required: [kind] }, then: shape })),
+  };
+}

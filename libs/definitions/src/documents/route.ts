@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { Count, Duration, Flag, Text, valueField } from '../yaml/fields';
+import { Description, Id, JsonSchema, Names, OptionalCount, Redact, Retry } from './terms';
+
+const OTHER_MODES: Readonly<Record<string, string>> = {
+  0: 'single inference',
+  1: 'autonomous',
+  3: 'guided',
+};
+
+const AutonomyMode = valueField(
+  z.literal(2, {
+    error: ({ input }) => {
+      const name = typeof input === 'number' && OTHER_MODES[input];
+      const refusal = name ? `${input} (${name}) is not supported; it ` : '';
+      return `${refusal}must be 2 (deterministic)`;
+    },
+  }),
+);
+
+const Model = z.strictObject({
+  provider: Text.optional().describe('A name under `models` in the settings.'),
+  name: Text.optional().describe("In place of the provider's own model."),
+  temperature: valueField(z.number().min(0).max(2)).optional(),
+  max_output_tokens: OptionalCount,
+  retry: Retry.optional(),
+});
+
+const Retrieval = z.strictObject({
+  mode: z.enum(['prefetch', 'tool']),
+  scope: z.array(Id).min(1).describe('The corpora that the route may read.'),
+  budget: OptionalCount.describe('The characters of chunks that one stage may add to the notes.'),
+});
+
+const Memory = z.strictObject({
+  working: z.literal('session').optional().describe('Later turns start with earlier notes.'),
+  loop: z.literal('checkpoint').optional().describe('Every run is checkpointed.'),
+  ttl: Duration.optional().describe('How long a session lasts.'),
+  long_term: z
+    .strictObject({
+      key: Text.describe('An expression over the goal.'),
+      recall: valueField(z.int().min(1).max(100)).optional(),
+      shared: Flag.optional().describe("Recall other callers' runs too."),
+    })
+    .optional(),
+});
+
+export const RouteDocument = z.strictObject({
+  route: Id.describe('What callers start.'),
+  description: Description,
+  autonomy_mode: AutonomyMode.optional(),
+  workflow_id: Id,
+  prompt_id: Id.optional(),
+  tool_manifest: Id.optional().describe('Required exactly when a step names a tool.'),
+  required_claims: Names.optional(),
+  goal_schema: JsonSchema.optional(),
+  decided_by: z
+    .enum(['caller', 'model'])
+    .optional()
+    .describe("Who makes a state machine's agent moves."),
+  model: Model.optional(),
+  retrieval: Retrieval.optional(),
+  memory: Memory.optional(),
+  limits: z
+    .strictObject({
+      max_steps: Count,
+      max_model_calls: valueField(z.int().min(0)),
+      max_tokens: Count,
+      timeout: Duration,
+    })
+    .partial()
+    .optional(),
+  redact: Redact.optional(),
+});
+export type RouteDocument = z.infer<typeof RouteDocument>;

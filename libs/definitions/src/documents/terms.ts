@@ -1,0 +1,46 @@
+import { schemaProblem } from '@interlock/plan';
+import { z } from 'zod';
+import { Count, durationField, Json, Text, textField, valueField } from '../yaml/fields';
+
+/** A document's id. It stands in URLs, logs and metric labels. */
+export const Id = textField(
+  z
+    .string()
+    .regex(/^\w[\w.-]{0,127}$/, 'must be up to 128 ASCII letters, digits, "_", "-" and "."'),
+);
+
+/** A stage, state or transition. Model servers accept only such names for the moves they are offered. */
+export const Name = z
+  .string()
+  .regex(
+    /^(?!\d+$)\w[\w-]{0,63}$/,
+    'must be up to 64 ASCII letters, digits, "_" and "-", and not only digits',
+  );
+
+export const Names = z.array(Text);
+
+export const Inputs = z
+  .record(z.string(), Text)
+  .describe('Fields for the request, each a CEL expression. Write constant text as \'"text"\'.');
+
+export const JsonSchema = Json.superRefine((text, context) => {
+  const problem = /^(\{|true|false)/.test(text) ? schemaProblem(text) : 'it must be a mapping';
+  if (problem) context.addIssue(`is not a usable JSON Schema: ${problem}`);
+}).meta({ type: ['object', 'boolean'] });
+
+/** Node fires a longer timer at once. */
+export const CallTimeout = durationField('1ms', '24d');
+
+export const Retry = z.strictObject({
+  attempts: valueField(z.int().min(1).max(100)).optional().describe('Counting the first.'),
+  backoff: durationField('0ms', '24d').optional().describe('The first wait. It doubles.'),
+});
+export type Retry = z.infer<typeof Retry>;
+
+export const Redact = z
+  .array(Text)
+  .describe('Dotted paths of values to keep out of prompts, notes, views and exports.');
+
+export const Description = Text.optional();
+
+export const OptionalCount = Count.optional();

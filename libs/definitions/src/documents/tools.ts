@@ -1,0 +1,51 @@
+import { Effect } from '@interlock/plan';
+import { z } from 'zod';
+import { Flag, Text } from '../yaml/fields';
+import { CallTimeout, Description, Id, JsonSchema, Names, Redact, Retry } from './terms';
+
+export const ManifestDocument = z.strictObject({
+  manifest: Id.describe('The capabilities that a route may use.'),
+  description: Description,
+  tools: z.array(Id),
+});
+export type ManifestDocument = z.infer<typeof ManifestDocument>;
+
+const Invoke = z.strictObject({
+  service: Text.optional().describe('A name under `services` in the settings.'),
+  method: z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']).optional(),
+  url: Text.optional().describe('A path under the service. `{name}` takes that body field.'),
+  rpc: Text.optional().describe('A gRPC method, as `package.Service/Method`.'),
+});
+export type Invoke = z.infer<typeof Invoke>;
+
+const Controls = z.strictObject({
+  approval: Flag.optional().describe('A person must approve each call.'),
+  after: z.array(Id).optional().describe('Tools that must have succeeded first.'),
+  trusted_inputs: Names.optional().describe("Fields closed to a model's or an agent's words."),
+});
+
+export const CapabilityDocument = z.strictObject({
+  capability: Id.describe('A tool: a call to a domain service, or a child route.'),
+  description: Description,
+  kind: z.enum(['domain', 'agent']).optional(),
+  invoke: Invoke.extend({ route_id: Id.optional().describe('With `kind: agent`.') }),
+  effect: Effect.optional().describe('Whether a call with an unknown outcome may be sent again.'),
+  timeout: CallTimeout.optional(),
+  retry: Retry.optional(),
+  input_schema: JsonSchema.optional(),
+  output_schema: JsonSchema.optional(),
+  reconcile: Id.optional().describe('The tool that says whether such a call applied.'),
+  controls: Controls.optional(),
+  redact: Redact.optional(),
+});
+export type CapabilityDocument = z.infer<typeof CapabilityDocument>;
+
+export const CorpusDocument = z.strictObject({
+  corpus: Id.describe('A collection to retrieve from.'),
+  description: Description,
+  invoke: Invoke.optional().describe('Where a prefetch asks.'),
+  collection: Text.optional().describe('Defaults to the id.'),
+  timeout: CallTimeout.optional(),
+  retry: Retry.optional(),
+});
+export type CorpusDocument = z.infer<typeof CorpusDocument>;

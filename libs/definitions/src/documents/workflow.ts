@@ -1,0 +1,111 @@
+import { Actor } from '@interlock/plan';
+import { z } from 'zod';
+import { Duration, Flag, Text, textField } from '../yaml/fields';
+import { Description, Id, Inputs, JsonSchema, Name, Names, OptionalCount } from './terms';
+
+const Target = Text;
+
+const WrittenGate = z.strictObject({
+  roles: Names.min(1).optional().describe('Any one of these may decide.'),
+  approvals: OptionalCount.describe('How many distinct people must approve.'),
+  allow_initiator: Flag.optional(),
+  exclude: Text.optional().describe('An expression that names more barred subjects.'),
+  form: JsonSchema.optional().describe('A schema for the arguments of `approve`.'),
+  timeout: Duration.optional(),
+  on_timeout: Target.optional(),
+  on_reject: Target.optional(),
+  notify: Id.optional().describe('A tool to call when the gate opens.'),
+});
+export type WrittenGate = z.infer<typeof WrittenGate>;
+
+/** What a stage and a transition have in common. */
+const Step = z.strictObject({
+  input: Inputs.optional(),
+  side_effect: Flag.optional().describe('Waits for approval, unless `requires_approval: false`.'),
+  requires_approval: Flag.optional(),
+  gate: WrittenGate.optional(),
+  private: Flag.optional().describe('Leaves no note, and hides its output from the initiator.'),
+  compensate: z
+    .union([Id, z.strictObject({ tool: Id, input: Inputs.optional() })])
+    .optional()
+    .describe('The tool that undoes it when the run fails, is rejected or is cancelled.'),
+});
+export type Step = z.infer<typeof Step>;
+
+const Answer = z.strictObject({
+  prompt: Text.optional().describe('The system message.'),
+  labels: Names.min(1).optional().describe('The only answers that `classify` accepts.'),
+  output_schema: JsonSchema.optional().describe("The shape of the model's answer."),
+});
+export type Answer = z.infer<typeof Answer>;
+
+const TaskStage = z.strictObject({
+  id: textField(Name),
+  description: Description,
+  tool: Id.optional(),
+  llm_role: z.enum(['none', 'query_formulation', 'classify', 'synthesis']).optional(),
+  ...Answer.shape,
+  corpus: Id.optional(),
+  join: Flag.optional().describe('`false` goes on without waiting for the child.'),
+  ...Step.shape,
+});
+export type TaskStage = z.infer<typeof TaskStage>;
+
+const Stage = TaskStage.extend({
+  type: z.enum(['prefetch', 'human_gate']).optional(),
+  allow_empty: Flag.optional().describe('A prefetch that finds nothing goes on.'),
+  parallel: z.array(TaskStage).min(1).optional(),
+  for_each: Text.optional().describe('An expression that gives a list. Each value is `item`.'),
+  concurrency: OptionalCount,
+  max_items: OptionalCount,
+  branch: z
+    .strictObject({ value: Text, cases: z.record(z.string(), Target), default: Target.optional() })
+    .optional(),
+  next: Target.optional().describe('A stage, `end` or `reject`.'),
+  on_failure: Target.optional().describe('`fail`, `escalate`, a stage, `end` or `reject`.'),
+});
+export type Stage = z.infer<typeof Stage>;
+
+const WrittenExecutor = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('script'), subject: Text }),
+  z.strictObject({ kind: z.literal('tool'), subject: Id, join: Flag.optional() }),
+  z.strictObject({
+    kind: z.literal('llm'),
+    role: z.enum(['classify', 'synthesis']).optional(),
+    ...Answer.shape,
+  }),
+]);
+
+const WrittenTransition = z.strictObject({
+  target: Target,
+  actor: Actor.describe('Who chooses it.'),
+  title: Text.optional(),
+  guard: Text.optional().describe('An expression that must be true.'),
+  input_schema: JsonSchema.optional().describe("A schema for the move's arguments."),
+  executor: WrittenExecutor.optional(),
+  ...Step.shape,
+});
+export type WrittenTransition = z.infer<typeof WrittenTransition>;
+
+const Transitions = z.record(Name, WrittenTransition);
+
+const WrittenState = z.strictObject({
+  description: Description,
+  goal: Text.optional().describe('What the decision here is about.'),
+  guidance: Text.optional(),
+  transitions: Transitions.optional(),
+  on_failure: Transitions.optional().describe('Moves offered only after a step here has failed.'),
+  terminal: Flag.optional(),
+  status: z.enum(['completed', 'rejected', 'failed']).optional(),
+  result: Text.optional().describe("An expression for the run's result."),
+});
+export type WrittenState = z.infer<typeof WrittenState>;
+
+export const WorkflowDocument = z.strictObject({
+  workflow: Id.describe('A stage list or a state machine.'),
+  description: Description,
+  stages: z.array(Stage).min(1).optional(),
+  initial: Target.optional().describe('Defaults to the first state.'),
+  states: z.record(Name, WrittenState).optional(),
+});
+export type WorkflowDocument = z.infer<typeof WorkflowDocument>;

@@ -1,0 +1,52 @@
+import type { Edge } from './edges';
+import type { Flow } from './flow';
+
+/** The facts that hold on arrival at each state, whichever path led there. A fact is never lost. */
+export class Certainties {
+  private readonly bits = new Map<string, bigint>();
+  private readonly known = new Map<string, bigint>();
+
+  constructor(
+    private readonly flow: Flow,
+    private readonly factsOf: (edge: Edge) => readonly string[],
+  ) {
+    const gains = new Map(flow.edges.map((edge) => [edge, this.setOf(factsOf(edge))]));
+    this.known.set(flow.graph.initial, 0n);
+    const due = new Set([flow.graph.initial]);
+    for (const state of due) {
+      due.delete(state);
+      for (const edge of flow.from(state)) {
+        const arriving = (this.known.get(state) ?? 0n) | (gains.get(edge) ?? 0n);
+        const before = this.known.get(edge.to);
+        const common = (before ?? arriving) & arriving;
+        if (common === before) continue;
+        this.known.set(edge.to, common);
+        due.add(edge.to);
+      }
+    }
+  }
+
+  /** True, too, of a state that no path reaches. */
+  holds(state: string, fact: string): boolean {
+    const known = this.known.get(state);
+    return known === undefined || (known & (this.bits.get(fact) ?? 0n)) !== 0n;
+  }
+
+  /** The facts that hold at every one of `states`. */
+  commonTo(states: readonly string[]): string[] {
+    return [...this.bits.keys()].filter((fact) => states.every((state) => this.holds(state, fact)));
+  }
+
+  /** A shortest path to a state on which the fact does not come to hold. */
+  pathWithout(state: string, fact: string): Edge[] {
+    return this.flow.reach((edge) => !this.factsOf(edge).includes(fact)).pathTo(state);
+  }
+
+  private setOf(facts: readonly string[]): bigint {
+    return facts.reduce((set, fact) => {
+      const bit = this.bits.get(fact) ?? 1n << BigInt(this.bits.size);
+      this.bits.set(fact, bit);
+      return set | bit;
+    }, 0n);
+  }
+}

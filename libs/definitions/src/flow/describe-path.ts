@@ -1,0 +1,18 @@
+import type { State } from '@interlock/plan';
+import type { Edge } from './edges';
+
+function labelOf({ kind, from, transition }: Edge): string | undefined {
+  if (kind !== 'taken') return kind;
+  if (from.switch) return transition?.when ?? 'default';
+  return transition?.name === from.name ? undefined : transition?.name;
+}
+
+/** A path as the designer would say it: `identity -> review [timeout] -> refund`. */
+export function describePath(path: readonly Edge[], last: State): string {
+  const steps = path.flatMap((edge) => {
+    const [label, { name }] = [labelOf(edge), edge.from];
+    if (edge.to === `${name}:call` || (edge.to === `${name}:branch` && !label)) return [];
+    return [label === undefined ? name : `${name} [${label}]`];
+  });
+  return [...steps, last.name].join(' -> ');
+}

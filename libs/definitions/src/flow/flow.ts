@@ -1,0 +1,61 @@
+import type { State } from '@interlock/plan';
+import { type Edge, edgesOf } from './edges';
+
+/** States with their edges, indexed both ways. */
+export class Flow {
+  readonly edges: readonly Edge[];
+  private readonly leaving = new Map<string, Edge[]>();
+  private readonly entering = new Map<string, Edge[]>();
+
+  constructor(readonly graph: { readonly initial: string; readonly states: readonly State[] }) {
+    for (const state of graph.states) {
+      this.leaving.set(state.id, edgesOf(state));
+      this.entering.set(state.id, []);
+    }
+    this.edges = [...this.leaving.values()].flat();
+    for (const edge of this.edges) this.entering.get(edge.to)?.push(edge);
+  }
+
+  from(state: string): readonly Edge[] {
+    return this.leaving.get(state) ?? [];
+  }
+
+  into(state: string): readonly Edge[] {
+    return this.entering.get(state) ?? [];
+  }
+
+  /** All that the start reaches along `open` edges, nearest first. */
+  reach(open: (edge: Edge) => boolean = () => true): Reach {
+    const arrivals = new Map<string, Edge | undefined>([[this.graph.initial, undefined]]);
+    for (const state of arrivals.keys()) {
+      for (const edge of this.from(state)) {
+        if (!arrivals.has(edge.to) && open(edge)) arrivals.set(edge.to, edge);
+      }
+    }
+    return new Reach(arrivals);
+  }
+
+  /** The states from which some path leads to one that is `wanted`, those included. */
+  leadingTo(wanted: (state: State) => boolean): Set<string> {
+    const found = new Set(this.graph.states.filter(wanted).map(({ id }) => id));
+    for (const state of found) for (const { from } of this.into(state)) found.add(from.id);
+    return found;
+  }
+}
+
+export class Reach {
+  constructor(private readonly arrivals: ReadonlyMap<string, Edge | undefined>) {}
+
+  has(state: string): boolean {
+    return this.arrivals.has(state);
+  }
+
+  /** A shortest path from the start to a state that was reached. */
+  pathTo(state: string): Edge[] {
+    const path: Edge[] = [];
+    for (let edge = this.arrivals.get(state); edge; edge = this.arrivals.get(edge.from.id)) {
+      path.push(edge);
+    }
+    return path.reverse();
+  }
+}

@@ -1,0 +1,178 @@
+import { type Plan, PLAN_FORMAT, type Workflow } from '@interlock/plan';
+import { checkChildGoals } from './checks/child-goals';
+import { worstCaseModelCalls } from './checks/model-calls';
+import { checkReferences } from './checks/references';
+import { checkLoneWorkflow, compileRoute, type Surroundings } from './compile-route';
+import type { Compilation } from './compile/compilation';
+import { type ProvedControl, Prover } from './controls/prover';
+import { type Document, ofKind } from './documents/document';
+import { Library } from './documents/library';
+import { problemsOf, type Reading } from './documents/read-documents';
+import { type Drawing, drawingOf } from './drawing/graph';
+import { mermaidOf } from './drawing/mermaid';
+import { type Place, Problems, quoted } from './problems';
+import { Numbering, pinKey, type Published, type RouteVersion } from './publishing/published';
+import type { KnownSettings } from './settings';
+
+export interface CheckedRoute extends RouteVersion {
+  readonly id: string;
+  readonly description?: string;
+  readonly graph: Drawing;
+  readonly mermaid: string;
+  readonly controls: ProvedControl[];
+  readonly worstCaseModelCalls: number;
+}
+
+/** Each plan holds all its descendants, so a long chain of routes would grow with its square. */
+const MOST_DESCENDANTS = 100;
+
+type Route = Document<'route'>;
+
+/** Where to look for what a reading refers to but does not define. */
+type Behind =
+  | { readonly published: Published; readonly context?: undefined }
+  | { readonly published?: undefined; readonly context: Reading };
+
+/** Turns the routes of a reading into checked plans, children first. */
+export class Hydration {
+  readonly problems = new Problems();
+  readonly numbering: Numbering;
+  /** The routes in which no error was found. With nothing published, their version is 0. */
+  readonly routes: CheckedRoute[];
+  private readonly around: Surroundings;
+  private readonly prover: Prover;
+  private readonly unpublished: Map<string, Route>;
+  private readonly done = new Map<string, CheckedRoute | undefined>();
+  /** The routes being hydrated, each a child of the one before. */
+  private readonly open: string[] = [];
+
+  constructor(
+    reading: Reading,
+    settings: KnownSettings | undefined,
+    private readonly behind: Behind,
+  ) {
+    const { documents } = reading;
+    const { problems } = this;
+    const { published, context } = behind;
+    const stored = { documents: published?.documents ?? [], faulty: new Map(), unreadable: [] };
+    const library = new Library(reading, context ?? stored, problems);
+    const routes = ofKind(documents, 'route');
+    this.around = { library, settings, problems };
+    this.numbering = new Numbering(published ?? { documents: [], routes: [], versions: [] });
+    this.prover = new Prover(library.all('capability').map(({ content }) => content));
+    this.unpublished = new Map(
+      (context ? library.all('route') : routes).map((route) => [route.id, route]),
+    );
+
+    problems.add(problemsOf(reading));
+    checkReferences(documents, library, settings, problems);
+    this.routes = routes.flatMap((route) => this.once(route) ?? []);
+    const used = new Set(routes.map(({ content }) => content.workflow_id));
+    for (const workflow of ofKind(documents, 'workflow')) {
+      if (!used.has(workflow.id)) checkLoneWorkflow(workflow, this.around);
+    }
+  }
+
+  private once(route: Route): CheckedRoute | undefined {
+    if (!this.done.has(route.id)) {
+      this.open.push(route.id);
+      this.done.set(route.id, this.hydrate(route));
+      this.open.pop();
+    }
+    return this.done.get(route.id);
+  }
+
+  private hydrate(route: Route): CheckedRoute | undefined {
+    const before = this.problems.errorCount;
+    const { compilation, workflow } = compileRoute(route, this.around);
+    const started = [...compilation.attachments.children];
+    const children = started.flatMap(([id, place]) => this.child(id, place) ?? []);
+    if (!workflow || children.length < started.length) return undefined;
+
+    const version = this.versionOf(route, workflow, children, compilation);
+    const { plan, sources } = version;
+    checkChildGoals(plan, compilation);
+    const controls = this.prover.prove(plan, sources, this.problems);
+    if (this.problems.errorCount > before) return undefined;
+    const graph = drawingOf(plan.workflow);
+    return {
+      ...version,
+      id: route.id,
+      description: route.content.description,
+      graph,
+      mermaid: mermaidOf(graph),
+      controls,
+      worstCaseModelCalls: worstCaseModelCalls(plan),
+    };
+  }
+
+  /** The child in these files, or else its active version exactly as it was published. */
+  private child(id: string, place: Place): RouteVersion | undefined {
+    const applied = this.unpublished.get(id);
+    const stored = applied
+      ? undefined
+      : this.numbering.stored(id, this.numbering.activeVersion(id));
+    const below = stored?.plan.children.map(({ route }) => route) ?? [];
+    const again = [id, ...below].find((route) => this.open.includes(route));
+    if (again !== undefined) {
+      const cycle = [...this.open.slice(this.open.indexOf(again)), ...new Set([id, again])];
+      this.problems.error(
+        place,
+        'CHILD_CYCLE',
+        `a route cannot start itself: ${cycle.join(' -> ')}`,
+      );
+      return undefined;
+    }
+    if (this.open.length <= MOST_DESCENDANTS) return applied ? this.once(applied) : stored;
+    this.refuseDescendants(place);
+    return undefined;
+  }
+
+  private refuseDescendants(place: Place): void {
+    this.problems.error(
+      place,
+      'TOO_LARGE',
+      `a route can have at most ${MOST_DESCENDANTS} descendant routes`,
+    );
+  }
+
+  private versionOf(
+    route: Route,
+    workflow: Workflow,
+    children: RouteVersion[],
+    compilation: Compilation,
+  ): RouteVersion {
+    const own = Array.from(compilation.attachments.pinned, (document) =>
+      this.numbering.pinOf(document),
+    );
+    const all = [...own, ...children.flatMap(({ pins }) => pins)];
+    const pins = [...new Map(all.map((pin) => [pinKey(pin), pin])).values()];
+    const self = this.numbering.pinRoute(route, pins);
+    // A version that exists keeps its plan, even if this release would compile it differently.
+    const stored = this.numbering.stored(route.id, self.version);
+    const plan: Plan = stored?.plan ?? {
+      format: PLAN_FORMAT,
+      workflow: { ...workflow, version: this.behind.published ? self.version : 0 },
+      children: this.descendants(route, children),
+    };
+    const sources = new Map(children.flatMap((child) => [...child.sources]));
+    for (const [spot, place] of compilation.places)
+      sources.set(`${route.id}/${spot}`, place.location);
+    return { plan, pins: [self, ...pins], sources };
+  }
+
+  private descendants({ place }: Route, children: RouteVersion[]): Workflow[] {
+    const found = new Map<string, Workflow>();
+    for (const workflow of children.flatMap(({ plan }) => [plan.workflow, ...plan.children])) {
+      const { route, version } = workflow;
+      const other = found.get(route)?.version ?? version;
+      if (other !== version) {
+        const message = `its children pin both version ${other} and version ${version} of route ${quoted(route)}; apply the child that is behind too`;
+        this.problems.error(place, 'CHILD_VERSION_CONFLICT', message);
+      }
+      found.set(route, workflow);
+    }
+    if (found.size > MOST_DESCENDANTS) this.refuseDescendants(place);
+    return [...found.values()].sort((a, b) => (a.route < b.route ? -1 : 1));
+  }
+}

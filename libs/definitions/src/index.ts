@@ -1,0 +1,17 @@
+export { checkDefinitions, type CheckResult } from './check-definitions';
+export type { ProvedControl } from './controls/prover';
+export { isDefinitionFile } from './documents/definition-files';
+export type { Document } from './documents/document';
+export { editorSchema } from './documents/editor-schema';
+export { readDocuments, type Reading, readStoredDocument } from './documents/read-documents';
+export type { Drawing } from './drawing/graph';
+export type { CheckedRoute } from './hydration';
+export { didYouMean, nearest } from './nearest';
+export { formatProblem, type Location, type Problem } from './problems';
+export * from './publishing/publication';
+export type { Pin, Published, PublishedDocument, RouteVersion } from './publishing/published';
+export type { KnownSettings } from './settings';
+export { Count, Duration, Flag, Json, milliseconds, Text } from './yaml/fields';
+export { parseShape } from './yaml/parse-shape';
+export { readYaml, type SourceFile, type YamlDocument } from './yaml/read-yaml';
+export { writeYaml } from './yaml/write-yaml';

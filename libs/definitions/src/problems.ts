@@ -1,0 +1,101 @@
+export interface Location {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+export interface Problem extends Location {
+  readonly severity: 'error' | 'warning';
+  readonly code: string;
+  readonly message: string;
+}
+
+export type Path = readonly PropertyKey[];
+
+type Locate = (path: Path, part?: 'key') => Location;
+
+/** A spot in a document. Its line is looked up only when something is reported there. */
+export class Place {
+  constructor(
+    private readonly locate: Locate,
+    private readonly path: Path = [],
+  ) {}
+
+  at(...steps: Path): Place {
+    return new Place(this.locate, [...this.path, ...steps]);
+  }
+
+  get location(): Location {
+    return this.locate(this.path);
+  }
+
+  /** Where the key stands, for a problem with the key and not its value. */
+  get key(): Location {
+    return this.locate(this.path, 'key');
+  }
+}
+
+const MOST_PROBLEMS = 1000;
+
+/** Collects problems, once each: routes that share a workflow would report its faults again. */
+export class Problems {
+  private readonly found = new Map<string, Problem>();
+  private readonly kept = { error: 0, warning: 0 };
+  private errors = 0;
+
+  /** Counts repeats too, so comparing it before and after a step tells whether that step failed. */
+  get errorCount(): number {
+    return this.errors;
+  }
+
+  error(where: Place | Location, code: string, message: string): void {
+    this.report(where, 'error', code, message);
+  }
+
+  warning(where: Place | Location, code: string, message: string): void {
+    this.report(where, 'warning', code, message);
+  }
+
+  report(
+    where: Place | Location,
+    severity: Problem['severity'],
+    code: string,
+    message: string,
+  ): void {
+    if (severity === 'error') this.errors += 1;
+    if (this.kept[severity] === MOST_PROBLEMS) return;
+    const { file, line, column } = where instanceof Place ? where.location : where;
+    const problem = { file, line, column, severity, code, message };
+    const key = JSON.stringify(problem);
+    if (!this.found.has(key)) this.kept[severity] += 1;
+    this.found.set(key, problem);
+  }
+
+  add(problems: readonly Problem[]): void {
+    for (const found of problems) this.report(found, found.severity, found.code, found.message);
+  }
+
+  list(): Problem[] {
+    return [...this.found.values()].sort(
+      (a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column,
+    );
+  }
+}
+
+/** Control and invisible characters, which would move a terminal's cursor or hide a typo. */
+const UNPRINTABLE = /(?! )[\p{C}\p{Z}]/gu;
+
+const escaped = (text: string): string =>
+  text.replace(UNPRINTABLE, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+
+/** A name or value from a file, as it stands in a message. */
+export const quoted = (text: string): string =>
+  `"${escaped(text.length > 100 ? `${text.slice(0, 100)}…` : text)}"`;
+
+export const listed = (texts: readonly string[]): string =>
+  texts.slice(0, 20).map(quoted).join(', ') + (texts.length > 20 ? ', …' : '');
+
+export const formatProblem = ({ file, line, column, severity, code, message }: Problem): string =>
+  escaped(
+    `${file}:${line}:${column}: ${code} ${severity === 'error' ? '' : 'warning: '}${message}`,
+  );

@@ -1,0 +1,24 @@
+/** The limits of `interlock.yaml` that bear on definitions. */
+export interface DefinitionLimits {
+  /** In bytes, for one file. */
+  readonly definition_size: number;
+  readonly nesting: number;
+  readonly states: number;
+  /** The `max_steps` of a route that states none. */
+  readonly steps: number;
+}
+
+/** What the operator's settings let a definition name. */
+export interface KnownSettings {
+  readonly services: readonly string[];
+  readonly models: readonly string[];
+  readonly scripts: Readonly<Record<string, unknown>>;
+  readonly limits: DefinitionLimits;
+}
+
+export const DEFAULT_LIMITS: DefinitionLimits = {
+  definition_size: 4 * 2 ** 20,
+  nesting: 100,
+  states: 2000,
+  steps: 1000,
+};

@@ -1,0 +1,69 @@
+import { LineCounter } from 'yaml';
+import type { Location, Path, Problem } from '../problems';
+import { DEFAULT_LIMITS, type DefinitionLimits } from '../settings';
+import { Refusal } from './refusal';
+import { syntaxTrees } from './syntax';
+import { type Located, ValueReader } from './value-reader';
+
+export interface SourceFile {
+  readonly path: string;
+  readonly text: string;
+}
+
+export interface YamlDocument {
+  /** Plain data. A number whose digits JavaScript would change is `RawJson`. */
+  readonly value: unknown;
+  /** Where the value at `path` was written, or else the nearest value around it. */
+  readonly locate: (path: Path, part?: 'key') => Location;
+}
+
+export interface YamlFile {
+  readonly documents: YamlDocument[];
+  readonly problems: Problem[];
+}
+
+function offsetOf(root: Located, path: Path, part?: 'key'): number {
+  let found = root;
+  for (const step of path) {
+    const next = found.parts?.get(step);
+    if (!next) break;
+    found = next;
+  }
+  // A block starts on the line after its key, and the key is what a reader looks for.
+  return (part === 'key' || found.parts ? found.keyOffset : undefined) ?? found.offset;
+}
+
+/** Reads YAML 1.2 or JSON. Empty documents are left out; a file with a fault gives none. */
+export function readYaml(file: SourceFile, limits: DefinitionLimits = DEFAULT_LIMITS): YamlFile {
+  const lines = new LineCounter();
+  const locationAt = (offset: number): Location => {
+    const { line, col } = lines.linePos(offset);
+    return { file: file.path, line: line || 1, column: col || 1 };
+  };
+
+  try {
+    if (Buffer.byteLength(file.text) > limits.definition_size) {
+      const message = `the file is larger than ${limits.definition_size} bytes (limits.definition_size)`;
+      throw new Refusal(0, 'TOO_LARGE', message);
+    }
+    const text = file.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+    const reader = new ValueReader(limits);
+    const documents: YamlDocument[] = [];
+    for (const tree of syntaxTrees(text, lines, limits.nesting)) {
+      const root = reader.document(tree.contents);
+      if (root.value === null) continue;
+      documents.push({
+        value: root.value,
+        locate: (path, part) => locationAt(offsetOf(root, path, part)),
+      });
+    }
+    return { documents, problems: [] };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const { offset, code, message } = error;
+    return {
+      documents: [],
+      problems: [{ ...locationAt(offset), severity: 'error', code, message }],
+    };
+  }
+}
