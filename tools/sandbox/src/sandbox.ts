@@ -16,8 +16,6 @@ import { type ReceivedRequest, RequestLog } from './request-log';
 import { searchEndpoint } from './search/search';
 import { standInEndpoint } from './stand-in/chat-completions';
 
-const HOST = '127.0.0.1';
-
 export interface Sandbox {
   readonly url: string;
   readonly grpcUrl: string;
@@ -60,7 +58,7 @@ function observe(server: FastifyInstance, log: RequestLog): void {
 }
 
 /** Port 0 picks a free one. */
-export async function startSandbox({ port = 0, grpcPort = 0 } = {}): Promise<Sandbox> {
+export async function startSandbox({ host = '127.0.0.1', port = 0, grpcPort = 0 } = {}): Promise<Sandbox> {
   const [records, log] = [openingRecords(), new RequestLog()];
   const server = Fastify({ forceCloseConnections: true, bodyLimit: 32 * 2 ** 20 });
   observe(server, log);
@@ -77,12 +75,12 @@ export async function startSandbox({ port = 0, grpcPort = 0 } = {}): Promise<San
   ]) {
     serve(server);
   }
-  const url = await server.listen({ host: HOST, port });
+  const url = await server.listen({ host, port });
 
   const ledger = ledgerServer(records, log);
   const bind = promisify(ledger.bindAsync.bind(ledger));
-  const bound = await bind(`${HOST}:${grpcPort}`, ServerCredentials.createInsecure());
-  const grpcUrl = `grpc://${HOST}:${bound}`;
+  const bound = await bind(`${host}:${grpcPort}`, ServerCredentials.createInsecure());
+  const grpcUrl = `grpc://${host}:${bound}`;
 
   return {
     url,

@@ -46,9 +46,10 @@ export function ledgerServer({ expensePayments }: Records, log: RequestLog): Ser
       return reply({ code: status.INVALID_ARGUMENT, details });
     }
     const payment = paid.get(key) ?? {
-      reference: `payment-${expensePayments.push({ employee, cents })}`,
+      reference: `payment-${expensePayments.size + 1}`,
       message: `${money(cents)} was paid to ${employee}.`,
     };
+    expensePayments.set(payment.reference, { employee, cents });
     if (key) paid.set(key, payment);
     return reply(null, payment);
   };

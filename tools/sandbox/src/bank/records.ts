@@ -39,7 +39,7 @@ export interface Records {
   readonly documents: Map<string, { scan: string; discarded?: boolean }>;
   /** By purchase. */
   readonly disputes: Map<string, Dispute>;
-  readonly expensePayments: { employee: string; cents: number }[];
+  readonly expensePayments: Map<string, { employee: string; cents: number }>;
 }
 
 const byId = <T>(rows: Record<string, T>): Map<string, T> => new Map(Object.entries(rows));
@@ -76,7 +76,7 @@ export function openingRecords(): Records {
     }),
     documents: new Map(),
     disputes: new Map(),
-    expensePayments: [],
+    expensePayments: new Map(),
   };
 }
 

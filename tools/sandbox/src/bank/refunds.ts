@@ -12,7 +12,6 @@ function obstacleToRefund({ finalSale, refunded }: Purchase): string | undefined
 
 export function refundEndpoints({ customers, purchases }: Records): Endpoint[] {
   const posted = new Map<string | undefined, object>();
-  let refunds = 0;
 
   return [
     endpoint(
@@ -52,7 +51,7 @@ export function refundEndpoints({ customers, purchases }: Records): Endpoint[] {
 
       purchase.refunded = true;
       found(customers, purchase.owner).balanceCents += cents;
-      const id = `refund-${(refunds += 1)}`;
+      const id = `refund-${[...purchases.values()].filter(({ refunded }) => refunded).length}`;
       const reply = { refund_id: id, message: `${money(cents)} was refunded as ${id}.` };
       if (key) posted.set(key, reply);
       return reply;
