@@ -45,21 +45,20 @@ export async function addConsoleRoutes(
     frameguard: { action: 'deny' },
     strictTransportSecurity: { includeSubDomains: false },
   });
+  await scope.register(files, { root: fileURLToPath(CONSOLE), serve: false });
+
   // A file under assets/ is named for its content, so it never changes.
-  await scope.register(files, {
-    root: fileURLToPath(new URL('assets', CONSOLE)),
-    prefix: '/assets/',
-    index: false,
-    immutable: true,
-    maxAge: '1y',
-  });
+  scope.get<{ Params: { name: string } }>('/assets/:name(^[\\w-][\\w.-]*$)', (request, reply) =>
+    reply.sendFile(`assets/${request.params.name}`, { immutable: true, maxAge: '1y' }),
+  );
+  scope.get('/favicon.svg', (_, reply) => reply.sendFile('favicon.svg'));
 
   for (const page of PAGES) {
     scope.get(page, async (_, reply) =>
       reply
         .header('content-security-policy', pagePolicy(await signInOrigins(auth, issuer)))
         .header('cache-control', 'no-cache')
-        .sendFile('index.html', fileURLToPath(CONSOLE), { cacheControl: false }),
+        .sendFile('index.html', { cacheControl: false }),
     );
   }
 
