@@ -1,0 +1,58 @@
+import { chromium, type Page } from 'playwright-core';
+import which from 'which';
+
+export interface LoadTime {
+  median_ms: number;
+  max_ms: number;
+}
+
+interface Options {
+  /** The sign-in link of a dev stack that already holds the runs. */
+  consoleLink: string;
+  rounds: number;
+}
+
+/** From the start of a full navigation to the frame that shows the first row, on the page's clock. */
+async function loadOnce(page: Page, url: string, row: string): Promise<number> {
+  await page.goto('about:blank');
+  await page.goto(url, { waitUntil: 'commit' });
+  const shown = await page.waitForFunction(
+    (selector) => document.querySelector(selector) !== null && performance.now(),
+    row,
+  );
+  return Number(await shown.jsonValue());
+}
+
+/** Times the inbox and the list as a returning user meets them, with the scripts already cached. */
+export async function measureConsolePages({
+  consoleLink,
+  rounds,
+}: Options): Promise<{ inbox: LoadTime; list: LoadTime }> {
+  const executablePath = process.env.CHROMIUM_PATH ?? (await which('chromium'));
+  const browser = await chromium.launch({ executablePath });
+
+  async function measure(persona: string, path: string, row: string): Promise<LoadTime> {
+    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+    await page.goto(consoleLink);
+    await Promise.all([
+      page.waitForEvent('load'),
+      page.getByLabel('Act as').selectOption({ label: persona }),
+    ]);
+    const url = new URL(path, page.url()).href;
+    await loadOnce(page, url, row);
+    const times: number[] = [];
+    while (times.length < rounds) times.push(Math.round(await loadOnce(page, url, row)));
+    await page.close();
+    times.sort((a, b) => a - b);
+    return { median_ms: times[Math.floor(rounds / 2)] ?? NaN, max_ms: Math.max(...times) };
+  }
+
+  try {
+    return {
+      inbox: await measure('Approver A', '/inbox', '.waiting li'),
+      list: await measure('Operator', '/runs', 'tbody tr'),
+    };
+  } finally {
+    await browser.close();
+  }
+}
