@@ -1,0 +1,22 @@
+import type { internal } from '@interlock/proto';
+import { Inject, Injectable } from '@nestjs/common';
+import pg from 'pg';
+
+/** Every start waits for this answer, so it is one prepared statement and no query builder. */
+@Injectable()
+export class ActiveVersions {
+  constructor(@Inject(pg.Pool) private readonly pool: pg.Pool) {}
+
+  async of(routeIds: readonly string[]): Promise<internal.ActiveVersion[]> {
+    const { rows } = await this.pool.query<internal.ActiveVersion>({
+      name: 'active-versions',
+      text: `SELECT r.route_id AS "routeId", v.version, v.plan_digest AS "planDigest"
+             FROM catalogue.routes r
+             JOIN catalogue.route_versions v ON (v.route_id, v.version) = (r.route_id, r.active_version)
+             WHERE r.route_id = ANY($1)`,
+      // Postgres refuses a NUL, and one caller's bad id must not fail the starts that share this call.
+      values: [routeIds.filter((id) => !id.includes('\0'))],
+    });
+    return rows;
+  }
+}

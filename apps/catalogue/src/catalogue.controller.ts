@@ -1,0 +1,56 @@
+import { writeJson } from '@interlock/json';
+import type { internal } from '@interlock/proto';
+import { Controller, Inject } from '@nestjs/common';
+import { GrpcMethod } from '@nestjs/microservices';
+import { ActiveVersions } from './active-versions';
+import { Publications } from './publications';
+import { Routes } from './routes';
+
+const SERVICE = 'CatalogueService';
+
+@Controller()
+export class CatalogueController {
+  constructor(
+    @Inject(ActiveVersions) private readonly active: ActiveVersions,
+    @Inject(Routes) private readonly routes: Routes,
+    @Inject(Publications) private readonly publications: Publications,
+  ) {}
+
+  @GrpcMethod(SERVICE)
+  async getActiveVersions({
+    routeIds,
+  }: internal.GetActiveVersionsRequest): Promise<internal.GetActiveVersionsResponse> {
+    return { routes: await this.active.of(routeIds) };
+  }
+
+  @GrpcMethod(SERVICE)
+  async listRoutes(): Promise<internal.ListRoutesResponse> {
+    return { routesJson: writeJson(await this.routes.list()) };
+  }
+
+  @GrpcMethod(SERVICE)
+  async describeRoute({
+    routeId,
+    version,
+  }: internal.DescribeRouteRequest): Promise<internal.DescribeRouteResponse> {
+    return { routeJson: writeJson(await this.routes.describe(routeId, version)) };
+  }
+
+  @GrpcMethod(SERVICE)
+  getRouteVersion({
+    routeId,
+    version,
+  }: internal.GetRouteVersionRequest): Promise<internal.RouteVersion> {
+    return this.routes.version(routeId, version);
+  }
+
+  @GrpcMethod(SERVICE)
+  getSnapshot(): Promise<internal.GetSnapshotResponse> {
+    return this.publications.snapshot();
+  }
+
+  @GrpcMethod(SERVICE)
+  async publish(request: internal.PublishRequest): Promise<internal.PublishResponse> {
+    return { published: await this.publications.publish(request) };
+  }
+}

@@ -1,0 +1,106 @@
+import type { internal } from '@interlock/proto';
+import { Inject, Injectable } from '@nestjs/common';
+import { sql } from 'kysely';
+import { DATABASE, type Database } from './tables';
+
+/** Keeps an insert under Postgres's 65,535 parameters. */
+const ROWS_AT_ONCE = 1000;
+
+function* batches<T>(rows: readonly T[]): Generator<T[]> {
+  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
+    yield rows.slice(start, start + ROWS_AT_ONCE);
+  }
+}
+
+/** The two halves of a change: the snapshot that it is checked against, and its commit. */
+@Injectable()
+export class Publications {
+  constructor(@Inject(DATABASE) private readonly db: Database) {}
+
+  snapshot(): Promise<internal.GetSnapshotResponse> {
+    return this.db
+      .transaction()
+      .setIsolationLevel('repeatable read')
+      .execute(async (tx) => ({
+        ...(await tx.selectFrom('head').select('revision').executeTakeFirstOrThrow()),
+        documents: await tx
+          .selectFrom('documents')
+          .distinctOn(['kind', 'id'])
+          .selectAll()
+          .orderBy('kind', 'desc')
+          .orderBy('id', 'desc')
+          .orderBy('version', 'desc')
+          .execute(),
+        routes: await tx
+          .selectFrom('routes')
+          .innerJoin('route_versions as active', (join) =>
+            join
+              .onRef('active.route_id', '=', 'routes.route_id')
+              .onRef('active.version', '=', 'active_version'),
+          )
+          .innerJoin('route_versions as latest', (join) =>
+            join
+              .onRef('latest.route_id', '=', 'routes.route_id')
+              .onRef('latest.version', '=', 'latest_version'),
+          )
+          .select([
+            'routes.route_id as routeId',
+            'active_version as activeVersion',
+            'active.pins as activePins',
+            'latest.pins as latestPins',
+          ])
+          .execute(),
+      }));
+  }
+
+  /**
+   * Commits only on top of the revision that was checked. Two changes that are each safe alone, such
+   * as a new control and a route that breaks it, can therefore never both pass.
+   */
+  publish(request: internal.PublishRequest): Promise<boolean> {
+    return this.db.transaction().execute(async (tx) => {
+      const { numUpdatedRows } = await tx
+        .updateTable('head')
+        .set({ revision: request.revision + 1 })
+        .where('revision', '=', request.revision)
+        .executeTakeFirstOrThrow();
+      if (numUpdatedRows === 0n) return false;
+
+      for (const documents of batches(request.documents)) {
+        await tx.insertInto('documents').values(documents).execute();
+      }
+      for (const routes of batches(request.routes)) {
+        const rows = routes.map((route) => ({
+          route_id: route.routeId,
+          version: route.version,
+          plan: route.planJson,
+          plan_digest: route.planDigest,
+          pins: JSON.stringify(route.pins),
+          summary: route.summaryJson,
+          report: route.reportJson,
+          sources: route.sourcesJson,
+          published_by: request.publishedBy,
+        }));
+        await tx.insertInto('route_versions').values(rows).execute();
+      }
+      for (const routes of batches(request.activate)) {
+        const rows = routes.map(({ routeId, version }) => ({
+          route_id: routeId,
+          active_version: version,
+          latest_version: version,
+        }));
+        await tx
+          .insertInto('routes')
+          .values(rows)
+          .onConflict((conflict) =>
+            conflict.column('route_id').doUpdateSet({
+              active_version: sql`excluded.active_version`,
+              latest_version: sql`greatest(routes.latest_version, excluded.latest_version)`,
+            }),
+          )
+          .execute();
+      }
+      return true;
+    });
+  }
+}

@@ -1,0 +1,19 @@
+import type { KnownSettings } from '@interlock/definitions';
+import { type DynamicModule, Module } from '@nestjs/common';
+import { CatalogueReader } from './catalogue-reader';
+import { HydratorController } from './hydrator.controller';
+import { Publishing } from './publishing';
+import { CATALOGUE, type Catalogue, SETTINGS } from './tokens';
+
+@Module({ controllers: [HydratorController], providers: [CatalogueReader, Publishing] })
+export class HydratorModule {
+  static with(catalogue: Catalogue, settings: KnownSettings): DynamicModule {
+    return {
+      module: HydratorModule,
+      providers: [
+        { provide: CATALOGUE, useValue: catalogue },
+        { provide: SETTINGS, useValue: settings },
+      ],
+    };
+  }
+}
