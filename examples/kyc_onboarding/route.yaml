@@ -11,7 +11,7 @@ goal_schema:
   properties:
     applicant_id: { type: string }
     scan_id: { type: string }
-    date_of_birth: { type: string, format: date }
+    date_of_birth: { type: string, description: YYYY-MM-DD }
 redact: [goal.date_of_birth]
 ---
 workflow: kyc_onboarding

@@ -10,7 +10,7 @@ goal_schema:
   required: [customer_id, date_of_birth, card_id, reason]
   properties:
     customer_id: { type: string }
-    date_of_birth: { type: string, format: date }
+    date_of_birth: { type: string, description: YYYY-MM-DD }
     card_id: { type: string }
     reason: { enum: [lost, stolen, fraud] }
 redact: [goal.date_of_birth]

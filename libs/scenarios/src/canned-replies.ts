@@ -1,0 +1,83 @@
+import type { Call, Outcome, Request } from '@interlock/interpreter';
+import { textOf } from '@interlock/json';
+import { callName } from './names';
+import { type Path, ScenarioError } from './problem';
+import { FAILURES, type Reply, type Scenario } from './scenario';
+
+/** The keys that can answer each kind of request, the usual one first. */
+const FITTING: Readonly<Record<Request['kind'], readonly (keyof Reply)[]>> = {
+  http: ['body', 'fail'],
+  grpc: ['body', 'fail'],
+  model: ['answer', 'move', 'fail'],
+  script: ['exit_code', 'stdout', 'fail'],
+  child: ['child'],
+};
+
+interface Stock {
+  readonly reply: Reply;
+  readonly path: Path;
+  left: number;
+}
+
+/** Hands out a scenario's replies, each step's in their written order. */
+export class CannedReplies {
+  readonly #stocks = new Map<string, Stock[]>();
+
+  constructor(replies: Scenario['replies']) {
+    for (const [name, list] of Object.entries(replies)) {
+      const stock = list.map((reply, index) => ({
+        reply,
+        path: ['replies', name, index],
+        left: reply.times ?? 1,
+      }));
+      this.#stocks.set(name, stock);
+    }
+  }
+
+  take(call: Call): Reply {
+    const name = callName(call);
+    const fitting = FITTING[call.request.kind];
+    const keys = `one with ${fitting.map((key) => `"${key}"`).join(' or ')}`;
+    const stock = this.#stocks
+      .get(name)
+      ?.find(({ left, reply }) => left > 0 && (reply.item ?? call.index) === call.index);
+    if (!stock) {
+      const attempt = call.attempt > 1 ? ` (attempt ${call.attempt})` : '';
+      const message = `the run calls ${name}${attempt}, which has no reply left; add ${keys}`;
+      throw new ScenarioError('MISSING_REPLY', message, ['replies', name]);
+    }
+    if (!fitting.some((key) => key in stock.reply)) {
+      const message = `this reply cannot answer the ${call.request.kind} call of ${name}; give ${keys}`;
+      throw new ScenarioError('WRONG_REPLY', message, stock.path);
+    }
+    stock.left -= 1;
+    return stock.reply;
+  }
+
+  unused(): ScenarioError[] {
+    return [...this.#stocks].flatMap(([name, stocks]) => {
+      const stock = stocks.find(({ left }) => left > 0);
+      const message = `the run never asked for this reply of ${name}`;
+      return stock ? [new ScenarioError('UNUSED_REPLY', message, stock.path)] : [];
+    });
+  }
+}
+
+export function outcomeOf(reply: Reply): Outcome {
+  const { body, answer, finish = 'stop', move, tokens, exit_code, stdout, fail } = reply;
+  if (body !== undefined) return { kind: 'replied', body };
+  if (exit_code !== undefined || stdout !== undefined) {
+    return {
+      kind: 'exited',
+      exitCode: exit_code ?? 0,
+      stdout: stdout ?? '',
+      stderr: reply.stderr ?? '',
+    };
+  }
+  if (fail !== undefined) {
+    const code = reply.code ?? fail.toUpperCase();
+    return { kind: 'failed', how: FAILURES[fail], code, message: `the call failed: ${fail}` };
+  }
+  const toolCalls = move ? [{ name: move, arguments: reply.arguments ?? '{}' }] : undefined;
+  return { kind: 'completed', text: answer ? textOf(answer) : '', finish, toolCalls, tokens };
+}

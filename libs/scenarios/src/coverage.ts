@@ -1,0 +1,35 @@
+import type { Edge } from '@interlock/interpreter';
+import { exitsOf, type State, stateOf, type Workflow } from '@interlock/plan';
+
+export interface Coverage {
+  readonly route: string;
+  readonly total: number;
+  /** Such as `identity [mismatch]` or `manual_review [timeout]`. */
+  readonly missing: string[];
+}
+
+/** A way out as its designer knows it. What the compiler adds between stages has no label. */
+function labelOf({ name, switch: branch }: State, via: Edge['via']): string[] {
+  if (typeof via === 'string') return [`${name} [${via}]`];
+  if (branch !== undefined) return [`${name} [${via.when ?? 'default'}]`];
+  if (via.silent) return [];
+  return [via.name === name ? name : `${name} [${via.name}]`];
+}
+
+function waysOut(state: State): Edge['via'][] {
+  const exits = exitsOf(state);
+  const ways: Edge['via'][] = [...exits];
+  if (exits.some(({ approval }) => approval)) ways.push('rejection');
+  if (state.wait?.timeout ?? exits.some(({ approval }) => approval?.timeout)) ways.push('timeout');
+  if (state.onFailure.kind === 'goto') ways.push('failure');
+  return ways;
+}
+
+export function coverageOf(workflow: Workflow, taken: readonly Edge[]): Coverage {
+  const all = new Set(
+    workflow.states.flatMap((state) => waysOut(state).flatMap((via) => labelOf(state, via))),
+  );
+  const covered = new Set(taken.flatMap(({ from, via }) => labelOf(stateOf(workflow, from), via)));
+  const missing = [...all].filter((label) => !covered.has(label));
+  return { route: workflow.route, total: all.size, missing };
+}

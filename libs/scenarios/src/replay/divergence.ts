@@ -1,0 +1,112 @@
+import { type Call, hasEnded, type Run } from '@interlock/interpreter';
+import { callName, pathEntry } from '../names';
+import type { Candidate } from './candidate';
+import { requestChange } from './request-change';
+
+export interface ReplayVerdict {
+  readonly verdict: 'same' | 'other_path' | 'other_request' | 'unrecorded_answer';
+  /** Where the candidate first departs from what happened. */
+  readonly step?: string;
+  /** It holds none of users' data. */
+  readonly message?: string;
+  /** Steps whose recorded answer was used, though their prompt or child route has changed. */
+  readonly doubtful?: string[];
+}
+
+/** The two runs after the same event. */
+export interface Pair {
+  readonly past: Run;
+  readonly next: Run;
+  /** How many entries of their trails are known to agree. */
+  readonly agreed: number;
+  /** The step that the event answered or decided. */
+  readonly answered?: string;
+}
+
+const isModel = ({ request }: Call): boolean => request.kind === 'model';
+
+/** The same call in the other run, where its id may differ. */
+export const twinOf = (call: Call, { calls }: Run): Call | undefined =>
+  calls.find(
+    (other) =>
+      other.step === call.step &&
+      other.purpose === call.purpose &&
+      other.index === call.index &&
+      isModel(other) === isModel(call),
+  );
+
+/** What a run is about to do, to follow "would". */
+function intentOf(run: Run): string {
+  const { status, decision, calls, rejection, error, stateName } = run;
+  if (hasEnded(run)) {
+    const where = rejection?.stage ?? error?.step ?? stateName;
+    return `end as ${status} at ${where}${error ? ` (${error.code})` : ''}`;
+  }
+  if (decision && decision.reason !== 'child')
+    return `wait at ${decision.step} (${decision.reason})`;
+  return `call ${[...new Set(calls.map(callName))].join(', ') || 'nothing'}`;
+}
+
+function otherPath({ past, next, agreed }: Pair): ReplayVerdict | undefined {
+  const [did, would] = [intentOf(past), intentOf(next)];
+  if (did !== would) {
+    const step = next.decision?.step ?? next.calls[0]?.step ?? next.error?.step ?? next.stateName;
+    return { verdict: 'other_path', step, message: `would ${would}, not ${did}` };
+  }
+  for (let index = agreed; index < Math.max(past.trail.length, next.trail.length); index += 1) {
+    const [was, is] = [past.trail[index], next.trail[index]];
+    const [took, takes] = [was && pathEntry(was), is && pathEntry(is)];
+    if (took === takes) continue;
+    const message = takes
+      ? `would take ${takes}${took ? `, not ${took}` : ''}`
+      : `would skip ${took}`;
+    return { verdict: 'other_path', step: (is ?? was)?.transition, message };
+  }
+  const dropped = past.calls.find((call) => !twinOf(call, next));
+  if (dropped) {
+    const message = `would leave out a call of ${callName(dropped)}`;
+    return { verdict: 'other_path', step: dropped.step, message };
+  }
+  if (past.result === next.result) return undefined;
+  return { verdict: 'other_path', step: next.stateName, message: 'would give another result' };
+}
+
+/** A step that is new, or that wants more than it once got. A known step elsewhere is another path. */
+function unrecorded(
+  { past, next, answered }: Pair,
+  { pastSteps }: Candidate,
+): ReplayVerdict | undefined {
+  const extra = next.calls.find(
+    (call) =>
+      !twinOf(call, past) &&
+      (call.purpose !== 'task' ||
+        call.step === answered ||
+        !pastSteps.has(call.step) ||
+        past.calls.some(({ step }) => step === call.step)),
+  );
+  if (extra) {
+    const message = `would need an answer from ${callName(extra)} that was never recorded`;
+    return { verdict: 'unrecorded_answer', step: extra.step, message };
+  }
+  const { votes = [], step } = next.decision ?? {};
+  if (votes.length <= (past.decision?.votes.length ?? 0)) return undefined;
+  return { verdict: 'unrecorded_answer', step, message: `would need another approval at ${step}` };
+}
+
+/** The requests that are ready to leave, and those that wait for an approval. */
+function otherRequest({ past, next }: Pair, { plan }: Candidate): ReplayVerdict | undefined {
+  for (const call of next.calls) {
+    const twin = call.status === 'ready' ? twinOf(call, past) : undefined;
+    const message = twin && requestChange(twin.request, call.request, plan.workflow);
+    if (message) return { verdict: 'other_request', step: call.step, message };
+  }
+  for (const [index, { name, request }] of (next.decision?.requests ?? []).entries()) {
+    const shown = past.decision?.requests?.[index];
+    const message = shown?.name === name && requestChange(shown.request, request, plan.workflow);
+    if (message) return { verdict: 'other_request', step: name, message };
+  }
+  return undefined;
+}
+
+export const divergence = (pair: Pair, candidate: Candidate): ReplayVerdict | undefined =>
+  unrecorded(pair, candidate) ?? otherPath(pair) ?? otherRequest(pair, candidate);

@@ -1,0 +1,125 @@
+// The format of a `*.test.yaml` file.
+import { Count, Duration, Flag, Json, Text } from '@interlock/definitions';
+import { Effect } from '@interlock/plan';
+import { z } from 'zod';
+
+/** One value may stand without its list. */
+const oneOrMore = <T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> =>
+  z.union([z.array(item), item]).transform((value) => [value].flat() as z.output<T>[]);
+
+/** Each key that gives an entry its kind, with the keys that may accompany it. */
+type Kinds = Readonly<Record<string, readonly string[]>>;
+
+function ofOneKind(kinds: Kinds, always: readonly string[] = []): z.core.CheckFn<object> {
+  return ({ value, issues }) => {
+    const keys = Object.keys(value);
+    const complain = (message: string, ...path: string[]): void =>
+      void issues.push({ code: 'custom', input: value, message, path });
+    const kind = keys.find((key) => Object.hasOwn(kinds, key));
+    if (!kind) return complain(`needs one of ${Object.keys(kinds).join(', ')}`);
+    const allowed = [kind, ...always, ...(kinds[kind] ?? [])];
+    for (const key of keys) if (!allowed.includes(key)) complain(`cannot go with "${kind}"`, key);
+  };
+}
+
+const Item = z.int().min(0).optional();
+
+export const FAILURES = {
+  unreachable: 'not_sent',
+  refused: 'refused',
+  no_reply: 'interrupted',
+  unusable: 'unusable',
+} as const;
+
+const Reply = z
+  .strictObject({
+    body: Json.optional(),
+    answer: Json.optional(),
+    finish: z.enum(['length', 'content_filter', 'refusal']).optional(),
+    move: Text.optional(),
+    arguments: Json.optional(),
+    tokens: z.strictObject({ input: z.int().min(0), output: z.int().min(0) }).optional(),
+    exit_code: z.int().optional(),
+    stdout: z.string().optional(),
+    stderr: z.string().optional(),
+    child: z.enum(['completed', 'rejected', 'failed', 'cancelled', 'waiting']).optional(),
+    result: Json.optional(),
+    wrote: Flag.optional(),
+    fail: z.enum(Object.keys(FAILURES) as (keyof typeof FAILURES)[]).optional(),
+    code: Text.optional(),
+    effect: Effect.optional(),
+    item: Item,
+    times: Count.optional(),
+  })
+  .check(
+    ofOneKind(
+      {
+        body: [],
+        answer: ['finish', 'tokens'],
+        move: ['arguments', 'tokens'],
+        exit_code: ['stdout', 'stderr', 'effect'],
+        stdout: ['exit_code', 'stderr', 'effect'],
+        child: ['result', 'wrote'],
+        fail: ['code', 'effect'],
+      },
+      ['item', 'times'],
+    ),
+  );
+export type Reply = z.infer<typeof Reply>;
+
+const WHO = ['by', 'roles', 'claims', 'human', 'refused'];
+
+const Move = z
+  .strictObject({
+    move: Text.optional(),
+    arguments: Json.optional(),
+    action: z.enum(['cancel', 'resume']).optional(),
+    wait: Duration.optional(),
+    by: Text.optional(),
+    roles: z.array(Text).optional(),
+    claims: z.array(Text).optional(),
+    human: Flag.optional(),
+    refused: Text.optional(),
+  })
+  .check(ofOneKind({ move: [...WHO, 'arguments'], action: WHO, wait: [] }));
+export type Move = z.infer<typeof Move>;
+
+const ExpectedRequest = z.strictObject({
+  url: Text.optional(),
+  body: Json.optional(),
+  prompt_has: z.array(Text).optional(),
+  prompt_lacks: z.array(Text).optional(),
+  item: Item,
+});
+export type ExpectedRequest = z.infer<typeof ExpectedRequest>;
+
+const Expectations = z.strictObject({
+  status: z.enum(['waiting', 'completed', 'rejected', 'failed', 'cancelled']),
+  state: Text.optional(),
+  reason: Text.optional(),
+  rejected_by: Text.optional(),
+  error: Text.optional(),
+  model_calls: z.int().min(0).optional(),
+  result: Json.optional(),
+  path: z.array(Text).optional(),
+  requests: z.record(z.string(), oneOrMore(ExpectedRequest)).default({}),
+});
+export type Expectations = z.infer<typeof Expectations>;
+
+const Scenario = z.strictObject({
+  name: Text,
+  goal: Json.optional(),
+  caller: Text.default('requester'),
+  memory: z.array(z.string()).default([]),
+  replies: z.record(z.string(), oneOrMore(Reply)).default({}),
+  moves: z.array(Move).default([]),
+  expect: Expectations,
+});
+export type Scenario = z.infer<typeof Scenario>;
+
+export const Suite = z.strictObject({
+  route: Text,
+  /** For the scenarios that have none of their own. */
+  goal: Json.optional(),
+  scenarios: z.array(Scenario).min(1),
+});

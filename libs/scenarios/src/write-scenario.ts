@@ -1,0 +1,81 @@
+import { readYaml, writeYaml } from '@interlock/definitions';
+import { hasEnded, type Run } from '@interlock/interpreter';
+import { RawJson, writeJson } from '@interlock/json';
+import type { Plan } from '@interlock/plan';
+import { factsOf } from './expectations';
+import { type History, momentsOf } from './history';
+import { pathEntry } from './names';
+import { ScenarioError } from './problem';
+import { Recording } from './recording';
+import { testScenarios } from './test-scenarios';
+
+/** A redacted value need not fit the schema that the real one did. */
+function withoutGoalSchema(plan: Plan): Plan {
+  return { ...plan, workflow: { ...plan.workflow, goalSchema: undefined } };
+}
+
+function record({ plan, events }: History): { recording: Recording; run: Run } {
+  const recording = new Recording();
+  let run: Run | undefined;
+  try {
+    for (const moment of momentsOf({ plan: withoutGoalSchema(plan), events })) {
+      recording.add(moment);
+      run = moment.after;
+    }
+  } catch (error) {
+    const message = `the run cannot be followed without its redacted values: ${(error as Error).message}`;
+    throw new ScenarioError('NOT_REPEATABLE', message);
+  }
+  if (!run || run.status === 'running') {
+    throw new ScenarioError('STILL_RUNNING', 'the run is still running; try again once it rests');
+  }
+  recording.finish();
+  return { recording, run };
+}
+
+function suiteOf(route: string, { memory, replies, moves, requests }: Recording, run: Run): object {
+  const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+  const { state, ...facts } = factsOf(run);
+  const scenario = {
+    name: `as run ${run.id} went`,
+    goal: new RawJson(run.goal.json),
+    caller: run.initiator,
+    memory: unlessEmpty(memory),
+    replies: replies.written(),
+    moves: unlessEmpty(moves),
+    expect: {
+      ...facts,
+      // A child's model calls count in a real run, and a canned child makes none.
+      model_calls: run.children.length > 0 ? undefined : facts.model_calls,
+      state: hasEnded(run) ? undefined : state,
+      path: run.trail.map(pathEntry),
+      result: run.result && new RawJson(run.result),
+      requests: requests.written(({ url, body }) => Boolean(url ?? body)),
+    },
+  };
+  return { route, scenarios: [scenario] };
+}
+
+/** A scenario that repeats a past run. It is tried first, and a comment says if it needs mending. */
+export function writeScenario(history: History): string {
+  const { plan } = history;
+  const { route } = plan.workflow;
+  const { recording, run } = record(history);
+
+  const { documents, problems } = readYaml({
+    path: '',
+    text: writeJson(suiteOf(route, recording, run)),
+  });
+  const [unreadable] = problems;
+  if (unreadable) throw new ScenarioError(unreadable.code, `as a scenario, ${unreadable.message}`);
+  const text = writeYaml(documents[0]?.value);
+
+  const report = testScenarios([{ path: '', text }], new Map([[route, plan]]));
+  const faults = [...report.problems, ...report.results.flatMap((result) => result.problems)];
+  if (faults.length === 0) return text;
+  const lines = [
+    'This does not repeat the run yet. It may need made-up values in place of redacted ones.',
+    ...faults.map(({ code, message }) => `${code} ${message.replace(/\s+/g, ' ')}`),
+  ];
+  return `${lines.map((line) => `# ${line}\n`).join('')}${text}`;
+}

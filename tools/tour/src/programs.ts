@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { stripVTControlCharacters } from 'node:util';
+import { type Env, packageRoot } from '@interlock/dev-stack';
+import { execa, execaNode } from 'execa';
+import pc from 'picocolors';
+
+const cwd = packageRoot();
+const CLI = join(cwd, 'bin', 'interlock.js');
+
+/** The tour speaks only to its own stack, whatever server the user's shell points at. */
+const OWN_STACK: Env = {
+  INTERLOCK_URL: undefined,
+  INTERLOCK_TOKEN: undefined,
+  FORCE_COLOR: pc.isColorSupported ? '1' : undefined,
+};
+
+export interface Server {
+  /** Resolves, with the exit code, once it has ended for any reason. */
+  readonly ended: Promise<number | undefined>;
+  stop(): Promise<unknown>;
+}
+
+/** Each server has a channel to the tour, and ends by itself should the tour be killed. */
+export function startSandbox(args: string[]): Server & { ready: Promise<Env> } {
+  const child = execaNode(join(cwd, 'dist/sandbox/main.js'), args, {
+    stderr: 'inherit',
+    serialization: 'json',
+    reject: false,
+  });
+  const ended = child.then(({ exitCode }) => exitCode);
+  return {
+    ended,
+    ready: Promise.race([
+      once(child, 'message').then(([env]) => env as Env),
+      ended.then(() => Promise.reject(new Error('The sandbox did not start.'))),
+    ]),
+    stop: () => (child.kill(), ended),
+  };
+}
+
+/** `interlock dev examples`. Once it is ready, `ready` gives the lines that say where it listens. */
+export function startDev(args: string[], env: Env): Server & { ready: Promise<string[]> } {
+  const child = execaNode(CLI, ['dev', 'examples', ...args], {
+    cwd,
+    env: { ...env, ...OWN_STACK },
+    stderr: 'inherit',
+    buffer: false,
+    reject: false,
+    forceKillAfterDelay: false,
+  });
+  const ended = child.then(({ exitCode }) => exitCode);
+  const ready = new Promise<string[]>((resolve, reject) => {
+    let addresses: string[] | undefined = [];
+    createInterface({ input: child.stdout }).on('line', (line) => {
+      const [label = ''] = stripVTControlCharacters(line).split(' ');
+      if (addresses && ['grpc', 'console', 'ready'].includes(label)) addresses.push(line);
+      else console.log(line);
+      if (!addresses || label !== 'ready') return;
+      resolve(addresses);
+      addresses = undefined;
+    });
+    void ended.then(() => reject(new Error('Interlock did not start.')));
+  });
+  return { ended, ready, stop: () => (child.kill(), ended) };
+}
+
+/** Shows a command as a user would type it, runs it, and gives what it printed. */
+export async function interlock(data: string, args: string[]): Promise<string> {
+  console.log(pc.dim('$'), pc.bold(`npx interlock ${args.join(' ')}`));
+  const { failed, stdout } = await execa(process.execPath, [CLI, ...args], {
+    cwd,
+    env: { ...OWN_STACK, INTERLOCK_DATA: data },
+    stdout: ['inherit', 'pipe'],
+    stderr: 'inherit',
+    reject: false,
+  });
+  if (failed) throw new Error(`The tour stopped at "interlock ${args[0]}".`);
+  return stdout;
+}
