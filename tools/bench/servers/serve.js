@@ -1,0 +1,37 @@
+import { createServer } from 'node:http';
+
+/**
+ * Listens on a free loopback port, tells the benchmark where, and ends when the benchmark does.
+ * @param {import('node:http').RequestListener} listener
+ */
+export function serve(listener) {
+  const server = createServer({ keepAliveTimeout: 60_000 }, listener);
+  server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }, () => {
+    process.send(`http://127.0.0.1:${server.address().port}`);
+  });
+  process.on('disconnect', () => process.exit());
+}
+
+/**
+ * @param {import('node:http').IncomingMessage} request
+ * @param {(body: string) => void} then
+ */
+export function readBody(request, then) {
+  let body = '';
+  request.setEncoding('utf8').on('data', (chunk) => (body += chunk));
+  request.on('end', () => then(body));
+}
+
+/**
+ * The one plain HTTP server in front of each peer.
+ * @param {(goal: object) => Promise<object>} run
+ */
+export function serveRuns(run) {
+  serve((request, response) =>
+    readBody(request, async (body) => {
+      const ended = await run(JSON.parse(body).goal);
+      response.setHeader('content-type', 'application/json');
+      response.end(JSON.stringify({ status: 'completed', ...ended }));
+    }),
+  );
+}

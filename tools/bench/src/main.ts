@@ -1,0 +1,54 @@
+import { cpus } from 'node:os';
+import { Argument, Command } from 'commander';
+import { type Finding, formatFinding, type Scenario } from './finding';
+import { check, dev, replay } from './scenarios/commands';
+import { consolePages } from './scenarios/console';
+import { largeStore } from './scenarios/large-store';
+import { forEach, steps } from './scenarios/long-runs';
+import { modelCalls } from './scenarios/model-calls';
+import { oversize } from './scenarios/oversize';
+import { peers } from './scenarios/peers';
+import { inFlight, replicas } from './scenarios/slow-model';
+import { soak } from './scenarios/soak';
+
+const SCENARIOS: Record<string, Scenario> = {
+  peers,
+  steps,
+  soak,
+  'large-store': largeStore,
+  'in-flight': inFlight,
+  replicas,
+  'model-calls': modelCalls,
+  oversize,
+  check,
+  replay,
+  'for-each': forEach,
+  console: consolePages,
+  dev,
+};
+
+const listing = Object.entries(SCENARIOS).map(
+  ([name, { about }]) => `  ${name.padEnd(12)} ${about}`,
+);
+
+const command = new Command('npm run bench --')
+  .description('Measures Interlock on this machine, and says which targets it meets.')
+  .addArgument(new Argument('[scenario...]').choices([...Object.keys(SCENARIOS), 'all']))
+  .option('--quick', 'a tenth of the sizes and times: a look, not a figure')
+  .option('--json', 'print the findings as JSON')
+  .addHelpText('after', `\nScenarios (peers by default, or all):\n${listing.join('\n')}`)
+  .parse();
+
+const { quick, json } = command.opts<{ quick?: true; json?: true }>();
+const names = command.args.length > 0 ? command.args : ['peers'];
+const machine = `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`;
+const findings: Record<string, Finding> = {};
+
+if (!json) console.log(machine);
+for (const [name, scenario] of Object.entries(SCENARIOS)) {
+  if (!names.includes(name) && !names.includes('all')) continue;
+  console.error(`\n${name}: ${scenario.about}\n`);
+  findings[name] = await scenario.measure(quick ? 0.1 : 1);
+  if (!json) console.log(formatFinding(findings[name]));
+}
+if (json) console.log(JSON.stringify({ machine, quick: Boolean(quick), findings }, undefined, 2));

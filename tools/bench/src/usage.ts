@@ -1,0 +1,43 @@
+import { readFileSync } from 'node:fs';
+
+/** Linux reports CPU time in hundredths of a second. */
+const TICK_MS = 10;
+
+function read(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  } catch (error) {
+    // A database worker may end between the listing and the reading; its parent then has its time.
+    if (process.platform === 'linux') return '';
+    throw new Error('the benchmark reads CPU and memory from /proc, so it needs Linux', {
+      cause: error,
+    });
+  }
+}
+
+const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0);
+
+const childrenOf = (pid: number): number[] =>
+  read(pid, `task/${pid}/children`).split(' ').filter(Boolean).map(Number);
+
+/** The user and system time of these processes and all their children, living or not. */
+export function cpuMs(pids: readonly number[]): number {
+  return sum(
+    pids.map((pid) => {
+      const ticks = read(pid, 'stat')
+        .replace(/^.*\) /s, '')
+        .split(' ')
+        .slice(11, 15);
+      return sum(ticks.map(Number)) * TICK_MS + cpuMs(childrenOf(pid));
+    }),
+  );
+}
+
+/** Resident memory now, or with `VmHWM` the most that there has been. */
+export function memoryMb(pids: readonly number[], field: 'VmRSS' | 'VmHWM' = 'VmRSS'): number {
+  const pattern = new RegExp(`${field}:\\s*(\\d+)`);
+  return (sum(pids.map((pid) => Number(pattern.exec(read(pid, 'status'))?.[1]))) * 1024) / 1e6;
+}
+
+export const pidsOf = (...processes: ({ pid?: number | undefined } | undefined)[]): number[] =>
+  processes.flatMap((each) => each?.pid ?? []);
