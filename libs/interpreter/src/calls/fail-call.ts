@@ -15,11 +15,14 @@ export type FailedOutcome = Extract<Outcome, { kind: 'failed' }>;
 const LONGEST_BACKOFF_MS = 3_600_000;
 
 /** A script that timed out would time out again, so whether to rerun it is the agent's to decide. */
-const ONCE: Retry = { attempts: 1, backoffMs: 0 };
+const scriptRetry = ({ how }: FailedOutcome): Retry => ({
+  attempts: how === 'not_sent' ? 3 : 1,
+  backoffMs: 200,
+});
 
-function retryOf({ workflow }: Draft, { request }: Call): Retry {
+function retryOf({ workflow }: Draft, { request }: Call, outcome: FailedOutcome): Retry {
   if (request.kind === 'model') return workflow.model.retry;
-  if (request.kind === 'script' || request.kind === 'child') return ONCE;
+  if (request.kind === 'script' || request.kind === 'child') return scriptRetry(outcome);
   return toolOf(workflow, request.tool).retry;
 }
 
@@ -67,7 +70,7 @@ const mayHaveApplied = (call: Call): Call =>
 export function failCall(draft: Draft, sent: Call, outcome: FailedOutcome): void {
   const { how, retryAfterMs = 0 } = outcome;
   const call = how === 'interrupted' || how === 'unusable' ? mayHaveApplied(sent) : sent;
-  const { attempts, backoffMs } = retryOf(draft, call);
+  const { attempts, backoffMs } = retryOf(draft, call, outcome);
   const isSafe = how === 'not_sent' || (how === 'interrupted' && call.effect !== 'write');
   if (!isSafe || call.attempt >= attempts) return giveUp(draft, call, outcome);
 

@@ -1,0 +1,186 @@
+import { checkDefinitions, formatProblem } from '@interlock/definitions';
+import { trustJson, writeJson } from '@interlock/json';
+import { stringify } from 'yaml';
+import { advance, effectsOf, legalMoves, sentEvent, start } from '..';
+
+export const person = (sub, ...roles) => ({ sub, roles, claims: [], human: true });
+export const REQUESTER = { sub: 'requester', roles: [], claims: [], human: false };
+export const APPROVER = person('approver-a', 'approver');
+export const SECOND = person('approver-b', 'approver');
+export const OPERATOR = person('operator-1', 'operator');
+
+const json = (value) => (typeof value === 'string' ? trustJson(value) : writeJson(value));
+
+/** One route's documents. A tool is a POST to `/<id>` unless its entry says otherwise. */
+export function documents({ id = 'main', route = {}, tools = {}, ...workflow }: any) {
+  const names = Object.keys(tools);
+  return [
+    { route: id, workflow_id: id, ...(names.length > 0 && { tool_manifest: id }), ...route },
+    { workflow: id, ...workflow },
+    ...(names.length > 0 ? [{ manifest: id, tools: names }] : []),
+    ...names.map((name) => ({
+      capability: name,
+      invoke: { service: 'bank', url: `/${name}` },
+      ...tools[name],
+    })),
+  ];
+}
+
+export function check(all) {
+  const text = all.map((document) => stringify(document)).join('---\n');
+  return checkDefinitions([{ path: 'test.yaml', text }]);
+}
+
+export function compile(spec, ...more) {
+  const { routes, problems } = check([...documents(spec), ...more]);
+  const plan = routes.find(({ id }) => id === 'main')?.plan;
+  if (!plan) throw new Error(problems.map(formatProblem).join('\n'));
+  return plan;
+}
+
+/** Plays the runtime's part, one event at a time. */
+export class Drive {
+  now = 1_000;
+  events = [];
+  sent = [];
+  run;
+
+  constructor(
+    readonly plan,
+    goal = {},
+    extra = {},
+  ) {
+    const event = {
+      type: 'started',
+      at: this.now,
+      run: 'r',
+      initiator: REQUESTER.sub,
+      goal: json(goal),
+      ...extra,
+    } as const;
+    this.keep(start(plan, event), event, true);
+  }
+
+  keep(next, event, must) {
+    if (next.kind === 'advanced') {
+      this.run = next.run;
+      this.events.push(event);
+    } else if (must) throw new Error(`${event.type}: ${next.code ?? next.kind} ${next.message}`);
+    return next;
+  }
+
+  /** Returns what `advance` said, whatever it was. */
+  offer(event) {
+    const stamped = { at: this.now, ...event };
+    return this.keep(advance(this.plan, this.run, stamped), stamped, false);
+  }
+
+  apply(event) {
+    const stamped = { at: this.now, ...event };
+    this.keep(advance(this.plan, this.run, stamped), stamped, true);
+    return this;
+  }
+
+  get call() {
+    return this.run.calls[0];
+  }
+
+  get body() {
+    return JSON.parse(this.call.request.body);
+  }
+
+  get prompt() {
+    return this.call.request.messages.at(-1).content;
+  }
+
+  get effects() {
+    return effectsOf(this.run).map(({ kind }) => kind);
+  }
+
+  get chain() {
+    return this.run.trail
+      .slice(this.run.chainFrom)
+      .map(
+        ({ transition, ok, compensation }) =>
+          `${compensation ? 'undo ' : ''}${transition}${ok ? '' : '!'}`,
+      );
+  }
+
+  moves(by) {
+    return legalMoves(this.run, by).map(({ move }) => move);
+  }
+
+  send(call = this.call, scriptEffect = 'read' as any) {
+    if (call.status === 'sent') return this;
+    this.now = Math.max(this.now, call.notBefore ?? 0);
+    this.sent.push(call);
+    return this.apply(sentEvent(call, this.now, scriptEffect));
+  }
+
+  end(outcome, call = this.call) {
+    return this.send(call).apply({ type: 'call_ended', call: call.id, outcome });
+  }
+
+  reply(body: any = {}, call = this.call) {
+    return this.end({ kind: 'replied', body: json(body) }, call);
+  }
+
+  fail(how, call = this.call, extra = {}) {
+    return this.end({ kind: 'failed', how, code: 'TOOL_FAILED', message: how, ...extra }, call);
+  }
+
+  say(text = 'done', extra = {}) {
+    return this.end({ kind: 'completed', text, finish: 'stop', ...extra });
+  }
+
+  choose(name, args = '{}') {
+    return this.say('', { toolCalls: [{ name, arguments: args }] });
+  }
+
+  exit(exitCode, stdout = '') {
+    return this.end({ kind: 'exited', exitCode, stdout, stderr: '' });
+  }
+
+  tryMove(by, move, args?, extra = {}) {
+    const decision = this.run.decision?.id ?? 'none';
+    return this.offer({
+      type: 'moved',
+      by,
+      decision,
+      move,
+      arguments: args && json(args),
+      ...extra,
+    });
+  }
+
+  move(by, move, args?, extra = {}) {
+    const next = this.tryMove(by, move, args, extra);
+    if (next.kind !== 'advanced') throw new Error(`${move}: ${next.code} ${next.message}`);
+    return this;
+  }
+
+  cancel(by = REQUESTER) {
+    return this.apply({ type: 'cancel_requested', by });
+  }
+
+  pass(ms) {
+    this.now += ms;
+    return this.apply({ type: 'timer_fired' });
+  }
+
+  startChild(call = this.call) {
+    return this.apply({
+      type: 'child_started',
+      call: call.id,
+      child: call.child ?? `child-${call.id}`,
+    });
+  }
+
+  endChild(status, extra = {}, call = this.call) {
+    const usage = { steps: 1, modelCalls: 1, inputTokens: 10, outputTokens: 5 };
+    const ending = { status, result: json('"ok"'), usage, wrote: false, approvedWrite: false };
+    return this.apply({ type: 'child_ended', call: call.id, ...ending, ...extra });
+  }
+}
+
+export const drive = (spec, goal = {}, ...more) => new Drive(compile(spec, ...more), goal);

@@ -1,0 +1,117 @@
+import { RunView, TimelinePage } from '@interlock/api';
+import { writeJson } from '@interlock/json';
+import { describe, expect, it } from 'vitest';
+import { APPROVER, drive, OPERATOR, REQUESTER } from '../../interpreter/src/testing/drive';
+import { redactEvent, viewGoal, viewOutput, viewRun, viewTimeline } from '.';
+
+const view = (d, caller) =>
+  RunView.parse(JSON.parse(writeJson(viewRun({ ...d, planDigest: 'sha256:0' }, caller))));
+const timeline = (d, caller, page = { after: 0, limit: 100 }) =>
+  TimelinePage.parse(JSON.parse(writeJson(viewTimeline(d.plan, d.events, caller, page))));
+const allSeenBy = (d, caller) =>
+  JSON.stringify([view(d, caller), timeline(d, caller), viewGoal(d.run, caller)]);
+
+describe('a private stage', () => {
+  const screened = () =>
+    drive({
+      tools: { screen: { effect: 'read' }, open: {} },
+      stages: [
+        { id: 'screen', tool: 'screen', private: true },
+        { id: 'review', type: 'human_gate', private: true },
+        { id: 'open', tool: 'open', side_effect: true, input: { list: 'outputs.screen.list' } },
+      ],
+    }).reply({ list: 'WATCHLIST' });
+
+  it('shows its output, its comments and requests made from it to deciders only', () => {
+    const d = screened();
+    expect(allSeenBy(d, REQUESTER)).not.toContain('WATCHLIST');
+    d.move(APPROVER, 'approve', undefined, { comment: 'NAMESAKE' }).reply().say();
+    expect(allSeenBy(d, REQUESTER)).not.toMatch(/WATCHLIST|NAMESAKE/);
+    expect(viewOutput(d.run, REQUESTER, 'screen')).toBeUndefined();
+    for (const caller of [APPROVER, OPERATOR])
+      expect(allSeenBy(d, caller)).toMatch(/WATCHLIST.*NAMESAKE/);
+    expect(JSON.stringify(d.sent.at(-1).request)).not.toContain('WATCHLIST');
+  });
+
+  it('is not quoted by the failure of a branch on it', () => {
+    const branch = { value: 'outputs.screen.list', cases: { none: 'end' } };
+    const d = drive({
+      tools: { screen: {} },
+      stages: [{ id: 'screen', tool: 'screen', private: true, branch }],
+    });
+    d.reply({ list: 'WATCHLIST' });
+    expect(allSeenBy(d, REQUESTER)).not.toContain('WATCHLIST');
+    expect(view(d, OPERATOR).error.message).toContain('WATCHLIST');
+  });
+});
+
+describe('a redacted value', () => {
+  const SECRETS = /4111 1111|4111%201111|1980-02-03|\\?"pep\\?":true/;
+  const redacting = () =>
+    drive(
+      {
+        route: { redact: ['goal.card.number'] },
+        tools: {
+          look: { effect: 'read', redact: ['born', 'pep'] },
+          pay: { invoke: { service: 'bank', url: '/cards/{pan}' } },
+        },
+        stages: [
+          { id: 'look', tool: 'look' },
+          { id: 'pay', tool: 'pay', side_effect: true, input: { pan: 'goal.card.number' } },
+        ],
+      },
+      { card: { number: '4111 1111', kind: 'debit' } },
+    ).reply({ born: '1980-02-03', pep: true, active: true, echo: 'card 4111 1111 is fine' });
+
+  it('reaches only the tool that names it, and the people who approve that request', () => {
+    const d = redacting();
+    expect(JSON.parse(d.sent[0].request.body).card).toEqual({ kind: 'debit' });
+    expect(view(d, APPROVER).decision.request.body).toMatchObject({ pan: '4111 1111' });
+    expect(allSeenBy(d, OPERATOR)).not.toMatch(SECRETS);
+    expect(view(d, OPERATOR).outputs.look).toEqual({
+      born: '[redacted]',
+      pep: '[redacted]',
+      active: true,
+      echo: 'card [redacted] is fine',
+    });
+  });
+
+  it('stays out of prompts, notes, history and exports', () => {
+    const d = redacting()
+      .move(APPROVER, 'approve', undefined, { comment: 'checked 4111 1111' })
+      .reply();
+    expect(d.prompt).not.toMatch(SECRETS);
+    d.say();
+    expect(allSeenBy(d, APPROVER)).not.toMatch(SECRETS);
+    expect(JSON.stringify(d.events.map((event) => redactEvent(d.run, event)))).not.toMatch(SECRETS);
+    expect(redactEvent(d.run, d.events.at(-1))).toBe(d.events.at(-1));
+  });
+});
+
+it('a view shortens a large output and says where it is whole', () => {
+  const text = 'é'.repeat(100_000);
+  const d = drive({ tools: { a: {} }, stages: [{ id: 'a', tool: 'a' }] }).reply({ text });
+  expect(view(d, REQUESTER).outputs.a).toMatchObject({
+    $shortened: { bytes: 200_011, url: '/v1/runs/r/outputs/a' },
+  });
+  expect(JSON.parse(viewOutput(d.run, REQUESTER, 'a'))).toEqual({ text });
+});
+
+it('a timeline pages, and gives each call the request that it sent', () => {
+  const d = drive({ tools: { a: {} }, stages: [{ id: 'a', tool: 'a' }] }, { n: 1 })
+    .reply()
+    .say();
+  const page = timeline(d, REQUESTER, { after: 1, limit: 2 });
+  expect(page.entries.map(({ seq, type }) => [seq, type])).toEqual([
+    [2, 'call_sent'],
+    [3, 'call_ended'],
+  ]);
+  expect(page.entries[0].request).toMatchObject({
+    method: 'POST',
+    url: '/a',
+    body: { n: 1, notes: [] },
+  });
+  expect(
+    timeline(d, REQUESTER, { after: Number(page.next_page_token), limit: 2 }).next_page_token,
+  ).toBeUndefined();
+});
