@@ -1,0 +1,80 @@
+import type { Caller, RunEvent } from '@interlock/interpreter';
+import { trustJson, writeJson } from '@interlock/json';
+import type { internal } from '@interlock/proto';
+import { ServiceError } from '@interlock/service';
+import { Inject, Injectable } from '@nestjs/common';
+import { checkMayCancelChildren } from '../runs/children';
+import type { Draft } from '../runs/draft';
+import type { Command } from '../runs/driver';
+import { Engine } from '../runs/engine';
+import type { Snapshot } from '../runs/snapshot';
+import { isRunId } from './request-fields';
+import { isWhole, noSuchRun, type Sight, Sights, viewOf } from './sights';
+
+const withRun = (sight: Sight, caller: Caller): { detailJson: string } => ({
+  detailJson: writeJson({ run: viewOf(sight, caller) }),
+});
+
+/** A refusal changes nothing, and carries the run with the caller's legal moves. */
+function applyOrRefuse(draft: Draft, event: RunEvent, caller: Caller): void {
+  const result = draft.apply(event);
+  if (result.kind !== 'refused') return;
+  if (result.code === 'NOT_FOUND') throw noSuchRun();
+  throw new ServiceError(result.code, result.message, withRun(draft.base, caller));
+}
+
+/** Moves, cancels and resumes. The interpreter decides who may make them. */
+@Injectable()
+export class Interventions {
+  constructor(
+    @Inject(Engine) private readonly engine: Engine,
+    @Inject(Sights) private readonly sights: Sights,
+  ) {}
+
+  move(request: internal.SubmitMoveRequest, by: Caller): Promise<Snapshot> {
+    const { runId, decisionId: decision, move, argumentsJson, commentJson } = request;
+    const fields = {
+      by,
+      decision,
+      move,
+      arguments: argumentsJson ? trustJson(argumentsJson) : undefined,
+      comment: commentJson ? (JSON.parse(commentJson) as string) : undefined,
+    };
+    return this.submit(runId, by, 'DECISION_CLOSED', (draft) => {
+      const shown = draft.run.decision?.requestDigest;
+      applyOrRefuse(draft, { type: 'moved', at: draft.at, ...fields, request: shown }, by);
+    });
+  }
+
+  cancel(runId: string, by: Caller): Promise<Snapshot> {
+    return this.submit(runId, by, 'INVALID_MOVE', async (draft) => {
+      applyOrRefuse(draft, { type: 'cancel_requested', at: draft.at, by }, by);
+      if (draft.links.length > 0)
+        await checkMayCancelChildren(draft.base.run, by, this.engine.reader);
+    });
+  }
+
+  resume(runId: string, by: Caller): Promise<Snapshot> {
+    return this.submit(runId, by, 'INVALID_MOVE', (draft) => {
+      applyOrRefuse(draft, { type: 'resumed', at: draft.at, by }, by);
+    });
+  }
+
+  private async submit(
+    runId: string,
+    caller: Caller,
+    ifErased: ServiceError['code'],
+    command: Command,
+  ): Promise<Snapshot> {
+    if (!isRunId(runId)) throw noSuchRun();
+    this.engine.checkAvailable();
+    try {
+      return await this.engine.driverOf(runId).submit(command);
+    } catch (error) {
+      if (!(error instanceof ServiceError) || error.code !== 'NOT_FOUND') throw error;
+      const sight = await this.sights.find(runId, caller);
+      if (isWhole(sight)) throw error;
+      throw new ServiceError(ifErased, 'This run has been erased.', withRun(sight, caller));
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isOutage, migrate } from '@interlock/postgres';
+import { internal } from '@interlock/proto';
+import { reportBacklog, runService, type Service } from '@interlock/service';
+import { loadSettings } from '@interlock/settings';
+import { ActiveVersions } from './api/active-versions';
+import { Erasures } from './audit/erasures';
+import { retentionPoller } from './audit/retention';
+import { Executors } from './executors';
+import { Callbacks } from './queue/callbacks';
+import { JobKeeper } from './queue/job-keeper';
+import { installQueues, openQueues } from './queue/queues';
+import { Engine } from './runs/engine';
+import { RuntimeModule } from './runtime.module';
+import { Database } from './store/database';
+import { MIGRATIONS } from './store/migrations';
+
+/** A database that does not answer must not keep the process from stopping. */
+const CLOSING_MS = 3000;
+
+const briefly = (work: Promise<unknown>): Promise<unknown> =>
+  Promise.race([work, sleep(CLOSING_MS)]);
+
+async function migrateAll(url: string): Promise<void> {
+  await migrate(url, 'runtime', MIGRATIONS);
+  const db = new Database(url, 2);
+  await installQueues(db).finally(() => db.close());
+}
+
+async function start(service: Service): Promise<void> {
+  const { config, databaseUrl, databasePoolSize } = service.environment;
+  const settings = loadSettings(config, [
+    'services',
+    'models',
+    'scripts',
+    'limits',
+    'runtime',
+    'audit',
+    'callback',
+  ]);
+  const db = new Database(databaseUrl, databasePoolSize);
+  const executors = new Executors(settings);
+  const engine = new Engine(db, executors, settings);
+  const boss = await openQueues(db);
+  const callbacks = settings.callback && new Callbacks(boss, executors, settings.callback);
+  const jobs = new JobKeeper(boss, engine, callbacks);
+  const versions = new ActiveVersions(
+    service.connect('catalogue', internal.CatalogueServiceService),
+    service.connect('hydrator', internal.HydratorServiceService),
+    engine.plans,
+  );
+
+  const module = RuntimeModule.with(engine, versions, settings.audit.signing_key);
+  const app = await service.serveInternal(module, [internal.RuntimeServiceService]);
+  const { retention: retentionMs } = settings.audit;
+  const retention =
+    retentionMs === undefined ? undefined : retentionPoller(db, app.get(Erasures), retentionMs);
+  jobs.start();
+  retention?.poke();
+  reportBacklog(() => jobs.readBacklog());
+
+  service.onDrain(async () => {
+    const drained = engine.drain();
+    await briefly(Promise.all([jobs.stopTaking(), retention?.stop()]));
+    await drained;
+    // Runs that were handed back may rest in a moment, and their callers would rather hear that.
+    await engine.lookout.closeWithin(1000);
+  });
+  service.onClose(() => briefly(db.close()));
+  service.onClose(() => briefly(Promise.all([jobs.stop(), executors.close()])));
+  // A job that was being fetched as the drain began still has to be handed back.
+  service.onClose(() => engine.idleWithin(CLOSING_MS));
+}
+
+await runService({ name: 'runtime', database: { migrate: migrateAll, isOutage }, start });

@@ -1,0 +1,161 @@
+import type { Backlog } from '@interlock/service';
+import type { PgBoss } from 'pg-boss';
+import type { Engine, JobSide } from '../runs/engine';
+import type { JobRow } from '../store/write';
+import type { Callbacks } from './callbacks';
+import type { Claim } from './holdings';
+import { Intake } from './intake';
+import { Poller } from './poller';
+import { CALLBACK_QUEUE, JOB_SCHEMA, RUN_QUEUE, type RunJob, TIMER_QUEUE } from './queues';
+
+const BATCH = 128;
+const FETCH_MS = 250;
+const TIMERS_MS = 500;
+const HEARTBEAT_MS = 1500;
+
+/** After an outage every job looks abandoned, so holders get this long to show otherwise. */
+const GRACE_MS = 4000;
+
+/** Supervising counts a queue's jobs, and timers are many but held only for an instant. */
+const SLOW_SUPERVISION_MS = 15_000;
+
+const QUEUED = `FROM ${JOB_SCHEMA}.job WHERE name = '${RUN_QUEUE}' AND state < 'active' AND NOT blocked`;
+
+/** This replica's dealings with pg-boss, each in batches: fetches, heartbeats and due timers. */
+export class JobKeeper implements JobSide {
+  /** Runs that wait for a replica, by route: the last count, corrected by what was seen since. */
+  private queued = new Map<string, number>();
+  private stale: Claim[] = [];
+  private isShortOfRoom = false;
+  private beatAt = -Infinity;
+  private steadySince = 0;
+  private readonly intake: Intake;
+  private readonly fetcher = new Poller('fetching runs', FETCH_MS, () => this.fetchRuns());
+  private readonly timers = new Poller('fetching timers', TIMERS_MS, () => this.promoteTimers());
+  private readonly heart = new Poller('the heartbeat', HEARTBEAT_MS, () => this.beat());
+  private readonly supervisors = [
+    new Poller('supervising runs', HEARTBEAT_MS, () => this.supervise(RUN_QUEUE)),
+    new Poller('supervising timers', SLOW_SUPERVISION_MS, async () => {
+      await this.supervise(TIMER_QUEUE);
+      await this.supervise(CALLBACK_QUEUE);
+    }),
+  ];
+
+  constructor(
+    private readonly boss: PgBoss,
+    private readonly engine: Engine,
+    private readonly callbacks?: Callbacks,
+  ) {
+    this.intake = new Intake(boss, engine);
+    engine.jobs = this;
+    engine.holdings.onRoom = () => {
+      if (this.isShortOfRoom) this.fetcher.poke();
+    };
+  }
+
+  start(): void {
+    for (const poller of [this.fetcher, this.timers, this.heart, ...this.supervisors])
+      poller.poke();
+    this.callbacks?.poke();
+  }
+
+  /** Heartbeats go on, for the runs that are finishing a call. */
+  async stopTaking(): Promise<void> {
+    const pollers = [this.fetcher, this.timers, ...this.supervisors];
+    await Promise.all([...pollers.map((poller) => poller.stop()), this.callbacks?.stop()]);
+    await this.intake.handBack();
+  }
+
+  async stop(): Promise<void> {
+    await this.heart.stop();
+    await this.boss.stop();
+  }
+
+  announce({ name, group_id: route }: JobRow): void {
+    if (name === CALLBACK_QUEUE) this.callbacks?.poke();
+    if (name !== RUN_QUEUE) return;
+    if (route !== undefined) this.count(route, 1);
+    if (route === undefined || this.engine.holdings.hasRoomFor(route)) this.fetcher.poke();
+    else this.isShortOfRoom = true;
+  }
+
+  discard(claim: Claim): void {
+    this.stale.push(claim);
+  }
+
+  queuedOf(route: string): number {
+    return this.queued.get(route) ?? 0;
+  }
+
+  async readBacklog(): Promise<Backlog> {
+    const [backlog] = await this.engine.db.query<Backlog>(`
+      SELECT count(*)::int AS "queuedRuns",
+        coalesce(extract(epoch FROM now() - min(start_after)), 0)::float8 AS "oldestQueuedSeconds",
+        (SELECT coalesce(json_object_agg(reason, runs), '{}') FROM (
+          SELECT reason, count(*) AS runs FROM runtime.runs WHERE reason IS NOT NULL GROUP BY reason
+        ) reasons) AS waiting
+      ${QUEUED}`);
+    return backlog as Backlog;
+  }
+
+  private count(route: string, change: number): void {
+    const runs = this.queuedOf(route) + change;
+    if (runs > 0) this.queued.set(route, runs);
+    else this.queued.delete(route);
+  }
+
+  private async fetchRuns(): Promise<boolean> {
+    const { jobs: room, fullRoutes } = this.engine.holdings.room();
+    const batchSize = Math.min(room, BATCH);
+    this.isShortOfRoom = true;
+    if (batchSize === 0) return false;
+    const expected = new Map(this.queued);
+    const jobs = await this.boss.fetch<RunJob>(RUN_QUEUE, { batchSize, ignoreGroups: fullRoutes });
+    const mayBeMore = jobs.length === batchSize;
+    if (mayBeMore) for (const { groupId } of jobs) this.count(groupId ?? '', -1);
+    else {
+      this.isShortOfRoom = fullRoutes.length > 0;
+      for (const [route, runs] of expected)
+        if (!fullRoutes.includes(route)) this.count(route, -runs);
+    }
+    await this.intake.accept(jobs);
+    return mayBeMore || fullRoutes.some((route) => this.engine.holdings.hasRoomFor(route));
+  }
+
+  /** A due timer joins the other runs under its own id, so doing this twice does no harm. */
+  private async promoteTimers(): Promise<boolean> {
+    const due = await this.boss.fetch<RunJob>(TIMER_QUEUE, { batchSize: BATCH });
+    if (due.length === 0) return false;
+    await this.boss.insert(
+      RUN_QUEUE,
+      due.map(({ id, data, groupId }) => ({ id, data, group: { id: groupId ?? '' } })),
+    );
+    this.fetcher.poke();
+    await this.boss.deleteJob(TIMER_QUEUE, due);
+    return due.length === BATCH;
+  }
+
+  private async beat(): Promise<void> {
+    const { db, holdings } = this.engine;
+    const began = performance.now();
+    const claims = [...holdings.claims];
+    if (claims.length > 0) {
+      const touched = new Set((await this.boss.touch(RUN_QUEUE, claims)).settled);
+      for (const claim of claims) if (touched.has(claim.id)) claim.confirmedAt = began;
+    }
+    const rows = await db.prepared<{ route: string; runs: number }>(
+      `SELECT group_id AS route, count(*)::int AS runs ${QUEUED} AND group_id IS NOT NULL GROUP BY 1`,
+      [],
+    );
+    this.queued = new Map(rows.map(({ route, runs }) => [route, runs]));
+    if (began - this.beatAt > GRACE_MS) this.steadySince = performance.now();
+    this.beatAt = began;
+    if (this.stale.length > 0) await this.boss.deleteJob(RUN_QUEUE, this.stale.splice(0));
+  }
+
+  private async supervise(queue: string): Promise<void> {
+    const now = performance.now();
+    const isSteady = now - this.beatAt < GRACE_MS && now - this.steadySince > GRACE_MS;
+    if (isSteady) await this.boss.supervise(queue);
+  }
+}

@@ -1,0 +1,47 @@
+import { log } from '@interlock/service';
+
+/** Repeats one piece of work, never twice at once: after each pause, and at once when asked. */
+export class Poller {
+  private timer?: NodeJS.Timeout;
+  private running?: Promise<void>;
+  private isWanted = false;
+  private isStopped = false;
+  private isFailing = false;
+
+  /** `work` resolves to `true` when more is waiting. */
+  constructor(
+    private readonly name: string,
+    private readonly pauseMs: number,
+    private readonly work: () => Promise<boolean | void>,
+  ) {}
+
+  poke(): void {
+    this.isWanted = true;
+    if (!this.isStopped) this.running ??= this.run();
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    clearTimeout(this.timer);
+    await this.running;
+  }
+
+  private async run(): Promise<void> {
+    clearTimeout(this.timer);
+    while (this.isWanted && !this.isStopped) {
+      // Requests made in one turn of the event loop share one round.
+      await new Promise(setImmediate);
+      this.isWanted = false;
+      try {
+        if (await this.work()) this.isWanted = true;
+        this.isFailing = false;
+      } catch (err) {
+        if (!this.isFailing) log.warn({ err }, `${this.name} failed, and will be tried again`);
+        this.isFailing = true;
+        break;
+      }
+    }
+    this.running = undefined;
+    if (!this.isStopped) this.timer = setTimeout(() => this.poke(), this.pauseMs);
+  }
+}

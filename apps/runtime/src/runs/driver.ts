@@ -1,0 +1,307 @@
+import { randomUUID } from 'node:crypto';
+import { effectsOf, type Failure, wakeAt } from '@interlock/interpreter';
+import { inSpan, log, ServiceError } from '@interlock/service';
+import { type Context, context } from '@opentelemetry/api';
+import type { Claim } from '../queue/holdings';
+import { HEARTBEAT_SECONDS } from '../queue/queues';
+import { isPassing } from '../store/database';
+import { type Custody, fence, type Position } from '../store/run-row';
+import { agendaOf, isBusy, unclaimed } from './agenda';
+import { startChildren } from './children';
+import { Draft } from './draft';
+import type { Engine } from './engine';
+import { type CallOwner, OpenCalls } from './open-calls';
+import type { Snapshot } from './snapshot';
+
+/** For this long after a confirmation, no other replica can have waited out the heartbeat. */
+const SURE_MS = (HEARTBEAT_SECONDS - 2) * 1000;
+const RETRY_MS = 250;
+const LONGEST_TIMER_MS = 3_600_000;
+
+const BROKE_DOWN: Failure = {
+  code: 'RUN_PARKED',
+  message: 'The runtime could not drive this run; its log has the cause.',
+};
+
+/** Adds events to a draft, or throws a refusal. It runs again if another commit comes first. */
+export type Command = (draft: Draft) => void | Promise<void>;
+
+/** This replica's hold on a run. */
+interface Hold {
+  readonly claim: Claim;
+  readonly calls: OpenCalls;
+  /** Set when the run is to be parked instead of driven. */
+  fault?: Failure;
+  timer?: NodeJS.Timeout;
+  timerAt?: number;
+  endSpan?: () => void;
+}
+
+/**
+ * Makes every change to one run on this replica, one at a time. While it holds the run's job it
+ * also sends the run's calls. Without the job it only applies commands, for the holder to act on.
+ */
+export class Driver implements CallOwner {
+  snapshot?: Snapshot;
+  trace: Context | undefined;
+  private hold?: Hold;
+  private isStale = true;
+  private isWoken = false;
+  private tasks = 0;
+  private tail: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly runId: string,
+    private readonly engine: Engine,
+  ) {}
+
+  get claim(): Claim | undefined {
+    return this.hold?.claim;
+  }
+
+  isHeld(): boolean {
+    return this.hold !== undefined && performance.now() - this.hold.claim.confirmedAt < SURE_MS;
+  }
+
+  /** Commits a new run. Gives nothing if its idempotency key or its session's turn is taken. */
+  begin(draft: Draft): Promise<Snapshot | undefined> {
+    this.isStale = false;
+    return this.serially(async () => ((await this.commit(draft)) ? this.snapshot : undefined));
+  }
+
+  submit(command: Command): Promise<Snapshot> {
+    return this.serially(async () => {
+      for (;;) {
+        const draft = new Draft(await this.refresh());
+        // A deadline that has passed comes first, however late its job is.
+        const isOverdue = fireTimer(draft);
+        if (!isOverdue) await command(draft);
+        if (draft.base.row.sealed && draft.links.length > 0) {
+          throw new ServiceError('INVALID_MOVE', 'Notes that this run relied on have been erased.');
+        }
+        if ((await this.commit(draft)) && !isOverdue) return this.snapshot ?? draft.base;
+      }
+    });
+  }
+
+  /** Takes the run up under a fetched job. False if that job no longer stands for the run. */
+  adopt(claim: Claim, fault?: Failure): Promise<boolean> {
+    return this.serially(async () => {
+      const snapshot = await this.refresh();
+      if (this.hold || !isClaimedBy(snapshot.row, claim)) return false;
+      this.take(claim, snapshot).fault = fault;
+      this.wake();
+      return true;
+    });
+  }
+
+  /** This replica fetched a job that it had missed heartbeats for. Its calls in flight stand. */
+  renew(retryCount: number): Promise<boolean> {
+    return this.serially(async () => {
+      await this.refresh();
+      const { claim } = this;
+      if (!claim || (await fence(this.engine.db, this.runId, claim.id, retryCount)) === undefined) {
+        return false;
+      }
+      claim.retryCount = retryCount;
+      this.catchUp();
+      return true;
+    });
+  }
+
+  /** Catches up if another replica has changed the run or taken it. */
+  compare({ revision, job, attempt }: Position): void {
+    const row = this.snapshot?.row;
+    if (row?.revision !== revision || row.job !== job || row.attempt !== attempt) this.catchUp();
+  }
+
+  abortCalls(): void {
+    void this.serially(() => Promise.resolve(this.hold?.calls.abort()));
+  }
+
+  wake(): void {
+    if (this.isWoken || !this.hold) return;
+    this.isWoken = true;
+    void this.serially(async () => {
+      this.isWoken = false;
+      try {
+        await this.step();
+      } catch (error) {
+        this.recover(error);
+      }
+    });
+  }
+
+  private catchUp(): void {
+    this.isStale = true;
+    this.wake();
+  }
+
+  private async step(): Promise<void> {
+    while (this.hold) {
+      const snapshot = this.isStale || !this.snapshot ? await this.refresh() : this.snapshot;
+      if (this.hold && (await this.commit(new Draft(snapshot)))) return;
+    }
+  }
+
+  private recover(error: unknown): void {
+    const { hold } = this;
+    if (!hold) return;
+    this.isStale = true;
+    if (isPassing(error)) return void setTimeout(() => this.wake(), RETRY_MS);
+    log.error({ err: error, run_id: this.runId }, 'a run could not be driven');
+    // If even parking fails, the job is left to expire, and counts as a crash.
+    if (hold.fault) return this.letGo();
+    hold.fault = BROKE_DOWN;
+    this.wake();
+  }
+
+  private async refresh(): Promise<Snapshot> {
+    const began = performance.now();
+    this.isStale = false;
+    const snapshot = await this.engine.reader.read(this.runId, this.snapshot).catch((error) => {
+      this.isStale = true;
+      throw error;
+    });
+    if (this.hold && snapshot && isClaimedBy(snapshot.row, this.hold.claim)) {
+      this.hold.claim.confirmedAt = began;
+      if (snapshot.row.revision !== this.snapshot?.row.revision) this.wake();
+    } else if (this.hold) {
+      log.warn({ run_id: this.runId }, 'another replica has taken a run over');
+      this.engine.discard(this.hold.claim);
+      this.letGo();
+    }
+    if (!snapshot) throw new ServiceError('NOT_FOUND', 'There is no such run.');
+    return (this.snapshot = snapshot);
+  }
+
+  /** Completes a draft with all that can be done now, and stores it. False if it lost a race. */
+  private async commit(draft: Draft): Promise<boolean> {
+    const wasHeld = this.hold !== undefined;
+    let landed = false;
+    try {
+      const custody = await this.complete(draft);
+      const began = performance.now();
+      const snapshot = await this.engine.store(draft, custody);
+      if (!snapshot) return false;
+      landed = true;
+      this.snapshot = snapshot;
+      if (this.hold && snapshot !== draft.base) this.hold.claim.confirmedAt = began;
+      if (this.hold && !isClaimedBy(custody, this.hold.claim)) this.letGo();
+      // After a freeze or an outage, look before sending what the commit announced.
+      while (this.hold && !this.isHeld()) await this.confirm();
+      if (this.hold) this.follow(this.hold, snapshot, draft.at);
+      return true;
+    } finally {
+      if (!landed) {
+        this.isStale = true;
+        if (wasHeld) this.hold?.calls.releaseUncommitted(draft.base.run);
+        else this.letGo();
+      }
+    }
+  }
+
+  private async confirm(): Promise<void> {
+    try {
+      await this.refresh();
+    } catch (error) {
+      if (!isPassing(error)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+
+  private async complete(draft: Draft): Promise<Custody> {
+    const { row } = draft.base;
+    const { at } = draft;
+    if (row.sealed || (!this.hold && row.attempt !== null)) return row;
+    if (this.hold?.fault) {
+      draft.apply({ type: 'worker_lost', at });
+      draft.apply({ type: 'parked', at, failure: this.hold.fault });
+      return unclaimed(agendaOf(draft.run), at, { ...row, job: null });
+    }
+    this.hold?.calls.recordOutcomes(draft);
+    fireTimer(draft);
+    if (!this.hold && isBusy(agendaOf(draft.run), at) && this.engine.mayTake(draft.route)) {
+      const { route, bytes } = draft;
+      const claim = { id: randomUUID(), retryCount: 0, route, bytes, confirmedAt: 0 };
+      this.engine.holdings.add(claim);
+      this.take(claim, draft.base);
+    }
+    const { hold } = this;
+    if (!hold) return unclaimed(agendaOf(draft.run), at, row);
+    if (!this.engine.isDraining) {
+      // A child's row is stored on the condition of its parent's, which must therefore exist.
+      if (!draft.birth) await startChildren(draft, this.engine);
+      hold.calls.recordSends(draft);
+    }
+    const agenda = agendaOf(draft.run);
+    const keeps = this.engine.isDraining ? agenda.hasCallInFlight : isBusy(agenda, at);
+    if (keeps) return { job: hold.claim.id, attempt: hold.claim.retryCount, wakeAt: null };
+    return unclaimed(agenda, at, { ...row, job: null });
+  }
+
+  private follow(hold: Hold, { run, bytes }: Snapshot, at: number): void {
+    const { isDraining, holdings } = this.engine;
+    holdings.resize(hold.claim, bytes);
+    hold.calls.follow(run, at, !isDraining);
+    let due = Infinity;
+    for (const effect of effectsOf(run)) {
+      if (effect.kind === 'wake') due = Math.min(due, effect.at);
+      if (isDraining || (effect.kind !== 'send' && effect.kind !== 'start_child')) continue;
+      const { notBefore = 0 } = effect.call;
+      if (notBefore > at || effect.kind === 'start_child') due = Math.min(due, notBefore);
+    }
+    if (due === hold.timerAt) return;
+    clearTimeout(hold.timer);
+    hold.timerAt = due;
+    if (due === Infinity) return;
+    const ring = (): void => {
+      hold.timerAt = undefined;
+      this.wake();
+    };
+    hold.timer = setTimeout(ring, Math.min(Math.max(due - Date.now(), 0), LONGEST_TIMER_MS));
+  }
+
+  private take(claim: Claim, { row }: Snapshot): Hold {
+    const hold: Hold = { claim, calls: new OpenCalls(this.engine.executors, this) };
+    this.hold = hold;
+    const options = {
+      parent: row.trace ?? undefined,
+      attributes: { 'interlock.run_id': row.id, 'interlock.route_id': claim.route },
+    };
+    void inSpan(`run ${claim.route}`, options, async (span) => {
+      this.trace = span && context.active();
+      if (span) await new Promise<void>((resolve) => (hold.endSpan = resolve));
+    });
+    return hold;
+  }
+
+  private letGo(): void {
+    const { hold } = this;
+    if (!hold) return;
+    this.hold = undefined;
+    clearTimeout(hold.timer);
+    hold.calls.abort();
+    hold.endSpan?.();
+    this.engine.holdings.drop(hold.claim);
+  }
+
+  private serially<T>(task: () => Promise<T>): Promise<T> {
+    this.tasks += 1;
+    const result = this.tail.then(task);
+    const finish = (): void => {
+      if (--this.tasks === 0 && !this.hold) this.engine.retire(this);
+    };
+    this.tail = result.then(finish, finish);
+    return result;
+  }
+}
+
+/** A job's first attempt is written to its run only with the first commit under it. */
+const isClaimedBy = ({ job, attempt }: Custody, claim: Claim): boolean =>
+  job === claim.id && (attempt ?? 0) === claim.retryCount;
+
+function fireTimer(draft: Draft): boolean {
+  const isDue = (wakeAt(draft.run) ?? Infinity) <= draft.at;
+  return isDue && draft.apply({ type: 'timer_fired', at: draft.at }).kind === 'advanced';
+}

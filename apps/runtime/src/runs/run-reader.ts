@@ -1,0 +1,85 @@
+import { joinEvent, type Link, linkHash } from '@interlock/history';
+import { reapply, type RunEvent } from '@interlock/interpreter';
+import { LRUCache } from 'lru-cache';
+import type { Database } from '../store/database';
+import type { Plans } from '../store/plans';
+import { readPages } from '../store/read-events';
+import { readRow, type RunRow } from '../store/run-row';
+import { bytesOf, type Snapshot } from './snapshot';
+
+const CACHE_BYTES = 64 * 2 ** 20;
+const CACHE_RUNS = 1000;
+const CACHE_MS = 60_000;
+
+/** A stored event as it is folded. */
+export function eventOf(link: Link, { sealed }: RunRow): RunEvent {
+  const event = joinEvent(link);
+  // The request that was approved may have held notes that have since been erased.
+  return sealed && event.type === 'moved' ? { ...event, request: undefined } : event;
+}
+
+export async function readEvents(db: Database, row: RunRow): Promise<RunEvent[]> {
+  const events: RunEvent[] = [];
+  for await (const links of readPages(db, row.id, 0, row.revision)) {
+    for (const link of links) events.push(eventOf(link, row));
+  }
+  return events;
+}
+
+/** Reads runs as they stand in the store. The cache only spares folding what was folded before. */
+export class RunReader {
+  private readonly cache = new LRUCache<string, Snapshot>({
+    max: CACHE_RUNS,
+    maxSize: CACHE_BYTES,
+    sizeCalculation: ({ bytes }) => bytes,
+    ttl: CACHE_MS,
+  });
+
+  constructor(
+    private readonly db: Database,
+    private readonly plans: Plans,
+  ) {
+    setInterval(() => this.cache.purgeStale(), CACHE_MS).unref();
+  }
+
+  /** Gives nothing for a run that does not exist or was erased. */
+  async read(id: string, known = this.cache.get(id)): Promise<Snapshot | undefined> {
+    const row = await readRow(this.db, id);
+    return row && !row.erasedAt ? this.fold(row, known) : undefined;
+  }
+
+  async fold(row: RunRow, known = this.cache.get(row.id)): Promise<Snapshot> {
+    const snapshot =
+      (known && !row.sealed && (await this.catchUp(row, known))) || (await this.catchUp(row));
+    if (!snapshot) throw new Error(`the history of run ${row.id} does not end at its head`);
+    this.keep(snapshot);
+    return snapshot;
+  }
+
+  keep(snapshot: Snapshot): void {
+    if (snapshot.row.sealed) this.forget(snapshot.row.id);
+    else this.cache.set(snapshot.row.id, snapshot);
+  }
+
+  forget(id: string): void {
+    this.cache.delete(id);
+  }
+
+  /** Gives nothing if the history does not continue what is known, as after a restored backup. */
+  private async catchUp(row: RunRow, known?: Snapshot): Promise<Snapshot | undefined> {
+    const plan = known?.plan ?? (await this.plans.get(row.planDigest));
+    let { run, bytes = 0, at = 0 }: Partial<Snapshot> = known ?? {};
+    let head = known?.row.head;
+    for await (const links of readPages(this.db, row.id, known?.row.revision ?? 0, row.revision)) {
+      if (head && links[0] && linkHash(head, links[0]) !== links[0].hash) return undefined;
+      for (const link of links) {
+        const event = eventOf(link, row);
+        run = reapply(plan.plan, run, event);
+        at = event.at;
+        head = link.hash;
+      }
+      bytes += bytesOf(links);
+    }
+    return run && head === row.head ? { row, plan, run, bytes, at } : undefined;
+  }
+}

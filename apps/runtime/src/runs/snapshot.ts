@@ -1,0 +1,18 @@
+import type { Link } from '@interlock/history';
+import type { Run } from '@interlock/interpreter';
+import type { StoredPlan } from '../store/plans';
+import type { RunRow } from '../store/run-row';
+
+/** A run as it stood after one commit. */
+export interface Snapshot {
+  readonly row: RunRow;
+  readonly plan: StoredPlan;
+  readonly run: Run;
+  /** The size of its history, which bounds what the run holds in memory. */
+  readonly bytes: number;
+  /** The time of its last event. */
+  readonly at: number;
+}
+
+export const bytesOf = (links: readonly Link[]): number =>
+  links.reduce((sum, { payload }) => sum + 200 + (payload?.length ?? 0), 0);

@@ -1,0 +1,171 @@
+import { EVENT_FORMAT } from '@interlock/interpreter';
+import { JOB_SCHEMA, RUN_QUEUE, TIMER_QUEUE } from '../queue/queues';
+import type { Write } from './write';
+
+type Rows = Exclude<keyof Write, 'runId' | 'bytes'>;
+
+const RUN_STATE = `id uuid, status text, state text, reason text, revision int, head bytea, job uuid,
+  attempt int, wake_at float8, at float8, ended bool`;
+
+const LANDED = 'run_id IN (SELECT id FROM landed)';
+
+// The list of ids is redundant, but it holds every plan to the primary key.
+const updated = (rows: string, ids: string): string => `
+  updated AS (
+    UPDATE runtime.runs r
+    SET status = u.status, state = u.state, reason = u.reason, revision = u.revision, head = u.head,
+      job = u.job, attempt = u.attempt, wake_at = u.wake_at, strikes = u.strikes,
+      updated_at = to_timestamp(u.at / 1000),
+      ended_at = CASE WHEN u.ended THEN to_timestamp(u.at / 1000) END
+    FROM json_to_recordset(${rows})
+      u(${RUN_STATE}, was_revision int, was_job uuid, was_attempt int, strikes int)
+    WHERE r.id = ANY(${ids}::uuid[]) AND r.id = u.id AND r.revision = u.was_revision AND NOT r.sealed
+      AND r.job IS NOT DISTINCT FROM u.was_job AND r.attempt IS NOT DISTINCT FROM u.was_attempt
+    RETURNING r.id, CASE WHEN u.job IS DISTINCT FROM u.was_job THEN u.was_job END AS finished_job
+  )`;
+
+const FINISHED_JOBS = `
+  finished_jobs AS (
+    DELETE FROM ${JOB_SCHEMA}.job WHERE name IN ('${RUN_QUEUE}', '${TIMER_QUEUE}')
+      AND id = ANY(ARRAY(SELECT finished_job FROM updated WHERE finished_job IS NOT NULL))
+  )`;
+
+const inserted = (rows: string): string => `
+  inserted AS (
+    INSERT INTO runtime.runs (id, route_id, route_version, plan_digest, initiator, parent_id,
+      start_key, session_id, session_key, first_turn, turn, trace, status, state, reason, revision,
+      head, job, attempt, wake_at, created_at, updated_at, ended_at)
+    SELECT id, route_id, route_version, plan_digest, initiator, parent_id,
+      start_key, session_id, session_key, first_turn, turn, trace, status, state, reason, revision,
+      head, job, attempt, wake_at, to_timestamp(at / 1000), to_timestamp(at / 1000),
+      CASE WHEN ended THEN to_timestamp(at / 1000) END
+    FROM json_to_recordset(${rows}) n(${RUN_STATE}, route_id text, route_version int,
+      plan_digest text, initiator text, parent_id uuid, start_key bytea, session_id text,
+      session_key bytea, first_turn uuid, turn int, trace text)
+    WHERE parent_id IS NULL OR parent_id IN (SELECT id FROM updated)
+    ON CONFLICT DO NOTHING RETURNING id
+  )`;
+
+/** The rows that are stored only with their run's own. */
+const DEPENDANTS: readonly (readonly [Rows, (rows: string) => string])[] = [
+  [
+    'events',
+    (rows) => `
+      events AS (
+        INSERT INTO runtime.events (run_id, seq, format, facts, payload, salt, digest, hash)
+        SELECT run_id, seq, ${EVENT_FORMAT}, facts, payload, salt, digest, hash
+        FROM json_to_recordset(${rows})
+          e(run_id uuid, seq int, facts text, payload text, salt uuid, digest bytea, hash bytea)
+        WHERE ${LANDED}
+      )`,
+  ],
+  [
+    'jobs',
+    (rows) => `
+      jobs AS (
+        INSERT INTO ${JOB_SCHEMA}.job (id, name, data, group_id, state, started_on, heartbeat_on,
+          start_after, keep_until, policy, retry_limit, retry_delay, retry_backoff, retry_delay_max,
+          expire_seconds, deletion_seconds, heartbeat_seconds)
+        SELECT j.id, name, j.data, j.group_id,
+          (CASE WHEN claimed THEN 'active' ELSE 'created' END)::${JOB_SCHEMA}.job_state,
+          CASE WHEN claimed THEN now() END, CASE WHEN claimed THEN now() END,
+          due, due + q.retention_seconds * interval '1s', q.policy, q.retry_limit, q.retry_delay,
+          q.retry_backoff, q.retry_delay_max, q.expire_seconds, q.deletion_seconds, q.heartbeat_seconds
+        FROM json_to_recordset(${rows})
+            j(run_id uuid, id uuid, name text, data jsonb, group_id text, claimed bool, wake_at float8)
+          JOIN ${JOB_SCHEMA}.queue q USING (name),
+          coalesce(to_timestamp(wake_at / 1000), now()) due
+        WHERE ${LANDED}
+      )`,
+  ],
+  [
+    'deciders',
+    (rows) => `
+      decider_rows AS (
+        SELECT * FROM json_to_recordset(${rows}) d(run_id uuid, audience bytea, route_id text,
+          member text, claims text[], status text, barred text[], barred_now text[])
+        WHERE ${LANDED}
+      ), audiences AS (
+        INSERT INTO runtime.audiences (id, route_id, member, claims)
+        SELECT DISTINCT audience, route_id, member, claims FROM decider_rows ORDER BY audience
+        ON CONFLICT DO NOTHING
+      ), deciders AS (
+        INSERT INTO runtime.deciders (run_id, audience, status, barred, barred_now)
+        SELECT run_id, audience, status, barred, barred_now FROM decider_rows
+        ON CONFLICT (run_id, audience) DO UPDATE
+        SET status = excluded.status, barred = excluded.barred, barred_now = excluded.barred_now
+      )`,
+  ],
+  [
+    'memories',
+    (rows) => `
+      memories AS (
+        INSERT INTO runtime.memories
+          (run_id, ended_at, first_turn, turn, session_notes, recall_key, recall_notes)
+        SELECT run_id, to_timestamp(at / 1000), first_turn, turn, session_notes, recall_key,
+          recall_notes
+        FROM json_to_recordset(${rows}) m(run_id uuid, at float8, first_turn uuid, turn int,
+          session_notes text, recall_key bytea, recall_notes text)
+        WHERE ${LANDED}
+        ON CONFLICT (run_id) DO UPDATE
+        SET ended_at = excluded.ended_at, first_turn = excluded.first_turn,
+          session_notes = excluded.session_notes,
+          recall_key = excluded.recall_key, recall_notes = excluded.recall_notes
+      )`,
+  ],
+  [
+    'recollections',
+    (rows) => `
+      recollections AS (
+        INSERT INTO runtime.recollections (source, run_id, seq)
+        SELECT source, run_id, seq
+        FROM json_to_recordset(${rows}) c(source uuid, run_id uuid, seq int) WHERE ${LANDED}
+      )`,
+  ],
+];
+
+const NO_RUNS = (name: string): string => `${name} AS (SELECT NULL::uuid AS id WHERE false)`;
+
+const texts = new Map<string, string>();
+
+/**
+ * One statement for many writes. It gives the ids of the runs whose write landed, and a write that
+ * did not land stores nothing. Tables that no write needs are left out, as each has its price.
+ */
+export function commitStatement(writes: readonly Write[]): { text: string; values: unknown[] } {
+  const values: unknown[] = [];
+  const parts: (() => string)[] = [];
+  let shape = '';
+  const add = (name: string, part: (rows: string) => string, rows: readonly object[]): boolean => {
+    if (rows.length === 0) return false;
+    const position = values.push(JSON.stringify(rows));
+    parts.push(() => part(`$${position}`));
+    shape += ` ${name}`;
+    return true;
+  };
+
+  const updates = writes.flatMap((write) => write.updates);
+  if (add('updates', (rows) => updated(rows, '$2'), updates)) {
+    values.push(`{${updates.map(({ id }) => id).join()}}`);
+  } else {
+    parts.push(() => NO_RUNS('updated'));
+  }
+  if (updates.some(({ job, was_job }) => was_job !== null && job !== was_job)) {
+    parts.push(() => FINISHED_JOBS);
+    shape += ' finished';
+  }
+  const inserts = writes.flatMap((write) => write.inserts);
+  if (!add('inserts', inserted, inserts)) parts.push(() => NO_RUNS('inserted'));
+  parts.push(() => 'landed AS (SELECT id FROM updated UNION ALL SELECT id FROM inserted)');
+  for (const [name, part] of DEPENDANTS) {
+    add(
+      name,
+      part,
+      writes.flatMap((write): object[] => write[name]),
+    );
+  }
+
+  let text = texts.get(shape);
+  if (!text) texts.set(shape, (text = `WITH ${parts.map((part) => part()).join()} TABLE landed`));
+  return { text, values };
+}

@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { log } from '@interlock/service';
+import { commitStatement } from './commit-statement';
+import { type Database, isPassing } from './database';
+import type { Write } from './write';
+
+const GROUP_BYTES = 2 ** 20;
+const STATEMENTS_AT_ONCE = 3;
+const RETRY_MS = 200;
+
+const WAS_STORED = `
+  SELECT FROM runtime.events WHERE run_id = $1 AND seq = $2 AND hash = $3
+  UNION ALL SELECT FROM runtime.runs WHERE id = $1 AND job = $4`;
+
+interface Pending {
+  readonly write: Write;
+  readonly bytes: number;
+  resolve(landed: boolean): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Groups commits. Writes that arrive while a statement is in flight leave together in the next, so
+ * there is no timer and a lone run never waits.
+ */
+export class Committer {
+  private readonly queue: Pending[] = [];
+  private queuedBytes = 0;
+  private senders = 0;
+  private retrying = 0;
+
+  constructor(private readonly db: Database) {}
+
+  get isStalled(): boolean {
+    return this.retrying > 0;
+  }
+
+  /**
+   * Resolves to whether the write landed; it did not if its run has changed since it was read. This
+   * outlasts any outage, since giving up would leave the writer not knowing.
+   */
+  commit(write: Write): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      const { bytes } = write;
+      this.queue.push({ write, bytes, resolve, reject });
+      this.queuedBytes += bytes;
+      const isBacklogged = this.queuedBytes > GROUP_BYTES && this.senders < STATEMENTS_AT_ONCE;
+      if (this.senders > 0 && !isBacklogged) return;
+      this.senders += 1;
+      setImmediate(() => void this.sendNext());
+    });
+  }
+
+  private async sendNext(): Promise<void> {
+    let count = 0;
+    let bytes = 0;
+    for (const pending of this.queue) {
+      if (count > 0 && bytes + pending.bytes > GROUP_BYTES) break;
+      count += 1;
+      bytes += pending.bytes;
+    }
+    this.queuedBytes -= bytes;
+    if (count > 0) await this.send(this.queue.splice(0, count), false);
+    if (this.queue.length > 0) setImmediate(() => void this.sendNext());
+    else this.senders -= 1;
+  }
+
+  /** Sending again is safe: the conditions that fence other writers also refuse a second copy. */
+  private async send(group: readonly Pending[], inDoubt: boolean): Promise<void> {
+    for (let failures = 0; ; failures++) {
+      try {
+        const landed = await this.store(group, inDoubt || failures > 0);
+        return group.forEach((pending) => pending.resolve(landed.has(pending.write.runId)));
+      } catch (error) {
+        if (!isPassing(error)) return await this.isolate(group, error, inDoubt || failures > 0);
+        if (failures === 0) log.warn({ err: error }, 'a commit failed, and will be sent again');
+      }
+      // One failure may be only a connection that broke while idle.
+      if (failures === 0) continue;
+      this.retrying += 1;
+      await sleep(RETRY_MS);
+      this.retrying -= 1;
+    }
+  }
+
+  private async store(group: readonly Pending[], inDoubt: boolean): Promise<Set<string>> {
+    const { text, values } = commitStatement(group.map(({ write }) => write));
+    const rows = await this.db.prepared<{ id: string }>(text, values);
+    const landed = new Set(rows.map(({ id }) => id));
+    if (!inDoubt) return landed;
+    for (const { write } of group) {
+      if (!landed.has(write.runId) && (await this.wasStored(write))) landed.add(write.runId);
+    }
+    return landed;
+  }
+
+  /** Whether a copy whose reply was lost is what the repeat ran into. */
+  private async wasStored({ runId, events, jobs }: Write): Promise<boolean> {
+    const event = events.findLast(({ run_id }) => run_id === runId);
+    const job = jobs.find(({ run_id }) => run_id === runId);
+    const rows = await this.db.query(WAS_STORED, [runId, event?.seq, event?.hash, job?.id]);
+    return rows.length > 0;
+  }
+
+  /** Halves a group that Postgres refused, until only the write at fault fails. */
+  private async isolate(
+    group: readonly Pending[],
+    error: unknown,
+    inDoubt: boolean,
+  ): Promise<void> {
+    if (group.length === 1) return group[0]?.reject(error);
+    const half = group.length >> 1;
+    await this.send(group.slice(0, half), inDoubt);
+    await this.send(group.slice(half), inDoubt);
+  }
+}

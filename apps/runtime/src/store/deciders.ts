@@ -1,0 +1,69 @@
+import { awaitedAudiences, awaitsInitiator, type Caller, type Run } from '@interlock/interpreter';
+import { keyOf } from './database';
+import type { DeciderRow } from './write';
+
+/** Names come from tokens and from users' data. Quoted, any of them fits a text column. */
+export const quoted = (name: string): string => JSON.stringify(name);
+
+const roleMember = (role: string): string => `role:${quoted(role)}`;
+const subjectMember = (sub: string): string => `sub:${quoted(sub)}`;
+
+/** The members that a caller counts as. A role decides nothing unless a person holds it. */
+export const membersOf = ({ sub, roles, human }: Caller): string[] => [
+  subjectMember(sub),
+  ...(human ? roles.map(roleMember) : []),
+];
+
+/** Someone is barred only if every audience with this role and these claims bars them. */
+const barredByBoth = (known: readonly string[] | null | undefined, barred: string[]): string[] =>
+  known ? barred.filter((sub) => known.includes(sub)) : barred;
+
+/** The index form of `canSee` and of who can move now. */
+function decidersOf(route_id: string, run: Run): Map<string, DeciderRow> {
+  const rows = new Map<string, DeciderRow>();
+  const add = (member: string, needs: readonly string[], bars: readonly string[]): DeciderRow => {
+    const claims = needs.map(quoted).sort();
+    const audience = keyOf(route_id, member, claims);
+    const known = rows.get(audience);
+    const barred = barredByBoth(known?.barred, bars.map(quoted));
+    const row = { run_id: run.id, audience, route_id, member, claims, status: run.status, barred };
+    const merged = { ...row, barred_now: known?.barred_now ?? null };
+    rows.set(audience, merged);
+    return merged;
+  };
+
+  for (const { roles, claims, barred } of new Set(run.audiences)) {
+    for (const role of roles) add(roleMember(role), claims, barred);
+  }
+  for (const sub of new Set(run.moves.map(({ by }) => by))) {
+    if (sub !== run.initiator) add(subjectMember(sub), [], []);
+  }
+  for (const { roles, claims, barred } of awaitedAudiences(run)) {
+    for (const role of roles) {
+      const row = add(roleMember(role), claims, barred);
+      row.barred_now = barredByBoth(row.barred_now, barred.map(quoted));
+    }
+  }
+  // Lists find a run by its initiator already, so this row is only for the inbox and has no status.
+  if (awaitsInitiator(run)) {
+    Object.assign(add(subjectMember(run.initiator), [], []), { status: '', barred_now: [] });
+  }
+  return rows;
+}
+
+export function changedDeciders(route: string, before: Run | undefined, after: Run): DeciderRow[] {
+  const isSame =
+    before?.status === after.status &&
+    before.decision === after.decision &&
+    before.audiences === after.audiences &&
+    before.moves === after.moves;
+  if (isSame || after.decisions === 0) return [];
+  const stored = before ? decidersOf(route, before) : new Map<string, DeciderRow>();
+  const rows = decidersOf(route, after);
+  for (const [audience, row] of stored) {
+    if (!rows.has(audience)) rows.set(audience, { ...row, barred_now: null });
+  }
+  return [...rows.values()].filter(
+    (row) => JSON.stringify(row) !== JSON.stringify(stored.get(row.audience)),
+  );
+}

@@ -1,0 +1,117 @@
+import { type Migration, sql } from 'kysely';
+
+const migration = (statements: string): Migration => ({
+  up: async (db) => void (await sql.raw(statements).execute(db)),
+});
+
+/** Applied in the order of their names. One that has been released never changes. */
+export const MIGRATIONS: Record<string, Migration> = {
+  '0001-runs': migration(`
+    CREATE TABLE runtime.plans (
+      digest text PRIMARY KEY,
+      text text NOT NULL
+    );
+
+    -- A step changes no indexed column, and finds room in its page, so it touches no index.
+    CREATE TABLE runtime.runs (
+      id uuid PRIMARY KEY,
+      route_id text COLLATE "C" NOT NULL,
+      route_version integer NOT NULL,
+      plan_digest text NOT NULL,
+      initiator text COLLATE "C" NOT NULL,
+      parent_id uuid,
+      start_key bytea,
+      session_id text COLLATE "C",
+      session_key bytea,
+      first_turn uuid,
+      turn integer,
+      trace text,
+      status text COLLATE "C" NOT NULL,
+      state text NOT NULL,
+      reason text COLLATE "C",
+      revision integer NOT NULL,
+      head bytea NOT NULL,
+      job uuid,
+      attempt integer,
+      wake_at double precision,
+      strikes integer NOT NULL DEFAULT 0,
+      sealed boolean NOT NULL DEFAULT false,
+      created_at timestamptz NOT NULL,
+      updated_at timestamptz NOT NULL,
+      ended_at timestamptz,
+      erased_at timestamptz,
+      erased_by text,
+      remains text
+    ) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+
+    CREATE UNIQUE INDEX runs_start_key ON runtime.runs (start_key) WHERE start_key IS NOT NULL;
+    CREATE UNIQUE INDEX runs_turn ON runtime.runs (session_key, turn) WHERE session_key IS NOT NULL;
+    CREATE UNIQUE INDEX runs_open_turn ON runtime.runs (session_key)
+      WHERE session_key IS NOT NULL AND ended_at IS NULL;
+    CREATE INDEX runs_status ON runtime.runs (status, id);
+    CREATE INDEX runs_route ON runtime.runs (route_id, status, id);
+    CREATE INDEX runs_initiator ON runtime.runs (initiator, status, id);
+    CREATE INDEX runs_session ON runtime.runs (session_id, status, id) WHERE session_id IS NOT NULL;
+    CREATE INDEX runs_parent ON runtime.runs (parent_id) WHERE parent_id IS NOT NULL;
+    CREATE INDEX runs_reason ON runtime.runs (reason) WHERE reason IS NOT NULL;
+    CREATE INDEX runs_retained ON runtime.runs (ended_at)
+      WHERE ended_at IS NOT NULL AND erased_at IS NULL AND parent_id IS NULL;
+
+    -- JSON is kept as text: jsonb would refuse NUL, reorder keys and so break the hashes.
+    CREATE TABLE runtime.events (
+      run_id uuid NOT NULL,
+      seq integer NOT NULL,
+      format smallint NOT NULL,
+      facts text NOT NULL,
+      payload text,
+      salt uuid,
+      digest bytea,
+      hash bytea NOT NULL,
+      PRIMARY KEY (run_id, seq)
+    );
+
+    -- Each kind of caller that decides something on a route. A caller belongs to few of them.
+    CREATE TABLE runtime.audiences (
+      id bytea PRIMARY KEY,
+      route_id text NOT NULL,
+      member text NOT NULL,
+      claims text[] NOT NULL
+    );
+    CREATE INDEX audiences_member ON runtime.audiences (member);
+
+    -- barred_now is null unless the run waits for this audience.
+    CREATE TABLE runtime.deciders (
+      run_id uuid NOT NULL,
+      audience bytea NOT NULL,
+      status text COLLATE "C" NOT NULL,
+      barred text[] NOT NULL,
+      barred_now text[],
+      PRIMARY KEY (run_id, audience)
+    ) WITH (autovacuum_vacuum_scale_factor = 0.02);
+    CREATE INDEX deciders_seen ON runtime.deciders (audience, status, run_id);
+    CREATE INDEX deciders_inbox ON runtime.deciders (audience, run_id) WHERE barred_now IS NOT NULL;
+
+    CREATE TABLE runtime.memories (
+      run_id uuid PRIMARY KEY,
+      ended_at timestamptz NOT NULL,
+      first_turn uuid,
+      turn integer,
+      session_notes text,
+      recall_key bytea,
+      recall_notes text
+    );
+    CREATE INDEX memories_session ON runtime.memories (first_turn, turn)
+      WHERE first_turn IS NOT NULL;
+    CREATE INDEX memories_recall ON runtime.memories (recall_key, ended_at, run_id)
+      WHERE recall_key IS NOT NULL;
+
+    -- Where each memory was copied. The foreign key settles the race of a start with an erasure.
+    CREATE TABLE runtime.recollections (
+      source uuid NOT NULL CONSTRAINT recollections_source REFERENCES runtime.memories,
+      run_id uuid NOT NULL,
+      seq integer NOT NULL,
+      PRIMARY KEY (source, run_id, seq)
+    );
+    CREATE INDEX recollections_run ON runtime.recollections (run_id);
+  `),
+};
