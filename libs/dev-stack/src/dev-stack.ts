@@ -8,7 +8,7 @@ import type { DevStackOptions } from './options';
 import { OPERATOR } from './personas';
 import { reservePorts } from './ports';
 import { type Postgres, startPostgres } from './postgres/postgres';
-import { type DefinitionFile, publish, publishedAccess } from './publishing';
+import { call, type DefinitionFile, publish, publishedAccess } from './publishing';
 import type { Service } from './service';
 import { choosePublicAddresses, type PublicAddresses, Services } from './services';
 import type { Supervised } from './supervised';
@@ -130,7 +130,10 @@ async function assemble(options: DevStackOptions, undo: Undo[]): Promise<Omit<Pa
     keys,
     port: await ports.take(),
     consoleUrl: front.url,
-    access: async () => publishedAccess(front.url, await mintToken(keys.tokenKey, OPERATOR)),
+    async access() {
+      const token = await mintToken(keys.tokenKey, OPERATOR);
+      return publishedAccess((path) => call(`${front.url}${path}`, token));
+    },
   });
   await issuer.listen();
   undo.push(() => issuer.close());

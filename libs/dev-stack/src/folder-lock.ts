@@ -38,6 +38,7 @@ export async function lockFolder(folder: DataFolder): Promise<() => Promise<void
       `another dev stack${which} is using ${folder.path}; stop it, or choose another folder with --data`,
     );
   });
+  folder.removeStatus();
   const spares = [
     reapOnDeath({ path: lockfilePath }),
     reapOnDeath({ path: folder.file('dev.json') }),

@@ -5,7 +5,7 @@ export * from './personas';
 export { type PortBlock, reservePorts } from './ports';
 export { Postgres, type PostgresOptions, startPostgres } from './postgres/postgres';
 export { packageRoot, programOf } from './programs';
-export { type DefinitionFile, Refused } from './publishing';
+export { type DefinitionFile, publishedAccess, Refused } from './publishing';
 export { type Env, Service } from './service';
 export * from './stack-error';
 export { Supervised } from './supervised';

@@ -9,15 +9,18 @@ export interface DefinitionFile {
 
 /** The front door refused one of the stack's own calls. */
 export class Refused extends Error {
+  readonly code: Problem['code'];
+
   constructor(readonly problem: Problem) {
     const places = (problem.problems ?? []).map(
       ({ file, line, column, code, message }) => `${file}:${line}:${column}: ${code} ${message}`,
     );
-    super([`${problem.code} ${problem.detail}`, ...places].join('\n'));
+    super([`${problem.code}: ${problem.detail}`, ...places].join('\n'));
+    this.code = problem.code;
   }
 }
 
-async function call<Reply>(url: string, token: string, body?: object): Promise<Reply> {
+export async function call<Reply>(url: string, token: string, body?: object): Promise<Reply> {
   const response = await fetch(url, {
     headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
     ...(body && { method: 'POST', body: JSON.stringify(body) }),
@@ -39,10 +42,13 @@ function gateRolesIn(value: unknown): string[] {
   return [...own, ...Object.values(value).flatMap(gateRolesIn)];
 }
 
-export async function publishedAccess(url: string, token: string): Promise<Access> {
-  const { routes } = await call<RouteList>(`${url}/v1/routes`, token);
+/** Reads what the published routes ask of people, through `get`. */
+export async function publishedAccess(
+  get: <Reply>(path: string) => Promise<Reply>,
+): Promise<Access> {
+  const { routes } = await get<RouteList>('/v1/routes');
   const details = await Promise.all(
-    routes.map(({ route_id }) => call<RouteDetail>(`${url}/v1/routes/${route_id}`, token)),
+    routes.map(({ route_id }) => get<RouteDetail>(`/v1/routes/${route_id}`)),
   );
   const workflows = details.flatMap(({ documents }) =>
     documents.filter(({ kind }) => kind === 'workflow'),

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { realpathSync } from 'node:fs';
-import { chmod, cp, mkdtemp, rm } from 'node:fs/promises';
+import { chmod, cp, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -63,8 +63,9 @@ export async function embeddedBinaries(): Promise<Binaries | undefined> {
   const spare = reapOnDeath({ path: copy });
   await cp(source, copy, { recursive: true, verbatimSymlinks: true });
   spawnSync(process.execPath, [realpathSync(join(copy, 'scripts', 'hydrate-symlinks.js'))]);
-  await chmod(copy, 0o755);
-  spawnSync('chmod', ['-R', 'a+rX', copy]);
+  // npm unpacks under the user's umask.
+  for (const name of ['.', ...(await readdir(copy, { recursive: true }))])
+    await chmod(join(copy, name), 0o755);
   return {
     folder: join(copy, 'native', 'bin'),
     release: () => rm(copy, { recursive: true, force: true }).then(spare),

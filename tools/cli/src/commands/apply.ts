@@ -1,0 +1,16 @@
+import type { ApplyResult } from '@interlock/api';
+import { readDefinitions } from '../files/project';
+import { findServer, type RemoteOptions } from '../remote/server';
+import { printChanges } from '../terminal/changes';
+import { out } from '../terminal/print';
+
+export async function apply(
+  paths: string[],
+  options: RemoteOptions & { dryRun?: boolean },
+): Promise<void> {
+  const body = { files: await readDefinitions(paths), dry_run: options.dryRun };
+  const api = await findServer(options).api();
+  const { text, value } = await api.call<ApplyResult>('/v1/apply', { body, repeatable: true });
+  if (options.json) out.json(text);
+  else printChanges(value);
+}

@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import type { RunView } from '@interlock/api';
+import { EXIT, type ExitCode, Failure } from '../failure';
+import { readJsonOption } from '../files/text';
+import { isUnavailable, path } from '../remote/api';
+import { findServer } from '../remote/server';
+import { findMovers } from '../runs/movers';
+import { type DriveOptions, followRun } from '../runs/report';
+import { dim, err } from '../terminal/print';
+
+interface RunOptions extends DriveOptions {
+  readonly goal: string;
+  readonly session?: string;
+  readonly key?: string;
+  readonly routeVersion?: number;
+}
+
+interface MoveOptions extends DriveOptions {
+  readonly args?: string;
+  readonly comment?: string;
+  readonly decision?: string;
+}
+
+const exitCodeOf = ({ status }: RunView): ExitCode =>
+  ['failed', 'rejected', 'cancelled'].includes(status) ? EXIT.badEnding : EXIT.ok;
+
+export async function run(route: string, options: RunOptions): Promise<ExitCode> {
+  const { key = randomUUID() } = options;
+  const body = {
+    route_id: route,
+    route_version: options.routeVersion,
+    goal: await readJsonOption('--goal', options.goal, 'INVALID_GOAL'),
+    session_id: options.session,
+    idempotency_key: key,
+  };
+  const server = findServer(options);
+  const api = await server.api('requester');
+  try {
+    const started = await api.call<RunView>('/v1/runs?wait=0', { body, repeatable: true });
+    return exitCodeOf(await followRun(server, api, started, options));
+  } catch (error) {
+    if (isUnavailable(error))
+      err.line(`The run may have started. To be sure of only one, repeat with --key ${key}`);
+    throw error;
+  }
+}
+
+export async function move(runId: string, name: string, options: MoveOptions): Promise<ExitCode> {
+  const { args, comment } = options;
+  const given =
+    args === undefined ? undefined : await readJsonOption('--args', args, 'INVALID_ARGUMENTS');
+  const server = findServer(options);
+  let api = await server.api();
+  const current = await api.get<RunView>(path`/v1/runs/${runId}`);
+  const decision = options.decision ?? current.decision?.id;
+  if (decision === undefined) {
+    throw new Failure('DECISION_CLOSED', `the run is ${current.status}, and waits for no decision`);
+  }
+  if (server.choosesCaller) {
+    const movers = await findMovers(server, current);
+    const mover = movers.find(({ moves }) => moves.some(({ move }) => move === name)) ?? movers[0];
+    if (mover) err.line(dim(`acting as ${mover.name}`));
+    api = mover?.api ?? api;
+  }
+  const moved = await api.call<RunView>(path`/v1/runs/${runId}/moves?wait=0`, {
+    body: { decision_id: decision, move: name, arguments: given, comment },
+    repeatable: true,
+  });
+  // A rejection is often what the move was for.
+  const { status } = await followRun(server, api, moved, options);
+  return status === 'failed' ? EXIT.badEnding : EXIT.ok;
+}
+
+async function act(
+  runId: string,
+  action: 'cancel' | 'resume',
+  options: DriveOptions,
+): Promise<RunView> {
+  const server = findServer(options);
+  const api = await server.api();
+  const reply = await api.call<RunView>(path`/v1/runs/${runId}/${action}?wait=0`, {
+    body: {},
+    // A second resume would take up a run that has failed again.
+    repeatable: action === 'cancel',
+  });
+  return followRun(server, api, reply, options);
+}
+
+export async function cancel(runId: string, options: DriveOptions): Promise<ExitCode> {
+  const { status } = await act(runId, 'cancel', options);
+  return status === 'completed' ? EXIT.badEnding : EXIT.ok;
+}
+
+export const resume = async (runId: string, options: DriveOptions): Promise<ExitCode> =>
+  exitCodeOf(await act(runId, 'resume', options));

@@ -1,0 +1,86 @@
+import type { RunList, RunSummary, RunView, TimelinePage } from '@interlock/api';
+import { writeJson } from '@interlock/json';
+import { path, query } from '../remote/api';
+import { findServer, type RemoteOptions } from '../remote/server';
+import { printHeading, printStanding, printStep, printValue, statusOf } from '../runs/print-run';
+import { followRun, printNextMoves } from '../runs/report';
+import { counted, dim, err, out } from '../terminal/print';
+
+const LARGEST_PAGE = 100;
+
+interface RunsOptions extends RemoteOptions {
+  readonly route?: string;
+  readonly status?: string;
+  readonly session?: string;
+  readonly awaiting?: boolean;
+  readonly limit: number;
+}
+
+interface ShowOptions extends RemoteOptions {
+  readonly follow?: boolean;
+  readonly output?: string;
+}
+
+export async function runs(options: RunsOptions): Promise<void> {
+  const { route, status, session, awaiting, limit } = options;
+  const api = await findServer(options).api(awaiting ? 'approver-a' : undefined);
+  const filter = {
+    route_id: route,
+    status,
+    session_id: session,
+    awaiting: awaiting ? 'me' : undefined,
+  };
+  const found: RunSummary[] = [];
+  let next: string | undefined;
+  do {
+    const paging = { page_size: Math.min(limit - found.length, LARGEST_PAGE), page_token: next };
+    const page = await api.get<RunList>(`/v1/runs${query({ ...filter, ...paging })}`);
+    found.push(...page.runs);
+    next = page.next_page_token;
+  } while (next && found.length < limit);
+
+  if (options.json) return out.json(writeJson({ runs: found, next_page_token: next }));
+  if (found.length === 0) return out.line('No runs.');
+  out.table(
+    ['RUN', 'ROUTE', 'STATUS', 'STATE', 'STARTED', 'BY'],
+    found.map((run) => [
+      run.run_id,
+      `${run.route_id} v${run.route_version}`,
+      statusOf(run.status),
+      run.state,
+      run.created_at.replace(/\.\d+/, ''),
+      run.initiator,
+    ]),
+  );
+  if (next) err.line(dim('There are more; raise --limit to see them.'));
+}
+
+export async function show(runId: string, options: ShowOptions): Promise<void> {
+  const server = findServer(options);
+  const api = await server.api();
+  if (options.output !== undefined) {
+    return out.json((await api.call(path`/v1/runs/${runId}/outputs/${options.output}`)).text);
+  }
+  const reply = await api.call<RunView>(path`/v1/runs/${runId}`);
+  if (options.follow) return void (await followRun(server, api, reply, options));
+  if (options.json) return out.json(reply.text);
+
+  const run = reply.value;
+  const timeline = await api.get<TimelinePage>(path`/v1/runs/${runId}/timeline?page_size=1`);
+  printHeading(run);
+  out.line(dim('started:'), run.created_at, 'by', run.initiator);
+  if (run.parent_run_id) out.line(dim('parent:'), run.parent_run_id);
+  if (run.goal !== undefined) printValue('goal', run.goal);
+  out.line(dim('path:'));
+  timeline.path.forEach(printStep);
+  for (const [name, output] of Object.entries(run.outputs)) printValue(`outputs.${name}`, output);
+  for (const child of run.children ?? []) out.line(dim(`child of ${child.step}:`), child.run_id);
+  const { model_calls, input_tokens, output_tokens } = run.usage;
+  out.line(
+    dim('usage:'),
+    `${counted(model_calls, 'model call')},`,
+    counted(input_tokens + output_tokens, 'token'),
+  );
+  printStanding(run);
+  await printNextMoves(server, run);
+}

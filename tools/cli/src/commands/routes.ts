@@ -1,0 +1,55 @@
+import type { RouteDetail, RouteList } from '@interlock/api';
+import { path, query } from '../remote/api';
+import { findServer, type RemoteOptions } from '../remote/server';
+import { bold, out } from '../terminal/print';
+
+interface GraphOptions extends RemoteOptions {
+  readonly routeVersion?: number;
+  readonly from?: string[];
+}
+
+export async function routes(options: RemoteOptions): Promise<void> {
+  const api = await findServer(options).api();
+  const { text, value } = await api.call<RouteList>('/v1/routes');
+  if (options.json) return out.json(text);
+  if (value.routes.length === 0) return out.line('No routes. Publish some with `interlock apply`.');
+  out.table(
+    ['ROUTE', 'ACTIVE', 'LATEST', 'CLAIMS', 'DESCRIPTION'],
+    value.routes.map((route) => [
+      route.route_id,
+      `v${route.active_version}`,
+      `v${route.latest_version}`,
+      route.required_claims.join(','),
+      route.description?.trim().replace(/\s+/g, ' '),
+    ]),
+  );
+}
+
+export async function activate(
+  route: string,
+  version: number,
+  options: RemoteOptions,
+): Promise<void> {
+  const api = await findServer(options).api();
+  const { text } = await api.call(path`/v1/routes/${route}/activate`, {
+    body: { version },
+    repeatable: true,
+  });
+  if (options.json) out.json(text);
+  else out.line(bold(route), `v${version} is active. Runs under way keep their own version.`);
+}
+
+export async function graph(route: string, options: GraphOptions): Promise<void> {
+  let drawn: Pick<RouteDetail, 'graph' | 'mermaid'>;
+  if (options.from) {
+    const { compileRoute } = await import('../files/project');
+    drawn = await compileRoute(route, options.from);
+  } else {
+    const api = await findServer(options).api();
+    drawn = await api.get<RouteDetail>(
+      path`/v1/routes/${route}` + query({ version: options.routeVersion }),
+    );
+  }
+  if (options.json) out.json(JSON.stringify(drawn.graph));
+  else out.block(drawn.mermaid);
+}

@@ -1,0 +1,14 @@
+import { type Identity, mintToken } from '@interlock/dev-stack';
+import { Failure } from '../failure';
+import { findDataFolder } from '../remote/local-stack';
+import { out } from '../terminal/print';
+
+export async function token({ data, ...identity }: Identity & { data?: string }): Promise<void> {
+  const folder = findDataFolder(data, 'keys.json');
+  const keys = folder.readKeys();
+  if (!keys) {
+    const message = `no dev stack has run on ${folder.path}; start one with \`interlock dev\`, or name its folder with --data`;
+    throw new Failure('NO_DEV_STACK', message);
+  }
+  out.line(await mintToken(keys.tokenKey, identity));
+}

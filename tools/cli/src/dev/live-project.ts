@@ -1,0 +1,101 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { devNull } from 'node:os';
+import { resolve } from 'node:path';
+import { type DevStack, Refused } from '@interlock/dev-stack';
+import { loadSettings } from '@interlock/settings';
+import { findDefinitions } from '../files/project';
+import { printChanges } from '../terminal/changes';
+import { reportFailure } from '../terminal/failures';
+import { counted, dim, err, out, yellow } from '../terminal/print';
+import { printProblem } from '../terminal/problems';
+
+const RETRY_MS = 1_000;
+
+/** Keeps a dev stack in step with the settings and definitions in a folder. */
+export class LiveProject {
+  #settings: string | undefined;
+  #definitions: string | undefined;
+  #queue = Promise.resolve();
+
+  constructor(private readonly folder: string) {}
+
+  get settingsFile(): string {
+    const path = resolve(this.folder, 'interlock.yaml');
+    return existsSync(path) ? path : devNull;
+  }
+
+  /** Whether the settings have changed since they were last taken. Throws if they are wrong. */
+  takeSettings(): boolean {
+    const text = readFileSync(this.settingsFile, 'latin1');
+    if (text === this.#settings) return false;
+    // The stack brings its own issuer and audit key, so production's need not be at hand.
+    const variables = { ...process.env, INTERLOCK_DEV_JWKS_URL: 'http://127.0.0.1/' };
+    const sections = [
+      'services',
+      'models',
+      'scripts',
+      'limits',
+      'front_door',
+      'runtime',
+      'callback',
+    ] as const;
+    loadSettings(this.settingsFile, sections, variables);
+    this.#settings = text;
+    return true;
+  }
+
+  /** One at a time, so that an older state of the folder never lands after a newer one. */
+  sync(stack: DevStack, signal: AbortSignal): Promise<void> {
+    return (this.#queue = this.#queue.then(async () => {
+      if (signal.aborted) return;
+      try {
+        await this.#syncSettings(stack);
+        await this.#syncDefinitions(stack);
+      } catch (error) {
+        if (signal.aborted) return;
+        if (isPassing(error)) setTimeout(() => void this.sync(stack, signal), RETRY_MS).unref();
+        else this.#complain(error);
+      }
+    }));
+  }
+
+  async #syncSettings(stack: DevStack): Promise<void> {
+    if (!this.takeSettings()) return;
+    out.line('The settings changed. Restarting the services…');
+    this.#definitions = undefined;
+    await stack.restartServices();
+  }
+
+  async #syncDefinitions(stack: DevStack): Promise<void> {
+    const files = await findDefinitions([this.folder]);
+    const state = JSON.stringify(files);
+    // Applying again what has not changed would undo an `activate`.
+    if (state === this.#definitions) return;
+    const isFirst = this.#definitions === undefined;
+    if (files.length === 0) out.line(dim(`No definitions under ${this.folder} yet.`));
+    else {
+      const result = await stack.apply(files);
+      const routes = result.changes.filter(({ kind }) => kind === 'route').length;
+      if (!isFirst) printChanges(result);
+      else {
+        for (const warning of result.warnings) printProblem(err, warning);
+        out.line(`Applied ${counted(routes, 'route')} from ${this.folder}`);
+      }
+    }
+    this.#definitions = state;
+  }
+
+  #complain(error: unknown): void {
+    const problems = error instanceof Refused ? error.problem.problems : undefined;
+    if (problems) for (const problem of problems) printProblem(err, problem);
+    else reportFailure(error);
+    err.line(yellow('Nothing was applied. The last good version stays live.'));
+    this.#definitions = '';
+  }
+}
+
+/** A service is on its way back. */
+const isPassing = (error: unknown): boolean =>
+  error instanceof Refused
+    ? error.code === 'UNAVAILABLE'
+    : error instanceof TypeError && 'cause' in error;

@@ -1,0 +1,99 @@
+import { dirname, relative, resolve } from 'node:path';
+import { checkDefinitions, didYouMean, isDefinitionFile } from '@interlock/definitions';
+import { loadSettingNames, type SettingNames } from '@interlock/settings';
+import { Failure } from '../failure';
+import { counted, err } from '../terminal/print';
+import { printProblem } from '../terminal/problems';
+import { findFiles, isFolder } from './find-files';
+import { LARGEST_TEXT } from './text';
+import { findUpward } from './upward';
+
+export type Checked = ReturnType<typeof checkDefinitions>;
+type SourceFile = Parameters<typeof isDefinitionFile>[0];
+
+export const folderOf = (path: string): string => (isFolder(path) ? path : dirname(path));
+
+export async function findDefinitions(
+  paths: readonly string[],
+  sizeLimit = LARGEST_TEXT,
+): Promise<SourceFile[]> {
+  const found = await findFiles(paths, '**/*.{yaml,yml,json}', sizeLimit);
+  // A shell's `*.yaml` also names the settings and the scenarios.
+  const isWanted = (file: (typeof found)[number]): boolean =>
+    file.isNamed
+      ? !/(^|[\\/])interlock\.yaml$|\.test\.ya?ml$/i.test(file.path)
+      : isDefinitionFile(file);
+  return found.filter(isWanted).map(({ path, text }) => ({ path, text }));
+}
+
+/** As `findDefinitions`, for a command that is pointless without any. */
+export async function readDefinitions(
+  paths: readonly string[],
+  sizeLimit?: number,
+): Promise<SourceFile[]> {
+  const files = await findDefinitions(paths, sizeLimit);
+  if (files.length > 0) return files;
+  throw new Failure(
+    'NO_DEFINITIONS',
+    `found no definitions (.yaml, .yml or .json) in ${paths.join(', ')}`,
+  );
+}
+
+/** The folder with the `interlock.yaml` nearest above some paths, and what that file names. */
+export class Project {
+  readonly root: string | undefined;
+  readonly #settings: SettingNames | undefined;
+
+  constructor([first = '.']: readonly string[]) {
+    const nearest = findUpward('interlock.yaml', folderOf(first));
+    const shown = nearest && relative('.', nearest);
+    const settingsFile = process.env.INTERLOCK_CONFIG || shown;
+    this.root = shown && dirname(shown);
+    this.#settings = settingsFile ? loadSettingNames(settingsFile) : undefined;
+  }
+
+  get sizeLimit(): number {
+    return this.#settings?.limits.definition_size ?? LARGEST_TEXT;
+  }
+
+  /** The files may use what the project's other files define. */
+  async check(files: readonly SourceFile[]): Promise<Checked> {
+    const own = new Set(files.map(({ path }) => resolve(path)));
+    const all = this.root === undefined ? [] : await findDefinitions([this.root], this.sizeLimit);
+    return checkDefinitions(
+      files,
+      this.#settings,
+      all.filter(({ path }) => !own.has(resolve(path))),
+    );
+  }
+}
+
+export async function checkPaths(paths: readonly string[]): Promise<Checked> {
+  const project = new Project(paths);
+  return project.check(await readDefinitions(paths, project.sizeLimit));
+}
+
+/** Gives the routes, or prints the errors and fails. */
+export function routesOf({ problems, routes }: Checked): Checked['routes'] {
+  const errors = problems.filter(({ severity }) => severity === 'error');
+  if (errors.length === 0) return routes;
+  for (const error of errors) printProblem(err, error);
+  throw new Failure(
+    'INVALID_DEFINITION',
+    `the definitions have ${counted(errors.length, 'error')}`,
+  );
+}
+
+export async function compileRoute(
+  id: string,
+  paths: readonly string[],
+): Promise<Checked['routes'][number]> {
+  const routes = routesOf(await checkPaths(paths));
+  const route = routes.find((each) => each.id === id);
+  if (route) return route;
+  const hint = didYouMean(
+    id,
+    routes.map((each) => each.id),
+  );
+  throw new Failure('NOT_FOUND', `there is no route "${id}" in ${paths.join(', ')}${hint}`);
+}

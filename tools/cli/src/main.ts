@@ -1,0 +1,25 @@
+import { CommanderError } from 'commander';
+import { EXIT } from './failure';
+import { buildProgram } from './program';
+
+// A reader such as `head` has seen enough.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+const program = buildProgram();
+let wantsJson = false;
+program.hook('preAction', (_program, command) => {
+  wantsJson = command.opts().json === true;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode && EXIT.usage;
+  else {
+    const { reportFailure } = await import('./terminal/failures');
+    process.exitCode = reportFailure(error, wantsJson);
+  }
+}

@@ -1,0 +1,224 @@
+import { Argument, Command, Option } from 'commander';
+import { version as release } from '../../../package.json';
+import { list, name, port, seconds, version, wholeNumber } from './arguments';
+import type { ExitCode } from './failure';
+
+type Action = (...parameters: never[]) => ExitCode | void | Promise<ExitCode | void>;
+
+/** Loads a command's code only when it runs, so that each starts with no more than it needs. */
+const from =
+  <Module extends Record<Name, Action>, Name extends keyof Module>(
+    load: () => Promise<Module>,
+    action: Name,
+  ) =>
+  async (...parameters: unknown[]): Promise<void> => {
+    const exitCode = await (await load())[action](...(parameters as never[]));
+    if (exitCode) process.exitCode = exitCode;
+  };
+
+const dataOption = (): Option =>
+  new Option('--data <dir>', "the dev stack's data folder (default: the nearest .interlock)").env(
+    'INTERLOCK_DATA',
+  );
+
+const connected = (command: Command): Command =>
+  command
+    .addOption(dataOption())
+    .option('--as <name>', 'on a dev stack, act as this person', name)
+    .option('--roles <a,b>', 'on a dev stack, hold exactly these roles', list)
+    .option('--claims <x,y>', 'on a dev stack, hold exactly these claims', list);
+
+const remote = (command: Command): Command => connected(command).option('--json', 'print JSON');
+
+const driving = (command: Command): Command =>
+  remote(command).option(
+    '--wait <seconds>',
+    'stop following after this long (default: when the run rests)',
+    seconds,
+  );
+
+function addProjectCommands(program: Command): void {
+  program.commandsGroup('Write:');
+  program
+    .command('init')
+    .description('write a starter project')
+    .argument('[dir]', 'where to write it', '.')
+    .action(from(() => import('./commands/init'), 'init'));
+  program
+    .command('dev')
+    .description('run everything on this machine, and apply definitions as they change')
+    .argument('[dir]', 'the folder with interlock.yaml and the definitions', '.')
+    .option('--port <port>', 'for HTTP; 0 picks a free one', port, 7400)
+    .option('--grpc-port <port>', 'for gRPC; 0 picks a free one', port, 7401)
+    .option('--host <address>', 'where the front door listens', name, '127.0.0.1')
+    .addOption(
+      new Option('--data <dir>', 'for the database and keys')
+        .env('INTERLOCK_DATA')
+        .default('.interlock')
+        .argParser(name),
+    )
+    .option('--runtimes <count>', 'how many runtime processes', wholeNumber(1, 12), 1)
+    .action(from(() => import('./commands/dev'), 'dev'));
+  program
+    .command('token')
+    .description("print a token signed with the dev stack's key")
+    .requiredOption('--sub <name>', 'who it is for', name)
+    .option('--human', 'mark its holder as a person')
+    .option('--roles <a,b>', 'roles to hold', list)
+    .option('--claims <x,y>', 'claims to hold', list)
+    .addOption(dataOption())
+    .action(from(() => import('./commands/token'), 'token'));
+  program
+    .command('check')
+    .description('validate definitions offline')
+    .argument('<path...>', 'files or folders')
+    .option('--json', 'print JSON')
+    .action(from(() => import('./commands/check'), 'check'));
+  remote(program.command('test'))
+    .description('run *.test.yaml scenarios offline')
+    .argument('[path...]', 'files or folders (default: this folder)')
+    .option('--junit <file>', 'also write a JUnit report', name)
+    .option('--require-coverage', 'fail if no scenario takes some transition')
+    .addOption(
+      new Option('--from <run>', 'print a scenario made from this run').conflicts([
+        'junit',
+        'requireCoverage',
+        'json',
+      ]),
+    )
+    .action(from(() => import('./commands/test'), 'test'));
+  program
+    .command('schema')
+    .description('print the JSON Schema of definitions, for editors')
+    .action(from(() => import('./commands/check'), 'schema'));
+}
+
+function addCatalogueCommands(program: Command): void {
+  program.commandsGroup('Publish:');
+  remote(program.command('apply'))
+    .description('check and publish definitions, all or nothing')
+    .argument('<path...>', 'files or folders')
+    .option('--dry-run', 'only say what would change')
+    .action(from(() => import('./commands/apply'), 'apply'));
+  remote(program.command('routes'))
+    .description('list the published routes')
+    .action(from(() => import('./commands/routes'), 'routes'));
+  remote(program.command('activate'))
+    .description('roll a route back or forward')
+    .argument('<route>')
+    .argument('<version>', 'the version that new runs get', version)
+    .action(from(() => import('./commands/routes'), 'activate'));
+  remote(program.command('graph'))
+    .description('draw a route as Mermaid')
+    .argument('<route>')
+    .option('--route-version <version>', 'draw this version instead of the active one', version)
+    .addOption(
+      new Option('--from <path...>', 'draw it offline, from these files').conflicts('routeVersion'),
+    )
+    .action(from(() => import('./commands/routes'), 'graph'));
+  remote(program.command('replay'))
+    .description('find the past runs that a changed definition would send another way')
+    .argument('<route>')
+    .requiredOption('--against <path...>', 'the candidate definitions')
+    .option('--limit <count>', 'replay only this many runs', wholeNumber(1))
+    .option('--fail-on-change', 'exit 1 if any run would go differently')
+    .action(from(() => import('./commands/replay'), 'replay'));
+}
+
+function addRunCommands(program: Command): void {
+  program.commandsGroup('Run:');
+  driving(program.command('run'))
+    .description('start a run, and follow it until it rests')
+    .argument('<route>')
+    .option(
+      '--goal <json|@file>',
+      'a JSON object, a file that holds one, or @- for standard input',
+      '{}',
+    )
+    .option('--session <id>', 'make it a turn of this session', name)
+    .option('--key <key>', 'the idempotency key (default: a new one)', name)
+    .option('--route-version <version>', 'start only if this version is the active one', version)
+    .action(from(() => import('./commands/drive'), 'run'));
+  remote(program.command('runs'))
+    .description('list runs, newest first')
+    .option('--route <route>', 'only of this route', name)
+    .option('--status <status>', 'only with this status', name)
+    .option('--session <id>', 'only of this session', name)
+    .option('--awaiting', 'only those in which you can move')
+    .option('--limit <count>', 'how many', wholeNumber(1), 20)
+    .action(from(() => import('./commands/inspect'), 'runs'));
+  remote(program.command('show'))
+    .description("show a run's path, outputs and standing")
+    .argument('<run>')
+    .option('--follow', 'follow it until it rests')
+    .addOption(new Option('--output <step>', "print that step's whole output").conflicts('follow'))
+    .action(from(() => import('./commands/inspect'), 'show'));
+  driving(program.command('move'))
+    .description('make a move in a waiting run')
+    .argument('<run>')
+    .argument('<move>', 'such as approve, reject or retry')
+    .option('--args <json|@file>', "the move's arguments")
+    .option('--comment <text>', 'recorded beside the move')
+    .option('--decision <id>', 'move only in this decision (default: the open one)', name)
+    .action(from(() => import('./commands/drive'), 'move'));
+  driving(program.command('cancel'))
+    .description('cancel a run, undoing what can be undone')
+    .argument('<run>')
+    .action(from(() => import('./commands/drive'), 'cancel'));
+  driving(program.command('resume'))
+    .description('take a failed run up again at its failed step')
+    .argument('<run>')
+    .action(from(() => import('./commands/drive'), 'resume'));
+  connected(program.command('mcp'))
+    .description('serve MCP on standard input and output')
+    .action(from(() => import('./commands/mcp'), 'mcp'));
+}
+
+function addOperatorCommands(program: Command): void {
+  program.commandsGroup('Operate:');
+  const audit = program.command('audit').description("export, verify or erase a run's history");
+  connected(audit.command('export'))
+    .description("write a run's plan and signed history")
+    .argument('<run>')
+    .option('-o, --out <file>', 'write it here instead of printing it', name)
+    .action(from(() => import('./commands/audit'), 'exportRun'));
+  remote(audit.command('verify'))
+    .description('check that an export is whole and unchanged')
+    .argument('<file>')
+    .option('--key <file>', "check offline, with this public key instead of the server's", name)
+    .action(from(() => import('./commands/audit'), 'verify'));
+  connected(audit.command('key'))
+    .description("print the server's public key")
+    .action(from(() => import('./commands/audit'), 'key'));
+  remote(audit.command('erase'))
+    .description("remove users' data from an ended run, for good")
+    .argument('<run>')
+    .action(from(() => import('./commands/audit'), 'erase'));
+  program
+    .command('serve')
+    .description('run one service, set up by its environment')
+    .addArgument(
+      new Argument('<service>').choices(['front-door', 'catalogue', 'hydrator', 'runtime']),
+    )
+    .action(from(() => import('./commands/serve'), 'serve'));
+  program
+    .command('migrate')
+    .description('bring the database at DATABASE_URL up to date')
+    .action(from(() => import('./commands/serve'), 'migrate'));
+}
+
+export function buildProgram(): Command {
+  const program = new Command('interlock')
+    .description('Runs known business processes in which some steps need a language model.')
+    .version(release)
+    .exitOverride()
+    .addHelpText(
+      'after',
+      '\nCommands reach the nearest dev stack, or INTERLOCK_URL with INTERLOCK_TOKEN.',
+    );
+  addProjectCommands(program);
+  addCatalogueCommands(program);
+  addRunCommands(program);
+  addOperatorCommands(program);
+  return program;
+}

@@ -1,0 +1,125 @@
+import { RawJson, readJson, trustJson, writeJson } from '@interlock/json';
+import pRetry from 'p-retry';
+import { EXIT, Failure } from '../failure';
+import { refusalOf, strangeReply } from './refusal';
+
+const RETRIES = { retries: 3, minTimeout: 250, factor: 2 };
+
+export interface Reply<Value> {
+  readonly value: Value;
+  /** The body as it came, which `--json` prints. */
+  readonly text: string;
+}
+
+export interface CallOptions {
+  /** Makes it a POST. */
+  readonly body?: object;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly signal?: AbortSignal;
+  /** Whether a second copy of the call is harmless. A GET always is. */
+  readonly repeatable?: boolean;
+}
+
+/** Builds a path in which each value is one escaped segment. */
+export const path = (fixed: TemplateStringsArray, ...values: string[]): string =>
+  String.raw(fixed, ...values.map(segmentOf));
+
+function segmentOf(value: string): string {
+  // A URL has no way to spell these as a segment.
+  if (/^\.{0,2}$/.test(value)) throw new Failure('NOT_FOUND', `"${value}" is not an id`);
+  return encodeURIComponent(value);
+}
+
+export function query(fields: Readonly<Record<string, string | number | undefined>>): string {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString()}`;
+}
+
+/** The HTTP API, as one caller. */
+export class Api {
+  constructor(
+    private readonly url: string,
+    private readonly token: string,
+  ) {}
+
+  async call<Value>(target: string, options: CallOptions = {}): Promise<Reply<Value>> {
+    return this.#persist(options, async () => {
+      const response = await this.#send(target, options);
+      if (!response.headers.get('content-type')?.includes('json')) throw strangeReply(response);
+      const text = await response.text();
+      return { text, value: readJson(text) as Value };
+    });
+  }
+
+  async get<Value>(target: string): Promise<Value> {
+    return (await this.call<Value>(target)).value;
+  }
+
+  /** Gives the body's text as it arrives. */
+  async *stream(target: string, options: CallOptions = {}): AsyncGenerator<string> {
+    const { body } = await this.#persist(options, () => this.#send(target, options));
+    try {
+      yield* body?.pipeThrough(new TextDecoderStream()) ?? [];
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  /** Posts JSON text to an endpoint that has errors of its own, which come back as replies. */
+  relay(
+    target: string,
+    json: string,
+    headers: CallOptions['headers'],
+  ): Promise<{ text: string; isEventStream: boolean }> {
+    const options = { body: new RawJson(trustJson(json)), headers };
+    return this.#persist(options, async () => {
+      const response = await this.#fetch(target, options);
+      const type = response.headers.get('content-type') ?? '';
+      if (!response.ok && !type.startsWith('application/json')) throw await refusalOf(response);
+      return { text: await response.text(), isEventStream: type.startsWith('text/event-stream') };
+    });
+  }
+
+  async #send(target: string, options: CallOptions): Promise<Response> {
+    const response = await this.#fetch(target, options);
+    if (!response.ok) throw await refusalOf(response);
+    return response;
+  }
+
+  #fetch(target: string, { body, headers, signal }: CallOptions): Promise<Response> {
+    return fetch(`${this.url}${target}`, {
+      redirect: 'manual',
+      signal,
+      headers: {
+        authorization: `Bearer ${this.token}`,
+        ...(body && { 'content-type': 'application/json' }),
+        ...headers,
+      },
+      ...(body && { method: 'POST', body: writeJson(body) }),
+    });
+  }
+
+  #persist<Result>(
+    { body, repeatable = !body }: CallOptions,
+    attempt: () => Promise<Result>,
+  ): Promise<Result> {
+    return pRetry(() => attempt().catch((error) => Promise.reject(this.#explain(error))), {
+      ...RETRIES,
+      shouldRetry: ({ error }) => repeatable && isUnavailable(error),
+    });
+  }
+
+  /** `fetch` reports every network fault as a TypeError, with the reason as its cause. */
+  #explain(error: unknown): Error {
+    if (!(error instanceof TypeError && error.cause instanceof Error)) return error as Error;
+    const { message, code } = error.cause as NodeJS.ErrnoException;
+    return new Failure(
+      'UNAVAILABLE',
+      `no answer from ${this.url}: ${message || code}`,
+      EXIT.unavailable,
+    );
+  }
+}
+
+export const isUnavailable = (error: unknown): boolean =>
+  error instanceof Failure && error.exitCode === EXIT.unavailable;

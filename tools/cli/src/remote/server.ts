@@ -1,0 +1,103 @@
+import type { RouteList } from '@interlock/api';
+import {
+  approver,
+  type Identity,
+  mintToken,
+  OPERATOR,
+  publishedAccess,
+  requester,
+} from '@interlock/dev-stack';
+import { EXIT, Failure } from '../failure';
+import { Api } from './api';
+import { findDataFolder } from './local-stack';
+
+export interface RemoteOptions {
+  readonly data?: string;
+  readonly as?: string;
+  readonly roles?: string[];
+  readonly claims?: string[];
+  readonly json?: boolean;
+}
+
+/** A token that the user gave, or the key of a dev stack, which can sign for anyone. */
+type Credential = { readonly token: string } | { readonly tokenKey: string };
+
+/** The server that a command talks to, and who it is there. */
+export class Server {
+  constructor(
+    private readonly url: string,
+    private readonly credential: Credential,
+    private readonly options: RemoteOptions,
+  ) {}
+
+  /** True on a dev stack when the user has not said who to be. */
+  get choosesCaller(): boolean {
+    return 'tokenKey' in this.credential && this.options.as === undefined;
+  }
+
+  /** The API as the user's token or `--as` name if there is one, and otherwise as `name`. */
+  async api(name = OPERATOR.sub): Promise<Api> {
+    if ('token' in this.credential) return new Api(this.url, this.credential.token);
+    const usual = await this.#identityOf(this.options.as ?? name, this.credential.tokenKey);
+    const { roles = usual.roles, claims = usual.claims } = this.options;
+    return new Api(
+      this.url,
+      await mintToken(this.credential.tokenKey, { ...usual, roles, claims }),
+    );
+  }
+
+  async #identityOf(sub: string, tokenKey: string): Promise<Identity> {
+    if (sub === OPERATOR.sub) return OPERATOR;
+    const operator = new Api(this.url, await mintToken(tokenKey, OPERATOR));
+    if (sub.startsWith('approver')) {
+      return { ...approver(0, await publishedAccess((target) => operator.get(target))), sub };
+    }
+    const { routes } = await operator.get<RouteList>('/v1/routes');
+    return { ...requester({ claims: routes.flatMap((route) => route.required_claims) }), sub };
+  }
+}
+
+function givenUrl(): string | undefined {
+  const text = process.env.INTERLOCK_URL?.trim();
+  if (!text) return undefined;
+  if (/^https?:\/\/[^@?#]+$/i.test(text) && URL.canParse(text)) return text.replace(/\/+$/, '');
+  throw new Failure(
+    'INVALID_SETTING',
+    'INTERLOCK_URL must be a URL such as https://interlock.example.com',
+  );
+}
+
+function givenToken({ as, roles, claims }: RemoteOptions): string | undefined {
+  const token = process.env.INTERLOCK_TOKEN?.trim();
+  if (!token) return undefined;
+  if (!/^[\w.~+/=-]+$/.test(token)) {
+    throw new Failure(
+      'INVALID_SETTING',
+      'INTERLOCK_TOKEN must hold the token alone, without "Bearer" or quotes',
+    );
+  }
+  if (as ?? roles ?? claims) {
+    const message = 'INTERLOCK_TOKEN says who you are; unset it to use --as, --roles or --claims';
+    throw new Failure('INVALID_OPTION', message, EXIT.usage);
+  }
+  return token;
+}
+
+export function findServer(options: RemoteOptions): Server {
+  const [url, token] = [givenUrl(), givenToken(options)];
+  if (url && token) return new Server(url, { token }, options);
+
+  const folder = findDataFolder(options.data, 'dev.json');
+  const local = folder.readStatus()?.url;
+  // A token minted here goes to this stack and nowhere else.
+  if (url && url.replace('//localhost:', '//127.0.0.1:') !== local) {
+    throw new Failure('UNAUTHENTICATED', `set INTERLOCK_TOKEN to a token that ${url} accepts`);
+  }
+  const credential = token ? { token } : folder.readKeys();
+  if (local && credential) return new Server(local, credential, options);
+  throw new Failure(
+    'NO_DEV_STACK',
+    `no dev stack is running on ${folder.path}; start one with \`interlock dev\`, name its folder with --data, or set INTERLOCK_URL and INTERLOCK_TOKEN`,
+    EXIT.unavailable,
+  );
+}

@@ -1,0 +1,81 @@
+import type { ChainEntry, FailureView, RequestView, RunStatus, RunView } from '@interlock/api';
+import { indentJson, writeJson } from '@interlock/json';
+import { bold, counted, cyan, dim, green, out, type Part, red, yellow } from '../terminal/print';
+
+const STATUS_STYLE = {
+  running: cyan,
+  waiting: yellow,
+  completed: green,
+  rejected: red,
+  failed: red,
+  cancelled: dim,
+};
+
+export const statusOf = (status: RunStatus): Part => STATUS_STYLE[status](status);
+
+export function printHeading({ run_id, route_id, route_version }: RunView): void {
+  out.line('run', bold(run_id), dim(`${route_id} v${route_version}`));
+}
+
+export function printStep({ transition, actor, ok, move, compensation }: ChainEntry): void {
+  const notes = [move, actor !== 'deterministic' && actor, compensation && 'undone'].filter(
+    Boolean,
+  );
+  out.line(
+    ' ',
+    ok ? green('✓') : red('✗'),
+    transition,
+    notes.length > 0 && dim(`(${notes.join(', ')})`),
+  );
+}
+
+export function printValue(label: string, value: unknown): void {
+  out.line(dim(`${label}:`));
+  out.block(typeof value === 'string' ? value : indentJson(writeJson(value)), '  ');
+}
+
+function printFailure({ code, message, step, detail }: FailureView): void {
+  out.line(red(code), step && `at ${step}:`, message);
+  if (detail !== undefined) printValue('detail', detail);
+}
+
+function printRequest({
+  step,
+  service,
+  method,
+  url,
+  rpc,
+  script,
+  route_id,
+  body,
+}: RequestView): void {
+  const target = [service, method, url, rpc, script, route_id].filter(Boolean).join(' ');
+  printValue(`request of ${step} (${target})`, body ?? {});
+}
+
+function printDecision({ state, decision }: RunView): void {
+  if (!decision) return;
+  const { reason, goal, guidance, failure, request, requests, roles, deadline } = decision;
+  out.line(statusOf('waiting'), 'at', bold(state), dim(`(${reason}, decision ${decision.id})`));
+  for (const text of [goal, guidance]) if (text) out.block(text, '  ');
+  if (failure) printFailure(failure);
+  for (const each of request ? [request] : (requests ?? [])) printRequest(each);
+  if (decision.approvals_needed) {
+    const from = roles?.length ? ` from ${roles.join(' or ')}` : '';
+    out.line(dim('needs:'), `${counted(decision.approvals_needed, 'approval')}${from}`);
+  }
+  if (decision.approved_by?.length) out.line(dim('approved by:'), decision.approved_by.join(', '));
+  if (deadline) out.line(dim('deadline:'), deadline);
+  for (const child of decision.children ?? []) out.line(dim('child:'), `interlock show ${child}`);
+}
+
+/** Where the run stands: what it waits for, or how it ended. */
+export function printStanding(run: RunView): void {
+  const { status, state, result, error, rejection, warning } = run;
+  if (status === 'waiting') return printDecision(run);
+  out.line(statusOf(status), status === 'running' && `at ${state}`, run.erased && dim('(erased)'));
+  if (error) printFailure(error);
+  if (rejection) out.line(dim('reason:'), rejection.message);
+  if (warning) out.line(yellow('warning:'), warning);
+  if (result !== undefined && result !== null) printValue('result', result);
+}

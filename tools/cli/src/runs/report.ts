@@ -1,0 +1,73 @@
+import type { ChainEntry, MoveView, RunView } from '@interlock/api';
+import { type Api, type Reply } from '../remote/api';
+import type { RemoteOptions, Server } from '../remote/server';
+import { cyan, dim, out } from '../terminal/print';
+import { watchRun } from './follow';
+import { findMovers } from './movers';
+import { printHeading, printStanding, printStep } from './print-run';
+
+export interface DriveOptions extends RemoteOptions {
+  /** In seconds. Without it, the command waits until the run rests. */
+  readonly wait?: number;
+}
+
+/** Prints each step once, although every view repeats the chain from its latest move. */
+class ChainPrinter {
+  #printed: readonly ChainEntry[] = [];
+
+  update({ chain }: RunView): void {
+    const continues = this.#printed.every(
+      (entry, at) => entry.transition === chain[at]?.transition,
+    );
+    chain.slice(continues ? this.#printed.length : 0).forEach(printStep);
+    this.#printed = chain;
+  }
+}
+
+/** Lists the moves as commands that can be pasted. */
+export async function printNextMoves(server: Server, run: RunView): Promise<void> {
+  const { run_id, decision } = run;
+  if (!decision) return;
+  const print = ({ move, title, input_schema }: MoveView, name?: string): void => {
+    const notes = [title, name && `as ${name}`].filter(Boolean).join(', ');
+    out.line(
+      ' ',
+      cyan(`interlock move ${run_id} ${move}`),
+      !name && cyan(`--decision ${decision.id}`),
+      input_schema !== undefined && cyan("--args '{…}'"),
+      notes !== '' && dim(` # ${notes}`),
+    );
+  };
+  if (!server.choosesCaller) return decision.moves.forEach((move) => print(move));
+  for (const { name, moves } of await findMovers(server, run)) {
+    for (const move of moves) print(move, name);
+  }
+}
+
+/** Follows a run until it rests, printing its steps as they finish. Returns its last view. */
+export async function followRun(
+  server: Server,
+  api: Api,
+  first: Reply<RunView>,
+  { json, wait }: DriveOptions,
+): Promise<RunView> {
+  const chain = new ChainPrinter();
+  let latest = first;
+  if (!json) {
+    printHeading(first.value);
+    chain.update(first.value);
+  }
+  if (first.value.status === 'running' && wait !== 0) {
+    const patience = wait === undefined ? undefined : AbortSignal.timeout(Math.ceil(wait * 1000));
+    for await (latest of watchRun(api, first.value.run_id, patience)) {
+      if (!json) chain.update(latest.value);
+      if (latest.value.status !== 'running') break;
+    }
+  }
+  if (json) out.json(latest.text);
+  else {
+    printStanding(latest.value);
+    await printNextMoves(server, latest.value);
+  }
+  return latest.value;
+}
