@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { Document, isMap, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
 import type { z } from 'zod';
 import { SettingsError } from './settings-error';
 
@@ -12,17 +12,24 @@ export class SettingsFile {
   private readonly document: Document;
 
   constructor(readonly path: string) {
-    this.document = parseDocument(this.read(), {
+    const documents = parseAllDocuments(this.read(), {
       schema: 'failsafe',
       merge: true,
       lineCounter: this.lines,
       // A pretty error quotes the line, which may hold a secret.
       prettyErrors: false,
     });
-    const faults = [...this.document.errors, ...this.document.warnings];
+    const faults = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
     if (faults.length > 0) {
       throw new SettingsError(faults.map(({ pos, message }) => this.at(pos[0], message)));
     }
+    const [first, second] = documents.filter(
+      ({ contents }) => !isScalar(contents) || contents.value,
+    );
+    if (second) {
+      throw new SettingsError([this.at(second.range[0], 'the file must hold one YAML document')]);
+    }
+    this.document = first ?? new Document({});
     this.data = this.sections();
   }
 
@@ -48,14 +55,16 @@ export class SettingsFile {
   private sections(): Record<string, unknown> {
     let data: unknown;
     try {
-      data = this.document.toJS() || {};
+      data = this.document.toJS();
     } catch (error) {
       throw new SettingsError([this.at(0, (error as Error).message)]);
     }
     if (typeof data !== 'object' || data === null || Array.isArray(data)) {
       throw new SettingsError([this.describe([], 'must be a mapping')]);
     }
-    return Object.fromEntries(Object.entries(data).filter(([, section]) => section));
+    return Object.fromEntries(
+      Object.entries(data).map(([name, section]) => [name, section || undefined]),
+    );
   }
 
   private offsetOf(place: SettingPath): number {
