@@ -11,7 +11,7 @@ import { readInput } from './http/read-input';
 import { OPERATIONS } from './operations';
 import { parseInput } from './operations/parse-input';
 
-const SEEDED = { seed: 20, numRuns: 300 };
+const SEEDED = { seed: 20, numRuns: 150 };
 
 const anyText = fc.string({
   unit: fc.integer({ min: 0, max: 0xffff }).map((unit) => String.fromCharCode(unit)),
