@@ -14,8 +14,11 @@ export class RawJson {
 export function writeJson(value: unknown): JsonText {
   if (value === undefined || value === null) return NULL;
   if (typeof value === 'bigint') return trustJson(String(value));
-  if (typeof value !== 'object' || value instanceof Date) return trustJson(JSON.stringify(value));
+  if (typeof value !== 'object') return trustJson(JSON.stringify(value));
   if (value instanceof RawJson) return value.json;
+  if ('toJSON' in value && typeof value.toJSON === 'function') {
+    return writeJson((value as { toJSON(): unknown }).toJSON());
+  }
   if (Array.isArray(value)) return arrayOf(value.map(writeJson));
   const entries = value instanceof Map ? (value as Map<string, unknown>) : Object.entries(value);
   const fields: [string, JsonText][] = [];

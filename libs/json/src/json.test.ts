@@ -48,6 +48,11 @@ it('keeps digits and odd keys through a value and back', () => {
   expect(admit(indentJson(text))).toBe(text);
 });
 
+it('writes dates and decimals as JSON.stringify does', () => {
+  const value = { at: new Date(0), price: { digits: [1], toJSON: () => '1.50' }, toJSON: 'text' };
+  expect(writeJson(value)).toBe(JSON.stringify(value));
+});
+
 it('splits any value into parts that join to the same text', () => {
   const rebuild = (json) => {
     if (json.startsWith('[')) return arrayOf(itemsOf(json).map(rebuild));
