@@ -1,0 +1,79 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { writeFiles } from '../harness';
+import { readPage } from '../platform/docs';
+import { runTool } from './tools';
+
+const FILES = resolve('deploy/helm/interlock/files');
+const { rules } = parse(readFileSync(`${FILES}/alerts.yaml`, 'utf8')).groups[0];
+
+const calls = (code) => `interlock_requests_total{service="front-door",code="${code}"}`;
+const ended = (status) => `interlock_runs_ended_total{route="refund",status="${status}"}`;
+const waiting = (reason) => `interlock_waiting_runs{reason="${reason}"}`;
+const RUNTIME = 'process_start_time_seconds{app="interlock",service="runtime"}';
+
+/** An hour of each series, a sample a minute. */
+const HEALTHY = {
+  [calls('OK')]: '0+1000x60',
+  [calls('UNAVAILABLE')]: '0+1x60',
+  [ended('completed')]: '0+100x60',
+  [ended('failed')]: '0+1x60',
+  [waiting('gate')]: '40x60',
+  interlock_queue_age_seconds: '1x60',
+  [RUNTIME]: '1x60',
+};
+
+const TROUBLE = {
+  InterlockOutcomeUnknown: { [waiting('outcome_unknown')]: '1x60' },
+  InterlockRunsEscalated: { [waiting('escalated')]: '1x60' },
+  InterlockQueueStalled: { interlock_queue_age_seconds: '0+60x60' },
+  InterlockRunsFailing: { [ended('failed')]: '0+50x60' },
+  InterlockCallsFailing: { [calls('UNAVAILABLE')]: '0+100x60' },
+  InterlockOverloaded: { [calls('OVERLOADED')]: '0+1x60' },
+  InterlockServiceMissing: { [RUNTIME]: '1x30' },
+};
+
+async function promtool(command: string[], file: object) {
+  const cwd = writeFiles({ 'file.yaml': stringify(file) });
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  return (await runTool('promtool', [...command, 'file.yaml'], { cwd })).stdout;
+}
+
+test.each(rules.map(({ alert }) => alert))(
+  '%s fires alone on its trouble, and has a runbook',
+  async (alert: any) => {
+    const series = Object.entries({ ...HEALTHY, ...TROUBLE[alert] });
+    const firing = {
+      expr: 'count by (alertname) (ALERTS{alertstate="firing"})',
+      eval_time: '55m',
+      exp_samples: [{ labels: `{alertname="${alert}"}`, value: 1 }],
+    };
+    const output = await promtool(['test', 'rules'], {
+      rule_files: [`${FILES}/alerts.yaml`],
+      tests: [
+        {
+          interval: '1m',
+          input_series: series.map(([series, values]) => ({ series, values })),
+          promql_expr_test: [firing],
+        },
+      ],
+    });
+    expect(output).toContain('SUCCESS');
+    expect(readPage('operations')).toContain(`| \`${alert}\` |`);
+  },
+);
+
+test('every query of the dashboard is valid PromQL', async () => {
+  const { panels } = JSON.parse(readFileSync(`${FILES}/dashboard.json`, 'utf8'));
+  const queries = panels.flatMap(({ targets }) => targets.map(({ expr }) => expr));
+  const asRules = queries.map((expr, index) => ({
+    record: `query${index}`,
+    expr: expr.replaceAll('$__rate_interval', '5m'),
+  }));
+  const output = await promtool(['check', 'rules'], {
+    groups: [{ name: 'dashboard', rules: asRules }],
+  });
+  expect(output).toContain(`${queries.length} rules found`);
+});
