@@ -16,7 +16,7 @@ const SCENARIO = `route: payout
 scenarios:
   - name: small <& quick>
     goal: { amount: 5 }
-    replies: { screen: { body: { clear: true } }, note: { text: Paid. } }
+    replies: { screen: { body: { clear: true } }, note: { answer: Paid. } }
     expect: { status: completed, path: [screen, note] }
 `;
 
