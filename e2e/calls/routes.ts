@@ -1,0 +1,27 @@
+export const TELLER = { sub: 'teller-1' };
+export const OPERATOR = { sub: 'operator-1', human: true, roles: ['operator'] };
+export const APPROVER = { sub: 'approver-a', human: true, roles: ['approver'] };
+
+/** A capability that posts to `/<id>` on the service `bank`, and retries quickly. */
+export const tool = (id: string, more: object = {}) => ({
+  capability: id,
+  invoke: { service: 'bank', method: 'POST', url: `/${id}` },
+  retry: { attempts: 3, backoff: '5ms' },
+  ...more,
+});
+
+/** A stage list with its route and manifest. A stage given as text calls the tool of that name. */
+export function stageList(id: string, written: (string | object)[], route: object = {}) {
+  const stages: any[] = written.map((stage) =>
+    typeof stage === 'string' ? { id: stage, tool: stage } : stage,
+  );
+  const tools = stages.flatMap((stage) => [stage.tool, stage.compensate].filter(Boolean));
+  return [
+    { route: id, workflow_id: id, ...(tools.length > 0 && { tool_manifest: id }), ...route },
+    { workflow: id, stages },
+    ...(tools.length > 0 ? [{ manifest: id, tools: [...new Set(tools)] }] : []),
+  ];
+}
+
+export const asYaml = (documents: object[]) =>
+  documents.map((document) => JSON.stringify(document)).join('\n---\n');
