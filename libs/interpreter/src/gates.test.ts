@@ -112,6 +112,15 @@ describe('a human gate', () => {
     expect(drive(spec).pass(3_600_000).run.decision.reason).toBe('approval');
   });
 
+  it('takes cancelling away from the initiator after the write that it showed', () => {
+    const d = drive({
+      ...before({ side_effect: false }),
+      tools: { pay: { controls: { approval: true } } },
+    });
+    d.move(APPROVER, 'approve').reply();
+    expect(d.offer({ type: 'cancel_requested', by: REQUESTER }).code).toBe('FORBIDDEN');
+  });
+
   it('keeps a second visit open when the first decision is sent again', () => {
     const d = drive({
       stages: [{ id: 'review', type: 'human_gate', gate: { on_reject: 'review' } }],

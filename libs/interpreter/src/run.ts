@@ -53,6 +53,8 @@ export interface Step {
   readonly next: number;
   /** The digest of the next step's requests, which the people who made this move approved. */
   readonly grants?: string;
+  /** People agreed to it: by its own approval, by a gate that showed it, or by making its move. */
+  readonly approved?: boolean;
   /** By unit: the child that it started, and how much of that child's usage is counted. */
   readonly children: Readonly<Record<number, { readonly run: string; readonly counted?: Usage }>>;
 }

@@ -45,7 +45,7 @@ export function applyChildStarted(draft: Draft, event: EventOf<'child_started'>)
   const call = run.calls.find(({ id }) => id === event.call);
   if (call?.status !== 'ready' || call.request.kind !== 'child') return UNCHANGED;
   if (!call.child) run.children = run.children.concat({ step: call.step, run: event.child });
-  if (run.step?.transition.approval) run.approvedWrite = true;
+  if (run.step?.approved) run.approvedWrite = true;
   if (call.request.join) {
     updateCall(draft, call, { status: 'sent', child: event.child });
     return undefined;

@@ -135,7 +135,7 @@ export function applyCallSent(draft: Draft, event: EventOf<'call_sent'>): Object
   updateCall(draft, call, { status: 'sent', effect });
   if (call.request.kind === 'model')
     run.usage = { ...run.usage, modelCalls: run.usage.modelCalls + 1 };
-  if (call.purpose === 'task' && effect !== 'read' && run.step?.transition.approval) {
+  if (call.purpose === 'task' && effect !== 'read' && run.step?.approved) {
     run.approvedWrite = true;
   }
   return undefined;

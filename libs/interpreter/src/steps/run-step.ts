@@ -26,7 +26,16 @@ function openStep(draft: Draft, step: Step): void {
     const unsent = units.filter((_, index) => !results[index]);
     const mustAsk =
       approval && (!work || unsent.length > 0) && (!grant || grant !== requestDigest(unsent));
-    run.step = { ...step, units, results, next: 0, phase: mustAsk ? 'approval' : 'running' };
+    const approved =
+      step.approved || Boolean(approval ?? grant) || step.transition.actor === 'human';
+    run.step = {
+      ...step,
+      units,
+      results,
+      approved,
+      next: 0,
+      phase: mustAsk ? 'approval' : 'running',
+    };
     if (mustAsk) offerApproval(draft, run.step, approval, unsent);
   });
   if (failure) failStep(draft, failureHere(draft, failure));
