@@ -161,7 +161,9 @@ describe('only a person with `operator`', () => {
 test('export and replay are for auditors and operators', async () => {
   const run = await start('echo');
   expect(await get(REQUESTER, run, '/export')).toBe('403 FORBIDDEN');
-  const [{ plan_json: plan }] = await stack.query('PLANQUERY');
+  const [{ plan }] = await stack.query(
+    "SELECT plan FROM catalogue.route_versions WHERE route_id = 'echo'",
+  );
   const replay = (who) => stack.as(who).post('/v1/routes/echo/replay', { plan, limit: 1 });
   expect(outcome(await replay(REQUESTER))).toBe('403 FORBIDDEN');
 

@@ -47,7 +47,7 @@ export async function openBank({ settings = {}, ...options }: any = {}) {
     service,
     /** The gRPC client, as that identity or as the holder of that token. */
     client(caller, more = {}) {
-      const token = caller.sub ? () => stack.token(caller) : caller;
+      const token = typeof caller === 'object' ? () => stack.token(caller) : caller;
       clients.push(new InterlockClient({ address: stack.grpc, token, ...more }));
       return clients.at(-1)!;
     },
