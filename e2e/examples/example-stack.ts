@@ -1,0 +1,48 @@
+import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { packageRoot } from '@interlock/dev-stack';
+import { afterAll, beforeAll, beforeEach } from 'vitest';
+import { openingRecords } from '../../tools/sandbox/src/bank/records';
+import { type Sandbox, startSandbox } from '../../tools/sandbox/src/sandbox';
+import { type Stack, startStack, writeFiles } from '../harness';
+
+export const EXAMPLES = join(packageRoot(), 'examples');
+
+export const sampleGoal = (route: string) =>
+  JSON.parse(readFileSync(join(EXAMPLES, route, 'goal.json'), 'utf8'));
+
+/** One stack on a copy of the examples. Each test meets the bank as it opens. */
+export function useExampleStack() {
+  const shared = {} as { stack: Stack; sandbox: Sandbox; clone: string; app: string };
+
+  beforeAll(async () => {
+    shared.clone = writeFiles({});
+    const examples = join(shared.clone, 'examples');
+    cpSync(EXAMPLES, examples, { recursive: true });
+    shared.app = join(examples, 'deploy_pipeline/app');
+    shared.sandbox = await startSandbox();
+    shared.stack = await startStack({
+      settingsFile: join(examples, 'interlock.yaml'),
+      env: shared.sandbox.env,
+    });
+    const { exitCode, stdout, stderr } = await shared.stack.cli(['apply', examples]);
+    if (exitCode !== 0) throw new Error(`${stdout}\n${stderr}`);
+  });
+
+  beforeEach(() => {
+    shared.sandbox.requests.length = 0;
+    for (const [name, rows] of Object.entries(openingRecords())) {
+      const table = shared.sandbox.records[name];
+      table.clear();
+      for (const [id, row] of rows) table.set(id, row);
+    }
+  });
+
+  afterAll(async () => {
+    await shared.stack?.stop();
+    await shared.sandbox?.close();
+    rmSync(shared.clone, { recursive: true });
+  });
+
+  return shared;
+}

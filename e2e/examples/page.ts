@@ -1,0 +1,61 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packageRoot } from '@interlock/dev-stack';
+import { execa } from 'execa';
+import { expect } from 'vitest';
+import { CLEAN_ENV, CLI, writeFiles } from '../harness';
+
+interface Reader {
+  /** Stands for the root of the reader's clone. */
+  cwd: string;
+  env?: Record<string, string>;
+  /** Starts a command that keeps running. */
+  serve?: (command: string) => Promise<unknown>;
+  /** Adapts a file to the ports of this test. */
+  adapt?: (text: string) => string;
+}
+
+export const readPage = (name: string) => readFileSync(join(packageRoot(), 'docs', name), 'utf8');
+
+function applyDiff(path: string, diff: string) {
+  const side = (dropped: string) =>
+    diff.replace(new RegExp(`^[${dropped}].*\n`, 'gm'), '').replace(/^./gm, '');
+  const text = readFileSync(path, 'utf8');
+  expect(text).toContain(side('+'));
+  writeFileSync(path, text.replace(side('+'), side('-')));
+}
+
+/** Each line must be a whole line of the output, in this order. `…` stands for any text. */
+function expectLines(output: string, lines: string) {
+  const patterns = lines
+    .trimEnd()
+    .split('\n')
+    .map((line) => line.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll('…', '.*'));
+  expect(output).toMatch(new RegExp(`^${patterns.join('$[^]*?^')}$`, 'm'));
+}
+
+/** Does what a page's fenced blocks say: saves its files, runs its commands, checks their output. */
+export async function followPage(
+  name: string,
+  { cwd, env, serve, adapt = (text) => text }: Reader,
+) {
+  let [output, run] = ['', ''];
+  for (const [, kind, note, text] of readPage(name).matchAll(/^```(\w+) ?(.*)\n([^]*?)^```$/gm)) {
+    const value = note.split('=')[1];
+    if (kind === 'yaml') writeFiles({ [value]: adapt(text) }, cwd);
+    else if (kind === 'diff') applyDiff(join(cwd, value), text);
+    else if (kind === 'text') expectLines(output, text);
+    else if (note === 'serve') await serve!(text.trim());
+    else {
+      const script = text.replaceAll('npx interlock', '"$NODE" "$CLI"').replaceAll('RUN', run);
+      const { exitCode, stdout } = await execa('sh', ['-ec', `exec 2>&1\n${script}`], {
+        cwd,
+        env: { ...CLEAN_ENV, ...env, NODE: process.execPath, CLI },
+        reject: false,
+      });
+      expect(exitCode, `${text}\n${stdout}`).toBe(Number(value ?? 0));
+      output = stdout;
+      run = /^run (\S+)/m.exec(output)?.[1] ?? run;
+    }
+  }
+}
