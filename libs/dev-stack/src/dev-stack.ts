@@ -1,18 +1,23 @@
 import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import type { ApplyResult } from '@interlock/api';
-import { DataFolder, type StackKeys } from './data-folder';
+import {
+  DataFolder,
+  type Identity,
+  mintToken,
+  OPERATOR,
+  publishedAccess,
+  type StackKeys,
+} from '@interlock/dev-identity';
 import { lockFolder } from './folder-lock';
 import { Issuer } from './issuer';
 import type { DevStackOptions } from './options';
-import { OPERATOR } from './personas';
 import { reservePorts } from './ports';
 import { type Postgres, startPostgres } from './postgres/postgres';
-import { call, type DefinitionFile, publish, publishedAccess } from './publishing';
+import { call, type DefinitionFile, publish } from './publishing';
 import type { Service } from './service';
 import { choosePublicAddresses, type PublicAddresses, Services } from './services';
 import type { Supervised } from './supervised';
-import { type Identity, mintToken } from './tokens';
 
 type Undo = () => void | Promise<void>;
 

@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, rmSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { DataFolder } from '@interlock/dev-identity';
 import { expect, onTestFinished, test } from 'vitest';
-import { DataFolder } from './data-folder';
 import { lockFolder } from './folder-lock';
 
 test('a lock and a status left by a machine that crashed do not keep the next stack out', async () => {

@@ -1,5 +1,5 @@
+import type { DataFolder } from '@interlock/dev-identity';
 import { lock } from 'proper-lockfile';
-import type { DataFolder } from './data-folder';
 import { reapOnDeath } from './reaper';
 import { StackError } from './stack-error';
 

@@ -1,12 +1,10 @@
-export { DataFolder, type StackKeys, type StackStatus } from './data-folder';
+export * from '@interlock/dev-identity';
 export { DevStack, startDevStack } from './dev-stack';
 export type { DevStackOptions } from './options';
-export * from './personas';
 export { type PortBlock, reservePorts } from './ports';
 export { Postgres, type PostgresOptions, startPostgres } from './postgres/postgres';
-export { packageRoot, programOf } from './programs';
-export { type DefinitionFile, publishedAccess, Refused } from './publishing';
+export { packageRoot } from './programs';
+export { type DefinitionFile, Refused } from './publishing';
 export { type Env, Service } from './service';
 export * from './stack-error';
 export { Supervised } from './supervised';
-export { type Identity, mintToken } from './tokens';

@@ -1,10 +1,14 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Server, type ServerResponse } from 'node:http';
-import type { StackKeys } from './data-folder';
-import { type Access, personasFor } from './personas';
+import {
+  type Access,
+  mintToken,
+  personasFor,
+  publicKeysOf,
+  type StackKeys,
+} from '@interlock/dev-identity';
 import { LOOPBACK } from './ports';
-import { mintToken, publicKeysOf } from './tokens';
 
 export interface IssuerOptions {
   readonly keys: StackKeys;

@@ -1,6 +1,4 @@
-import type { ApplyResult, Problem, RouteDetail, RouteList } from '@interlock/api';
-import { parse } from 'yaml';
-import type { Access } from './personas';
+import type { ApplyResult, Problem } from '@interlock/api';
 
 export interface DefinitionFile {
   readonly path: string;
@@ -34,27 +32,3 @@ export const publish = (
   token: string,
   files: readonly DefinitionFile[],
 ): Promise<ApplyResult> => call(`${url}/v1/apply`, token, { files });
-
-function gateRolesIn(value: unknown): string[] {
-  if (typeof value !== 'object' || value === null) return [];
-  const roles = (value as { gate?: { roles?: unknown } }).gate?.roles;
-  const own = Array.isArray(roles) ? roles.map(String) : [];
-  return [...own, ...Object.values(value).flatMap(gateRolesIn)];
-}
-
-/** Reads what the published routes ask of people, through `get`. */
-export async function publishedAccess(
-  get: <Reply>(path: string) => Promise<Reply>,
-): Promise<Access> {
-  const { routes } = await get<RouteList>('/v1/routes');
-  const details = await Promise.all(
-    routes.map(({ route_id }) => get<RouteDetail>(`/v1/routes/${route_id}`)),
-  );
-  const workflows = details.flatMap(({ documents }) =>
-    documents.filter(({ kind }) => kind === 'workflow'),
-  );
-  return {
-    claims: [...new Set(routes.flatMap((route) => route.required_claims))],
-    roles: [...new Set(workflows.flatMap(({ text }) => gateRolesIn(parse(text))))],
-  };
-}

@@ -1,18 +1,20 @@
 import { spawnSync } from 'node:child_process';
-import { pathToFileURL } from 'node:url';
-import { programOf } from '@interlock/dev-stack';
+import { fileURLToPath } from 'node:url';
 import type { ServiceName } from '@interlock/settings';
 import { Failure } from '../failure';
 import { out } from '../terminal/print';
 
+/** Every program is built into a folder beside this one's. */
+const programOf = (service: ServiceName): URL => new URL(`../${service}/main.js`, import.meta.url);
+
 /** Runs it in this process, so that signals reach it with nothing in between. */
 export async function serve(service: ServiceName): Promise<void> {
-  await import(pathToFileURL(programOf(service)).href);
+  await import(programOf(service).href);
 }
 
 export function migrate(): void {
   for (const service of ['catalogue', 'runtime'] as const) {
-    const { status } = spawnSync(process.execPath, [programOf(service)], {
+    const { status } = spawnSync(process.execPath, [fileURLToPath(programOf(service))], {
       env: { ...process.env, INTERLOCK_MIGRATE_ONLY: '1' },
       stdio: 'inherit',
     });

@@ -1,4 +1,4 @@
-import { type Identity, mintToken } from '@interlock/dev-stack';
+import { type Identity, mintToken } from '@interlock/dev-identity';
 import { Failure } from '../failure';
 import { findDataFolder } from '../remote/local-stack';
 import { out } from '../terminal/print';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { DataFolder } from '@interlock/dev-stack';
+import { DataFolder } from '@interlock/dev-identity';
 import { findUpward } from '../files/upward';
 
 /** The folder that was named, or else the nearest that holds `file`. */

@@ -6,7 +6,7 @@ import {
   OPERATOR,
   publishedAccess,
   requester,
-} from '@interlock/dev-stack';
+} from '@interlock/dev-identity';
 import { EXIT, Failure } from '../failure';
 import { Api } from './api';
 import { findDataFolder } from './local-stack';

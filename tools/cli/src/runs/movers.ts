@@ -1,5 +1,5 @@
 import type { MoveView, RunView } from '@interlock/api';
-import { approver, OPERATOR } from '@interlock/dev-stack';
+import { approver, OPERATOR } from '@interlock/dev-identity';
 import { type Api, path } from '../remote/api';
 import { ApiRefusal } from '../remote/refusal';
 import type { Server } from '../remote/server';

@@ -1,8 +1,11 @@
 import { createPrivateKey, createPublicKey } from 'node:crypto';
-import { DEV_AUDIENCE, DEV_ISSUER } from '@interlock/settings';
+import type * as Settings from '@interlock/settings';
 import type { JSONWebKeySet } from 'jose';
 import { SignJWT } from 'jose/jwt/sign';
 
+// The types hold these to what the services expect, without loading the settings' parsers.
+const DEV_ISSUER: typeof Settings.DEV_ISSUER = 'urn:interlock:dev';
+const DEV_AUDIENCE: typeof Settings.DEV_AUDIENCE = 'interlock';
 const ALGORITHM = 'ES256';
 const KEY_ID = 'dev';
 

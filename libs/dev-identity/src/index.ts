@@ -1,0 +1,5 @@
+// Apart from the stack itself, so that a command which only needs a token starts quickly.
+export * from './data-folder';
+export * from './personas';
+export * from './published-access';
+export * from './tokens';
