@@ -1,7 +1,8 @@
 import { Readable } from 'node:stream';
+import { Client, credentials, Metadata, status } from '@grpc/grpc-js';
 import type { RunView } from '@interlock/api';
-import { InterlockClient, type InterlockError } from '@interlock/client';
 import { type DevStack, OPERATOR } from '@interlock/dev-stack';
+import { v1 } from '@interlock/proto';
 import { atMost, type Scenario } from '../finding';
 import type { HttpCaller } from '../http-caller';
 import { Lab, TELLER } from '../lab';
@@ -29,11 +30,32 @@ function posting(caller: HttpCaller, path: string, body: object, chunked = false
   };
 }
 
+/** The message is encoded beforehand, so that the time is the server's. */
+async function startingOverGrpc(lab: Lab, stack: DevStack, goal: object): Promise<Probe> {
+  const client = new Client(stack.grpc, credentials.createInsecure());
+  lab.afterwards(() => client.close());
+  const { path, requestSerialize, responseDeserialize } = v1.RunServiceService.startRun;
+  const bytes = requestSerialize(
+    v1.StartRunRequest.fromPartial({ routeId: 'refund', goalJson: JSON.stringify(goal) }),
+  );
+  const metadata = new Metadata();
+  metadata.set('authorization', `Bearer ${await stack.token(TELLER)}`);
+  return () =>
+    new Promise((resolve, reject) => {
+      client.makeUnaryRequest(
+        path,
+        () => bytes,
+        responseDeserialize,
+        {},
+        metadata,
+        (error) =>
+          error ? resolve(status[error.code]) : reject(new Error('gRPC did not refuse it')),
+      );
+    });
+}
+
 async function probesOf(lab: Lab, stack: DevStack): Promise<Record<string, Probe>> {
   const [teller, operator] = [await lab.as(stack), await lab.as(stack, OPERATOR)];
-  const client = new InterlockClient({ address: stack.grpc, token: await stack.token(TELLER) });
-  lab.afterwards(() => client.close());
-
   const large = { text: 'x'.repeat(40 * 2 ** 20) };
   const start = { route_id: 'refund', goal: large };
   const deep: unknown = JSON.parse(`${'{"a":'.repeat(1000)}1${'}'.repeat(1000)}`);
@@ -56,11 +78,7 @@ async function probesOf(lab: Lab, stack: DevStack): Promise<Record<string, Probe
       method: 'tools/call',
       params: toolCall,
     }),
-    'the same, over gRPC': () =>
-      client.startRun({ routeId: 'refund', goal: large }).then(
-        () => Promise.reject(new Error('gRPC did not refuse it')),
-        (error: InterlockError) => error.code,
-      ),
+    'the same, over gRPC': await startingOverGrpc(lab, stack, large),
     'arguments of 40 MiB': posting(teller, `/v1/runs/${run_id}/moves`, move),
     'nesting of 1,000': posting(teller, '/v1/runs', { route_id: 'refund', goal: deep }),
     'a reply of 160 MiB': posting(teller, '/v1/runs', { route_id: 'flood', goal: GOAL }),

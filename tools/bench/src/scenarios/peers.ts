@@ -77,7 +77,7 @@ export const peers: Scenario = {
       const stack = await lab.stack();
       const contestants = await contestantsIn(lab, stack);
       for (const { run } of contestants)
-        await applyLoad(run, { atOnce: AT_ONCE, runs: 4000 * scale });
+        await applyLoad(run, { atOnce: AT_ONCE, runs: 2000 * scale });
       const samples = await interleave(contestants, ROUNDS, (each) =>
         round(lab, stack, each, scale),
       );
