@@ -9,4 +9,4 @@ lint:
   ignore_only:
     RPC_REQUEST_STANDARD_NAME: [proto/interlock/internal]
 breaking:
-  use: [WIRE_JSON]
+  use: [FILE]

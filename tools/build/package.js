@@ -1,6 +1,6 @@
 // Builds a library into a folder that `npm pack` can take: libs/<name>/dist. What its
 // package.template.json depends on stays an import; other workspace libraries are bundled in.
-import { copyFile, readFile, rm, writeFile } from 'node:fs/promises';
+import { copyFile, cp, readFile, rm, writeFile } from 'node:fs/promises';
 import { generateDtsBundle } from 'dts-bundle-generator';
 import { build } from 'esbuild';
 
@@ -28,10 +28,26 @@ const { metafile } = await build({
 const stowaway = Object.keys(metafile.inputs).find((path) => path.includes('node_modules'));
 if (stowaway) throw new Error(`${stowaway} is imported, but is no dependency of ${template.name}`);
 
+// The generator inlines every type from outside a node_modules folder, so a sibling package that
+// must stay an import is put into one for the moment.
+const paths = { '@interlock/*': ['../../*/src/index.ts'] };
+for (const name of external.filter((name) => name.startsWith('@interlock/'))) {
+  await cp(`libs/${name.split('/')[1]}/dist`, `${outdir}/node_modules/${name}`, {
+    recursive: true,
+  });
+  paths[name] = [`./node_modules/${name}/index.d.ts`];
+}
+const config = `${outdir}/tsconfig.json`;
+await writeFile(
+  config,
+  JSON.stringify({ extends: '../../../tsconfig.json', compilerOptions: { paths } }),
+);
 const [types] = generateDtsBundle(
   [{ filePath: entry, output: { noBanner: true, exportReferencedTypes: false } }],
-  { preferredConfigPath: 'tsconfig.json', followSymlinks: false },
+  { preferredConfigPath: config, followSymlinks: false },
 );
+await rm(config);
+await rm(`${outdir}/node_modules`, { recursive: true, force: true });
 await writeFile(`${outdir}/index.d.ts`, types);
 await copyFile('LICENSE', `${outdir}/LICENSE`);
 
