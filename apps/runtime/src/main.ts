@@ -9,23 +9,17 @@ import { retentionPoller } from './audit/retention';
 import { Executors } from './executors';
 import { Callbacks } from './queue/callbacks';
 import { JobKeeper } from './queue/job-keeper';
-import { installQueues, openQueues } from './queue/queues';
+import { openQueues } from './queue/queues';
 import { Engine } from './runs/engine';
 import { RuntimeModule } from './runtime.module';
 import { Database } from './store/database';
-import { MIGRATIONS } from './store/migrations';
+import { migrationsOf } from './store/migrations';
 
 /** A database that does not answer must not keep the process from stopping. */
 const CLOSING_MS = 3000;
 
 const briefly = (work: Promise<unknown>): Promise<unknown> =>
   Promise.race([work, sleep(CLOSING_MS)]);
-
-async function migrateAll(url: string): Promise<void> {
-  await migrate(url, 'runtime', MIGRATIONS);
-  const db = new Database(url, 2);
-  await installQueues(db).finally(() => db.close());
-}
 
 async function start(service: Service): Promise<void> {
   const { config, databaseUrl, databasePoolSize } = service.environment;
@@ -72,4 +66,8 @@ async function start(service: Service): Promise<void> {
   service.onClose(() => engine.idleWithin(CLOSING_MS));
 }
 
-await runService({ name: 'runtime', database: { migrate: migrateAll, isOutage }, start });
+await runService({
+  name: 'runtime',
+  database: { migrate: (url) => migrate(url, 'runtime', migrationsOf(url)), isOutage },
+  start,
+});

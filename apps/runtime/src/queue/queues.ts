@@ -1,6 +1,6 @@
 import { log } from '@interlock/service';
 import { PgBoss, type Queue } from 'pg-boss';
-import type { Database } from '../store/database';
+import { Database } from '../store/database';
 
 export const JOB_SCHEMA = 'runtime_jobs';
 
@@ -60,24 +60,17 @@ export async function openQueues(db: Database): Promise<PgBoss> {
   return boss.start();
 }
 
-/** Replicas may do this together, since pg-boss holds locks. */
-export async function installQueues(db: Database): Promise<void> {
+/** Repeating it changes nothing. */
+export async function installQueues(url: string): Promise<void> {
+  const db = new Database(url, 1);
   const boss = await openQueues(db);
-  try {
-    for (const [name, options] of Object.entries(QUEUES)) {
-      if (!(await boss.getQueue(name))) await boss.createQueue(name, options);
-    }
-    // Nearly every job row is soon dead, so vacuum goes by their number and is not slowed down.
-    const untuned = await db.query<{ name: string }>(`
-      SELECT c.oid::regclass::text AS name
-      FROM ${JOB_SCHEMA}.queue q JOIN pg_class c ON c.oid = ('${JOB_SCHEMA}.' || q.table_name)::regclass
-      WHERE c.reloptions IS NULL`);
-    for (const { name } of untuned) {
-      await db.query(`
-        ALTER TABLE ${name} SET (autovacuum_vacuum_scale_factor = 0.01,
-          autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0)`);
-    }
-  } finally {
-    await boss.stop();
+  for (const [name, options] of Object.entries(QUEUES)) await boss.createQueue(name, options);
+  // Nearly every job row is soon dead, so vacuum goes by their number and is not slowed down.
+  for (const { table } of await boss.getQueues()) {
+    await db.query(`
+      ALTER TABLE ${JOB_SCHEMA}.${table} SET (autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0)`);
   }
+  await boss.stop();
+  await db.close();
 }

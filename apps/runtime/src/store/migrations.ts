@@ -1,11 +1,12 @@
 import { type Migration, sql } from 'kysely';
+import { installQueues } from '../queue/queues';
 
 const migration = (statements: string): Migration => ({
   up: async (db) => void (await sql.raw(statements).execute(db)),
 });
 
 /** Applied in the order of their names. One that has been released never changes. */
-export const MIGRATIONS: Record<string, Migration> = {
+export const migrationsOf = (url: string): Record<string, Migration> => ({
   '0001-runs': migration(`
     CREATE TABLE runtime.plans (
       digest text PRIMARY KEY,
@@ -114,4 +115,6 @@ export const MIGRATIONS: Record<string, Migration> = {
     );
     CREATE INDEX recollections_run ON runtime.recollections (run_id);
   `),
-};
+  // pg-boss commits its own transactions, so it gets its own connection, under the same lock.
+  '0002-queues': { up: () => installQueues(url) },
+});

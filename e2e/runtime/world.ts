@@ -1,0 +1,93 @@
+import { internal } from '@interlock/proto';
+import { Service } from '@interlock/service';
+import { afterAll, beforeAll, beforeEach } from 'vitest';
+import {
+  completion,
+  type Reply,
+  type Stack,
+  type StackOptions,
+  type StandIn,
+  startStack,
+  startStandIn,
+} from '../harness';
+import { AUDITOR, TELLER } from './cast';
+
+export * from './cast';
+
+/** A reply that a stand-in holds back until the test lets it go. */
+export function heldReply(reply: Reply = {}) {
+  let release: () => void;
+  const answer = new Promise<Reply>((resolve) => (release = () => resolve(reply)));
+  return { answer: () => answer, release: () => release() };
+}
+
+export interface World {
+  stack: Stack;
+  bank: StandIn;
+  model: StandIn;
+}
+
+/** One stack for a whole file, with a bank that says `{}` and a model that says `Done.` */
+export function useWorld(options: StackOptions | ((world: World) => StackOptions)): World {
+  const world = {} as World;
+  beforeAll(async () => {
+    world.bank = await startStandIn();
+    world.model = await startStandIn();
+    const { settings, ...rest } = typeof options === 'function' ? options(world) : options;
+    world.stack = await startStack({
+      settings: {
+        services: { bank: { url: world.bank.url } },
+        models: { default: { url: world.model.url, name: 'stand-in' } },
+        ...(settings as object),
+      },
+      ...rest,
+    });
+  });
+  beforeEach(() => {
+    for (const standIn of [world.bank, world.model]) standIn.reset();
+    world.bank.on('*', {});
+    world.model.on('*', completion('Done.'));
+  });
+  afterAll(async () => {
+    await world.stack?.stop();
+    await Promise.all([world.bank.close(), world.model.close()]);
+  });
+  return world;
+}
+
+/** One replica, called as the front door calls it, for tests that must choose who answers. */
+export function replicaOf(stack: Stack, index: number) {
+  const [host, port] = stack.runtimes[index].address.split(':');
+  const environment = {
+    peers: { runtime: [{ host, port: Number(port) }] },
+    internalSecrets: [stack.keys.internalSecret],
+  };
+  const service = new Service('front-door', environment as any);
+  const peer = service.connect('runtime', internal.RuntimeServiceService);
+  const view = async (reply: Promise<{ json: string }>) => JSON.parse((await reply).json);
+  return {
+    peer,
+    start: (routeId: string, waitMs = 0, more = {}) =>
+      view(peer.startRun({ caller: TELLER, routeId, goalJson: '{}', waitMs, ...more })),
+    get: (runId: string, waitMs = 0) => view(peer.getRun({ caller: TELLER, runId, waitMs })),
+    cancel: (runId: string, waitMs = 0) => view(peer.cancelRun({ caller: TELLER, runId, waitMs })),
+    move: (run: any, move: string, caller: object) =>
+      view(peer.submitMove({ caller, runId: run.run_id, decisionId: run.decision.id, move })),
+  };
+}
+
+export async function eventTypes(stack: Stack, runId: string): Promise<string[]> {
+  const { json } = await stack.as(AUDITOR).get(`/v1/runs/${runId}/events?page_size=1000`);
+  return json.events.map((event: any) => event.type);
+}
+
+export const jobsOf = (stack: Stack, runId: string) =>
+  stack.query(`SELECT name, state FROM runtime_jobs.job WHERE data->>'run' = $1`, [runId]);
+
+/** Spares a test the ten seconds after which a dead replica's heartbeats are missed. */
+export const ageHeartbeats = (stack: Stack) =>
+  stack.query(`UPDATE runtime_jobs.job SET heartbeat_on = heartbeat_on - interval '10s'`);
+
+/** Does at once to the jobs of dead replicas what the supervisor would do after their heartbeat. */
+export const abandonJobs = (stack: Stack) =>
+  stack.query(`UPDATE runtime_jobs.job SET state = 'retry' WHERE state = 'active'`);
