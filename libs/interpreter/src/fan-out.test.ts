@@ -32,6 +32,11 @@ describe('for_each', () => {
     expect(d.run.calls.map(({ index }) => index)).toEqual([0, 2]);
   });
 
+  it('refuses, before any call, to repeat a large goal for many items', () => {
+    const d = drive(each(), { items: Array(200).fill(1), scan: 'x'.repeat(2 ** 20) });
+    expect(d.run).toMatchObject({ error: { code: 'REQUEST_TOO_LARGE' }, callLog: [] });
+  });
+
   it('shows all its requests at one gate', () => {
     const d = drive(each({ side_effect: true }), { items: [1, 2, 3] });
     expect(d.run.decision.requests).toHaveLength(3);

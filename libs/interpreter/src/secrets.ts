@@ -1,5 +1,6 @@
 import {
   arrayOf,
+  checkJson,
   fieldsOf,
   itemsOf,
   type JsonText,
@@ -19,6 +20,8 @@ import type { Draft, Run } from './run';
  */
 const SHORTEST_VALUE = 3;
 const SHORTEST_WITHIN_TEXT = 4;
+/** A regular expression cannot hold a very long literal. */
+const LONGEST_PATTERN = 2_000;
 const MARK = '[redacted]';
 
 const pair = (name: string, json: JsonText): string => `${quote(name)}:${json}`;
@@ -57,7 +60,8 @@ export const goalPaths = (plan: Plan): FieldPath[] =>
 
 interface Index {
   readonly all: ReadonlySet<string>;
-  readonly within?: RegExp;
+  /** What to seek inside other text, longest first. */
+  readonly sought: readonly (string | RegExp)[];
 }
 const indexes = new WeakMap<readonly string[], Index>();
 
@@ -65,25 +69,31 @@ function indexOf(secrets: readonly string[]): Index {
   let index = indexes.get(secrets);
   if (!index) {
     const all = new Set(secrets);
-    // A message may quote JSON, so each secret is also sought in its escaped form.
     const texts = [...all]
-      .filter((secret) => !secret.startsWith('=') || secret.length > SHORTEST_WITHIN_TEXT)
-      .map((secret) => secret.replace(/^=/, ''))
-      .flatMap((text) => [text, quote(text).slice(1, -1)])
-      .map((text) => text.slice(0, 2_000))
-      .sort((a, b) => b.length - a.length)
+      .filter((secret) => secret.startsWith('=') && secret.length > SHORTEST_WITHIN_TEXT)
+      // A message may quote JSON, so each secret is also sought in its escaped form.
+      .flatMap((secret) => [secret.slice(1), quote(secret).slice(2, -1)])
+      .sort((a, b) => b.length - a.length);
+    const patterns = texts
+      .filter((text) => text.length <= LONGEST_PATTERN)
       .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-    index = { all, within: texts.length > 0 ? new RegExp(texts.join('|'), 'g') : undefined };
-    indexes.set(secrets, index);
+    const sought: (string | RegExp)[] = texts.filter((text) => text.length > LONGEST_PATTERN);
+    if (patterns.length > 0) sought.push(new RegExp(patterns.join('|'), 'g'));
+    indexes.set(secrets, (index = { all, sought }));
   }
   return index;
 }
 
-export function maskText({ secrets }: Pick<Run, 'secrets'>, text: string): string {
-  if (secrets.length === 0) return text;
-  const { all, within } = indexOf(secrets);
+export function maskText(run: Pick<Run, 'secrets'>, text: string): string {
+  if (run.secrets.length === 0) return text;
+  const { all, sought } = indexOf(run.secrets);
   if (all.has(`=${text}`)) return MARK;
-  return within ? text.replace(within, MARK) : text;
+  // Notes, completions and scripts' output are often JSON, which can spell a value in many ways.
+  const inner = /^\s*[[{]/.test(text) ? checkJson(text) : undefined;
+  if (!inner?.ok)
+    return sought.reduce<string>((rest, secret) => rest.replaceAll(secret, MARK), text);
+  const masked = mask(run, inner.json);
+  return masked === inner.json ? text : masked;
 }
 
 function maskPairs(all: ReadonlySet<string>, json: JsonText): JsonText {

@@ -110,6 +110,20 @@ describe('a model that decides', () => {
     },
   );
 
+  it('tells the people who could also move, once it has declined', () => {
+    const transitions = {
+      pay: { target: 'done', actor: 'agent' },
+      sign: { target: 'done', actor: 'human', gate: { notify: 'tell' } },
+    };
+    const d = drive({
+      route: { decided_by: 'model' },
+      tools: { tell: {} },
+      states: { a: { transitions }, done: { terminal: true } },
+    });
+    expect(d.choose('escalate').call.purpose).toBe('notify');
+    expect(d.moves(APPROVER)).toEqual(['sign']);
+  });
+
   it('escalates at a limit', () => {
     expect(deciding({ max_tokens: 1 }).run.decision.failure.code).toBe('MAX_TOKENS');
   });

@@ -76,6 +76,23 @@ describe('a redacted value', () => {
     });
   });
 
+  it.each([
+    ['is escaped as Python writes it', '{"value":"Z\\u00fcrich 8001"}', 'rich'],
+    ['is short', '{"value":123}', '123'],
+    [
+      'is very long, and echoed',
+      JSON.stringify({ value: `${'x'.repeat(50_000)}END`, text: `saw ${'x'.repeat(50_000)}END` }),
+      'END',
+    ],
+  ])('stays out of a prompt when it %s', (_, reply, trace) => {
+    const d = drive({
+      tools: { look: { redact: ['value'] } },
+      stages: [{ id: 'look', tool: 'look' }],
+    }).reply(reply);
+    expect(d.prompt).toContain('[redacted]');
+    expect(d.prompt).not.toContain(trace);
+  });
+
   it('stays out of prompts, notes, history and exports', () => {
     const d = redacting()
       .move(APPROVER, 'approve', undefined, { comment: 'checked 4111 1111' })

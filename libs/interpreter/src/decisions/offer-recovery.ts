@@ -1,5 +1,5 @@
 import { writeJson } from '@interlock/json';
-import type { Transition } from '@interlock/plan';
+import { stateOf, type Transition } from '@interlock/plan';
 import type { Draft, Halt, StepFailure } from '../run';
 import { tryTo } from '../step-error';
 import { type Action, type Decision, type Offer, OPERATORS } from './decision';
@@ -62,16 +62,18 @@ export function escalate(draft: Draft, from: Decision, why?: StepFailure): void 
     .map((offer) => ({ ...offer, people: offer.people ?? OPERATORS }))
     .concat({ ...ABANDON, people: OPERATORS });
   const { step, deadline, onTimeout } = from;
-  const failure = from.failure ?? why;
-  openDecision(draft, {
-    reason: 'escalated',
+  const spec = {
     step,
     offers,
-    failure,
     deadline,
     onTimeout,
+    failure: from.failure ?? why,
     private: from.private,
-  });
+  };
+  // Only a model can escalate a choice, and people were not told of it while the model had it.
+  const notify =
+    from.reason === 'choice' ? stateOf(draft.workflow, draft.run.state).wait?.notify : undefined;
+  openDecision(draft, { reason: 'escalated', ...spec }, { notify });
 }
 
 export function offerUnknownOutcome(draft: Draft, subject: Halt): void {

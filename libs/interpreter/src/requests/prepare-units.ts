@@ -90,15 +90,25 @@ function itemsFor(work: Extract<Work, { kind: 'for_each' }>, scope: Scope): read
   return list.items;
 }
 
+/** Each request may repeat the goal and all the notes, so a fan-out's could outgrow any heap. */
+const STEP_ROOM = 128 * 2 ** 20;
+
+const sizeOf = (request: Request): number =>
+  request.kind === 'model' ? (request.messages.at(-1)?.content.length ?? 0) : request.body.length;
+
 /** Builds every request of a step before any is sent, so that one bad item sends none. */
 export function prepareUnits(draft: Draft, name: string, work: Work, args?: JsonNode): Unit[] {
   const scope = scopeOf(draft.run, args);
-  const unit = (task: Task, item?: JsonNode, position = 0): Unit => ({
-    name: task.name,
-    task,
-    item,
-    request: requestOf(draft, task, { ...scope, item }, position),
-  });
+  let size = 0;
+  const unit = (task: Task, item?: JsonNode, position = 0): Unit => {
+    const request = requestOf(draft, task, { ...scope, item }, position);
+    if ((size += sizeOf(request)) <= STEP_ROOM) return { name: task.name, task, item, request };
+    const advice = 'a tool with an input_schema is sent only the fields that it lists';
+    throw new StepError(
+      'REQUEST_TOO_LARGE',
+      `the requests of ${name} total more than 128 MiB; ${advice}`,
+    );
+  };
   switch (work.kind) {
     case 'single':
       return [unit(work.task)];
