@@ -19,13 +19,13 @@ const fieldsInWords = (shape, leftOut = '') =>
     .map(([name, type]) => `\`${name}${type.isOptional() ? '?' : ''}\``)
     .sort();
 
-const cellsOf = (page: string, first: string) =>
-  readPage(page)
+/** The other cells of the table row that starts with `first`. */
+function cellsOf(page: string, first: string) {
+  const rows = readPage(page)
     .split('\n')
-    .find((line) => line.startsWith(`| \`${first}\` |`))
-    ?.split('|')
-    .slice(2)
-    .map((cell) => cell.trim()) ?? [];
+    .map((line) => line.split('|').map((cell) => cell.trim()));
+  return rows.find((cells) => cells[1] === `\`${first}\``)?.slice(2) ?? [];
+}
 
 const listIn = (cell = 'no such row') => cell.split(', ').filter(Boolean).sort();
 

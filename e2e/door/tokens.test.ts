@@ -1,7 +1,8 @@
+import { devNull } from 'node:os';
 import { v1 } from '@interlock/proto';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { afterAll, describe, expect, test } from 'vitest';
-import { startStandIn, until } from '../harness';
+import { runCli, startStandIn, until } from '../harness';
 import { collect, DEFINITIONS, openBank, outcome, refusalOf } from './bank';
 import { bareCall, bearer, openEvents, postMcp } from './protocols';
 
@@ -181,4 +182,18 @@ describe('once the issuer answers', () => {
       authorization_servers: [discovery.issuer],
     });
   });
+});
+
+test('without auth settings the front door refuses to start', async () => {
+  const peers = ['CATALOGUE', 'HYDRATOR', 'RUNTIME'].map((name) => [
+    `INTERLOCK_${name}_ADDRESS`,
+    stack.grpc,
+  ]);
+  const env = {
+    ...Object.fromEntries(peers),
+    INTERLOCK_CONFIG: devNull,
+    INTERLOCK_INTERNAL_SECRET: 'x'.repeat(32),
+  };
+  const { exitCode, stderr } = await runCli(['serve', 'front-door'], { env });
+  expect([exitCode, stderr]).toEqual([78, expect.stringContaining('auth is missing')]);
 });

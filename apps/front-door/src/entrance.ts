@@ -2,14 +2,10 @@ import { Service, type ServiceError } from '@interlock/service';
 import type { LimitSettings } from '@interlock/settings';
 import { Inject, Injectable } from '@nestjs/common';
 import { Capacity, type Place } from './callers/capacity';
-import { Tokens } from './callers/tokens';
+import { type Bearer, Tokens } from './callers/tokens';
 import { type DoorSettings, SETTINGS } from './door-settings';
 import { Backends } from './operations/backends';
 import type { Call } from './operations/operation';
-
-export interface Arrival extends Pick<Call, 'deadline' | 'hungUp'> {
-  readonly authorization: string | undefined;
-}
 
 /** What every protocol does before it reads a request: check the token, then find it room. */
 @Injectable()
@@ -27,10 +23,12 @@ export class Entrance {
   }
 
   /** Whoever enters must release the place. */
-  async enter({ authorization, ...arrival }: Arrival): Promise<{ call: Call; place: Place }> {
-    const bearer = await this.tokens.check(authorization);
-    const call = { ...bearer, ...arrival, backends: this.backends, limits: this.limits };
-    return { call, place: this.capacity.take() };
+  async enter(authorization: string | undefined): Promise<{ bearer: Bearer; place: Place }> {
+    return { bearer: await this.tokens.check(authorization), place: this.capacity.take() };
+  }
+
+  callOf({ caller, expiresAt }: Bearer, hungUp: Call['hungUp'], deadline = Infinity): Call {
+    return { caller, expiresAt, hungUp, deadline, backends: this.backends, limits: this.limits };
   }
 
   classify(error: unknown): ServiceError {

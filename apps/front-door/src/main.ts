@@ -2,9 +2,9 @@ import { v1 } from '@interlock/proto';
 import { runService } from '@interlock/service';
 import { loadSettings, SettingsError } from '@interlock/settings';
 import { NestFactory } from '@nestjs/core';
-import { Tokens } from './callers/tokens';
+import { Entrance } from './entrance';
 import { FrontDoorModule } from './front-door.module';
-import { requireToken } from './grpc/require-token';
+import { admitCalls } from './grpc/admit-calls';
 import { statusOf } from './grpc/status';
 import { createHttpAdapter } from './http/http-server';
 import { ProblemFilter } from './http/problem.filter';
@@ -30,7 +30,7 @@ await runService({
     app.useGlobalFilters(new ProblemFilter(service));
     await service.servePublic(app, PUBLIC_SERVICES, {
       maxRequestSize: Math.max(goalRequestLimit(limits).bytes, bundleLimit(limits).bytes),
-      interceptors: [requireToken(app.get(Tokens), service)],
+      interceptors: [admitCalls(app.get(Entrance))],
       statusOf,
     });
     await app.listen(httpAddress.port, httpAddress.host);

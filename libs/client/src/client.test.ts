@@ -80,6 +80,19 @@ test('a start that gets no answer gives back its key', async () => {
   });
 });
 
+test('a server that stays away is given up on after the timeout, however long the wait', async () => {
+  const { client } = await serving('startRun', [lost], { timeoutMs: 200 });
+  await expect(client.startRun({ ...START, waitSeconds: 3600 })).rejects.toMatchObject({
+    code: 'UNAVAILABLE',
+  });
+});
+
+test('a token may end in the newline of its file', async () => {
+  const { client, calls } = await serving('startRun', [run], { token: 'a-token\r\n' });
+  await client.startRun(START);
+  expect(calls[0].metadata.get('authorization')).toEqual(['Bearer a-token']);
+});
+
 test('a signal ends the wait with its own reason', async () => {
   const giveUp = new AbortController();
   const { client } = await serving('startRun', [() => giveUp.abort(new Error('no longer needed'))]);

@@ -81,14 +81,17 @@ export class Connection {
     { signal, timeoutMs, waitSeconds = 0, repeatable = true }: CallRules,
   ): Promise<Reply> {
     const deadline = Date.now() + (timeoutMs ?? this.timeoutMs + waitSeconds * 1000);
+    let giveUpAt = deadline;
     for (let failures = 0; ; failures += 1) {
       try {
         return await this.attempt(method, request, deadline, { signal, repeatable });
       } catch (error) {
         // OVERLOADED is said before any work is done, so every call may be repeated after it.
         if (!isTransient(error) || !(repeatable || error.code === 'OVERLOADED')) throw error;
+        // The time allowed for a run to rest is not spent on a server that cannot be reached.
+        giveUpAt = Math.min(giveUpAt, Date.now() + (timeoutMs ?? this.timeoutMs));
         const pause = backoffMs(error, failures);
-        if (Date.now() + pause >= deadline) throw error;
+        if (Date.now() + pause >= giveUpAt) throw error;
         await sleep(pause, undefined, { signal });
       }
     }
@@ -161,7 +164,9 @@ export class Connection {
   private async metadata(signal: AbortSignal | undefined): Promise<Metadata> {
     const { token } = this.options;
     const metadata = new Metadata();
-    metadata.set('authorization', `Bearer ${typeof token === 'string' ? token : await token()}`);
+    // A token read from a file ends in a newline, for which grpc-js would throw it in an error.
+    const current = (typeof token === 'string' ? token : await token()).trim();
+    metadata.set('authorization', `Bearer ${current}`);
     signal?.throwIfAborted();
     this.closing.signal.throwIfAborted();
     return metadata;

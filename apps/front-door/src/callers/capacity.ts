@@ -9,6 +9,9 @@ export interface Place {
   release(): void;
 }
 
+/** A flood of large goals must not keep an approval out. `open_requests` still bounds these. */
+const SMALL_BYTES = 8192;
+
 const overloaded = (what: string, setting: string): ServiceError =>
   new ServiceError('OVERLOADED', `This replica holds too ${what} (front_door.${setting}).`);
 
@@ -28,7 +31,8 @@ export class Capacity {
     return {
       hold: (bytes) => {
         // A request that is alone always fits: waiting could never help it.
-        if (this.bytes > held && this.bytes + bytes > buffer_size) {
+        const exempt = this.bytes === held || held + bytes <= SMALL_BYTES;
+        if (!exempt && this.bytes + bytes > buffer_size) {
           throw overloaded('much input', 'buffer_size');
         }
         held += bytes;

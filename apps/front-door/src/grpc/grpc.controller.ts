@@ -17,11 +17,9 @@ import {
   type UnaryOperation,
 } from '../operations/operation';
 import { type Fields, parseInput } from '../operations/parse-input';
+import { authorizationIn } from './admit-calls';
 import { describeRpc } from './descriptors';
 import { fromMessage, sizeOf, toMessage } from './messages';
-
-export const authorizationIn = (metadata: Metadata): string | undefined =>
-  metadata.get('authorization')[0]?.toString();
 
 function replyOf({ output }: DescMethod, { field, json }: Answer): Fields {
   const text = trustJson(json);
@@ -56,12 +54,10 @@ export class GrpcController {
     }
   }
 
-  private enter(grpc: GrpcCall): ReturnType<Entrance['enter']> {
-    return this.entrance.enter({
-      authorization: authorizationIn(grpc.metadata),
-      deadline: Number(grpc.getDeadline()),
-      hungUp: () => callSignal(grpc),
-    });
+  private async enter(grpc: GrpcCall): Promise<{ call: Call; place: Place }> {
+    const { bearer, place } = await this.entrance.enter(authorizationIn(grpc.metadata));
+    const call = this.entrance.callOf(bearer, () => callSignal(grpc), Number(grpc.getDeadline()));
+    return { call, place };
   }
 }
 

@@ -1,7 +1,7 @@
 import type { StatusObject } from '@grpc/grpc-js';
 import { v1 } from '@interlock/proto';
 import { type ServiceError, toStatus } from '@interlock/service';
-import { attachmentsOf, retryAfterSeconds } from '../http/problem';
+import { attachmentsOf, retryAfterSeconds } from '../refusals';
 import { describeMessage } from './descriptors';
 import { toMessage } from './messages';
 

@@ -34,10 +34,12 @@ export async function exchange(
   reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
   try {
     await inSpan(name, span, async () => {
-      const hungUp = (): AbortSignal => hangUpSignal(reply.raw);
-      const { call, place } = await entrance.enter({ authorization, hungUp });
+      const { bearer, place } = await entrance.enter(authorization);
       try {
-        await serve(call, place);
+        await serve(
+          entrance.callOf(bearer, () => hangUpSignal(reply.raw)),
+          place,
+        );
       } catch (error) {
         if (error !== HUNG_UP) throw error;
       } finally {

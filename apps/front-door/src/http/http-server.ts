@@ -5,7 +5,7 @@ import type { TlsFiles } from '@interlock/settings';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
 import { SLICE_MS } from '../operations/await-rest';
-import { invalidRequest } from '../operations/parse-input';
+import { invalidRequest } from '../refusals';
 import { sendProblem } from './problem';
 
 /** A request's headers and body must have arrived by then. Its answer may take longer. */

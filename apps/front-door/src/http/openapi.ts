@@ -1,7 +1,7 @@
 import * as api from '@interlock/api';
 import { z } from 'zod';
 import { OPERATIONS } from '../operations';
-import type { Operation } from '../operations/operation';
+import { type Operation, requestSchema } from '../operations/operation';
 import { eventStreamAt, isEventStream, layoutOf } from './layout';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
@@ -29,11 +29,6 @@ const NAMED = {
 };
 
 const pointerTo = (name: string): string => `#/components/schemas/${name}`;
-
-/** The JSON Schema of an operation's request, once parsed. */
-export function requestSchema({ request }: Operation): JsonSchema {
-  return withoutHeading(z.toJSONSchema(request, { unrepresentable: 'any' }));
-}
 
 function withoutHeading({ $schema, $id, ...schema }: JsonSchema): JsonSchema {
   return schema;
@@ -85,7 +80,7 @@ function describe(operationId: string, operation: Operation, twin: Operation | u
     operationId,
     summary: operation.summary,
     ...(twin && { description: `With \`Accept: text/event-stream\`: ${twin.summary}.` }),
-    ...(operation.role && { description: `Needs the role \`${operation.role}\`.` }),
+    ...(operation.roles && { description: `Needs the role ${operation.roles.join(' or ')}.` }),
     parameters: [
       ...path.map((name) => parameter('path', name)),
       ...query.map((name) => parameter('query', name)),

@@ -1,16 +1,9 @@
 import { STATUS_CODES } from 'node:http';
 import { PROBLEMS } from '@interlock/api';
-import { fieldsOf, type JsonText, objectOf, trustJson, writeJson } from '@interlock/json';
+import { fieldsOf, type JsonText, objectOf, writeJson } from '@interlock/json';
 import type { ServiceError } from '@interlock/service';
 import type { FastifyReply } from 'fastify';
-
-/** Set on a refusal that the same call may outlive. */
-export const retryAfterSeconds = ({ code }: ServiceError): number | undefined =>
-  code === 'OVERLOADED' || code === 'UNAVAILABLE' ? 1 : undefined;
-
-/** What a refusal carries besides its words: the run, or a definition's problems. */
-export const attachmentsOf = ({ detailJson = '{}' }: ServiceError): Map<string, JsonText> =>
-  fieldsOf(trustJson(detailJson));
+import { attachmentsOf, retryAfterSeconds } from '../refusals';
 
 export function problemJson(error: ServiceError): JsonText {
   const status = PROBLEMS[error.code].http;

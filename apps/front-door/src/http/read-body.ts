@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { Place } from '../callers/capacity';
 import { type SizeLimit, tooLarge } from '../operations/limits';
-import { invalidRequest } from '../operations/parse-input';
+import { invalidRequest } from '../refusals';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 

@@ -4,13 +4,8 @@ import { z } from 'zod';
 import { required } from '../operations/fields';
 import { admitJson } from '../operations/limits';
 import type { Operation } from '../operations/operation';
-import {
-  type Fields,
-  fieldsFromJson,
-  invalidRequest,
-  parseInput,
-  unknownField,
-} from '../operations/parse-input';
+import { type Fields, fieldsFromJson, parseInput, unknownField } from '../operations/parse-input';
+import { invalidRequest } from '../refusals';
 import type { Layout } from './layout';
 
 export interface HttpParts {

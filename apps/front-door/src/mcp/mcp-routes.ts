@@ -8,7 +8,7 @@ import { exchange } from '../http/exchange';
 import { sendProblem } from '../http/problem';
 import { readBody } from '../http/read-body';
 import { admitJson, goalRequestLimit } from '../operations/limits';
-import { invalidRequest } from '../operations/parse-input';
+import { invalidRequest } from '../refusals';
 
 const METADATA_PATH = '/.well-known/oauth-protected-resource/mcp';
 /** A goal lies within `params.arguments` of a message. */

@@ -2,12 +2,11 @@ import { type JsonText, objectOf, quote, trustJson } from '@interlock/json';
 import type { ServiceError } from '@interlock/service';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
 import type { Caller } from '../callers/identity';
-import { requestSchema } from '../http/openapi';
-import { attachmentsOf } from '../http/problem';
-import type { Call, UnaryOperation } from '../operations/operation';
+import { type Call, requestSchema, type UnaryOperation } from '../operations/operation';
 import { fieldsFromJson, parseInput } from '../operations/parse-input';
 import { listRoutes } from '../operations/routes';
 import { getRun, startRun, submitMove } from '../operations/runs';
+import { attachmentsOf } from '../refusals';
 import { compactRoutes, compactRun } from './compact';
 
 export interface McpTool {

@@ -54,6 +54,7 @@ export const replayRoute = streaming({
   method: 'POST',
   path: '/v1/routes/{route_id}/replay',
   mediaType: 'application/x-ndjson',
+  roles: ['auditor', 'operator'],
   size: bundleLimit,
   request: z.strictObject({
     route_id: Name,

@@ -20,7 +20,7 @@ export async function awaitRest(
   waitSeconds: number,
   drive: (waitMs: number) => Promise<internal.RunReply>,
 ): Promise<Answer> {
-  const { caller, backends, expiresAt, deadline = Infinity } = call;
+  const { caller, backends, expiresAt, deadline } = call;
   const until = Math.min(Date.now() + waitSeconds * 1000, expiresAt, deadline - DEADLINE_MARGIN_MS);
   const slice = (): number => Math.max(0, Math.min(Math.ceil(until - Date.now()), SLICE_MS));
 

@@ -1,6 +1,6 @@
 import { ServiceError } from '@interlock/service';
 import type { LimitSettings } from '@interlock/settings';
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Bearer } from '../callers/tokens';
 import type { Backends } from './backends';
 import type { SizeLimit } from './limits';
@@ -9,8 +9,8 @@ import type { SizeLimit } from './limits';
 export interface Call extends Bearer {
   readonly backends: Backends;
   readonly limits: LimitSettings;
-  /** When the caller will stop listening, if it has said so. */
-  readonly deadline?: number;
+  /** When the caller will stop listening: Infinity, unless it has said. */
+  readonly deadline: number;
   /** Aborts when the caller has gone. Most calls never ask, and so never pay for a signal. */
   hungUp(): AbortSignal;
 }
@@ -36,8 +36,8 @@ interface Declaration<Request extends z.ZodObject> {
   readonly path: string;
   readonly request: Request;
   readonly reply: z.ZodType;
-  /** Checked before the request is read. Rules that depend on a run are the runtime's. */
-  readonly role?: string;
+  /** Any one will do. Checked before the request is read. Rules that depend on a run are the runtime's. */
+  readonly roles?: readonly string[];
   /** For a request that carries data. */
   readonly size?: (limits: LimitSettings) => SizeLimit;
 }
@@ -66,8 +66,11 @@ export const streaming = <Request extends z.ZodObject>(
   operation: StreamOperation<Request>,
 ): StreamOperation => operation;
 
-export function requireRole({ role }: Operation, { caller }: Bearer): void {
-  if (role && !caller.roles.includes(role)) {
-    throw new ServiceError('FORBIDDEN', `This call needs the role "${role}".`);
+export const requestSchema = ({ request }: Operation): z.core.JSONSchema.BaseSchema =>
+  z.toJSONSchema(request, { unrepresentable: 'any' });
+
+export function requireRole({ roles }: Operation, { caller }: Bearer): void {
+  if (roles && !roles.some((role) => caller.roles.includes(role))) {
+    throw new ServiceError('FORBIDDEN', `This call needs the role ${roles.join(' or ')}.`);
   }
 }

@@ -1,14 +1,12 @@
 import { fieldsOf, type JsonText, kindOf, NULL, quote, RawJson } from '@interlock/json';
-import { ServiceError } from '@interlock/service';
+import type { ServiceError } from '@interlock/service';
 import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
+import { invalidRequest } from '../refusals';
 import { required, UserObject } from './fields';
 import type { Operation } from './operation';
 
 export type Fields = Record<string, unknown>;
-
-export const invalidRequest = (message: string): ServiceError =>
-  new ServiceError('INVALID_REQUEST', message);
 
 export function unknownField(kind: string, name: string, known: readonly string[]): ServiceError {
   const shown = name.slice(0, 80);

@@ -49,7 +49,7 @@ export const apply = unary({
   rpc: 'CatalogueService/Apply',
   method: 'POST',
   path: '/v1/apply',
-  role: 'publisher',
+  roles: ['publisher'],
   size: bundleLimit,
   request: z.strictObject({
     files: z
@@ -74,7 +74,7 @@ export const activate = unary({
   rpc: 'CatalogueService/Activate',
   method: 'POST',
   path: '/v1/routes/{route_id}/activate',
-  role: 'publisher',
+  roles: ['publisher'],
   request: z.strictObject({ route_id: Name, version: Count }),
   reply: RouteSummary,
   async answer({ route_id, version }, { caller, backends }) {
