@@ -95,11 +95,11 @@ test('an operator settles an unknown outcome, and the write is not sent again', 
   await stack.as({ ...REQUESTER, sub: 'approver-a', roles: ['approver'] }).move(run, 'approve');
   await page.getByRole('link', { name: /Unknown outcome/ }).click();
   await sees(group(page, 'Request in doubt'), url);
-  await button(page, 'Retry').click();
+  await button(page, 'It did not apply: send it again').click();
   await sees(page.getByRole('dialog'), 'may apply it twice');
   await expectAccessible(page);
   await page.keyboard.press('Escape');
-  await confirm(page, 'Confirm done');
+  await confirm(page, 'It applied: go on');
   await seesStatus(page, 'Completed');
   expect(sentTo(url)).toHaveLength(1);
 });

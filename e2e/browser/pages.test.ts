@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { fieldsOf } from '@interlock/json';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { completion, startStack, startStandIn } from '../harness';
 import { launchChromium } from './chromium';
@@ -13,7 +14,7 @@ import {
   sees,
   seesStatus,
 } from './tab';
-import { longMachine, payment, TWO_GATES } from './test-routes';
+import { longMachine, payment, SURVEY, TWO_GATES } from './test-routes';
 
 let browser, stack, bank, requester, approver;
 beforeAll(async () => {
@@ -23,7 +24,12 @@ beforeAll(async () => {
       services: { bank: { url: bank.url } },
       models: { default: { url: bank.url, name: 'stand-in' } },
     },
-    definitions: { 'a.yaml': payment(), 'b.yaml': TWO_GATES, 'c.yaml': longMachine() },
+    definitions: {
+      'a.yaml': payment(),
+      'b.yaml': TWO_GATES,
+      'c.yaml': longMachine(),
+      'd.yaml': SURVEY,
+    },
   });
   requester = stack.as({ sub: 'requester', human: true });
   approver = stack.as({ sub: 'approver-b', human: true, roles: ['approver'] });
@@ -65,6 +71,34 @@ test('numbers keep their digits from a form to the service, and on screen', asyn
   const { text } = await bank.waitFor('POST /pay');
   expect(text).toContain('{"account":7615917337495251231,"amount":10.10,"notes"');
   expect(text).toContain('"limit":123456789012345678.90,"fee":2.50');
+});
+
+test('a form sends what was filled in, and invents nothing for optional fields', async () => {
+  const page = await openAs(browser, stack, 'Requester');
+  await page.goto('/routes/survey/start');
+  await page.getByLabel('agreed').check();
+  await page.getByLabel('rate').selectOption({ label: '1.10' });
+  await page.getByLabel('code').fill('ABC');
+  await page.getByLabel('day').fill('2026-02-28');
+  await button(page.getByRole('group', { name: 'lines' }), 'Add').click();
+  await page.getByLabel('lines-1').fill('0.10');
+  await page.getByLabel('town').fill('Leeds');
+  await expectAccessible(page);
+  await page.screenshot({ path: '/tmp/console-shots/form.png', fullPage: true });
+  await button(page, 'Start run').click();
+  await page.waitForURL('/runs/*');
+
+  const { text } = await requester.get(`/v1${new URL(page.url()).pathname}/goal`);
+  expect(Object.fromEntries(fieldsOf(text))).toEqual({
+    agreed: 'true',
+    declined: 'false',
+    rate: '1.10',
+    code: '"ABC"',
+    day: '"2026-02-28"',
+    lines: '[0.10]',
+    notes: '[]',
+    address: '{"town":"Leeds"}',
+  });
 });
 
 test('a form says what is wrong and sends nothing, yet never stands in the way of a rejection', async () => {
@@ -172,12 +206,14 @@ test('a failed step is marked with each attempt, and an operator resumes the run
   expect(kinds.slice(0, 4)).toEqual(['code', 'person', 'code', 'model']);
 });
 
-test('a goal too large to show can be downloaded whole', async () => {
-  const goal = { ...GOAL, memo: 'x'.repeat(600_000) };
-  const page = await openRun('Requester', await start('two_gates', goal));
+test('an output too large to show can be downloaded whole', async () => {
+  const reply = { statement: 'x'.repeat(100_000) };
+  bank.on('POST /look-up', { json: reply });
+  const page = await openRun('Requester', await start('payment'));
+  await page.getByLabel('Output to show').selectOption('look_up');
   const download = page.waitForEvent('download');
-  await button(group(page, 'Goal'), 'Download it whole').click();
-  expect(await readFile(await (await download).path(), 'utf8')).toBe(JSON.stringify(goal));
+  await button(group(page, 'outputs.look_up'), 'Download it whole').click();
+  expect(await readFile(await (await download).path(), 'utf8')).toBe(JSON.stringify(reply));
 });
 
 test('the list keeps its filters and its page in the address', async () => {

@@ -10,8 +10,6 @@ goal_schema:
     account: { type: integer }
     amount: { type: number, multipleOf: 0.01 }
     memo: { type: string }
-    urgent: { type: boolean }
-    tags: { type: array, items: { type: string } }
 ---
 workflow: payment
 stages:
@@ -40,6 +38,28 @@ retry: { attempts: 2, backoff: 1ms }
 ---
 capability: pay
 invoke: { service: bank, url: /pay }
+`;
+
+/** A route whose goal has a field of each kind. */
+export const SURVEY = `
+route: survey
+workflow_id: two_gates
+goal_schema:
+  type: object
+  required: [agreed, declined, lines, notes, rate, address]
+  properties:
+    agreed: { type: boolean }
+    declined: { type: boolean }
+    unasked: { type: boolean }
+    rate: { type: number, enum: [1.10, 2.50] }
+    channel: { enum: [post, email] }
+    code: { type: string, pattern: '(?i)^[a-z]+$' }
+    day: { type: string, format: date }
+    lines: { type: array, items: { type: number } }
+    notes: { type: array, items: { type: string } }
+    extras: { type: array, items: { type: string } }
+    address: { type: object, properties: { town: { type: string } } }
+    employer: { type: object, required: [name], properties: { name: { type: string } } }
 `;
 
 /** A route with no calls: two gates, one after the other. */

@@ -7,7 +7,7 @@ import {
   useQueryClient,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { useEffect } from 'react';
+import { useEffect, useRef } from 'react';
 import { useSession } from '../sign-in/session';
 
 // Pages poll, and only while their tab is in view. A stream for each tab would use up the six
@@ -57,7 +57,7 @@ export function useRun(runId: string): UseQueryResult<RunView> {
   });
 }
 
-/** Loads again whenever the run has changed. */
+/** Loads again whenever the run has changed, one load at a time. */
 export function useTimeline(run: RunView): Pages<TimelinePage> {
   const { api } = useSession();
   const timeline = useInfiniteQuery({
@@ -66,8 +66,13 @@ export function useTimeline(run: RunView): Pages<TimelinePage> {
       api.get<TimelinePage>(`${runUrl(run.run_id)}/timeline`, { page_token: pageParam }),
     ...paging,
   });
-  const { refetch } = timeline;
-  useEffect(() => void refetch(), [refetch, run]);
+  const { refetch, isFetching } = timeline;
+  const loadedFor = useRef(run);
+  useEffect(() => {
+    if (isFetching || loadedFor.current === run) return;
+    loadedFor.current = run;
+    void refetch();
+  }, [refetch, isFetching, run]);
   return timeline;
 }
 

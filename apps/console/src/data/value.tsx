@@ -68,7 +68,7 @@ export function Value({ label, value, heading }: ValueProps): ReactNode {
     <div className="value" role="group" aria-label={label}>
       <div className="row apart">
         <span className="label">{label}</span>
-        {!large && value !== undefined && (
+        {!large && typeof value === 'object' && (
           <button className="text-button" onClick={() => setAsJson(!asJson)}>
             {asJson ? 'Show as fields' : 'Show as JSON'}
           </button>

@@ -46,7 +46,7 @@ export function DecisionDetails({ decision }: { decision: DecisionView }): React
       <Facts
         of={{
           Opened: <Age at={decision.opened_at} />,
-          'Decided by': decision.roles?.join(' or '),
+          'Role needed': decision.roles?.join(' or '),
           Approvals: needed && <Approvals by={by} needed={needed} />,
           'Waits for': children && (
             <span className="row">

@@ -83,7 +83,7 @@ export function MoveForm({ decision, draft, busy, onEdit, onMove }: Props): Reac
       </div>
       {unconfirmed && (
         <Confirm
-          title={`${titleOf(unconfirmed.move)}?`}
+          title="Are you sure?"
           action={titleOf(unconfirmed.move)}
           onConfirm={() => onMove(unconfirmed)}
           onClose={() => setUnconfirmed(undefined)}

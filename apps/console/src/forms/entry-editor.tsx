@@ -2,11 +2,30 @@ import './forms.css';
 import type { RawJson } from '@interlock/json';
 import type Form from '@rjsf/core/lib/components/Form.js';
 import { lazy, type ReactNode, type Ref, useImperativeHandle, useRef, useState } from 'react';
+import { isRecord } from '../data/value';
 import { Contained } from '../ui/contained';
 import { blankEntry, type Entry, jsonOf, switched } from './entry';
-import { fitsFields } from './form-schema';
+import { fitsFields, requiredNames } from './form-schema';
 
 const SchemaFields = lazy(() => import('./schema-fields'));
+
+function FieldHints({ schema }: { schema: unknown }): ReactNode {
+  const fields = isRecord(schema) && isRecord(schema.properties) ? schema.properties : {};
+  const required = requiredNames(schema);
+  return (
+    <ul className="muted">
+      {Object.entries(fields).map(([name, field]) => {
+        const { type, description } = isRecord(field) ? field : {};
+        const notes = [required.includes(name) ? 'required' : 'optional', type, description];
+        return (
+          <li key={name}>
+            <code>{name}</code>: {notes.filter((note) => typeof note === 'string').join(', ')}
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
 
 export interface EntryHandle {
   /** The JSON to send, or nothing once the editor has shown what is wrong. */
@@ -74,13 +93,14 @@ export function EntryEditor({ label, schema, onChange, ref, ...props }: Props): 
       ) : (
         <textarea
           aria-label={`${label}, as JSON`}
-          rows={Math.min(20, Math.max(3, entry.text.split('\n').length))}
+          rows={Math.min(20, Math.max(2, entry.text.split('\n').length))}
           spellCheck={false}
           autoCapitalize="off"
           value={entry.text}
           onChange={(event) => onChange({ text: event.target.value })}
         />
       )}
+      {'text' in entry && <FieldHints schema={schema} />}
       {problem && (
         <p className="error-detail" role="alert">
           {problem}

@@ -2,20 +2,25 @@ import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
 import { ErrorSchemaBuilder, type RJSFSchema, type ValidatorType } from '@rjsf/utils';
 import { withNumbers } from './typed-numbers';
 
-/** Rounding could make these refuse a good value, so they are left to the server, which is exact. */
-const NEED_EXACT_NUMBERS = ['multipleOf', 'exclusiveMinimum', 'exclusiveMaximum', 'uniqueItems'];
-/** These only say that something inside them is wrong. */
-const WRAPPERS = ['properties', 'items', 'prefixItems', '$ref', 'allOf', 'if'];
+const UNSAID = new Set([
+  // Rounding could make these refuse a good value, so they are left to the server, which is exact.
+  ...['multipleOf', 'exclusiveMinimum', 'exclusiveMaximum', 'uniqueItems'],
+  // These only say that something inside them is wrong.
+  ...['properties', 'items', 'prefixItems', '$ref', 'allOf', 'if'],
+  // A named field that fails its own schema is also reported as one that is not allowed.
+  ...['additionalProperties', 'false'],
+]);
 
 const rounded = (value: unknown): unknown => withNumbers(value, Number);
 
 function faults(schema: RJSFSchema, data: unknown): OutputUnit[] {
-  const { errors } = new Validator(rounded(schema) as Schema, '2020-12', false).validate(
-    rounded(data),
-  );
-  // A named field that fails its own schema is also reported as one that is not allowed.
-  const ignored = [...NEED_EXACT_NUMBERS, ...WRAPPERS, 'additionalProperties', 'false'];
-  return errors.filter(({ keyword }) => !ignored.includes(keyword));
+  try {
+    const checker = new Validator(rounded(schema) as Schema, '2020-12', false);
+    return checker.validate(rounded(data)).errors.filter(({ keyword }) => !UNSAID.has(keyword));
+  } catch {
+    // The server's patterns are RE2, which JavaScript cannot always read. The server checks it all.
+    return [];
+  }
 }
 
 function fieldError({ keyword, instanceLocation, error }: OutputUnit): {

@@ -8,6 +8,7 @@ import { Contained } from '../ui/contained';
 import { KINDS } from '../ui/kind-icon';
 import { Loaded } from '../ui/states';
 import type { Progress } from './marks';
+import { MOST_STATES_DRAWN } from './part-of';
 
 const WorkflowGraph = lazy(() => import('./workflow-graph'));
 
@@ -27,6 +28,11 @@ function Legend({ graph }: Pick<RouteDetail, 'graph'>): ReactNode {
           {label}
         </span>
       ))}
+      {graph.nodes.length > MOST_STATES_DRAWN && (
+        <span className="muted">
+          {MOST_STATES_DRAWN} of {graph.nodes.length.toLocaleString()} states are drawn at a time.
+        </span>
+      )}
     </footer>
   );
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { layOut } from './lay-out';
 import { marksOf } from './marks';
+import { partOf, startOfPart } from './part-of';
 
 /** Steps in a row, each of which can be rejected or can fail over to one shared handler. */
 function chain(length) {
@@ -27,6 +28,15 @@ test('200 states with shared exits stay in a narrow column, and no two boxes ove
     Math.abs(a.x - b.x) < (a.width + b.width) / 2 &&
     Math.abs(a.y - b.y) < (a.height + b.height) / 2;
   expect(boxes.filter((a) => boxes.some((b) => a !== b && overlaps(a, b)))).toEqual([]);
+});
+
+test('of 2,000 states, the part around any one is drawn, with the way on written in its last box', () => {
+  const graph = chain(1997);
+  for (const { id } of graph.nodes) {
+    expect(partOf(graph, startOfPart(graph, id)).nodes.some((node) => node.id === id)).toBe(true);
+  }
+  const { boxes } = layOut(partOf(graph, startOfPart(graph, 'step_1000')));
+  expect(boxes.at(-1).exits.map(({ to }) => to)).toEqual(['step_1200', 'reject', 'handler']);
 });
 
 test('the arrow that a run took is marked, and not another between the same states', () => {

@@ -53,13 +53,15 @@ export function layOut(graph: Graph): Drawing {
       { key: `n${index}`, state, exits: [] as Arrow[], arrowsIn: [] as Arrow[] },
     ]),
   );
-  for (const arrow of graph.edges) states.get(arrow.to)?.arrowsIn.push(arrow);
+  for (const arrow of graph.edges) {
+    if (states.has(arrow.from)) states.get(arrow.to)?.arrowsIn.push(arrow);
+  }
 
   const links = graph.edges.flatMap((arrow, index) => {
     const [from, to] = [states.get(arrow.from), states.get(arrow.to)];
-    if (!from || !to) return [];
-    const ending = to.state.kind === 'end';
-    if (to.arrowsIn.length > MOST_ARROWS_IN && arrow !== to.arrowsIn.at(ending ? -1 : 0)) {
+    if (!from) return [];
+    const ending = to?.state.kind === 'end';
+    if (!to || (to.arrowsIn.length > MOST_ARROWS_IN && arrow !== to.arrowsIn.at(ending ? -1 : 0))) {
       from.exits.push(arrow);
       return [];
     }
@@ -70,7 +72,7 @@ export function layOut(graph: Graph): Drawing {
   });
 
   const dagre = new Dagre<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  dagre.setGraph({ ranksep: 26, nodesep: 24, edgesep: 16, marginx: 20, marginy: 20 });
+  dagre.setGraph({ ranksep: 30, nodesep: 24, edgesep: 16, marginx: 20, marginy: 20 });
   for (const { key, state, exits } of states.values()) dagre.setNode(key, sizeOf(state, exits));
   for (const { source, target, text, weight, name } of links) {
     const size = text ? { width: 10 + 6.2 * text.length, height: 14 } : {};

@@ -28,7 +28,7 @@ export function StateShape({ data: { box, marks, found } }: NodeProps<StateNode>
         {ending ? <Flag /> : <KindIcon kind={kind} />}
         <div className="names">
           <strong>{id}</strong>
-          {!ending && <span>{detail ?? KINDS[kind].label}</span>}
+          {!ending && <span>{detail && detail !== id ? detail : KINDS[kind].label}</span>}
         </div>
         {gated && <ShieldCheck className="gated" role="img" aria-label="Needs approval" />}
         {!ending && mark && <span className="mark">{MARKS[mark]}</span>}
@@ -46,15 +46,22 @@ export function StateShape({ data: { box, marks, found } }: NodeProps<StateNode>
   );
 }
 
-/** A smooth curve that starts and ends on the outer points and bends at those between. */
+const BEND = 14;
+
+/** A point on the way from a corner to its neighbour, where the bend begins or ends. */
+function towards(corner: Point, to: Point): string {
+  const share = Math.min(0.5, BEND / Math.hypot(to.x - corner.x, to.y - corner.y));
+  return `${corner.x + (to.x - corner.x) * share} ${corner.y + (to.y - corner.y) * share}`;
+}
+
+/** A line through the points, with rounded corners. */
 function curve(points: Point[]): string {
   return points
-    .map(({ x, y }, index) => {
-      const [next, afterNext] = [points[index + 1], points[index + 2]];
-      if (index === 0) return `M${x} ${y}`;
-      if (!next) return `L${x} ${y}`;
-      const to = afterNext ? { x: (x + next.x) / 2, y: (y + next.y) / 2 } : next;
-      return `Q${x} ${y} ${to.x} ${to.y}`;
+    .map((point, index) => {
+      const [before, after] = [points[index - 1], points[index + 1]];
+      const at = `${point.x} ${point.y}`;
+      if (!before || !after) return `${before ? 'L' : 'M'}${at}`;
+      return `L${towards(point, before)}Q${at} ${towards(point, after)}`;
     })
     .join('');
 }

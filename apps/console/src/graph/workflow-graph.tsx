@@ -5,13 +5,14 @@ import type { ReactFlowInstance } from '@xyflow/react';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { type Drawing, layOut } from './lay-out';
 import { type Marks, marksOf, type Progress } from './marks';
+import { partOf, startOfPart } from './part-of';
 import { type ArrowEdge, ArrowShape, type StateNode, StateShape } from './shapes';
 
 const NODE_TYPES = { state: StateShape };
 const EDGE_TYPES = { arrow: ArrowShape };
 
 /** A graph that would have to shrink further to fit opens on one state instead. */
-const READABLE_ZOOM = 0.8;
+const READABLE_ZOOM = 0.75;
 const MOST_STATES_WITHOUT_MAP = 20;
 
 const clamp = (value: number, margin: number, size: number): number =>
@@ -29,7 +30,13 @@ function edgesOf(drawing: Drawing, marks: Marks | undefined): ArrowEdge[] {
       data: { line },
       className: taken ? `${kind} taken` : kind,
       ariaLabel: `${from} to ${to}${label ? ` on ${label}` : ''}${taken ? ', taken' : ''}`,
-      markerEnd: { type: MarkerType.ArrowClosed, color: taken ? 'var(--accent)' : 'var(--arrow)' },
+      markerEnd: {
+        type: MarkerType.ArrowClosed,
+        markerUnits: 'userSpaceOnUse',
+        width: 22,
+        height: 22,
+        color: taken ? 'var(--accent)' : 'var(--arrow)',
+      },
     };
   });
 }
@@ -42,7 +49,6 @@ interface Props {
 }
 
 export default function WorkflowGraph({ graph, progress, found }: Props): ReactNode {
-  const drawing = useMemo(() => layOut(graph), [graph]);
   const marks = progress && marksOf(graph, progress);
   const frame = useRef<HTMLDivElement>(null);
   const [flow, setFlow] = useState<ReactFlowInstance<StateNode, ArrowEdge>>();
@@ -50,13 +56,17 @@ export default function WorkflowGraph({ graph, progress, found }: Props): ReactN
   // An ending may be drawn far from the step that led to it.
   const ended = graph.nodes.some(({ id, kind }) => id === progress?.state && kind === 'end');
   const reached = ended ? progress?.path.at(-1)?.state : progress?.state;
-  const focus = drawing.boxes.find(({ state }) => state.id === (found || reached || graph.initial));
+  const wanted = found || reached || graph.initial;
+  const start = startOfPart(graph, wanted);
+  const drawing = useMemo(() => layOut(partOf(graph, start)), [graph, start]);
+  const focus = drawing.boxes.find(({ state }) => state.id === wanted);
 
   useEffect(() => {
     if (!flow || !frame.current) return;
     const { clientWidth: width, clientHeight: height } = frame.current;
-    const fitting = Math.min(1, width / drawing.width, height / drawing.height);
-    const zoom = Math.max(READABLE_ZOOM, fitting);
+    const across = Math.min(1, width / drawing.width);
+    const whole = Math.min(across, height / drawing.height);
+    const zoom = whole >= READABLE_ZOOM ? whole : Math.max(READABLE_ZOOM, across);
     const x = clamp(focus?.x ?? 0, width / zoom / 2, drawing.width);
     const y = clamp(focus?.y ?? 0, height / zoom / 2, drawing.height);
     void flow.setViewport({ zoom, x: width / 2 - x * zoom, y: height / 2 - y * zoom });
@@ -91,7 +101,7 @@ export default function WorkflowGraph({ graph, progress, found }: Props): ReactN
         preventScrolling={false}
         proOptions={{ hideAttribution: true }}
       >
-        <Controls showInteractive={false} />
+        <Controls showInteractive={false} position="top-right" />
         {graph.nodes.length > MOST_STATES_WITHOUT_MAP && (
           <MiniMap pannable style={{ width: 90, height: 140 }} />
         )}

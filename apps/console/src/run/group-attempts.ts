@@ -9,6 +9,8 @@ export interface Attempt {
 export interface Happening {
   readonly entry: TimelineEntry;
   readonly attempts: Attempt[];
+  /** Its place, from 1, in a fan-out. */
+  readonly item?: number;
 }
 
 const STARTS = ['call_sent', 'child_started'];
@@ -19,6 +21,8 @@ export function groupAttempts(entries: readonly TimelineEntry[]): Happening[] {
   const happenings: Happening[] = [];
   const open = new Map<number | undefined, Attempt>();
   const latest = new Map<string, Happening>();
+
+  const repeated = new Set(entries.filter(({ index }) => index).map(({ step }) => step));
 
   for (const entry of entries) {
     const started = ENDS.includes(entry.type) && open.get(entry.call);
@@ -32,7 +36,8 @@ export function groupAttempts(entries: readonly TimelineEntry[]): Happening[] {
       const retried = (entry.attempt ?? 1) > 1 && latest.get(key);
       if (retried) retried.attempts.push(attempt);
       else {
-        const happening = { entry, attempts: [attempt] };
+        const item = repeated.has(entry.step) ? (entry.index ?? 0) + 1 : undefined;
+        const happening = { entry, attempts: [attempt], item };
         latest.set(key, happening);
         happenings.push(happening);
       }

@@ -7,7 +7,7 @@ import { useRun, useTimeline } from '../api/run-queries';
 import { Text } from '../data/value';
 import { DecisionPanel } from '../decision/decision-panel';
 import { GraphCard } from '../graph/graph-card';
-import { msBetween, duration } from '../ui/durations';
+import { duration, msBetween } from '../ui/durations';
 import { Facts } from '../ui/facts';
 import { routePath, RunLink } from '../ui/links';
 import { Loaded } from '../ui/states';
@@ -15,6 +15,7 @@ import { StatusBadge } from '../ui/status-badge';
 import { Moment } from '../ui/time';
 import { RunActions } from './run-actions';
 import { RunGoal, RunOutcome } from './run-outcome';
+import { RunOutputs } from './run-outputs';
 import { Timeline } from './timeline';
 
 function RunFacts({ run }: { run: RunView }): ReactNode {
@@ -75,6 +76,7 @@ function Run({ run }: { run: RunView }): ReactNode {
           <RunOutcome run={run} />
           <RunGoal run={run} />
           <Timeline title="Timeline" run={run} timeline={timeline} />
+          <RunOutputs outputs={run.outputs} />
         </div>
         <GraphCard route={route} progress={{ path, state: run.state, status: run.status }} />
       </div>

@@ -64,12 +64,17 @@ function Verdict({ end, live }: { end: TimelineEntry | undefined; live: boolean 
   if (end && end.ok !== false) return null;
   return (
     <span className="badge" data-tone={end ? 'bad' : 'plain'}>
-      {end ? 'Failed' : live ? 'No answer yet' : 'No answer'}
+      {end ? (end.failure?.code ?? 'Failed') : live ? 'No answer yet' : 'No answer'}
     </span>
   );
 }
 
-export function TimelineCall({ entry, attempts, live }: Happening & { live: boolean }): ReactNode {
+export function TimelineCall({
+  entry,
+  attempts,
+  item,
+  live,
+}: Happening & { live: boolean }): ReactNode {
   const [open, setOpen] = useState(false);
   const kind: Kind = entry.kind === 'model' || entry.kind === 'child' ? entry.kind : 'code';
   const end = attempts.at(-1)?.end;
@@ -79,8 +84,8 @@ export function TimelineCall({ entry, attempts, live }: Happening & { live: bool
   );
   const summary = [
     entry.purpose !== 'task' && entry.purpose,
-    entry.index !== undefined && `item ${entry.index + 1}`,
-    entry.request && (entry.request.tool ?? destinationOf(entry.request)),
+    item && `item ${item}`,
+    kind !== 'model' && entry.request && destinationOf(entry.request),
     end?.move && `chose “${end.move}”`,
     attempts.length > 1 && `${attempts.length} attempts`,
     tokens > 0 && `${tokens.toLocaleString()} tokens`,

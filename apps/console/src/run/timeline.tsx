@@ -21,15 +21,17 @@ export function Timeline({ title, run, timeline }: Props): ReactNode {
       <Loaded query={timeline} what="the timeline">
         {({ pages }) => (
           <ol className="timeline">
-            {groupAttempts(pages.flatMap((page) => page.entries)).map(({ entry, attempts }) => (
-              <li key={entry.seq}>
-                {attempts.length > 0 ? (
-                  <TimelineCall entry={entry} attempts={attempts} live={live} />
-                ) : (
-                  <TimelineEvent entry={entry} />
-                )}
-              </li>
-            ))}
+            {groupAttempts(pages.flatMap((page) => page.entries)).map(
+              ({ entry, attempts, item }) => (
+                <li key={entry.seq}>
+                  {attempts.length > 0 ? (
+                    <TimelineCall entry={entry} attempts={attempts} item={item} live={live} />
+                  ) : (
+                    <TimelineEvent entry={entry} />
+                  )}
+                </li>
+              ),
+            )}
           </ol>
         )}
       </Loaded>

@@ -19,6 +19,7 @@ const cache = new QueryClient({
     queries: {
       networkMode: 'always',
       structuralSharing: keepIfSame,
+      refetchInterval: ({ state }) => codeOf(state.error) === 'UNAVAILABLE' && 3000,
       retry: (failures, error) => failures < 1 && codeOf(error) === 'UNAVAILABLE',
     },
     // By default a move made offline would be sent whenever the network came back.

@@ -1,7 +1,14 @@
 import './frame.css';
 import { Activity, Inbox, LogOut, Workflow } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { Link, NavLink, Outlet, useLocation } from 'react-router';
+import { type ReactNode, useEffect, useRef } from 'react';
+import {
+  Link,
+  NavLink,
+  Outlet,
+  useLocation,
+  NavigationType,
+  useNavigationType,
+} from 'react-router';
 import { useInbox } from '../api/run-queries';
 import { discardDrafts } from '../forms/use-draft';
 import { useSession } from '../sign-in/session';
@@ -36,7 +43,14 @@ function Identity(): ReactNode {
 /** What stands around every page. The page stays in place when a sign-in expires. */
 export function Frame({ expired }: { expired: boolean }): ReactNode {
   const { signIn } = useSession();
-  const section = useLocation().pathname.split('/')[1];
+  const { pathname } = useLocation();
+  const wentBack = useNavigationType() === NavigationType.Pop;
+  const shown = useRef(pathname);
+  useEffect(() => {
+    if (shown.current !== pathname && !wentBack) scrollTo(0, 0);
+    shown.current = pathname;
+  }, [pathname, wentBack]);
+
   function signOut(): void {
     discardDrafts();
     void signIn.end();
@@ -82,7 +96,7 @@ export function Frame({ expired }: { expired: boolean }): ReactNode {
         )}
       </header>
       <main id="page" tabIndex={-1}>
-        <Contained key={section}>
+        <Contained key={pathname.split('/')[1]}>
           <Outlet />
         </Contained>
       </main>

@@ -1,4 +1,4 @@
-import { UserManager } from 'oidc-client-ts';
+import { ErrorResponse, UserManager } from 'oidc-client-ts';
 import type { SignIn } from './sign-in';
 
 const CALLBACK = '/signed-in';
@@ -32,10 +32,16 @@ export async function oidcSignIn(provider: Provider): Promise<SignIn> {
   // A refresh token may be good for one use only, so requests that fail together share a renewal.
   let renewal: Promise<boolean> | undefined;
   async function renew(): Promise<boolean> {
-    const renewed = await manager.signinSilent().catch(() => null);
-    user = renewed ?? user;
-    renewal = undefined;
-    return renewed !== null;
+    try {
+      user = await manager.signinSilent();
+      return true;
+    } catch (error) {
+      // A token that the provider has refused is not offered again at every poll.
+      if (user && error instanceof ErrorResponse) user.refresh_token = undefined;
+      return false;
+    } finally {
+      renewal = undefined;
+    }
   }
 
   return {

@@ -15,7 +15,8 @@ export class Contained extends Component<{ children: ReactNode }, { error?: Erro
     if (!error) return <Suspense fallback={<Loading />}>{this.props.children}</Suspense>;
     return (
       <Notice tone="bad" title="This could not be shown">
-        {error.message} Reloading the page may help, and keeps what you typed.
+        <p>{error.message}</p>
+        <p>Reloading the page may help, and keeps what you typed.</p>
       </Notice>
     );
   }

@@ -44,7 +44,8 @@ export function Loaded<T>({ query, what, children }: LoadedProps<T>): ReactNode 
       <>
         {error && codeOf(error) !== 'UNAUTHENTICATED' && (
           <Notice tone="warn" title={`Could not refresh ${what}`}>
-            {error.message} What you see may be out of date.
+            <p>{error.message}</p>
+            <p>What you see may be out of date.</p>
           </Notice>
         )}
         {children(data)}
