@@ -1,6 +1,9 @@
 import { rmSync } from 'node:fs';
-import { expect, onTestFinished, test } from 'vitest';
-import { runCli, writeFiles } from '../harness';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { runCli, startStandIn, writeFiles } from '../harness';
+
+const occupant = await startStandIn();
+afterAll(() => occupant.close());
 
 const ENVIRONMENT = {
   INTERLOCK_CONFIG: 'interlock.yaml',
@@ -19,6 +22,12 @@ test.each([
     'limits:\n  nestng: 5',
     {},
     /interlock.yaml:2:3: INVALID_SETTING .*did you mean "nesting"/,
+  ],
+  [
+    'hydrator',
+    '',
+    { INTERLOCK_GRPC_ADDRESS: new URL(occupant.url).host },
+    /INTERLOCK_GRPC_ADDRESS .*EADDRINUSE/,
   ],
   ['catalogue', '', {}, /DATABASE_URL is required/],
   ['hydrator', '', { INTERLOCK_CONFIG: 'absent.yaml' }, /absent.yaml: cannot be read/],

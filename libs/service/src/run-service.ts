@@ -5,13 +5,14 @@ import {
   type ServiceName,
   SettingsError,
 } from '@interlock/settings';
+import { blameAddress } from './blame-address';
 import { Service } from './service';
 import { log } from './telemetry/log';
 import { serveMetrics } from './telemetry/metrics-server';
 import { startTracing } from './telemetry/tracing';
 
 /** EX_CONFIG of sysexits.h: starting again with the same settings will not help. */
-export const BAD_SETTINGS_EXIT_CODE = 78;
+const BAD_SETTINGS_EXIT_CODE = 78;
 
 export interface ServiceProgram {
   name: ServiceName;
@@ -59,8 +60,13 @@ async function serveUntilStopped(program: ServiceProgram): Promise<void> {
     for (const event of ['SIGTERM', 'SIGINT', 'disconnect']) process.on(event, resolve);
     if (process.send && !process.connected) resolve(undefined);
   });
-  await program.start(service);
-  if (environment.metricsAddress) await serveMetrics(name, environment.metricsAddress);
+  try {
+    await program.start(service);
+    if (environment.metricsAddress) await serveMetrics(name, environment.metricsAddress);
+    await service.serveHealth();
+  } catch (error) {
+    throw blameAddress(error, environment);
+  }
   log.info('ready');
   if (process.connected) process.send?.('ready');
 

@@ -18,7 +18,8 @@ import { throwError } from 'rxjs';
 import { requireSecret, serverCredentials } from './grpc/credentials';
 import { fitsInTrailers, toStatus } from './grpc/error-wire';
 import { GrpcTransport, type TransportOptions } from './grpc/grpc-transport';
-import { formatAddress, type Peer, PeerChannel } from './grpc/peer';
+import { type Peer, peerOn } from './grpc/peer';
+import { formatAddress, PeerChannel } from './grpc/peer-channel';
 import { ServiceError } from './service-error';
 import { log } from './telemetry/log';
 
@@ -81,7 +82,7 @@ export class Service {
   ): Peer<Definition> {
     const channel = this.channels.get(peer) ?? new PeerChannel(peer, this.environment);
     this.channels.set(peer, channel);
-    return channel.bind(definition);
+    return peerOn(channel, definition);
   }
 
   /** Creates the module and serves its `@GrpcMethod` handlers to our other services only. */
@@ -123,6 +124,12 @@ export class Service {
     await this.listen(microservice, strategy);
   }
 
+  /** Opens the probes' port, if there is one. It comes last, so that it means "wholly started". */
+  async serveHealth(): Promise<void> {
+    const { healthAddress } = this.environment;
+    if (healthAddress) await this.transport?.serveHealth(formatAddress(healthAddress));
+  }
+
   /** Names any failure for a caller. One that nobody expected is logged, and told only as such. */
   classify(error: unknown): ServiceError {
     if (error instanceof ServiceError) return error;
@@ -157,6 +164,8 @@ export class Service {
       // grpc-js looks a name up again only when a connection ends, so this is how callers find a
       // new replica. Calls in flight on the old connection are not cut.
       'grpc.max_connection_age_ms': this.environment.connectionAgeMs,
+      // A watch may be silent for days, so only pings reveal that its caller has vanished.
+      'grpc.keepalive_time_ms': 60_000,
       'grpc.enable_channelz': 0,
       ...options.server,
     };
@@ -173,8 +182,6 @@ export class Service {
     // Nest's default filter would replace every error with "Internal server error".
     app.useGlobalFilters({ catch: (error: unknown) => throwError(() => error) });
     await app.listen();
-    const { healthAddress } = this.environment;
-    if (healthAddress) await transport.serveHealth(formatAddress(healthAddress));
     this.transport = transport;
   }
 }

@@ -24,6 +24,8 @@ spec:
       annotations: {{ merge (dict "checksum/settings" (toYaml $.Values.settings | sha256sum)) $values.podAnnotations | toJson }}
     spec:
       {{- include "interlock.pod" (list $ $values) | nindent 6 }}
+      # Gives the pod an init process, which reaps what a script leaves behind.
+      shareProcessNamespace: {{ eq $name "runtime" }}
       terminationGracePeriodSeconds: {{ $values.terminationGracePeriodSeconds }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
