@@ -188,7 +188,8 @@ describe('kyc_onboarding', () => {
     const seen = await api.get(`/v1/runs/${waiting.run_id}`);
     expect(seen.json).toMatchObject({ status: 'rejected', rejection: { stage: 'manual_review' } });
     expect(seen.text).not.toMatch(/sanctions list|"match"|1968-06-05|P5550108/);
-    await expectRequests('kyc_onboarding-sanctioned', kycCalls('applicant-8').slice(0, 3));
+    await expectRequests('kyc_onboarding-sanctioned', kycCalls('applicant-8').slice(0, 4));
+    expect(waiting.chain).toEqual((await start('kyc_onboarding')).chain);
   });
 });
 

@@ -6,7 +6,7 @@ scenarios:
       doc_intake: &filed { body: { document_id: document-1, message: Filed. } }
       id_verify: &verified { body: { verdict: verified, message: Genuine. } }
       sanctions_api: &clear { body: { verdict: clear, message: On no list. } }
-      risk_score: { body: { risk: low, message: No risk factor. } }
+      risk_score: &low { body: { risk: low, message: No risk factor. } }
       activate: &active { body: { message: The account is active. } }
       summarize: &welcome { answer: Your account is open. }
     moves:
@@ -46,16 +46,17 @@ scenarios:
       id_verify: { body: { verdict: mismatch, message: Another passport. } }
     expect: { status: rejected, rejected_by: id_verify }
 
-  - name: a sanctions match goes to a reviewer, who can reject it
+  - name: a sanctions match goes to a reviewer, however low the risk
     replies:
       doc_intake: *filed
       id_verify: *verified
       sanctions_api: { body: { verdict: match, message: On a list. } }
+      risk_score: *low
     moves:
       - { move: reject, by: approver-a, roles: [kyc-reviewer] }
     expect:
       status: rejected
-      path: [doc_intake, id_verify, sanctions_api, manual_review (reject)]
+      path: [doc_intake, id_verify, sanctions_api, risk_score, manual_review (reject)]
       rejected_by: manual_review
 
   - name: a review that nobody takes up lapses after two days
@@ -69,7 +70,7 @@ scenarios:
       doc_intake: *filed
       id_verify: *verified
       sanctions_api: *clear
-      risk_score: { body: { risk: low, message: No risk factor. } }
+      risk_score: *low
     moves:
       - { move: reject, by: approver-a, roles: [approver] }
     expect: { status: rejected, rejected_by: activate }

@@ -26,19 +26,17 @@ stages:
     branch:
       value: outputs.id_verify.verdict
       cases: { verified: sanctions_api, mismatch: reject }
-  # A match goes to a person, not to `reject`, which would name this stage to the applicant.
   - id: sanctions_api
     tool: sanctions_api
     private: true
-    branch:
-      value: outputs.sanctions_api.verdict
-      cases: { clear: risk_score, match: manual_review }
+  # The caller sees which stages ran, so a sanctions match must take the same path as a high risk.
+  # That is why its verdict is branched on here, and leads to a person and not to `reject`.
   - id: risk_score
     tool: kyc_risk_engine
     private: true
     branch:
-      value: outputs.risk_score.risk
-      cases: { high: manual_review, low: activate }
+      value: "outputs.sanctions_api.verdict == 'clear' ? outputs.risk_score.risk : 'sanctioned'"
+      cases: { sanctioned: manual_review, high: manual_review, low: activate }
   - id: manual_review
     type: human_gate
     private: true

@@ -32,8 +32,10 @@ function replyOf(outcome: Outcome, { request, effect }: Call): Entry {
   }
 }
 
-function requestOf({ request }: Call): Entry {
+function requestOf({ request, purpose }: Call): Entry {
   if (request.kind === 'model') return {};
+  // A notice holds ids and a deadline, which differ from run to run.
+  if (purpose === 'notify') return {};
   const isGet = request.kind === 'http' && request.method === 'GET';
   return { url: urlOf(request), body: isGet ? undefined : raw(request.body) };
 }

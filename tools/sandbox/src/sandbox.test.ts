@@ -93,6 +93,8 @@ describe('the stand-in, through the openai package', () => {
     const user = 'goal: {"q":"What is the cap?"}\nprior stage outputs:\n- One.\n- One. Two.';
     expect((await ask('Write a search query.', user)).content).toBe('cap');
     expect((await ask('Summarize.', user)).content).toBe('One. Two.');
+    const update = user.replace('What is the cap?', 'Then three.');
+    expect((await ask('Summarize.', update)).content).toBe('One. Two. Then three.');
   });
 
   test('it picks the label that the prompt mentions', async () => {

@@ -23,17 +23,17 @@ export interface Pair {
   readonly answered?: string;
 }
 
-const isModel = ({ request }: Call): boolean => request.kind === 'model';
+const placeOf = (call: Call): string =>
+  `${callName(call)} ${call.index} ${call.request.kind === 'model'}`;
+
+const places = new WeakMap<readonly Call[], Map<string, Call>>();
 
 /** The same call in the other run, where its id may differ. */
-export const twinOf = (call: Call, { calls }: Run): Call | undefined =>
-  calls.find(
-    (other) =>
-      other.step === call.step &&
-      other.purpose === call.purpose &&
-      other.index === call.index &&
-      isModel(other) === isModel(call),
-  );
+export function twinOf(call: Call, { calls }: Run): Call | undefined {
+  const byPlace = places.get(calls) ?? new Map(calls.map((each) => [placeOf(each), each]));
+  places.set(calls, byPlace);
+  return byPlace.get(placeOf(call));
+}
 
 /** What a run is about to do, to follow "would". */
 function intentOf(run: Run): string {

@@ -26,10 +26,12 @@ function toolCall(tools: NonNullable<Request['tools']>, { text }: Prompt): objec
   return { id: 'call_1', type: 'function', function: { name, arguments: JSON.stringify(values) } };
 }
 
-/** Keywords where a search query is asked for. Otherwise the notes, or with none the goal. */
+/** Keywords where a search query is asked for. Otherwise each sentence that it was told, once. */
 function prose(system: string, { subject, notes }: Prompt): string {
-  if (/\bquery\b/i.test(system)) return keywordsOf(subject).slice(0, 8).join(' ') || 'everything';
-  const sentences = (notes.length > 0 ? notes : [subject]).flatMap((n) => n.split(/(?<=\.) /));
+  const keywords = keywordsOf(subject.join(' ')).slice(0, 8);
+  if (/\bquery\b/i.test(system)) return keywords.join(' ') || 'everything';
+  const statements = subject.filter((text) => notes.length === 0 || / .*[^?]$/.test(text));
+  const sentences = [...notes, ...statements].flatMap((text) => text.split(/(?<=\.) /));
   return [...new Set(sentences)].join(' ') || 'There is nothing to report.';
 }
 
