@@ -90,6 +90,23 @@ describe('a session', () => {
     expect((await ask('chat', 'next', { session_id: 'busy' })).notes).toEqual(['slow']);
   });
 
+  test('lets no turn begin beside an earlier one that was resumed, nor the other way round', async () => {
+    const teller = world.stack.as(TELLER);
+    const turn = (wait?: number) => teller.start('chat', {}, { session_id: 'resumed', wait });
+    const resume = () => world.stack.as(OPERATOR).post(`/v1/runs/${failed.run_id}/resume?wait=0`);
+    const [second, again] = [heldReply(completion('two')), heldReply(completion('one'))];
+    world.model.on('*', { status: 400 }, second.answer, again.answer);
+    const { json: failed } = await turn();
+    const { json: running } = await turn(0);
+    expect((await resume()).json.code).toBe('SESSION_BUSY');
+    second.release();
+    await teller.waitFor(running.run_id);
+    expect((await resume()).json.status).toBe('running');
+    expect((await turn()).json.code).toBe('SESSION_BUSY');
+    again.release();
+    await teller.waitFor(failed.run_id);
+  });
+
   test("stays on its first turn's version, and needs no catalogue", async () => {
     const { stack } = world;
     await ask('chat', 'one', { session_id: 'pinned' });

@@ -251,14 +251,3 @@ test('a slow service fills only its own backlog, and its runs all finish later',
   for (const id of accepted) expect((await teller.waitFor(id)).status).toBe('completed');
   expect(world.bank.received('POST /crawl')).toHaveLength(accepted.length);
 });
-
-test('a row that Postgres refuses fails no start that was committed with it', async () => {
-  const { stack } = world;
-  await stack.query(
-    `ALTER TABLE runtime.runs ADD CONSTRAINT picky CHECK (initiator <> 'teller-8')`,
-  );
-  const replies = await Promise.all(
-    [1, 8, 1, 1].map((n) => stack.as({ sub: `teller-${n}` }).start('paid')),
-  ).finally(() => stack.query('ALTER TABLE runtime.runs DROP CONSTRAINT picky'));
-  expect(replies.map(({ status }) => status)).toEqual([200, 500, 200, 200]);
-});

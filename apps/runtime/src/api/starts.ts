@@ -66,7 +66,7 @@ export class Starts {
     const plan = pinned ?? (await this.versions.planOf(route));
     const { workflow } = plan.plan;
     checkMayStart(plan, start);
-    if (last?.endedAt === null) throw sessionBusy();
+    if (last?.isBusy) throw sessionBusy();
 
     const id = uuid();
     const firstTurn = pinned && last.firstTurn;

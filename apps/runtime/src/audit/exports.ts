@@ -1,4 +1,5 @@
 import {
+  DamagedExport,
   type ExportedEvent,
   joinEvent,
   SigningKey,
@@ -7,7 +8,7 @@ import {
 } from '@interlock/history';
 import { type Caller, describeRequest, mask, reapply, type Run } from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
-import { ServiceError } from '@interlock/service';
+import { log, ServiceError } from '@interlock/service';
 import { redactEvent } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
 import { isWhole, type Sight, Sights, viewOf } from '../api/sights';
@@ -40,14 +41,24 @@ export class Exports {
     const { run_id, route_id, route_version, plan_digest, status } = viewOf(sight, caller);
     const { erasedAt, erasedBy } = sight.row;
     const header = {
-      ...{ run_id, route_id, route_version, plan_digest, status },
+      run_id,
+      route_id,
+      route_version,
+      plan_digest,
+      status,
       exported_at: new Date().toISOString(),
       exported_by: caller.sub,
       erased_at: erasedAt?.toISOString(),
       erased_by: erasedBy ?? undefined,
     };
     const { text } = await this.engine.plans.get(plan_digest);
-    yield* writeExport(header, text, this.events(sight), this.key);
+    try {
+      yield* writeExport(header, text, this.events(sight), this.key);
+    } catch (err) {
+      if (!(err instanceof DamagedExport)) throw err;
+      log.error({ err, run_id }, 'an export was not signed');
+      throw new ServiceError('INTERNAL', `This export was not signed: ${err.message}.`);
+    }
   }
 
   private async *events(sight: Sight): AsyncGenerator<ExportedEvent> {

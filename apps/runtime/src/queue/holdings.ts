@@ -52,20 +52,22 @@ export class Holdings {
   }
 
   hasRoomFor(route: string): boolean {
-    const total = this.fill(this.total);
-    return total < 1 || (total < 2 && this.fill(this.routes.get(route)) < RESERVED_SHARE);
+    if (this.fill(this.total) < 1) return true;
+    return this.total.runs < 2 * this.limit && this.fill(this.routes.get(route)) < RESERVED_SHARE;
   }
 
-  canLoad(bytes: number): boolean {
-    return this.total.bytes < BYTE_BUDGET || this.total.bytes + bytes < 2 * BYTE_BUDGET;
+  /** Whether a run that has been fetched may be read into memory yet. */
+  canLoad(route: string): boolean {
+    const own = this.routes.get(route)?.bytes ?? 0;
+    return this.total.bytes < BYTE_BUDGET || own < BYTE_BUDGET * RESERVED_SHARE;
   }
 
   /** How many jobs to fetch, and the routes for which there is no room. */
   room(): { jobs: number; fullRoutes: string[] } {
     const fullRoutes = [...this.routes.keys()].filter((route) => !this.hasRoomFor(route));
-    const total = this.fill(this.total);
-    if (total < 1) return { jobs: this.limit - this.total.runs, fullRoutes };
-    return { jobs: total < 2 ? Math.ceil(this.limit * RESERVED_SHARE) : 0, fullRoutes };
+    const { limit, total } = this;
+    const reserve = Math.min(Math.ceil(limit * RESERVED_SHARE), 2 * limit - total.runs);
+    return { jobs: this.fill(total) < 1 ? limit - total.runs : Math.max(reserve, 0), fullRoutes };
   }
 
   private fill({ runs, bytes }: Load = { runs: 0, bytes: 0 }): number {

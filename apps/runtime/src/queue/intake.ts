@@ -108,7 +108,7 @@ export class Intake {
 
   private async adopt(claim: Claim, run: string, bytes: number, parks: boolean): Promise<void> {
     const { engine } = this;
-    while (this.arriving.has(claim) && !engine.holdings.canLoad(bytes)) await sleep(PAUSE_MS);
+    while (this.arriving.has(claim) && !engine.holdings.canLoad(claim.route)) await sleep(PAUSE_MS);
     if (!this.arriving.delete(claim)) return;
     engine.holdings.resize(claim, bytes);
     const isAdopted = await engine.driverOf(run).adopt(claim, parks ? KEEPS_CRASHING : undefined);

@@ -26,6 +26,7 @@ export class JobKeeper implements JobSide {
   /** Runs that wait for a replica, by route: the last count, corrected by what was seen since. */
   private queued = new Map<string, number>();
   private stale: Claim[] = [];
+  private lastSeen = new Set<Claim>();
   private isShortOfRoom = false;
   private beatAt = -Infinity;
   private steadySince = 0;
@@ -138,7 +139,9 @@ export class JobKeeper implements JobSide {
   private async beat(): Promise<void> {
     const { db, holdings } = this.engine;
     const began = performance.now();
-    const claims = [...holdings.claims];
+    // Most claims are gone within one beat, and those need none.
+    const claims = [...holdings.claims].filter((claim) => this.lastSeen.has(claim));
+    this.lastSeen = new Set(holdings.claims);
     if (claims.length > 0) {
       const touched = new Set((await this.boss.touch(RUN_QUEUE, claims)).settled);
       for (const claim of claims) if (touched.has(claim.id)) claim.confirmedAt = began;

@@ -34,7 +34,7 @@ export const isBusy = ({ hasCallInFlight, sendAt }: Agenda, now: number): boolea
  * The custody of a run that no replica is to hold: a queued job, a deferred one or none. It is
  * stored with the events that call for it, so there is no moment at which a wake-up can be lost.
  */
-export function unclaimed({ sendAt, wakeAt }: Agenda, now: number, current: Custody): Custody {
+export function unclaimed({ sendAt, wakeAt }: Agenda, now: number, current = NO_CUSTODY): Custody {
   const due = Math.min(sendAt, wakeAt);
   if (due === Infinity) return NO_CUSTODY;
   const deferredTo = due > now ? due : null;

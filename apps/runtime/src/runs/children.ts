@@ -19,7 +19,7 @@ const CHILDREN_IN_A_COMMIT = 64;
 
 /** A child is stored in the commit that records its start, so it starts exactly once. */
 export async function startChildren(draft: Draft, engine: Engine): Promise<void> {
-  for (let started = 0; started < CHILDREN_IN_A_COMMIT; started++) {
+  for (let started = 0; started < CHILDREN_IN_A_COMMIT && !draft.isFull; started++) {
     const call = draft.run.calls.find(
       (open): open is ChildCall =>
         open.request.kind === 'child' &&

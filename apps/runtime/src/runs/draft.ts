@@ -15,6 +15,9 @@ export interface Birth {
   readonly memories: readonly Pick<EventOf<'remembered'>, 'from' | 'notes'>[];
 }
 
+/** Outcomes and children past this size wait for the next commit. */
+const COMMIT_BYTES = 8 * 2 ** 20;
+
 export type Applied = ReturnType<typeof advance>;
 
 /** A change to one run that has not been committed yet. Dropping it changes nothing. */
@@ -26,6 +29,7 @@ export class Draft {
   readonly children: Draft[] = [];
   /** Messages that are sent in the same commit. */
   readonly messages: RunJob[] = [];
+  private addedBytes = 0;
   birth?: Birth & { readonly started: EventOf<'started'> };
 
   /** Times within a history never go back, whatever the clocks of its replicas say. */
@@ -69,7 +73,11 @@ export class Draft {
   }
 
   get bytes(): number {
-    return this.base.bytes + bytesOf(this.links);
+    return this.base.bytes + this.addedBytes;
+  }
+
+  get isFull(): boolean {
+    return this.children.reduce((sum, child) => sum + child.bytes, this.addedBytes) > COMMIT_BYTES;
   }
 
   /** The run as the store has it, which for a new run is not at all. */
@@ -105,7 +113,9 @@ export class Draft {
   private record(event: RunEvent): void {
     const { head, revision } = this.base.row;
     const previous = this.links.at(-1)?.hash ?? head;
-    this.links.push(linkEvent(previous, revision + this.links.length + 1, event));
+    const link = linkEvent(previous, revision + this.links.length + 1, event);
+    this.links.push(link);
+    this.addedBytes += bytesOf([link]);
     this.events.push(event);
   }
 }

@@ -1,22 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { effectsOf, type Failure, wakeAt } from '@interlock/interpreter';
-import { inSpan, log, ServiceError } from '@interlock/service';
-import { type Context, context } from '@opentelemetry/api';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Failure, wakeAt } from '@interlock/interpreter';
+import { log, ServiceError } from '@interlock/service';
 import type { Claim } from '../queue/holdings';
-import { HEARTBEAT_SECONDS } from '../queue/queues';
 import { isPassing } from '../store/database';
 import { type Custody, fence, type Position } from '../store/run-row';
 import { agendaOf, isBusy, unclaimed } from './agenda';
 import { startChildren } from './children';
 import { Draft } from './draft';
 import type { Engine } from './engine';
-import { type CallOwner, OpenCalls } from './open-calls';
+import { Hold, isClaimedBy } from './hold';
 import type { Snapshot } from './snapshot';
 
-/** For this long after a confirmation, no other replica can have waited out the heartbeat. */
-const SURE_MS = (HEARTBEAT_SECONDS - 2) * 1000;
 const RETRY_MS = 250;
-const LONGEST_TIMER_MS = 3_600_000;
 
 const BROKE_DOWN: Failure = {
   code: 'RUN_PARKED',
@@ -26,24 +22,12 @@ const BROKE_DOWN: Failure = {
 /** Adds events to a draft, or throws a refusal. It runs again if another commit comes first. */
 export type Command = (draft: Draft) => void | Promise<void>;
 
-/** This replica's hold on a run. */
-interface Hold {
-  readonly claim: Claim;
-  readonly calls: OpenCalls;
-  /** Set when the run is to be parked instead of driven. */
-  fault?: Failure;
-  timer?: NodeJS.Timeout;
-  timerAt?: number;
-  endSpan?: () => void;
-}
-
 /**
  * Makes every change to one run on this replica, one at a time. While it holds the run's job it
  * also sends the run's calls. Without the job it only applies commands, for the holder to act on.
  */
-export class Driver implements CallOwner {
+export class Driver {
   snapshot?: Snapshot;
-  trace: Context | undefined;
   private hold?: Hold;
   private isStale = true;
   private isWoken = false;
@@ -57,10 +41,6 @@ export class Driver implements CallOwner {
 
   get claim(): Claim | undefined {
     return this.hold?.claim;
-  }
-
-  isHeld(): boolean {
-    return this.hold !== undefined && performance.now() - this.hold.claim.confirmedAt < SURE_MS;
   }
 
   /** Commits a new run. Gives nothing if its idempotency key or its session's turn is taken. */
@@ -189,8 +169,9 @@ export class Driver implements CallOwner {
       if (this.hold && snapshot !== draft.base) this.hold.claim.confirmedAt = began;
       if (this.hold && !isClaimedBy(custody, this.hold.claim)) this.letGo();
       // After a freeze or an outage, look before sending what the commit announced.
-      while (this.hold && !this.isHeld()) await this.confirm();
-      if (this.hold) this.follow(this.hold, snapshot, draft.at);
+      while (this.hold && !this.hold.isHeld()) await this.confirm();
+      if (this.hold) this.engine.holdings.resize(this.hold.claim, snapshot.bytes);
+      this.hold?.follow(snapshot, draft.at, !this.engine.isDraining);
       return true;
     } finally {
       if (!landed) {
@@ -206,7 +187,7 @@ export class Driver implements CallOwner {
       await this.refresh();
     } catch (error) {
       if (!isPassing(error)) throw error;
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await sleep(RETRY_MS);
     }
   }
 
@@ -217,7 +198,7 @@ export class Driver implements CallOwner {
     if (this.hold?.fault) {
       draft.apply({ type: 'worker_lost', at });
       draft.apply({ type: 'parked', at, failure: this.hold.fault });
-      return unclaimed(agendaOf(draft.run), at, { ...row, job: null });
+      return unclaimed(agendaOf(draft.run), at);
     }
     this.hold?.calls.recordOutcomes(draft);
     fireTimer(draft);
@@ -236,53 +217,18 @@ export class Driver implements CallOwner {
     }
     const agenda = agendaOf(draft.run);
     const keeps = this.engine.isDraining ? agenda.hasCallInFlight : isBusy(agenda, at);
-    if (keeps) return { job: hold.claim.id, attempt: hold.claim.retryCount, wakeAt: null };
-    return unclaimed(agenda, at, { ...row, job: null });
-  }
-
-  private follow(hold: Hold, { run, bytes }: Snapshot, at: number): void {
-    const { isDraining, holdings } = this.engine;
-    holdings.resize(hold.claim, bytes);
-    hold.calls.follow(run, at, !isDraining);
-    let due = Infinity;
-    for (const effect of effectsOf(run)) {
-      if (effect.kind === 'wake') due = Math.min(due, effect.at);
-      if (isDraining || (effect.kind !== 'send' && effect.kind !== 'start_child')) continue;
-      const { notBefore = 0 } = effect.call;
-      if (notBefore > at || effect.kind === 'start_child') due = Math.min(due, notBefore);
-    }
-    if (due === hold.timerAt) return;
-    clearTimeout(hold.timer);
-    hold.timerAt = due;
-    if (due === Infinity) return;
-    const ring = (): void => {
-      hold.timerAt = undefined;
-      this.wake();
-    };
-    hold.timer = setTimeout(ring, Math.min(Math.max(due - Date.now(), 0), LONGEST_TIMER_MS));
+    return keeps ? hold.custody : unclaimed(agenda, at);
   }
 
   private take(claim: Claim, { row }: Snapshot): Hold {
-    const hold: Hold = { claim, calls: new OpenCalls(this.engine.executors, this) };
-    this.hold = hold;
-    const options = {
-      parent: row.trace ?? undefined,
-      attributes: { 'interlock.run_id': row.id, 'interlock.route_id': claim.route },
-    };
-    void inSpan(`run ${claim.route}`, options, async (span) => {
-      this.trace = span && context.active();
-      if (span) await new Promise<void>((resolve) => (hold.endSpan = resolve));
-    });
-    return hold;
+    return (this.hold = new Hold(claim, row, this.engine.executors, () => this.wake()));
   }
 
   private letGo(): void {
     const { hold } = this;
     if (!hold) return;
     this.hold = undefined;
-    clearTimeout(hold.timer);
-    hold.calls.abort();
-    hold.endSpan?.();
+    hold.end();
     this.engine.holdings.drop(hold.claim);
   }
 
@@ -296,10 +242,6 @@ export class Driver implements CallOwner {
     return result;
   }
 }
-
-/** A job's first attempt is written to its run only with the first commit under it. */
-const isClaimedBy = ({ job, attempt }: Custody, claim: Claim): boolean =>
-  job === claim.id && (attempt ?? 0) === claim.retryCount;
 
 function fireTimer(draft: Draft): boolean {
   const isDue = (wakeAt(draft.run) ?? Infinity) <= draft.at;

@@ -20,6 +20,8 @@ export interface Turn {
   readonly firstTurn: string;
   readonly turn: number;
   readonly endedAt: Date | null;
+  /** This turn has not ended, or an earlier one has been resumed. */
+  readonly isBusy: boolean;
 }
 
 export const sessionBusy = (): ServiceError =>
@@ -37,7 +39,8 @@ function recallKey(workflow: Workflow, caller: string, goal: JsonText): string |
 
 export async function lastTurn(db: Database, key: string): Promise<Turn | undefined> {
   const sql = `
-    SELECT plan_digest AS "planDigest", first_turn AS "firstTurn", turn, ended_at AS "endedAt"
+    SELECT plan_digest AS "planDigest", first_turn AS "firstTurn", turn, ended_at AS "endedAt",
+      EXISTS (SELECT FROM runtime.runs WHERE session_key = $1 AND ended_at IS NULL) AS "isBusy"
     FROM runtime.runs WHERE session_key = $1 ORDER BY turn DESC LIMIT 1`;
   return (await db.prepared<Turn>(sql, [key]))[0];
 }

@@ -35,6 +35,7 @@ export class OpenCalls {
       isInFlight(call) && !this.flying.has(call.id) && !this.ended.has(call.id);
     if (draft.run.calls.some(isOrphan)) draft.apply({ type: 'worker_lost', at });
     for (const [call, outcome] of this.ended) {
+      if (draft.isFull) return this.owner.wake();
       draft.apply({ type: 'call_ended', at, call, outcome });
     }
   }

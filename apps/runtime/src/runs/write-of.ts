@@ -26,7 +26,7 @@ export function writeOf(draft: Draft, next: Snapshot, sendsCallbacks: boolean): 
   const write = new Write(next.row.id);
   addRun(write, draft, next, sendsCallbacks);
   for (const child of draft.children) {
-    const custody = unclaimed(agendaOf(child.run), child.at, child.base.row);
+    const custody = unclaimed(agendaOf(child.run), child.at);
     addRun(write, child, child.snapshot(custody), sendsCallbacks);
   }
   return write;

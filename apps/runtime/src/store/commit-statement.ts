@@ -9,7 +9,8 @@ const RUN_STATE = `id uuid, status text, state text, reason text, revision int, 
 
 const LANDED = 'run_id IN (SELECT id FROM landed)';
 
-// The list of ids is redundant, but it holds every plan to the primary key.
+// The list of ids is redundant, but it holds every plan to the primary key. As a subquery its length
+// is unknown to the planner, which would otherwise plan each short list afresh.
 const updated = (rows: string, ids: string): string => `
   updated AS (
     UPDATE runtime.runs r
@@ -19,7 +20,7 @@ const updated = (rows: string, ids: string): string => `
       ended_at = CASE WHEN u.ended THEN to_timestamp(u.at / 1000) END
     FROM json_to_recordset(${rows})
       u(${RUN_STATE}, was_revision int, was_job uuid, was_attempt int, strikes int)
-    WHERE r.id = ANY(${ids}::uuid[]) AND r.id = u.id AND r.revision = u.was_revision AND NOT r.sealed
+    WHERE r.id = ANY((SELECT ${ids}::uuid[])::uuid[]) AND r.id = u.id AND r.revision = u.was_revision AND NOT r.sealed
       AND r.job IS NOT DISTINCT FROM u.was_job AND r.attempt IS NOT DISTINCT FROM u.was_attempt
     RETURNING r.id, CASE WHEN u.job IS DISTINCT FROM u.was_job THEN u.was_job END AS finished_job
   )`;

@@ -8,6 +8,12 @@ const migration = (statements: string): Migration => ({
 /** Applied in the order of their names. One that has been released never changes. */
 export const migrationsOf = (url: string): Record<string, Migration> => ({
   '0001-runs': migration(`
+    DO $$ BEGIN
+      IF current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII') THEN
+        RAISE 'The database must have the encoding UTF8, or some replies could not be recorded.';
+      END IF;
+    END $$;
+
     CREATE TABLE runtime.plans (
       digest text PRIMARY KEY,
       text text NOT NULL

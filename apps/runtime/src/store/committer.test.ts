@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startPostgres } from '@interlock/dev-stack';
+import { migrate } from '@interlock/postgres';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { Committer } from './committer';
+import { Database } from './database';
+import { migrationsOf } from './migrations';
+import { fence } from './run-row';
+import { Write } from './write';
+
+let folder, postgres, db: Database, committer: Committer;
+
+beforeAll(async () => {
+  folder = await mkdtemp(join(tmpdir(), 'interlock-'));
+  postgres = await startPostgres(join(folder, 'postgres'));
+  await migrate(postgres.url, 'runtime', migrationsOf(postgres.url));
+  db = new Database(postgres.url, 4);
+  committer = new Committer(db);
+});
+
+afterAll(async () => {
+  await db.close();
+  await postgres.close();
+  await rm(folder, { recursive: true });
+});
+
+/** In these tests a run's job has the run's own id. */
+const stateOf = (id: string, revision: number) => ({
+  id,
+  status: 'running',
+  state: 'pay',
+  reason: null,
+  revision,
+  head: '\\x00',
+  job: id,
+  attempt: 0,
+  wake_at: null,
+  at: 1,
+  ended: false,
+});
+
+const eventOf = (run_id: string, seq: number) => ({ run_id, seq, facts: '{}', hash: '\\x00' });
+
+function start(fields = {}, write?: Write) {
+  const id = randomUUID();
+  write ??= new Write(id);
+  const origin = { route_id: 'refund', route_version: 1, plan_digest: '', initiator: 'teller-1' };
+  const nothing = { parent_id: null, first_turn: null, turn: null, trace: null };
+  write.inserts.push({ ...stateOf(id, 1), ...origin, ...nothing, ...fields });
+  write.events.push(eventOf(id, 1));
+  write.jobs.push({ run_id: id, id, name: 'runs', data: {}, claimed: true });
+  return write;
+}
+
+function step(id: string, seq: number, fields = {}) {
+  const write = new Write(id);
+  const seen = { was_revision: seq - 1, was_job: id, was_attempt: 0, strikes: 0 };
+  write.updates.push({ ...stateOf(id, seq), ...seen, ...fields });
+  write.events.push(eventOf(id, seq));
+  return write;
+}
+
+async function started() {
+  const write = start();
+  await committer.commit(write);
+  return write.runId;
+}
+
+const count = async (from: string, id: string) =>
+  (await db.query(`SELECT FROM ${from} = $1`, [id])).length;
+
+test('writes that arrive together go in one statement', async () => {
+  const id = await started();
+  const statements = vi.spyOn(db, 'prepared');
+  const writes = [step(id, 2), ...Array.from({ length: 30 }, () => start())];
+  expect(await Promise.all(writes.map((write) => committer.commit(write)))).not.toContain(false);
+  expect(statements).toHaveBeenCalledOnce();
+  statements.mockRestore();
+});
+
+test('a write that Postgres refuses fails none of its neighbours', async () => {
+  const writes = [start(), start(), start({ initiator: 'A\0B' }), start(), start()];
+  const results = await Promise.allSettled(writes.map((write) => committer.commit(write)));
+  expect(results.map((result) => result.status === 'fulfilled' && result.value)).toEqual([
+    true,
+    true,
+    false,
+    true,
+    true,
+  ]);
+});
+
+test('a write against an old revision stores nothing, not even the child that it starts', async () => {
+  const id = await started();
+  await committer.commit(step(id, 2));
+  expect(await committer.commit(start({ parent_id: id }, step(id, 2)))).toBe(false);
+  expect(await count('runtime.runs WHERE parent_id', id)).toBe(0);
+  expect(await committer.commit(start({ parent_id: id }, step(id, 3)))).toBe(true);
+  expect(await count('runtime.runs WHERE parent_id', id)).toBe(1);
+});
+
+test('a fenced writer stores nothing though the revision is unchanged, and cannot fence back', async () => {
+  const id = await started();
+  await fence(db, id, id, 2);
+  expect(await committer.commit(step(id, 2, { job: null, attempt: null }))).toBe(false);
+  expect(await count('runtime.events WHERE run_id', id)).toBe(1);
+  expect(await count('runtime_jobs.job WHERE id', id)).toBe(1);
+  expect(await fence(db, id, id, 1)).toBeUndefined();
+});
