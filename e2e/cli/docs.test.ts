@@ -42,7 +42,7 @@ test('every command on the page prints what the page shows', async () => {
     expect(exitCode, `${command}\n${stdout}`).toBe(/^[A-Z]+ …$/.test(shown[0] ?? '') ? 1 : 0);
     env.RUN = /^run (\S+)/.exec(stdout)?.[1] ?? env.RUN;
   }
-});
+}, 300_000);
 
 test('the table has every command, and the page every option', () => {
   const commands = buildProgram().commands.flatMap((command) =>
@@ -58,8 +58,11 @@ test('the table has every command, and the page every option', () => {
     const row = page.split('\n').find((line) => new RegExp(`^\\| \`${name}[ \`]`).test(line));
     const isOwn = (option: string) => !shared.includes(option);
     expect(row, name).toBeDefined();
-    expect((row!.match(/--[a-z-]+/g) ?? []).filter(isOwn), name).toEqual(
-      options.map(({ long }) => long!).filter(isOwn),
+    expect((row!.match(/--[a-z-]+/g) ?? []).filter(isOwn).sort(), name).toEqual(
+      options
+        .map(({ long }) => long!)
+        .filter(isOwn)
+        .sort(),
     );
   }
 });

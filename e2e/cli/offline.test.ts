@@ -168,6 +168,7 @@ test.each([
   ['@utf16.json', /^NOT_UTF8 utf16\.json/],
   ['@latin1.json', /^NOT_UTF8 latin1\.json/],
   ['@empty.json', /^INVALID_GOAL empty\.json is empty/],
+  ['@comma.json', /^INVALID_GOAL comma\.json:3:1: it is not JSON/],
   ['goal.json', /^INVALID_GOAL .*write @goal\.json/],
   ['[1]', /^INVALID_GOAL .*array, not an object/],
   ['{"a":1,"a":2}', /^INVALID_GOAL .*repeats the key "a"/],
@@ -177,6 +178,7 @@ test.each([
       'utf16.json': Buffer.from('\uFEFF{}', 'utf16le'),
       'latin1.json': Buffer.from('{"a":"é"}', 'latin1'),
       'empty.json': '\r\n',
+      'comma.json': '{\r\n  "a": 1,\r\n}',
     },
     async (cli) => {
       expect(await cli('run', 'payout', '--goal', goal)).toMatchObject({

@@ -33,3 +33,20 @@ export const settingsFor = (url: string) => `services:
 models:
   default: { url: '${url}', name: stand-in }
 `;
+
+export const PARENT = `route: wages
+workflow_id: wages
+tool_manifest: wages
+required_claims: ['payouts:write']
+---
+workflow: wages
+stages:
+  - { id: pay, tool: start_payout, input: { amount: goal.amount } }
+---
+manifest: wages
+tools: [start_payout]
+---
+capability: start_payout
+kind: agent
+invoke: { route_id: payout }
+`;

@@ -13,7 +13,7 @@ import {
   startStandIn,
   writeFiles,
 } from '../harness';
-import { payout, settingsFor, TOOLS } from './payout-project';
+import { PARENT, payout, settingsFor, TOOLS } from './payout-project';
 
 let bank: StandIn;
 let stack: Stack;
@@ -26,7 +26,11 @@ const started = async (amount: number): Promise<string> =>
 beforeAll(async () => {
   bank = await startStandIn();
   const files = { 'payout/route.yaml': payout(), 'tools.yaml': TOOLS };
-  stack = await startStack({ settings: settingsFor(bank.url), files, definitions: files });
+  stack = await startStack({
+    settings: settingsFor(bank.url),
+    files,
+    definitions: { ...files, 'wages.yaml': PARENT },
+  });
 });
 beforeEach(() => {
   bank.reset();
@@ -84,6 +88,13 @@ describe('run', () => {
     expect(again.stdout).toMatch(/^[\n -~]+$/);
     expect(JSON.parse(again.stdout).result).toBe(text);
     expect(bank.received('POST /screen')).toHaveLength(1);
+  });
+
+  test('names the limit for a goal ten times too large', async () => {
+    const input = JSON.stringify({ amount: 1, text: 'x'.repeat(40 * 2 ** 20) });
+    expect((await stack.cli(['run', 'payout', '--goal', '@-'], { input })).stderr).toMatch(
+      /^TOO_LARGE/,
+    );
   });
 
   test('exits 3 when the run is rejected or fails, and resume takes a failed one up', async () => {
@@ -175,6 +186,24 @@ describe('move', () => {
       (await cli('move', id, 'confirm_done', '--args', '{"output":{"paid":1.0}}')).stderr,
     ).toBe('acting as operator');
     expect((await cli('show', id, '--output', 'pay')).stdout).toBe('{\n  "paid": 1.0\n}');
+  });
+});
+
+describe('a parent', () => {
+  test('is followed while its child is busy, and shows the moves of a child that waits', async () => {
+    let answer!: (reply: object) => void;
+    bank.on('POST /screen', () => new Promise((resolve) => (answer = resolve)));
+    const command = spawnCli(['run', 'wages', '--goal', '{"amount":500}'], { cwd: stack.dir });
+    await Promise.all([command.waitFor(/^run /), bank.waitFor('POST /screen')]);
+    answer({ json: { clear: true } });
+
+    expect((await command.child).stdout).toMatch(
+      /child (\S+) payout v1\n[^]*interlock move \1 approve/,
+    );
+    bank.on('POST /screen', { json: { clear: true } });
+    expect(await json('run', 'wages', '--goal', '{"amount":5}')).toMatchObject({
+      status: 'completed',
+    });
   });
 });
 
@@ -340,9 +369,12 @@ describe('publishing', () => {
       stderr: expect.stringMatching(/^\.broken\.yaml:2:1: UNKNOWN_KEY/),
     });
     expect((await cli('apply', '.', '--dry-run')).stdout).toContain('2 documents would change');
-    expect((await json('routes')).routes).toMatchObject([{ latest_version: 1 }]);
+    expect((await json('routes')).routes[0]).toMatchObject({
+      route_id: 'payout',
+      latest_version: 1,
+    });
 
-    expect((await cli('apply', '.')).stdout).toContain('updated route payout v2');
+    expect((await cli('apply', '.')).stdout).toMatch(/updated route payout v2[^]*behind: wages/);
     expect((await cli('apply', '.')).stdout).toMatch(/^0 documents changed/);
     await cli('activate', 'payout', 'v1');
     expect((await cli('routes')).stdout).toMatch(/payout +v1 +v2 +payouts:write +Pay a customer\./);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { RunView } from '@interlock/api';
 import { EXIT, type ExitCode, Failure } from '../failure';
-import { readJsonOption } from '../files/text';
+import { readJsonOption } from '../files/json-option';
 import { isUnavailable, path } from '../remote/api';
 import { findServer } from '../remote/server';
 import { findMovers } from '../runs/movers';

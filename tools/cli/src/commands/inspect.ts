@@ -2,8 +2,8 @@ import type { RunList, RunSummary, RunView, TimelinePage } from '@interlock/api'
 import { writeJson } from '@interlock/json';
 import { path, query } from '../remote/api';
 import { findServer, type RemoteOptions } from '../remote/server';
-import { printHeading, printStanding, printStep, printValue, statusOf } from '../runs/print-run';
-import { followRun, printNextMoves } from '../runs/report';
+import { printHeading, printStep, printValue, statusOf } from '../runs/print-run';
+import { followRun, printOutlook } from '../runs/report';
 import { counted, dim, err, out } from '../terminal/print';
 
 const LARGEST_PAGE = 100;
@@ -81,6 +81,5 @@ export async function show(runId: string, options: ShowOptions): Promise<void> {
     `${counted(model_calls, 'model call')},`,
     counted(input_tokens + output_tokens, 'token'),
   );
-  printStanding(run);
-  await printNextMoves(server, run);
+  await printOutlook(server, api, run);
 }

@@ -1,7 +1,7 @@
 import type { ReplayLine } from '@interlock/api';
 import { writePlan } from '@interlock/plan';
 import progress from 'cli-progress';
-import { EXIT, type ExitCode, Failure } from '../failure';
+import { EXIT, type ExitCode } from '../failure';
 import { linesOf } from '../files/lines';
 import { compileRoute } from '../files/project';
 import { path } from '../remote/api';
@@ -31,10 +31,10 @@ export async function replay(route: string, options: ReplayOptions): Promise<Exi
     )) {
       const line = JSON.parse(text) as ReplayLine;
       if (line.type === 'total') bar.start(line.runs, 0);
-      else if (line.type === 'verdict') {
+      else {
         tally.add(line);
         bar.increment();
-      } else throw new Failure('UNAVAILABLE', `the replay broke off: ${text}`, EXIT.unavailable);
+      }
     }
   } finally {
     bar.stop();

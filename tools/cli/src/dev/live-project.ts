@@ -3,7 +3,6 @@ import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import { type DevStack, Refused } from '@interlock/dev-stack';
 import { loadSettings } from '@interlock/settings';
-import { findDefinitions } from '../files/project';
 import { printChanges } from '../terminal/changes';
 import { reportFailure } from '../terminal/failures';
 import { counted, dim, err, out, yellow } from '../terminal/print';
@@ -67,6 +66,8 @@ export class LiveProject {
   }
 
   async #syncDefinitions(stack: DevStack): Promise<void> {
+    // Loaded only now, so that the services need not wait for the compiler to load.
+    const { findDefinitions } = await import('../files/project');
     const files = await findDefinitions([this.folder]);
     const state = JSON.stringify(files);
     // Applying again what has not changed would undo an `activate`.

@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { getSystemErrorMap } from 'node:util';
-import { checkJson, kindOf, RawJson } from '@interlock/json';
 import { Failure } from '../failure';
 
 /** No server can be set to take more. */
@@ -33,25 +32,4 @@ export async function readText(path: string): Promise<string> {
   } catch (error) {
     throw unreadable(path, error);
   }
-}
-
-/** Reads an option that is a JSON object, `@FILE`, or `@-` for standard input. */
-export async function readJsonOption(
-  option: string,
-  value: string,
-  code: string,
-): Promise<RawJson> {
-  const isFile = value.startsWith('@');
-  const source = isFile ? value.slice(1) : option;
-  const text = isFile ? await readText(source) : value;
-  if (!text.trim()) throw new Failure(code, `${source} is empty; it must hold a JSON object`);
-
-  // How deep is too deep is the server's setting.
-  const checked = checkJson(text, Infinity);
-  if (checked.ok && kindOf(checked.json) === 'object') return new RawJson(checked.json);
-  const problem = checked.ok
-    ? `it is a JSON ${kindOf(checked.json)}, not an object`
-    : checked.problem.message;
-  const hint = !isFile && /\.json$/i.test(value) ? `; to read that file, write @${value}` : '';
-  throw new Failure(code, `${source}: ${problem.replace(/\s+/g, ' ')}${hint}`);
 }

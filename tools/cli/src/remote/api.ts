@@ -55,6 +55,14 @@ export class Api {
     return (await this.call<Value>(target)).value;
   }
 
+  /** As `get`, for what this caller may not be allowed to see. */
+  find<Value>(target: string): Promise<Value | undefined> {
+    return this.get<Value>(target).catch((error: unknown) => {
+      if (error instanceof Failure && error.code === 'NOT_FOUND') return undefined;
+      throw error;
+    });
+  }
+
   /** Gives the body's text as it arrives. */
   async *stream(target: string, options: CallOptions = {}): AsyncGenerator<string> {
     const { body } = await this.#persist(options, () => this.#send(target, options));

@@ -1,7 +1,6 @@
 import type { MoveView, RunView } from '@interlock/api';
 import { approver, OPERATOR } from '@interlock/dev-identity';
 import { type Api, path } from '../remote/api';
-import { ApiRefusal } from '../remote/refusal';
 import type { Server } from '../remote/server';
 
 export interface Mover {
@@ -25,10 +24,7 @@ function nextApprover({ initiator, decision }: RunView): string {
 export async function findMovers(server: Server, run: RunView): Promise<Mover[]> {
   async function ask(name: string): Promise<Mover> {
     const api = await server.api(name);
-    const seen = await api.get<RunView>(path`/v1/runs/${run.run_id}`).catch((error: unknown) => {
-      if (error instanceof ApiRefusal && error.code === 'NOT_FOUND') return undefined;
-      throw error;
-    });
+    const seen = await api.find<RunView>(path`/v1/runs/${run.run_id}`);
     return { name, api, moves: seen?.decision?.moves ?? [] };
   }
   const names = new Set([run.initiator, nextApprover(run), OPERATOR.sub]);

@@ -66,7 +66,6 @@ function printDecision({ state, decision }: RunView): void {
   }
   if (decision.approved_by?.length) out.line(dim('approved by:'), decision.approved_by.join(', '));
   if (deadline) out.line(dim('deadline:'), deadline);
-  for (const child of decision.children ?? []) out.line(dim('child:'), `interlock show ${child}`);
 }
 
 /** Where the run stands: what it waits for, or how it ended. */

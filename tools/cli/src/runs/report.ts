@@ -1,8 +1,8 @@
 import type { ChainEntry, MoveView, RunView } from '@interlock/api';
-import { type Api, type Reply } from '../remote/api';
+import { type Api, path, type Reply } from '../remote/api';
 import type { RemoteOptions, Server } from '../remote/server';
 import { cyan, dim, out } from '../terminal/print';
-import { watchRun } from './follow';
+import { mayMoveByItself, untilRest } from './follow';
 import { findMovers } from './movers';
 import { printHeading, printStanding, printStep } from './print-run';
 
@@ -25,7 +25,7 @@ class ChainPrinter {
 }
 
 /** Lists the moves as commands that can be pasted. */
-export async function printNextMoves(server: Server, run: RunView): Promise<void> {
+async function printNextMoves(server: Server, run: RunView): Promise<void> {
   const { run_id, decision } = run;
   if (!decision) return;
   const print = ({ move, title, input_schema }: MoveView, name?: string): void => {
@@ -44,6 +44,17 @@ export async function printNextMoves(server: Server, run: RunView): Promise<void
   }
 }
 
+/** Where the run stands and what can be done next, in it or in the children that it waits for. */
+export async function printOutlook(server: Server, api: Api, run: RunView): Promise<void> {
+  printStanding(run);
+  await printNextMoves(server, run);
+  for (const id of run.decision?.children ?? []) {
+    const child = await api.find<RunView>(path`/v1/runs/${id}`);
+    out.line(dim('child'), id, child && dim(`${child.route_id} v${child.route_version}`));
+    if (child) await printOutlook(server, api, child);
+  }
+}
+
 /** Follows a run until it rests, printing its steps as they finish. Returns its last view. */
 export async function followRun(
   server: Server,
@@ -57,17 +68,13 @@ export async function followRun(
     printHeading(first.value);
     chain.update(first.value);
   }
-  if (first.value.status === 'running' && wait !== 0) {
+  if (mayMoveByItself(first.value) && wait !== 0) {
     const patience = wait === undefined ? undefined : AbortSignal.timeout(Math.ceil(wait * 1000));
-    for await (latest of watchRun(api, first.value.run_id, patience)) {
+    for await (latest of untilRest(api, first.value.run_id, patience)) {
       if (!json) chain.update(latest.value);
-      if (latest.value.status !== 'running') break;
     }
   }
   if (json) out.json(latest.text);
-  else {
-    printStanding(latest.value);
-    await printNextMoves(server, latest.value);
-  }
+  else await printOutlook(server, api, latest.value);
   return latest.value;
 }
