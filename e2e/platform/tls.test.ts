@@ -1,13 +1,15 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { credentials, makeGenericClientConstructor, Metadata, status } from '@grpc/grpc-js';
 import { InterlockClient } from '@interlock/client';
 import { reservePorts } from '@interlock/dev-stack';
 import { health, internal } from '@interlock/proto';
+import { log } from '@interlock/service';
 import { execa } from 'execa';
 import { Agent, request } from 'undici';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { startStack, startStandIn, writeFiles } from '../harness';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { connectTo, serveRuns } from '../../libs/service/src/testing/in-process';
+import { startStack, startStandIn, until, writeFiles } from '../harness';
 import { PAYOUT, settingsFor } from './payout';
 
 const folder = writeFiles({});
@@ -22,6 +24,12 @@ async function certify(name, authority?) {
 await Promise.all([certify('inner'), certify('outer')]);
 await Promise.all([certify('peer', 'inner'), certify('door', 'outer')]);
 
+const mutualTls = (name, authority) => ({
+  INTERLOCK_MTLS_CERT: `${folder}/${name}.crt`,
+  INTERLOCK_MTLS_KEY: `${folder}/${name}.key`,
+  INTERLOCK_MTLS_CA: `${folder}/${authority}.crt`,
+});
+
 const [world, ports] = await Promise.all([startStandIn(), reservePorts()]);
 const healthAddress = `127.0.0.1:${await ports.take()}`;
 const stack = await startStack({
@@ -29,9 +37,7 @@ const stack = await startStack({
   env: {
     INTERLOCK_TLS_CERT: `${folder}/door.crt`,
     INTERLOCK_TLS_KEY: `${folder}/door.key`,
-    INTERLOCK_MTLS_CERT: `${folder}/peer.crt`,
-    INTERLOCK_MTLS_KEY: `${folder}/peer.key`,
-    INTERLOCK_MTLS_CA: `${folder}/inner.crt`,
+    ...mutualTls('peer', 'inner'),
   },
   serviceEnv: { runtime: { INTERLOCK_HEALTH_ADDRESS: healthAddress } },
 });
@@ -107,4 +113,36 @@ test('the probes’ port answers health without TLS, and nothing else', async ()
   await expect(probe(internal.RuntimeServiceService, 'getAuditKey')).rejects.toMatchObject({
     code: status.UNIMPLEMENTED,
   });
+});
+
+test('a service does not call a peer whose certificate is for another name, and logs why', async () => {
+  const variables = mutualTls('peer', 'inner');
+  const getRun = vi.fn(() => ({}));
+  const { address } = await serveRuns({ getRun }, { host: '127.0.0.2', variables });
+  const warn = vi.spyOn(log, 'warn').mockReturnValue();
+  await expect(connectTo(address, variables).getRun({})).rejects.toThrow('cannot be reached');
+  const [fields] = await until(() => warn.mock.calls[0]);
+  expect(fields).toEqual({ peer: 'runtime', reason: expect.stringContaining('ALTNAME') });
+  expect(getRun).not.toHaveBeenCalled();
+});
+
+test('renewed certificates are used a minute later, with no restart', async () => {
+  function install(name, authority) {
+    for (const type of ['crt', 'key'])
+      copyFileSync(`${folder}/${name}.${type}`, `${folder}/live.${type}`);
+    copyFileSync(`${folder}/${authority}.crt`, `${folder}/live-authority.crt`);
+  }
+  vi.useFakeTimers({ toFake: ['setInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  install('peer', 'inner');
+  const { address } = await serveRuns(
+    { getRun: () => ({}) },
+    { variables: mutualTls('live', 'live-authority') },
+  );
+  await connectTo(address, mutualTls('peer', 'inner')).getRun({});
+
+  install('door', 'outer');
+  vi.advanceTimersByTime(60_000);
+  const renewed = connectTo(address, mutualTls('door', 'outer'));
+  expect(await until(() => renewed.getRun({}).catch(() => undefined))).toMatchObject({ json: '' });
 });

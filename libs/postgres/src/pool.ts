@@ -1,6 +1,8 @@
 import { Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 
+const SET_SESSION = 'SELECT set_config(key, value, false) FROM json_each_text($1)';
+
 const ignore = (): void => {};
 
 export interface PoolOptions extends pg.PoolConfig {
@@ -19,10 +21,8 @@ export function openPool(url: string, { session, ...options }: PoolOptions = {})
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
     // Not as start-up options, which connection poolers refuse.
-    onConnect:
-      session &&
-      ((client) =>
-        client.query('SELECT set_config(key, value, false) FROM json_each_text($1)', [session])),
+    // eslint-disable-next-line @typescript-eslint/no-misused-promises -- pg-pool awaits this hook
+    onConnect: session && ((client) => client.query(SET_SESSION, [session])),
     ...options,
   });
   // An error event with no listener ends the process. The query that it broke is rejected anyway.

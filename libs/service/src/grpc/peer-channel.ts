@@ -72,7 +72,7 @@ export class PeerChannel {
     if (Date.now() < this.complainedAt + COMPLAINT_PAUSE_MS) return;
     this.complainedAt = Date.now();
     const { path, requestSerialize, responseDeserialize } = health.HealthService.check;
-    const options = { deadline: Date.now() + 1000 };
+    const options = { deadline: Date.now() + COMPLAINT_PAUSE_MS };
     this.client.makeUnaryRequest(
       path,
       requestSerialize,
