@@ -14,6 +14,8 @@ export interface Fault {
 /** A freeze outlasts the takeover, so the process wakes up as a stale one. A pause does not. */
 const STOPPED_MS = { pause: 3000, freeze: 18_000 };
 
+const LONGEST_AIM_MS = 8000;
+
 /** Dealt in a shuffled order, again and again. The first eight are the short form. */
 const DECK: readonly (readonly [Action, Target])[] = [
   ['freeze', 'runtime'],
@@ -59,12 +61,19 @@ export class Saboteur {
     return this.frozen > 0 || Date.now() - this.lastThaw < 2000;
   }
 
-  /** Resolves when every process is back. */
-  async play(stack: DevStack, faults: readonly Fault[], gapMs: number): Promise<void> {
+  /** A runtime is struck at a moment when `isLoaded` holds. Resolves when every process is back. */
+  async play(
+    stack: DevStack,
+    faults: readonly Fault[],
+    gapMs: number,
+    isLoaded: () => boolean,
+  ): Promise<void> {
     for (const fault of faults) {
       await sleep(gapMs);
       const victim = this.victimOf(stack, fault);
       await this.busy.get(victim);
+      const latest = Date.now() + (fault.target === 'runtime' ? LONGEST_AIM_MS : 0);
+      while (!isLoaded() && Date.now() < latest) await sleep(5);
       this.played.push(fault);
       const done = this.inflict(victim, fault).then(() => void this.busy.delete(victim));
       done.catch(() => undefined); // It stays in `busy`, and is awaited there.

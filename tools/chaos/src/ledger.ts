@@ -39,6 +39,8 @@ const COMPLETION = JSON.stringify({
 export class Ledger {
   /** Calls that did their work and then timed out, broke off or answered 500. */
   lostReplies = 0;
+  /** Calls that have done their work and have not been answered yet. */
+  working = 0;
   private receipts = 0;
   private readonly byJob = new Map<number, Entry[]>();
   private readonly server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
@@ -98,7 +100,9 @@ export class Ledger {
     this.byJob.set(body.job, [...earlier, { receipt, path, key, body, at: Date.now(), applied }]);
 
     // A call takes time, so that every fault finds some in flight.
+    this.working += 1;
     await sleep(this.chance('delay', ...about) * (WRITES.has(path) ? 400 : 200));
+    this.working -= 1;
     if (!applied) return reply(declined ? 422 : 429);
     if (!fate) return reply(200, JSON.stringify({ receipt }));
     this.lostReplies += 1;
