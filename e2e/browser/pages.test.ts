@@ -84,7 +84,6 @@ test('a form sends what was filled in, and invents nothing for optional fields',
   await page.getByLabel('lines-1').fill('0.10');
   await page.getByLabel('town').fill('Leeds');
   await expectAccessible(page);
-  await page.screenshot({ path: '/tmp/console-shots/form.png', fullPage: true });
   await button(page, 'Start run').click();
   await page.waitForURL('/runs/*');
 

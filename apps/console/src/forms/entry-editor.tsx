@@ -2,20 +2,17 @@ import './forms.css';
 import type { RawJson } from '@interlock/json';
 import type Form from '@rjsf/core/lib/components/Form.js';
 import { lazy, type ReactNode, type Ref, useImperativeHandle, useRef, useState } from 'react';
-import { isRecord } from '../data/value';
 import { Contained } from '../ui/contained';
 import { blankEntry, type Entry, jsonOf, switched } from './entry';
-import { fitsFields, requiredNames } from './form-schema';
+import { fitsFields, propertiesOf, requiredNames } from './form-schema';
 
 const SchemaFields = lazy(() => import('./schema-fields'));
 
 function FieldHints({ schema }: { schema: unknown }): ReactNode {
-  const fields = isRecord(schema) && isRecord(schema.properties) ? schema.properties : {};
   const required = requiredNames(schema);
   return (
     <ul className="muted">
-      {Object.entries(fields).map(([name, field]) => {
-        const { type, description } = isRecord(field) ? field : {};
+      {propertiesOf(schema).map(([name, { type, description }]) => {
         const notes = [required.includes(name) ? 'required' : 'optional', type, description];
         return (
           <li key={name}>

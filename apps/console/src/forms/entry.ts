@@ -1,12 +1,12 @@
 import { checkJson, indentJson, RawJson, readJson, trustJson, writeJson } from '@interlock/json';
-import { fitsFields, requiredNames } from './form-schema';
+import { defaultsOf, fitsFields, requiredNames } from './form-schema';
 import { toFormData, withNumbers } from './typed-numbers';
 
 /** What someone has filled in so far: the data of a form's fields, or JSON as they typed it. */
 export type Entry = { readonly fields: unknown } | { readonly text: string };
 
 export function blankEntry(schema: unknown): Entry {
-  if (fitsFields(schema)) return { fields: {} };
+  if (fitsFields(schema)) return { fields: toFormData(defaultsOf(schema)) };
   return { text: indentJson(writeJson(new Map(requiredNames(schema).map((name) => [name, ''])))) };
 }
 

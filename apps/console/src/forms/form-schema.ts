@@ -28,6 +28,14 @@ export const formSchema = (schema: unknown): RJSFSchema => convert(schema) as RJ
 export const requiredNames = (schema: unknown): string[] =>
   isRecord(schema) && Array.isArray(schema.required) ? schema.required.map(String) : [];
 
+export const propertiesOf = (schema: unknown): [string, Record<string, unknown>][] =>
+  Object.entries(isRecord(schema) && isRecord(schema.properties) ? schema.properties : {}).map(
+    ([name, field]) => [name, isRecord(field) ? field : {}],
+  );
+
+export const defaultsOf = (schema: unknown): object =>
+  Object.fromEntries(propertiesOf(schema).map(([name, field]) => [name, field.default]));
+
 /** Whether fields can be drawn for all that the schema demands. If not, it is filled in as JSON. */
 export function fitsFields(schema: unknown): boolean {
   if (!isRecord(schema) || !isRecord(schema.properties)) return false;

@@ -44,8 +44,8 @@ const TEMPLATES = {
   } as TemplatesType['ButtonTemplates'],
 };
 const UI = { 'ui:submitButtonOptions': { norender: true } };
-// The form fills in only what the schema gives as a default.
-const DEFAULTS = { emptyObjectFields: 'skipEmptyDefaults', constAsDefaults: 'skipOneOf' } as const;
+// Any other setting makes up an optional object for the sake of a checkbox inside it.
+const DEFAULTS = { emptyObjectFields: 'populateRequiredDefaults' } as const;
 
 interface Props {
   schema: unknown;
