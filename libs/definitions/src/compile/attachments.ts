@@ -121,11 +121,11 @@ export class Attachments {
     if (!this.route) return;
     const { content, place } = this.route;
     if (content.tool_manifest && !this.namesTool) {
-      const message = 'no step names a tool, so leave "tool_manifest" out';
+      const message = '"tool_manifest" must be left out, since no step names a tool';
       this.problems.error(place.at('tool_manifest').key, 'MISPLACED_KEY', message);
     }
     if (content.retrieval?.mode === 'tool' && !this.retrieves) {
-      const message = 'no stage names a corpus, so leave "retrieval" out';
+      const message = '"retrieval" must be left out, since no stage names a corpus';
       this.problems.error(place.at('retrieval').key, 'MISPLACED_KEY', message);
     }
   }

@@ -1,5 +1,5 @@
 // What a stage does, apart from where it leads.
-import type { Executor, Inputs, Task, Work } from '@interlock/plan';
+import type { Executor, Task, Work } from '@interlock/plan';
 import { refuseKeys } from '../documents/keys';
 import type { Stage, TaskStage } from '../documents/workflow';
 import { quoted } from '../problems';
@@ -34,9 +34,6 @@ const isPrefetch = (stage: Stage): boolean =>
     !stage.parallel &&
     roleOf(stage) === 'none');
 
-/** A model sees no `item` unless its input names it. */
-const itemInput = ({ scope }: StepContext): Inputs => (scope.list ? [['item', 'item']] : []);
-
 function answering(
   stage: TaskStage,
   role: 'classify' | 'synthesis',
@@ -48,7 +45,7 @@ function answering(
     const message = `a ${role} stage only asks the model, so ${quoted(stage.tool)} is never called`;
     context.problems.warning(place, 'TOOL_NOT_CALLED', message);
   }
-  const input = stage.input ? compileInputs(stage.input, context) : itemInput(context);
+  const input = compileInputs(stage.input, context);
   return modelExecutor(role, stage, input, context);
 }
 
@@ -84,7 +81,7 @@ function tasksOfStage(stage: TaskStage, context: StepContext): Tasks | undefined
   }
   const task = compileTask(stage, calling(stage, stage.tool, context), context);
   if (role === 'none') return { task };
-  const executor = modelExecutor(role, stage, itemInput(context), context);
+  const executor = modelExecutor(role, stage, [], context);
   return { query: { name: task.name, executor, private: task.private }, task };
 }
 

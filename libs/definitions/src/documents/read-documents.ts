@@ -129,7 +129,12 @@ export function readDocuments(
  */
 export function readStoredDocument(file: SourceFile): Document {
   const reader = new DocumentReader();
-  reader.file(file, { ...DEFAULT_LIMITS, definition_size: Infinity, nesting: Infinity });
+  reader.file(file, {
+    ...DEFAULT_LIMITS,
+    definition_size: Infinity,
+    nesting: Infinity,
+    states: Infinity,
+  });
   const { reading } = reader;
   if (reading.documents[0]) return reading.documents[0];
   throw new Error(problemsOf(reading).map(formatProblem).join('\n'));

@@ -49,7 +49,7 @@ export function readYaml(file: SourceFile, limits: DefinitionLimits = DEFAULT_LI
     const text = file.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
     const reader = new ValueReader(limits);
     const documents: YamlDocument[] = [];
-    for (const tree of syntaxTrees(text, lines, limits.nesting)) {
+    for (const tree of syntaxTrees(text, lines, limits)) {
       const root = reader.document(tree.contents);
       if (root.value === null) continue;
       documents.push({

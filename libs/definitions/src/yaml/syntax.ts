@@ -1,11 +1,30 @@
-import { Composer, type CST, type Document, Lexer, type LineCounter, Parser } from 'yaml';
+import { Composer, CST, type Document, Lexer, type LineCounter, Parser } from 'yaml';
 import { quoted } from '../problems';
+import type { DefinitionLimits } from '../settings';
 import { Refusal } from './refusal';
 
 /** The parser keeps some hundred bytes for each token, so size alone does not bound its memory. */
 const MOST_TOKENS = 1_000_000;
 
-function* tokensOf(text: string, lines: LineCounter, nesting: number): Generator<CST.Token> {
+/**
+ * The key of a workflow's stages or states, if those read so far are already too many. The last
+ * item may be only a comment, so the compiler makes the exact count.
+ */
+function overfullKey([, first, second, third]: CST.Token[], most: number): string | undefined {
+  const isInList =
+    first?.type === 'block-seq' ||
+    (first?.type === 'flow-collection' && first.start.source === '[');
+  const [document, collection] = isInList ? [second, third] : [first, second];
+  if (!CST.isCollection(collection) || collection.items.length <= most + 1) return undefined;
+  const key = CST.isCollection(document) ? document.items.at(-1)?.key : undefined;
+  return CST.isScalar(key) ? /^["']?(stages|states)["']?$/.exec(key.source)?.[1] : undefined;
+}
+
+function* tokensOf(
+  text: string,
+  lines: LineCounter,
+  { nesting, states }: DefinitionLimits,
+): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   let count = 0;
   lines.addNewLine(0);
@@ -21,6 +40,11 @@ function* tokensOf(text: string, lines: LineCounter, nesting: number): Generator
     // The stack also holds the document and the scalar that is being read.
     if (parser.stack.length > nesting + 2) {
       throw new Refusal(parser.offset, 'TOO_DEEP', `this nests more than ${nesting} levels deep`);
+    }
+    const overfull = overfullKey(parser.stack, states);
+    if (overfull) {
+      const message = `there are more than ${states} ${overfull} (limits.states)`;
+      throw new Refusal(parser.offset, 'TOO_LARGE', message);
     }
     if ((count += 1) > MOST_TOKENS) {
       const message = `the file has more than ${MOST_TOKENS} tokens; split it`;
@@ -42,11 +66,11 @@ const HINTS: Readonly<Record<string, string>> = {
 export function* syntaxTrees(
   text: string,
   lines: LineCounter,
-  nesting: number,
+  limits: DefinitionLimits,
 ): Generator<Document.Parsed> {
   // The library compares every pair of keys; `ValueReader` finds repeats in linear time.
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, resolveKnownTags: false });
-  for (const tree of composer.compose(tokensOf(text, lines, nesting))) {
+  for (const tree of composer.compose(tokensOf(text, lines, limits))) {
     const [fault] = [...tree.errors, ...tree.warnings].sort((a, b) => a.pos[0] - b.pos[0]);
     if (fault) {
       const message = [fault.message.slice(0, 200), HINTS[fault.code]].filter(Boolean).join('; ');

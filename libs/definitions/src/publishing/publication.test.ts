@@ -1,0 +1,186 @@
+import { writePlan } from '@interlock/plan';
+import { beforeEach, describe, expect, it } from 'vitest';
+import { readDocuments, readStoredDocument } from '../documents/read-documents';
+import { DEFAULT_LIMITS } from '../settings';
+import { errorCodes, fileText, routeOf, tool } from '../testing/files';
+import { childVersions, judgeActivation, preparePublication } from './publication';
+
+let documents, heads, versions, steps;
+
+beforeEach(() => {
+  [documents, heads, versions, steps] = [new Map(), new Map(), new Map(), 1000];
+});
+
+function prepare(...written) {
+  const reading = readDocuments([{ path: 'f.yaml', text: fileText(written) }]);
+  const snapshot = { documents: [...documents.values()], routes: [...heads.values()] };
+  const children = childVersions(reading, snapshot).map(({ routeId, version }) =>
+    versions.get(`${routeId}@${version}`),
+  );
+  const settings = {
+    services: ['bank'],
+    models: ['default'],
+    scripts: {},
+    limits: { ...DEFAULT_LIMITS, steps },
+  };
+  return preparePublication(reading, settings, { ...snapshot, versions: children });
+}
+
+/** Does what the catalogue would, and says what changed. */
+function apply(...written) {
+  const publication = prepare(...written);
+  expect(errorCodes(publication)).toEqual([]);
+  for (const { kind, id, version, digest, text } of publication.documents) {
+    documents.set(`${kind} ${id}`, { ...readStoredDocument({ path: id, text }), version, digest });
+  }
+  for (const route of publication.routes) {
+    const { version } = route.plan.workflow;
+    versions.set(`${route.id}@${version}`, route);
+    heads.set(route.id, {
+      routeId: route.id,
+      activeVersion: version,
+      activePins: route.pins,
+      latestPins: route.pins,
+    });
+  }
+  const changed = publication.documents.map(({ kind, id, version }) => `${kind} ${id} ${version}`);
+  return [...changed, ...publication.behind.map((id) => `behind ${id}`)];
+}
+
+const calling = (id, ...tools) =>
+  routeOf(
+    id,
+    tools.map((name) => ({ id: name, tool: name })),
+    tools,
+  );
+const agent = (route) => ({ capability: route, kind: 'agent', invoke: { route_id: route } });
+
+describe('a publication', () => {
+  it('changes nothing for the same content in another layout', () => {
+    apply(tool('t', { timeout: '5s' }), ...calling('r', 't'));
+    expect(
+      apply(
+        '# note\ntimeout: "5s"\ninvoke:\n  url: /t\n  service: bank\ncapability: t',
+        ...calling('r', 't'),
+      ),
+    ).toEqual([]);
+  });
+
+  it('gives old content a new number', () => {
+    for (const timeout of ['1s', '2s']) apply(tool('t', { timeout }));
+    expect(apply(tool('t', { timeout: '1s' }))).toEqual(['capability t 3']);
+  });
+
+  it('carries a change up through applied routes, and names the others', () => {
+    apply(
+      tool('t'),
+      tool('u'),
+      agent('kid'),
+      ...calling('kid', 't'),
+      ...calling('top', 'kid'),
+      ...calling('apart', 'u'),
+    );
+    expect(apply(tool('t', { timeout: '1s' }))).toEqual([
+      'capability t 2',
+      'behind kid',
+      'behind top',
+    ]);
+    expect(apply(...calling('top', 'kid'))).toEqual([]);
+    expect(apply(...calling('kid', 't'))).toEqual(['route kid 2', 'behind top']);
+    expect(apply(...calling('top', 'kid'))).toEqual(['route top 2']);
+    expect(versions.get('top@2').plan.children).toMatchObject([
+      { version: 2, tools: [{ timeoutMs: 1000 }] },
+    ]);
+  });
+
+  it('pins a reconcile tool that no manifest lists', () => {
+    apply(tool('t', { reconcile: 'u' }), tool('u'), ...calling('r', 't'));
+    expect(apply(tool('u', { timeout: '1s' }), ...calling('r', 't'))).toEqual([
+      'capability u 2',
+      'route r 2',
+    ]);
+  });
+
+  it("embeds an unchanged child's stored plan, though it would now compile differently", () => {
+    apply(tool('t'), ...calling('kid', 't'));
+    steps = 7;
+    apply(agent('kid'), ...calling('kid', 't'), ...calling('top', 'kid'));
+    const { workflow, children } = versions.get('top@1').plan;
+    expect(workflow.limits.maxSteps).toBe(7);
+    expect(writePlan(children[0])).toBe(writePlan(versions.get('kid@1').plan.workflow));
+  });
+
+  it('refuses a cycle through a published route, and two versions of one descendant', () => {
+    apply(
+      tool('t'),
+      agent('leaf'),
+      agent('kid'),
+      ...calling('leaf', 't'),
+      ...calling('kid', 'leaf'),
+    );
+    expect(errorCodes(prepare(...calling('leaf', 'kid')))).toEqual(['CHILD_CYCLE']);
+    apply(tool('t', { timeout: '1s' }), ...calling('leaf', 't'));
+    expect(errorCodes(prepare(...calling('top', 'kid', 'leaf')))).toEqual([
+      'CHILD_VERSION_CONFLICT',
+    ]);
+  });
+
+  it("holds a published child to today's controls", () => {
+    apply(tool('t'), ...calling('kid', 't'));
+    apply(tool('t', { controls: { approval: true } }));
+    expect(errorCodes(prepare(agent('kid'), ...calling('top', 'kid')))).toEqual([
+      'CONTROL_VIOLATED',
+    ]);
+  });
+});
+
+describe('a weakening', () => {
+  const controls = { approval: true, after: ['screen'], trusted_inputs: ['amount'] };
+  const at = (url) => ({ invoke: { service: 'bank', url } });
+  beforeEach(() => void apply(tool('pay', { controls }), tool('screen'), tool('other')));
+
+  it.each([
+    [tool('pay', { controls: { ...controls, approval: false } }), 'no longer needs an approval'],
+    [tool('pay', { controls: { ...controls, after: [] } }), 'no longer has to come after "screen"'],
+    [
+      tool('pay', { controls: { ...controls, trusted_inputs: ['sum'] } }),
+      'loses the trusted inputs "amount"',
+    ],
+    [tool('pay', { controls, ...at('/elsewhere') }), 'without its controls'],
+    [tool('screen', at('/always-fine')), 'controls rely on it'],
+    [tool('other', { effect: 'idempotent' }), 'from write to idempotent'],
+    [
+      tool('alias', { effect: 'read', ...at('/Other/') }),
+      'on the endpoint where "other" has write',
+    ],
+    [{ corpus: 'c', ...at('/other') }, 'on the endpoint where "other" has write'],
+  ])('is found in %j', (document, text) => {
+    expect(prepare(document).weakenings).toEqual([expect.stringContaining(text)]);
+  });
+
+  it.each([
+    tool('pay', { controls: { ...controls, after: ['other', 'screen'] }, timeout: '1s' }),
+    tool('other', at('/moved')),
+    tool('alias', at('/pay')),
+    tool('fresh', { effect: 'read' }),
+  ])('is not found in %j', (document) =>
+    expect(prepare(document)).toMatchObject({ ok: true, weakenings: [] }),
+  );
+});
+
+describe('an activation', () => {
+  const judge = () => judgeActivation(versions.get('r@1'), [...documents.values()]);
+
+  it("meets a tool's new controls, even if the tool has moved since", () => {
+    apply(tool('t'), ...calling('r', 't'));
+    expect(judge().ok).toBe(true);
+    apply(tool('t', { invoke: { service: 'bank', url: '/v2/t' }, controls: { approval: true } }));
+    expect(judge().problems).toMatchObject([{ code: 'CONTROL_VIOLATED', file: 'f.yaml', line: 3 }]);
+  });
+
+  it('weakens an effect that has been tightened since', () => {
+    apply(tool('t', { effect: 'idempotent' }), ...calling('r', 't'));
+    apply(tool('t'));
+    expect(judge().weakenings).toEqual(['the effect of "t" goes from write to idempotent']);
+  });
+});

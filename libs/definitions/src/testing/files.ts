@@ -1,0 +1,34 @@
+import { checkDefinitions } from '../check-definitions';
+import { formatProblem } from '../problems';
+
+/** Checks documents, given as YAML text or as values, as the one file `f.yaml`. */
+export const check = (...documents) =>
+  checkDefinitions([{ path: 'f.yaml', text: fileText(documents) }]);
+
+export const fileText = (documents) =>
+  documents.map((doc) => (typeof doc === 'string' ? doc : JSON.stringify(doc))).join('\n---\n');
+
+export const messages = ({ problems }) => problems.map(formatProblem);
+
+export const errorCodes = ({ problems }) =>
+  problems.filter(({ severity }) => severity === 'error').map(({ code }) => code);
+
+export const tool = (id, more = {}) => ({
+  capability: id,
+  invoke: { service: 'bank', url: `/${id}` },
+  ...more,
+});
+
+/** A route, its workflow and, when it is given tools, their manifest. */
+export const routeOf = (id, workflow, tools = [], more = {}) => [
+  { workflow: id, ...(Array.isArray(workflow) ? { stages: workflow } : { states: workflow }) },
+  { route: id, workflow_id: id, ...(tools.length > 0 && { tool_manifest: id }), ...more },
+  ...(tools.length > 0 ? [{ manifest: id, tools }] : []),
+];
+
+/** The first route of documents that must have no error. */
+export function compiled(...documents) {
+  const result = check(...documents);
+  if (!result.ok) throw new Error(messages(result).join('\n'));
+  return result.routes[0];
+}

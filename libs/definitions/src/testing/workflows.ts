@@ -1,0 +1,128 @@
+// Small random routes around a controlled tool, `pay`.
+import fc from 'fast-check';
+import { routeOf, tool } from './files';
+
+const IDS = ['a', 'b', 'c', 'd'];
+const pick = fc.constantFrom;
+const rarely = (value) =>
+  fc.oneof({ arbitrary: fc.constant(undefined), weight: 4 }, { arbitrary: value, weight: 1 });
+const target = pick(...IDS, 'end', 'reject');
+const plainTool = pick('pay', 'pay', 'alias', 'screen', 'screen', 'other', 'unsure');
+
+const output = pick(...IDS).map((id) => `has(outputs.${id}) ? outputs.${id} : 0`);
+const inputOf = (...more) =>
+  fc.record({ amount: fc.oneof(pick('goal.amount'), output, output, ...more) });
+const gate = fc
+  .record({ on_timeout: rarely(target), on_reject: rarely(target), notify: rarely(plainTool) })
+  .map((written) => ({ ...written, timeout: written.on_timeout && '1h' }));
+const approval = fc.oneof(fc.constant({}), fc.record({ side_effect: pick(true), gate }));
+const compensate = rarely(fc.record({ tool: plainTool, input: inputOf() }));
+const merged = (...parts) => fc.tuple(...parts).map((values) => Object.assign({}, ...values));
+
+const call = (tools) => merged(fc.record({ tool: tools, input: inputOf(), compensate }), approval);
+
+const stage = (id, tools) =>
+  merged(
+    fc.oneof(
+      call(tools),
+      call(tools),
+      fc.record({ tool: pick('screen') }),
+      fc.record({ llm_role: pick('classify'), tool: rarely(pick('screen')) }),
+      fc.record({ type: pick('human_gate'), gate }),
+      fc.record({
+        tool: plainTool,
+        for_each: fc.oneof(
+          pick('[]'),
+          output.map((one) => `[${one}]`),
+        ),
+        input: pick({ amount: 'item' }),
+      }),
+      fc.record({
+        parallel: fc.tuple(
+          ...[1, 2].map((n) =>
+            fc.record({ id: pick(id + n), tool: pick('pay', 'screen', 'other'), compensate }),
+          ),
+        ),
+      }),
+    ),
+    fc.record({
+      id: pick(id),
+      on_failure: rarely(fc.oneof(target, pick('escalate'))),
+      branch: rarely(
+        fc.record({ value: pick('goal.way'), cases: fc.record({ left: target }), default: target }),
+      ),
+    }),
+  );
+
+const transition = (actors, tools, next) =>
+  pick(...actors).chain((actor) =>
+    merged(
+      fc.record({ actor: pick(actor), target: fc.oneof(pick(next), pick(next), target) }),
+      actor === 'deterministic'
+        ? fc.record({ guard: rarely(pick('goal.way == "left"')) })
+        : pick({ input_schema: { type: 'object' } }),
+      fc.oneof(
+        fc.constant({}),
+        pick({ executor: { kind: 'llm' } }),
+        fc.record({
+          executor: fc.record({ kind: pick('tool'), subject: tools }),
+          input: actor === 'deterministic' ? inputOf() : inputOf(pick('args')),
+          side_effect: rarely(pick(true)),
+          compensate,
+        }),
+      ),
+    ),
+  );
+
+const state = (id, tools, next) => {
+  const any = transition(['deterministic', 'agent', 'human'], tools, next);
+  return fc.record({
+    transitions: fc.record({ [id]: any, approve: rarely(any) }),
+    on_failure: rarely(fc.record({ mend: transition(['agent', 'human'], tools, next) })),
+  });
+};
+
+const workflow = (tools) =>
+  fc.oneof(
+    fc.tuple(...IDS.map((id) => stage(id, tools))),
+    fc.record(Object.fromEntries(IDS.map((id, n) => [id, state(id, tools, IDS[n + 1] ?? 'end')]))),
+  );
+
+const childWorkflow = fc.oneof(
+  fc
+    .record({
+      id: pick('x'),
+      tool: plainTool,
+      side_effect: rarely(pick(true)),
+      on_failure: rarely(pick('end')),
+    })
+    .map((one) => [one]),
+  pick({
+    x: {
+      transitions: {
+        y: { target: 'z', actor: 'deterministic', executor: { kind: 'tool', subject: 'screen' } },
+      },
+    },
+    z: { terminal: true, result: 'goal' },
+  }),
+);
+
+const NAMES = ['pay', 'alias', 'screen', 'other', 'unsure', 'start_child'];
+
+/** Gives a function from the controls of `pay` to documents, of which the first route is the parent. */
+export const routes = fc
+  .tuple(workflow(fc.oneof(plainTool, plainTool, pick('start_child'))), childWorkflow)
+  .map(([parent, child]) => (controls) => [
+    ...routeOf('parent', parent, NAMES, { limits: { max_steps: 5 } }),
+    ...(JSON.stringify(parent).includes('start_child')
+      ? [
+          ...routeOf('child', child, NAMES, { limits: { max_steps: 2 } }),
+          { capability: 'start_child', kind: 'agent', invoke: { route_id: 'child' } },
+        ]
+      : [tool('start_child')]),
+    tool('pay', { controls }),
+    tool('alias', { invoke: { service: 'bank', url: '/pay' } }),
+    tool('screen', { effect: 'read', retry: { attempts: 1 } }),
+    tool('other'),
+    tool('unsure', { reconcile: 'alias' }),
+  ]);
