@@ -19,7 +19,7 @@ export class Caller {
     for (;;) {
       this.signal.throwIfAborted();
       const answer = await this.once(path, body).catch(() => undefined);
-      if (answer && answer.status !== 429 && answer.status < 500) return answer;
+      if (answer && answer.status !== 429 && answer.status !== 503) return answer;
       await sleep(500 + Math.random() * 1000);
     }
   }
