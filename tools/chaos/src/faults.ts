@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DevStack, Supervised } from '@interlock/dev-stack';
+import pRetry from 'p-retry';
 import { type Chance, pick } from './chance';
 
 type Target = 'runtime' | 'front door' | 'catalogue' | 'hydrator' | 'postgres';
@@ -96,11 +97,10 @@ export class Saboteur {
   }
 
   private async inflict(victim: Supervised, { action, target }: Fault): Promise<void> {
-    if (action === 'restart') return victim.restart();
-    if (action === 'kill') {
-      await victim.kill();
-      await sleep(500);
-      return victim.start();
+    if (action === 'restart' || action === 'kill') {
+      await (action === 'kill' ? victim.kill().then(() => sleep(500)) : victim.stop());
+      // A process that dies while it starts is counted, and the trial goes on.
+      return pRetry(() => victim.start(), { retries: 5 });
     }
     if (target === 'runtime') this.frozen += 1;
     victim.freeze();
