@@ -127,13 +127,14 @@ describe('test', () => {
       },
     ));
 
-  test('finding no scenario is a failure', () =>
-    inFolder(PROJECT, async (cli) => {
+  test.each([{}, { 'a.test.yaml': '' }])('finding no scenario in %j is a failure', (files) =>
+    inFolder({ ...PROJECT, ...files }, async (cli) => {
       expect(await cli('test')).toMatchObject({
         exitCode: 1,
         stderr: expect.stringMatching(/^NO_SCENARIOS/),
       });
-    }));
+    }),
+  );
 });
 
 describe('init', () => {

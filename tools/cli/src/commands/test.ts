@@ -44,6 +44,10 @@ async function runScenarios(paths: string[]): Promise<Report> {
   if (routes.length === 0 && project.root) routes = await routesIn([project.root]);
 
   const report = testScenarios(scenarios, new Map(routes.map(({ id, plan }) => [id, plan])));
+  if (report.results.length + report.problems.length === 0) {
+    const names = scenarios.map((file) => file.path).join(', ');
+    throw new Failure('NO_SCENARIOS', `there is no scenario in ${names}`);
+  }
   const tested = new Set(report.results.map(({ route }) => route));
   return {
     ...report,
