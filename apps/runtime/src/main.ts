@@ -8,6 +8,7 @@ import { Erasures } from './audit/erasures';
 import { retentionPoller } from './audit/retention';
 import { Executors } from './executors';
 import { Callbacks } from './queue/callbacks';
+import { readBacklog } from './queue/job-counts';
 import { JobKeeper } from './queue/job-keeper';
 import { openQueues } from './queue/queues';
 import { Engine } from './runs/engine';
@@ -51,7 +52,7 @@ async function start(service: Service): Promise<void> {
     retentionMs === undefined ? undefined : retentionPoller(db, app.get(Erasures), retentionMs);
   jobs.start();
   retention?.poke();
-  reportBacklog(() => jobs.readBacklog());
+  reportBacklog(() => readBacklog(db));
 
   service.onDrain(async () => {
     const drained = engine.drain();

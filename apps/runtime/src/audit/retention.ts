@@ -15,7 +15,7 @@ export function retentionPoller(db: Database, erasures: Erasures, retentionMs: n
   // A run that cannot be erased yet is passed over, and met again in the next sweep.
   let after: Expired | undefined;
   const pauseMs = Math.max(SHORTEST_PAUSE_MS, Math.min(LONGEST_PAUSE_MS, retentionMs / 2));
-  return new Poller('erasing expired runs', pauseMs, async () => {
+  const sweep = async (): Promise<boolean> => {
     const expired = await readExpired(db, new Date(Date.now() - retentionMs), after, BATCH);
     after = expired.length === BATCH ? expired.at(-1) : undefined;
     const obstacles = await pLimit(AT_ONCE).map(expired, ({ id }) =>
@@ -24,5 +24,6 @@ export function retentionPoller(db: Database, erasures: Erasures, retentionMs: n
     const runs = obstacles.filter((obstacle) => obstacle === undefined).length;
     if (runs > 0) log.info({ runs }, 'erased runs that were past their retention');
     return after !== undefined;
-  });
+  };
+  return new Poller('erasing expired runs', sweep, pauseMs);
 }

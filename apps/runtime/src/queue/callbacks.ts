@@ -11,7 +11,6 @@ import { Poller } from './poller';
 import { CALLBACK_QUEUE } from './queues';
 
 const BATCH = 64;
-const POLL_MS = 1000;
 const TIMEOUT_MS = 10_000;
 
 /** What to say if the run has come to a new rest. It holds none of users' data. */
@@ -38,7 +37,7 @@ export function callbackOf(before: Run | undefined, next: Snapshot): object | un
 
 /** Delivers each callback at least once. pg-boss spaces the retries. */
 export class Callbacks {
-  private readonly poller = new Poller('sending callbacks', POLL_MS, () => this.sendDue());
+  private readonly poller = new Poller('sending callbacks', () => this.sendDue());
   private readonly stopping = new AbortController();
 
   constructor(

@@ -1,25 +1,22 @@
-import type { Backlog } from '@interlock/service';
 import type { PgBoss } from 'pg-boss';
 import type { Engine, JobSide } from '../runs/engine';
 import type { JobRow } from '../store/write';
 import type { Callbacks } from './callbacks';
 import type { Claim } from './holdings';
 import { Intake } from './intake';
+import { queuesWithDueJobs, readHealth } from './job-counts';
 import { Poller } from './poller';
-import { CALLBACK_QUEUE, JOB_SCHEMA, RUN_QUEUE, type RunJob, TIMER_QUEUE } from './queues';
+import { CALLBACK_QUEUE, RUN_QUEUE, type RunJob, TIMER_QUEUE } from './queues';
 
 const BATCH = 128;
-const FETCH_MS = 250;
-const TIMERS_MS = 500;
+const LOOK_MS = 500;
 const HEARTBEAT_MS = 1500;
 
 /** After an outage every job looks abandoned, so holders get this long to show otherwise. */
 const GRACE_MS = 4000;
 
-/** Supervising counts a queue's jobs, and timers are many but held only for an instant. */
-const SLOW_SUPERVISION_MS = 15_000;
-
-const QUEUED = `FROM ${JOB_SCHEMA}.job WHERE name = '${RUN_QUEUE}' AND state < 'active' AND NOT blocked`;
+/** pg-boss also needs a pass now and then to rebuild indexes and drop old jobs. */
+const UPKEEP_MS = 600_000;
 
 /** This replica's dealings with pg-boss, each in batches: fetches, heartbeats and due timers. */
 export class JobKeeper implements JobSide {
@@ -31,16 +28,13 @@ export class JobKeeper implements JobSide {
   private beatAt = -Infinity;
   private steadySince = 0;
   private readonly intake: Intake;
-  private readonly fetcher = new Poller('fetching runs', FETCH_MS, () => this.fetchRuns());
-  private readonly timers = new Poller('fetching timers', TIMERS_MS, () => this.promoteTimers());
-  private readonly heart = new Poller('the heartbeat', HEARTBEAT_MS, () => this.beat());
-  private readonly supervisors = [
-    new Poller('supervising runs', HEARTBEAT_MS, () => this.supervise(RUN_QUEUE)),
-    new Poller('supervising timers', SLOW_SUPERVISION_MS, async () => {
-      await this.supervise(TIMER_QUEUE);
-      await this.supervise(CALLBACK_QUEUE);
-    }),
-  ];
+  private abandoned: string[] = [];
+  private upkeepAt = performance.now();
+  private readonly look = new Poller('looking for jobs', () => this.lookForJobs(), LOOK_MS);
+  private readonly heart = new Poller('the heartbeat', () => this.beat(), HEARTBEAT_MS);
+  private readonly fetcher = new Poller('fetching runs', () => this.fetchRuns());
+  private readonly timers = new Poller('fetching timers', () => this.promoteTimers());
+  private readonly supervisor = new Poller('supervising jobs', () => this.supervise());
 
   constructor(
     private readonly boss: PgBoss,
@@ -55,14 +49,13 @@ export class JobKeeper implements JobSide {
   }
 
   start(): void {
-    for (const poller of [this.fetcher, this.timers, this.heart, ...this.supervisors])
-      poller.poke();
-    this.callbacks?.poke();
+    this.look.poke();
+    this.heart.poke();
   }
 
   /** Heartbeats go on, for the runs that are finishing a call. */
   async stopTaking(): Promise<void> {
-    const pollers = [this.fetcher, this.timers, ...this.supervisors];
+    const pollers = [this.look, this.fetcher, this.timers, this.supervisor];
     await Promise.all([...pollers.map((poller) => poller.stop()), this.callbacks?.stop()]);
     await this.intake.handBack();
   }
@@ -88,21 +81,17 @@ export class JobKeeper implements JobSide {
     return this.queued.get(route) ?? 0;
   }
 
-  async readBacklog(): Promise<Backlog> {
-    const [backlog] = await this.engine.db.query<Backlog>(`
-      SELECT count(*)::int AS "queuedRuns",
-        coalesce(extract(epoch FROM now() - min(start_after)), 0)::float8 AS "oldestQueuedSeconds",
-        (SELECT coalesce(json_object_agg(reason, runs), '{}') FROM (
-          SELECT reason, count(*) AS runs FROM runtime.runs WHERE reason IS NOT NULL GROUP BY reason
-        ) reasons) AS waiting
-      ${QUEUED}`);
-    return backlog as Backlog;
-  }
-
   private count(route: string, change: number): void {
     const runs = this.queuedOf(route) + change;
     if (runs > 0) this.queued.set(route, runs);
     else this.queued.delete(route);
+  }
+
+  private async lookForJobs(): Promise<void> {
+    const due = await queuesWithDueJobs(this.engine.db);
+    if (due.includes(RUN_QUEUE) || this.queued.size > 0) this.fetcher.poke();
+    if (due.includes(TIMER_QUEUE)) this.timers.poke();
+    if (due.includes(CALLBACK_QUEUE)) this.callbacks?.poke();
   }
 
   private async fetchRuns(): Promise<boolean> {
@@ -146,19 +135,19 @@ export class JobKeeper implements JobSide {
       const touched = new Set((await this.boss.touch(RUN_QUEUE, claims)).settled);
       for (const claim of claims) if (touched.has(claim.id)) claim.confirmedAt = began;
     }
-    const rows = await db.prepared<{ route: string; runs: number }>(
-      `SELECT group_id AS route, count(*)::int AS runs ${QUEUED} AND group_id IS NOT NULL GROUP BY 1`,
-      [],
-    );
-    this.queued = new Map(rows.map(({ route, runs }) => [route, runs]));
+    ({ queued: this.queued, abandoned: this.abandoned } = await readHealth(db));
     if (began - this.beatAt > GRACE_MS) this.steadySince = performance.now();
     this.beatAt = began;
+    const isWanted = this.abandoned.length > 0 || began - this.upkeepAt > UPKEEP_MS;
+    if (isWanted && began - this.steadySince > GRACE_MS) this.supervisor.poke();
     if (this.stale.length > 0) await this.boss.deleteJob(RUN_QUEUE, this.stale.splice(0));
   }
 
-  private async supervise(queue: string): Promise<void> {
-    const now = performance.now();
-    const isSteady = now - this.beatAt < GRACE_MS && now - this.steadySince > GRACE_MS;
-    if (isSteady) await this.boss.supervise(queue);
+  private async supervise(): Promise<void> {
+    for (const queue of this.abandoned) await this.boss.supervise(queue);
+    this.look.poke();
+    if (performance.now() - this.upkeepAt < UPKEEP_MS) return;
+    this.upkeepAt = performance.now();
+    await this.boss.supervise();
   }
 }

@@ -1,6 +1,6 @@
 import { log } from '@interlock/service';
 
-/** Repeats one piece of work, never twice at once: after each pause, and at once when asked. */
+/** Repeats one piece of work, never twice at once: when asked, and after each pause if it has one. */
 export class Poller {
   private timer?: NodeJS.Timeout;
   private running?: Promise<void>;
@@ -11,8 +11,8 @@ export class Poller {
   /** `work` resolves to `true` when more is waiting. */
   constructor(
     private readonly name: string,
-    private readonly pauseMs: number,
     private readonly work: () => Promise<boolean | void>,
+    private readonly pauseMs?: number,
   ) {}
 
   poke(): void {
@@ -42,6 +42,7 @@ export class Poller {
       }
     }
     this.running = undefined;
-    if (!this.isStopped) this.timer = setTimeout(() => this.poke(), this.pauseMs);
+    if (this.isStopped || this.pauseMs === undefined) return;
+    this.timer = setTimeout(() => this.poke(), this.pauseMs);
   }
 }

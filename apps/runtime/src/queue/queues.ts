@@ -44,7 +44,7 @@ const QUEUES: Record<string, Omit<Queue, 'name'>> = {
   },
 };
 
-/** `JobKeeper` asks for each pass of the supervisor, as the queues need it at different rates. */
+/** `JobKeeper` asks for each pass of the supervisor, since a pass counts every deferred job. */
 export async function openQueues(db: Database): Promise<PgBoss> {
   const boss = new PgBoss({
     db,

@@ -58,6 +58,7 @@ export const migrationsOf = (url: string): Record<string, Migration> => ({
     CREATE INDEX runs_status ON runtime.runs (status, id);
     CREATE INDEX runs_route ON runtime.runs (route_id, status, id);
     CREATE INDEX runs_initiator ON runtime.runs (initiator, status, id);
+    CREATE INDEX runs_initiator_route ON runtime.runs (initiator, route_id, status, id);
     CREATE INDEX runs_session ON runtime.runs (session_id, status, id) WHERE session_id IS NOT NULL;
     CREATE INDEX runs_parent ON runtime.runs (parent_id) WHERE parent_id IS NOT NULL;
     CREATE INDEX runs_reason ON runtime.runs (reason) WHERE reason IS NOT NULL;
