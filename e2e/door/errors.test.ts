@@ -49,11 +49,11 @@ const waiting = async () => (await api.start('choose')).json;
 const movesOf = (refusal) => refusal.run.decision.moves.map(({ move }) => move);
 
 describe.each(Object.entries(protocols))('over %s', (name, { start, move, apply, expected }) => {
-  const refuses = (code, http, grpc, attempt, check = (_) => {}) =>
+  const refuses = (code, http, grpc, attempt, check?) =>
     test(`${code} is ${name === 'HTTP' ? http : grpc}`, async () => {
       const refusal = await attempt();
       expect(refusal).toMatchObject({ code, status: expected({ http, grpc }) });
-      check(refusal);
+      check?.(refusal);
     });
   const echo = { routeId: 'echo', goal: {} };
 

@@ -4,7 +4,7 @@ import { until } from '../harness';
 import { collect, openBank, outcome, refusalOf, REQUESTER } from './bank';
 import { bareCall, bearer, openEvents } from './protocols';
 
-const { stack, service, client, hold } = await openBank({ spareRuntimes: 1 });
+const { stack, service, client, hold } = await openBank();
 const api = stack.as(REQUESTER);
 
 const runsOf = async (who) => (await stack.as(who).get('/v1/runs')).json.runs;
@@ -63,8 +63,11 @@ test('a stream and a keyless start go on when the runtime behind them is replace
   const release = hold();
   const started = stack.as(who).start('echo', {}, { wait: 8 });
   await service.waitFor('POST /echo');
-  await stack.addRuntime();
+  // Frozen meanwhile, the front door finds the start unanswered and a new runtime already there.
+  await stack.frontDoor.freeze();
   await stack.runtimes[0].kill();
+  await stack.runtimes[0].start();
+  await stack.frontDoor.thaw();
   release();
 
   const { json: run } = await started;

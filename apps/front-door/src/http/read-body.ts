@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import type { ServiceError } from '@interlock/service';
 import type { Place } from '../callers/capacity';
 import { type SizeLimit, tooLarge } from '../operations/limits';
 import { invalidRequest } from '../refusals';
@@ -18,7 +19,7 @@ export async function readBody(
 
   const chunks: Buffer[] = [];
   let size = 0;
-  await new Promise<void>((resolve, reject: (error: unknown) => void) => {
+  await new Promise<void>((resolve, reject) => {
     const keep = (chunk: Buffer): void => {
       try {
         if ((size += chunk.length) > limit.bytes) throw tooLarge('The request', limit);
@@ -27,7 +28,7 @@ export async function readBody(
       } catch (error) {
         request.off('data', keep);
         chunks.length = 0;
-        reject(error);
+        reject(error as ServiceError);
       }
     };
     const cutShort = (): void => reject(invalidRequest('The request ended before its body did.'));

@@ -24,12 +24,19 @@ export async function awaitRest(
   const until = Math.min(Date.now() + waitSeconds * 1000, expiresAt, deadline - DEADLINE_MARGIN_MS);
   const slice = (): number => Math.max(0, Math.min(Math.ceil(until - Date.now()), SLICE_MS));
 
+  let askedAt = Date.now();
   let reply = await drive(slice());
+  // A parent is `waiting` while its child works, so then only the time taken shows that the slice
+  // ran out first.
+  const isRestless = (): boolean =>
+    reply.status === 'running' || Date.now() - askedAt >= SLICE_MS - PAUSE_MS;
+
   let hungUp: AbortSignal | undefined;
-  while (reply.status === 'running' && slice() > PAUSE_MS && !backends.stopping.aborted) {
+  while (isRestless() && slice() > PAUSE_MS && !backends.stopping.aborted) {
     if ((hungUp ??= call.hungUp()).aborted) break;
     await sleep(PAUSE_MS);
     try {
+      askedAt = Date.now();
       reply = await backends.runtime.getRun({ caller, runId: reply.runId, waitMs: slice() }, SAFE);
     } catch (error) {
       if (!(error instanceof ServiceError)) throw error;

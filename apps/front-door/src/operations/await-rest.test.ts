@@ -1,0 +1,68 @@
+import { ServiceError } from '@interlock/service';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { awaitRest } from './await-rest';
+
+beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'], now: 0 }));
+afterEach(() => void vi.useRealTimers());
+
+const busy = (status: string) => (waitMs: number) => (
+  vi.setSystemTime(Date.now() + waitMs),
+  status
+);
+const atOnce = (status: string) => () => status;
+
+/** Waits on a runtime that answers as scripted, repeating the last answer. */
+async function waiting(
+  seconds: number,
+  answers,
+  call = {},
+  stopping = new AbortController().signal,
+) {
+  const waits: number[] = [];
+  const ask = async (waitMs: number) => {
+    const status = answers[Math.min(waits.push(waitMs), answers.length) - 1](waitMs);
+    return { runId: 'run-1', status, json: status };
+  };
+  const backends = { stopping, runtime: { getRun: ({ waitMs }) => ask(waitMs) } };
+  const hungUp = () => new AbortController().signal;
+  const whole: any = { backends, hungUp, expiresAt: Infinity, deadline: Infinity, ...call };
+  return { ...(await awaitRest(whole, seconds, ask)), waits };
+}
+
+test('a run that rests costs one call', async () => {
+  expect(await waiting(30, [atOnce('waiting')])).toMatchObject({ running: false, waits: [10_000] });
+});
+
+test('a long wait is made of slices that add up to it', async () => {
+  expect(await waiting(25, [busy('running')])).toMatchObject({
+    running: true,
+    waits: [10_000, 10_000, 5000],
+  });
+});
+
+test('a parent is waited for while its child outlasts a slice', async () => {
+  expect((await waiting(30, [busy('waiting'), atOnce('completed')])).json).toBe('completed');
+});
+
+test('a wait goes on when a draining runtime answers early', async () => {
+  expect((await waiting(30, [atOnce('running'), atOnce('completed')])).json).toBe('completed');
+});
+
+test('an outage after the start still gives the caller its run', async () => {
+  const outage = () => {
+    throw new ServiceError('UNAVAILABLE', 'The runtime service went away.');
+  };
+  expect(await waiting(30, [busy('running'), outage])).toMatchObject({
+    json: 'running',
+    running: true,
+  });
+});
+
+test('a wait ends with the token, the deadline, the caller or the replica', async () => {
+  const waitsOf = async (call, stopping?) =>
+    (await waiting(3600, [busy('running')], call, stopping)).waits;
+  expect(await waitsOf({ expiresAt: Date.now() + 4000 })).toEqual([4000]);
+  expect(await waitsOf({ deadline: Date.now() + 4000 })).toEqual([3750]);
+  expect(await waitsOf({ hungUp: () => AbortSignal.abort() })).toEqual([10_000]);
+  expect(await waitsOf({}, AbortSignal.abort())).toEqual([10_000]);
+});
