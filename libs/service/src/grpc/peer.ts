@@ -86,21 +86,34 @@ function attempt(call: Call): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const cancel = (): void => sent.cancel();
     const options = { deadline: Date.now() + timeoutMs };
-    const sent = channel.client.makeUnaryRequest(
-      method.path,
-      asBytes,
-      asBytes,
-      request,
-      metadata,
-      options,
-      (error, reply) => {
-        signal?.removeEventListener('abort', cancel);
-        if (error) reject(error);
-        else resolve(reply as Buffer);
-      },
+    const sent = withoutStacks(() =>
+      channel.client.makeUnaryRequest(
+        method.path,
+        asBytes,
+        asBytes,
+        request,
+        metadata,
+        options,
+        (error, reply) => {
+          signal?.removeEventListener('abort', cancel);
+          if (error) reject(error);
+          else resolve(reply as Buffer);
+        },
+      ),
     );
     signal?.addEventListener('abort', cancel);
   });
+}
+
+/** grpc-js captures a stack for every call, in case it fails: the dearest single part of a call. */
+function withoutStacks<T>(work: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /** A broken stream is not reopened here: only its reader knows where to go on from. */
