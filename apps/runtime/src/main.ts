@@ -3,6 +3,7 @@ import { isOutage, migrate } from '@interlock/postgres';
 import { internal } from '@interlock/proto';
 import { reportBacklog, runService, type Service } from '@interlock/service';
 import { loadSettings } from '@interlock/settings';
+import pRetry, { type Options } from 'p-retry';
 import { ActiveVersions } from './api/active-versions';
 import { Erasures } from './audit/erasures';
 import { retentionPoller } from './audit/retention';
@@ -18,6 +19,14 @@ import { migrationsOf } from './store/migrations';
 
 /** A database that does not answer must not keep the process from stopping. */
 const CLOSING_MS = 3000;
+
+const WHILE_POSTGRES_RESTARTS: Options = {
+  retries: Infinity,
+  minTimeout: 100,
+  maxTimeout: 500,
+  maxRetryTime: 30_000,
+  shouldRetry: ({ error }) => isOutage(error),
+};
 
 const briefly = (work: Promise<unknown>): Promise<unknown> =>
   Promise.race([work, sleep(CLOSING_MS)]);
@@ -36,7 +45,7 @@ async function start(service: Service): Promise<void> {
   const db = new Database(databaseUrl, databasePoolSize);
   const executors = new Executors(settings);
   const engine = new Engine(db, executors, settings);
-  const boss = await openQueues(db);
+  const boss = await pRetry(() => openQueues(db), WHILE_POSTGRES_RESTARTS);
   const callbacks = settings.callback && new Callbacks(boss, executors, settings.callback);
   const jobs = new JobKeeper(boss, engine, callbacks);
   const versions = new ActiveVersions(

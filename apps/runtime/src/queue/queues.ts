@@ -57,7 +57,10 @@ export async function openQueues(db: Database): Promise<PgBoss> {
   });
   boss.on('error', (err) => log.warn({ err }, 'pg-boss reported an error'));
   boss.on('warning', ({ message }) => log.warn(`pg-boss: ${message}`));
-  return boss.start();
+  return boss.start().catch(async (error: unknown) => {
+    await boss.stop();
+    throw error;
+  });
 }
 
 /** Repeating it changes nothing. */
