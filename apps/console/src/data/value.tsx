@@ -22,7 +22,7 @@ function Fields({ value, depth }: { value: unknown; depth: number }): ReactNode 
   if (depth < DEEPEST_FIELDS && Array.isArray(value) && value.length > 0) {
     return (
       <ol className="items">
-        {value.map((item, index) => (
+        {value.map((item: unknown, index) => (
           <li key={index}>
             <Fields value={item} depth={depth + 1} />
           </li>

@@ -11,7 +11,7 @@ export const REASONS: Record<DecisionReason, { label: string; tone: string }> = 
 };
 
 const EXPLANATIONS: Record<DecisionReason, string> = {
-  approval: 'Nothing has been sent. Approving allows exactly the request shown here.',
+  approval: 'Approving lets exactly this request be sent, and no other.',
   gate: 'The run goes no further until a person decides.',
   choice: 'The run waits for its next move.',
   step_failed: 'A step failed, and the run waits to be told how to go on.',

@@ -47,3 +47,17 @@ test('the arrow that a run took is marked, and not another between the same stat
   expect(Object.fromEntries(states)).toEqual({ step_0: 'done', step_1: 'done', reject: 'stopped' });
   expect([...taken].map(({ label }) => label)).toEqual(['yes', 'no']);
 });
+
+test.each([
+  [{ transition: 'reject', ok: true }, 'reject'],
+  [{ transition: 'pay', move: 'timeout', ok: false }, 'timeout'],
+])('a call that was never approved is marked neither done nor failed: %o', (step, label) => {
+  const edges = [
+    { from: 'pay', to: 'reject', kind: 'human', label: 'reject' },
+    { from: 'pay', to: 'reject', kind: 'timeout', label: 'timeout' },
+  ];
+  const path = [{ ...step, state: 'pay', actor: 'human' }];
+  const { states, taken } = marksOf({ edges }, { path, state: 'reject', status: 'rejected' });
+  expect(states.get('pay')).toBe('stopped');
+  expect([...taken].map((arrow) => arrow.label)).toEqual([label]);
+});

@@ -23,12 +23,25 @@ const LAST_MARKS: Record<RunStatus, Mark> = {
   cancelled: 'stopped',
 };
 
+type Step = Progress['path'][number];
+
+const moveOf = (step: Step): string => step.move ?? step.transition;
+
+/** People said no, or nothing in time. The step neither failed nor did its work. */
+const isDeclined = (step: Step): boolean =>
+  step.actor === 'human' && ['reject', 'timeout'].includes(moveOf(step));
+
+function markOf(step: Step): Mark {
+  if (isDeclined(step)) return 'stopped';
+  return step.ok ? 'done' : 'failed';
+}
+
 const pair = (from: string, to: string): string => JSON.stringify([from, to]);
 
 /** What a run has done to each state and arrow. A state shows its latest visit. */
 export function marksOf(graph: Graph, { path, state, status }: Progress): Marks {
   const steps = path.filter((step) => !step.compensation);
-  const states = new Map<string, Mark>(steps.map((s) => [s.state, s.ok ? 'done' : 'failed']));
+  const states = new Map(steps.map((step) => [step.state, markOf(step)]));
   const last = steps.at(-1);
   const halted = status === 'waiting' && last?.state === state && !last.ok;
   states.set(state, halted ? 'failed' : LAST_MARKS[status]);
@@ -40,9 +53,12 @@ export function marksOf(graph: Graph, { path, state, status }: Progress): Marks 
   }
   const taken = steps.flatMap((step, index) => {
     const arrows = between.get(pair(step.state, steps[index + 1]?.state ?? state)) ?? [];
-    const named = arrows.filter(({ label }) => label === (step.move ?? step.transition));
-    if (step.ok && named.length > 0) return named;
-    return arrows.filter(({ kind }) => (kind === 'failure') !== step.ok);
+    if (!step.ok && !isDeclined(step)) return arrows.filter(({ kind }) => kind === 'failure');
+    const named = arrows.filter(({ label }) => label === moveOf(step));
+    if (named.length > 0) return named;
+    return arrows.filter(
+      ({ kind, label }) => kind !== 'failure' && kind !== 'timeout' && label !== 'reject',
+    );
   });
   return { states, taken: new Set(taken) };
 }

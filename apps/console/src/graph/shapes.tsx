@@ -14,7 +14,7 @@ const MARKS: Partial<Record<Mark, ReactNode>> = {
   done: <Check role="img" aria-label="Done" />,
   failed: <CircleAlert role="img" aria-label="Failed" />,
   current: <Clock role="img" aria-label="Current step" />,
-  stopped: <X role="img" aria-label="Ended here" />,
+  stopped: <X role="img" aria-label="Declined or stopped" />,
 };
 
 export function StateShape({ data: { box, marks, found } }: NodeProps<StateNode>): ReactNode {

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 
 /** Labelled values in a row. Those with nothing to say are left out. */
 export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
-  const known = Object.entries(of).filter(([, value]) => value || value === 0);
+  const known = Object.entries(of).filter(([, value]) => Boolean(value) || value === 0);
   return (
     <dl className="facts">
       {known.map(([label, value]) => (
