@@ -328,22 +328,25 @@ describe('history', () => {
 });
 
 describe('mcp', () => {
-  test('the official client lists the tools and starts a run over standard input', async () => {
-    const client = new Client({ name: 'test', version: '1' });
-    await client.connect(
-      new StdioClientTransport({
-        command: process.execPath,
-        args: [CLI, 'mcp', '--data', stack.dataDir],
-      }),
-    );
-    onTestFinished(() => client.close());
-    expect((await client.listTools()).tools).toHaveLength(4);
-    const reply = await client.callTool({
-      name: 'start_run',
-      arguments: { route_id: 'payout', goal: { amount: 1 } },
-    });
-    expect(JSON.stringify(reply)).toContain('Paid.');
-  });
+  test.each(['legacy', { pin: '2026-07-28' }] as const)(
+    'the official client starts a run over standard input, in mode %j',
+    async (mode) => {
+      const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode } });
+      await client.connect(
+        new StdioClientTransport({
+          command: process.execPath,
+          args: [CLI, 'mcp', '--data', stack.dataDir],
+        }),
+      );
+      onTestFinished(() => client.close());
+      expect((await client.listTools()).tools).toHaveLength(4);
+      const reply = await client.callTool({
+        name: 'start_run',
+        arguments: { route_id: 'payout', goal: { amount: 1 } },
+      });
+      expect(JSON.stringify(reply)).toContain('Paid.');
+    },
+  );
 
   test('it keeps digits, and answers a line that is not JSON', async () => {
     const call = '{"name":"start_run","arguments":{"route_id":"payout","goal":{"amount":1.10}}}';
