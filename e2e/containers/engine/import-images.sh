@@ -30,7 +30,8 @@ if ! docker image inspect "$BASE_IMAGE" >/dev/null 2>&1; then
   new_root node
   add_programs "$tools/bin/node" /usr/lib/*-linux-gnu/lib{stdc++.so.6,gcc_s.so.1,util.so.1,rt.so.1}
   cp -a "$tools/lib/node_modules" "$root/usr/local/lib"
-  ln -s "$tools/bin/node" "$root/usr/local/bin/node"
+  cp -a "$root$tools/." "$root/usr/local" # Node finds its libraries relative to itself.
+  rm -r "${root:?}$tools"
   ln -s ../lib/node_modules/npm/bin/npm-cli.js "$root/usr/local/bin/npm"
   cp -a "$npm_cache" "$root/var/lib/npm"
   import_root --change "ENV npm_config_offline=true npm_config_cache=/var/lib/npm" \
