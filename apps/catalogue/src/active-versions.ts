@@ -2,6 +2,9 @@ import type { internal } from '@interlock/proto';
 import { Inject, Injectable } from '@nestjs/common';
 import pg from 'pg';
 
+/** How long a runtime may reuse an answer. The hydrator outwaits it before it reports a change. */
+export const ACTIVE_VALID_MS = 50;
+
 /** Every start waits for this answer, so it is one prepared statement and no query builder. */
 @Injectable()
 export class ActiveVersions {

@@ -2,7 +2,7 @@ import { writeJson } from '@interlock/json';
 import type { internal } from '@interlock/proto';
 import { Controller, Inject } from '@nestjs/common';
 import { GrpcMethod } from '@nestjs/microservices';
-import { ActiveVersions } from './active-versions';
+import { ACTIVE_VALID_MS, ActiveVersions } from './active-versions';
 import { Publications } from './publications';
 import { Routes } from './routes';
 
@@ -20,7 +20,7 @@ export class CatalogueController {
   async getActiveVersions({
     routeIds,
   }: internal.GetActiveVersionsRequest): Promise<internal.GetActiveVersionsResponse> {
-    return { routes: await this.active.of(routeIds) };
+    return { routes: await this.active.of(routeIds), validMs: ACTIVE_VALID_MS };
   }
 
   @GrpcMethod(SERVICE)
@@ -45,8 +45,8 @@ export class CatalogueController {
   }
 
   @GrpcMethod(SERVICE)
-  getSnapshot(): Promise<internal.GetSnapshotResponse> {
-    return this.publications.snapshot();
+  async getSnapshot(): Promise<internal.GetSnapshotResponse> {
+    return { ...(await this.publications.snapshot()), activeValidMs: ACTIVE_VALID_MS };
   }
 
   @GrpcMethod(SERVICE)

@@ -17,7 +17,7 @@ function* batches<T>(rows: readonly T[]): Generator<T[]> {
 export class Publications {
   constructor(@Inject(DATABASE) private readonly db: Database) {}
 
-  snapshot(): Promise<internal.GetSnapshotResponse> {
+  snapshot(): Promise<Omit<internal.GetSnapshotResponse, 'activeValidMs'>> {
     return this.db
       .transaction()
       .setIsolationLevel('repeatable read')

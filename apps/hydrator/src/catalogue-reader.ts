@@ -11,6 +11,7 @@ import { CATALOGUE, type Catalogue } from './tokens';
 
 export interface Snapshot extends Omit<Published, 'versions'> {
   readonly revision: number;
+  readonly activeValidMs: number;
 }
 
 const MIB = 2 ** 20;
@@ -40,8 +41,8 @@ export class CatalogueReader {
   }
 
   async snapshot(): Promise<Snapshot> {
-    const { revision, documents, routes } = await this.catalogue.getSnapshot({}, { safe: true });
-    return { revision, routes, documents: documents.map((stored) => this.onDemand(stored)) };
+    const { documents, ...snapshot } = await this.catalogue.getSnapshot({}, { safe: true });
+    return { ...snapshot, documents: documents.map((stored) => this.onDemand(stored)) };
   }
 
   /** Most of a large catalogue has no part in any one apply, so only what is looked at is parsed. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApplyResult, RouteSummary } from '@interlock/api';
 import {
   childVersions,
@@ -19,6 +20,7 @@ import { CATALOGUE, type Catalogue, SETTINGS } from './tokens';
 /** Each lost round means that another replica's change went in, so some change always succeeds. */
 const MOST_ROUNDS = 25;
 const PUBLISH_TIMEOUT_MS = 45_000;
+const TIMER_SLACK_MS = 5;
 
 interface Proposal<Reply> {
   readonly reply: Reply;
@@ -86,15 +88,19 @@ export class Publishing {
     });
   }
 
-  private commit<Reply>(
+  /**
+   * Returns once no runtime can still be using an earlier answer about active versions. It waits
+   * even when there was nothing to write, as the same change may have been committed a moment ago.
+   */
+  private async commit<Reply>(
     publisher: internal.Publisher | undefined,
     propose: (snapshot: Snapshot) => Proposal<Reply> | Promise<Proposal<Reply>>,
   ): Promise<Reply> {
-    return this.inTurn(async () => {
+    const done = await this.inTurn(async () => {
       for (let round = 0; round < MOST_ROUNDS; round += 1) {
         const snapshot = await this.reader.snapshot();
         const { reply, change } = await propose(snapshot);
-        if (!change) return reply;
+        if (!change) return { reply, snapshot };
         const request = { ...change, revision: snapshot.revision, publishedBy: publisher?.sub };
         const { published } = await this.catalogue.publish(request, {
           timeoutMs: PUBLISH_TIMEOUT_MS,
@@ -104,12 +110,14 @@ export class Publishing {
           { by: publisher?.sub, documents: change.documents.length, active: change.activate },
           'published',
         );
-        return reply;
+        return { reply, snapshot };
       }
       throw new ServiceError(
         'OVERLOADED',
         'Other changes kept reaching the catalogue first; try again.',
       );
     });
+    await sleep(done.snapshot.activeValidMs + TIMER_SLACK_MS);
+    return done.reply;
   }
 }

@@ -66,6 +66,7 @@ describe('a definition file', () => {
     ['a byte-order mark and CRLF', `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`],
     ['separators around it', `---\n${CLEAN}---\n`],
     ['comments', `# KYC\n${CLEAN.replace('stages:', 'stages: # in order')}`],
+    ['an empty description', `description:\n${CLEAN}`],
     ['anchors', CLEAN.replace('route: kyc\nworkflow_id: kyc', 'route: &id kyc\nworkflow_id: *id')],
     [
       'other spellings',

@@ -41,6 +41,8 @@ export const Redact = z
   .array(Text)
   .describe('Dotted paths of values to keep out of prompts, notes, views and exports.');
 
-export const Description = Text.optional();
+export const Description = textField(z.string().nullable())
+  .transform((text) => text || undefined)
+  .optional();
 
 export const OptionalCount = Count.optional();

@@ -66,6 +66,23 @@ describe('a publication', () => {
     ).toEqual([]);
   });
 
+  it('heeds the order of keys only where it has a meaning', () => {
+    const [a, b] = [
+      { transitions: { go: { target: 'b', actor: 'agent' } } },
+      { transitions: { go: { target: 'a', actor: 'agent' } } },
+    ];
+    apply(
+      { workflow: 'w', states: { a, b } },
+      tool('t', { input_schema: { type: 'object', required: ['a'] } }),
+    );
+    expect(
+      apply(
+        { states: { b, a }, workflow: 'w' },
+        tool('t', { input_schema: { required: ['a'], type: 'object' } }),
+      ),
+    ).toEqual(['workflow w 2']);
+  });
+
   it('gives old content a new number', () => {
     for (const timeout of ['1s', '2s']) apply(tool('t', { timeout }));
     expect(apply(tool('t', { timeout: '1s' }))).toEqual(['capability t 3']);

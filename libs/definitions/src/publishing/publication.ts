@@ -6,7 +6,8 @@ import { type CheckedRoute, Hydration } from '../hydration';
 import { type Problem, Problems, quoted } from '../problems';
 import type { KnownSettings } from '../settings';
 import { writeYaml } from '../yaml/write-yaml';
-import { contentDigest, type Pin, type Published, type RouteVersion } from './published';
+import { contentDigest } from './content-digest';
+import type { Pin, Published, RouteVersion } from './published';
 
 export interface Change extends Pin {
   readonly change: 'created' | 'updated' | 'unchanged';

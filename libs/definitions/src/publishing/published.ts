@@ -1,7 +1,7 @@
-import { writeJson } from '@interlock/json';
-import { digestOf, type Plan } from '@interlock/plan';
+import type { Plan } from '@interlock/plan';
 import type { Sources } from '../controls/prover';
 import { type Document, keyOf } from '../documents/document';
+import { contentDigest } from './content-digest';
 
 export interface Pin {
   readonly kind: string;
@@ -36,9 +36,6 @@ export interface Published {
   /** At least the versions that `childVersions` asks for. */
   readonly versions: readonly RouteVersion[];
 }
-
-/** Layout, comments, anchors and the order of a document's own keys make no difference to it. */
-export const contentDigest = ({ content }: Document): string => digestOf(writeJson(content));
 
 export const pinKey = (pin: Pin): string => `${keyOf(pin)} ${pin.version}`;
 

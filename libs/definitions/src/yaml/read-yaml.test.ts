@@ -51,6 +51,9 @@ describe('reading YAML', () => {
     ['a: {<<: 1}', '"<<" takes a mapping'],
     ['__proto__: 1', 'RESERVED_NAME'],
     ['a: [1, 2', 'SYNTAX'],
+    ['```yaml\na: 1\n```', 'line 1: remove the Markdown fence'],
+    ['a: 1\nb:\u00a02\nc: 3', 'line 2: this is a no-break space'],
+    ['{\n  // why: so\n  "a": {"b": 1}\n}', 'line 2: a comment starts with #'],
   ])('refuses %j at its line', (text, expected) => expect(refusal(text)).toContain(expected));
 
   it('refuses aliases that expand without bound', () => {

@@ -2,7 +2,7 @@ import { LineCounter } from 'yaml';
 import type { Location, Path, Problem } from '../problems';
 import { DEFAULT_LIMITS, type DefinitionLimits } from '../settings';
 import { Refusal } from './refusal';
-import { syntaxTrees } from './syntax';
+import { strayText, syntaxTrees } from './syntax';
 import { type Located, ValueReader } from './value-reader';
 
 export interface SourceFile {
@@ -41,12 +41,13 @@ export function readYaml(file: SourceFile, limits: DefinitionLimits = DEFAULT_LI
     return { file: file.path, line: line || 1, column: col || 1 };
   };
 
+  let text = '';
   try {
     if (Buffer.byteLength(file.text) > limits.definition_size) {
       const message = `the file is larger than ${limits.definition_size} bytes (limits.definition_size)`;
       throw new Refusal(0, 'TOO_LARGE', message);
     }
-    const text = file.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+    text = file.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
     const reader = new ValueReader(limits);
     const documents: YamlDocument[] = [];
     for (const tree of syntaxTrees(text, lines, limits)) {
@@ -60,7 +61,11 @@ export function readYaml(file: SourceFile, limits: DefinitionLimits = DEFAULT_LI
     return { documents, problems: [] };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const { offset, code, message } = error;
+    const stray = error.code === 'SYNTAX' && strayText(text.slice(0, error.offset + 100));
+    const { offset, code } = error;
+    const message = stray
+      ? `${error.message} (line ${locationAt(stray.offset).line}: ${stray.message})`
+      : error.message;
     return {
       documents: [],
       problems: [{ ...locationAt(offset), severity: 'error', code, message }],

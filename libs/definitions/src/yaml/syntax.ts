@@ -62,6 +62,22 @@ const HINTS: Readonly<Record<string, string>> = {
   BAD_SCALAR_START: NEEDS_QUOTES,
 };
 
+/** What text picks up from a web page or another language. The parser would blame a later line. */
+const STRAYS: readonly [RegExp, string][] = [
+  [/^```/m, 'remove the Markdown fence'],
+  [/(^ *|:)\u00a0/m, 'this is a no-break space; type a plain one'],
+  [/^[ \t]*\/\//m, 'a comment starts with #'],
+];
+
+/** A likely cause of a syntax fault, to name beside the parser's own words. */
+export function strayText(text: string): Refusal | undefined {
+  for (const [pattern, message] of STRAYS) {
+    const offset = text.search(pattern);
+    if (offset >= 0) return new Refusal(offset, 'SYNTAX', message);
+  }
+  return undefined;
+}
+
 /** Syntax trees whose scalars are all still text. Throws `Refusal` at the first fault. */
 export function* syntaxTrees(
   text: string,

@@ -1,0 +1,26 @@
+import { RawJson, readJson, writeJson } from '@interlock/json';
+import { digestOf } from '@interlock/plan';
+import type { Document } from '../documents/document';
+
+/** The order of these mappings picks a first state or transition, or lays out a form or a body. */
+const ORDERED = new Set(['states', 'transitions', 'on_failure', 'properties', 'input']);
+const SCHEMAS = new Set(['goal_schema', 'input_schema', 'output_schema', 'form']);
+
+/** `key` is the one that holds the value, unless that is a name of the designer's own. */
+function canonical(value: unknown, key = '', inSchema = false): unknown {
+  if (!inSchema && SCHEMAS.has(key) && typeof value === 'string')
+    return canonical(readJson(value), '', true);
+  if (Array.isArray(value)) return value.map((item) => canonical(item, '', inSchema));
+  if (value === null || typeof value !== 'object' || value instanceof RawJson) return value;
+  const isOrdered = ORDERED.has(key);
+  const entries = Object.entries(value);
+  if (!isOrdered) entries.sort(([a], [b]) => (a < b ? -1 : 1));
+  const hasOwnNames = isOrdered || key === 'cases';
+  return new Map(
+    entries.map(([name, field]) => [name, canonical(field, hasOwnNames ? '' : name, inSchema)]),
+  );
+}
+
+/** Layout, comments, anchors and any order of keys that has no meaning make no difference to it. */
+export const contentDigest = ({ content }: Document): string =>
+  digestOf(writeJson(canonical(content)));
