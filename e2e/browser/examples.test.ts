@@ -82,6 +82,8 @@ test('a reviewer rejects a KYC on a phone, and the account is never activated', 
 
   expect((await stack.as(REQUESTER).get(`/v1/runs/${run.run_id}`)).json.status).toBe('rejected');
   expect(sentTo('/applicant-7/activate')).toEqual([]);
+  await page.getByRole('link', { name: 'Open run' }).tap();
+  await page.getByLabel('manual_review to reject on reject, taken').waitFor({ state: 'attached' });
 });
 
 test('an operator settles an unknown outcome, and the write is not sent again', async () => {

@@ -46,13 +46,23 @@ export function marksOf(graph: Graph, { path, state, status }: Progress): Marks 
   const halted = status === 'waiting' && last?.state === state && !last.ok;
   states.set(state, halted ? 'failed' : LAST_MARKS[status]);
 
+  // A rejected run's state is the stage that declined, which stands one arrow short of its ending.
+  const rejections = graph.nodes.filter(
+    ({ kind, detail }) => kind === 'end' && detail === 'rejected',
+  );
+  const wayOut = graph.edges.find(
+    ({ from, to }) => from === state && rejections.some(({ id }) => id === to),
+  );
+  const end = status === 'rejected' && wayOut ? wayOut.to : state;
+  if (end !== state) states.set(end, 'stopped');
+
   const between = new Map<string, Arrow[]>();
   for (const arrow of graph.edges) {
     const key = pair(arrow.from, arrow.to);
     between.set(key, [...(between.get(key) ?? []), arrow]);
   }
   const taken = steps.flatMap((step, index) => {
-    const arrows = between.get(pair(step.state, steps[index + 1]?.state ?? state)) ?? [];
+    const arrows = between.get(pair(step.state, steps[index + 1]?.state ?? end)) ?? [];
     if (!step.ok && !isDeclined(step)) return arrows.filter(({ kind }) => kind === 'failure');
     const named = arrows.filter(({ label }) => label === moveOf(step));
     if (named.length > 0) return named;

@@ -3,6 +3,7 @@ import type { Graph } from '@interlock/api';
 import { Controls, MarkerType, MiniMap, ReactFlow } from '@xyflow/react';
 import type { ReactFlowInstance } from '@xyflow/react';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
+import { joinCases } from './join-cases';
 import { type Drawing, layOut } from './lay-out';
 import { type Marks, marksOf, type Progress } from './marks';
 import { partOf, startOfPart } from './part-of';
@@ -48,7 +49,8 @@ interface Props {
   found: string;
 }
 
-export default function WorkflowGraph({ graph, progress, found }: Props): ReactNode {
+export default function WorkflowGraph({ progress, found, ...props }: Props): ReactNode {
+  const graph = useMemo(() => joinCases(props.graph), [props.graph]);
   const marks = progress && marksOf(graph, progress);
   const frame = useRef<HTMLDivElement>(null);
   const [flow, setFlow] = useState<ReactFlowInstance<StateNode, ArrowEdge>>();

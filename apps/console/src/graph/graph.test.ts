@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { joinCases } from './join-cases';
 import { layOut } from './lay-out';
 import { marksOf } from './marks';
 import { partOf, startOfPart } from './part-of';
@@ -52,12 +53,26 @@ test.each([
   [{ transition: 'reject', ok: true }, 'reject'],
   [{ transition: 'pay', move: 'timeout', ok: false }, 'timeout'],
 ])('a call that was never approved is marked neither done nor failed: %o', (step, label) => {
+  const nodes = [{ id: 'reject', kind: 'end', detail: 'rejected' }];
   const edges = [
     { from: 'pay', to: 'reject', kind: 'human', label: 'reject' },
     { from: 'pay', to: 'reject', kind: 'timeout', label: 'timeout' },
   ];
   const path = [{ ...step, state: 'pay', actor: 'human' }];
-  const { states, taken } = marksOf({ edges }, { path, state: 'reject', status: 'rejected' });
+  const { states, taken } = marksOf({ nodes, edges }, { path, state: 'pay', status: 'rejected' });
   expect(states.get('pay')).toBe('stopped');
   expect([...taken].map((arrow) => arrow.label)).toEqual([label]);
+});
+
+test('cases that lead to the same stage are one arrow, so that neither is claimed to have held', () => {
+  const edges = ['sanctioned', 'high', 'low'].map((label) => ({
+    from: 'risk',
+    to: label === 'low' ? 'activate' : 'review',
+    kind: 'deterministic',
+    label,
+  }));
+  expect(joinCases({ edges }).edges.map(({ label }) => label)).toEqual([
+    'sanctioned or high',
+    'low',
+  ]);
 });
