@@ -96,6 +96,21 @@ describe('an idempotency key', () => {
   });
 });
 
+test('under a stream of starts, one that follows an activation gets its version', async () => {
+  const publisher = world.stack.as({ sub: 'publisher-1', roles: ['publisher'] });
+  const start = () => world.stack.as(TELLER).start('flipping');
+  for (const description of ['one', 'two']) {
+    await world.stack.apply(yaml(...route('flipping', [gate('review')], { description })));
+  }
+  for (const version of [1, 2, 1, 2, 1, 2]) {
+    let isActivated = false;
+    const activation = publisher.post('/v1/routes/flipping/activate', { version });
+    const after = activation.then(start).finally(() => (isActivated = true));
+    while (!isActivated) await start();
+    expect((await after).json.route_version).toBe(version);
+  }
+});
+
 describe('lists', () => {
   const reviewer = (name: string) => ({ sub: name, human: true, roles: ['reviewer'] });
   const ids = async (caller: any, query = '') =>

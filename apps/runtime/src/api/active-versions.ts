@@ -13,10 +13,12 @@ interface Question {
 }
 
 /**
- * Finds the plan that a start should get. A start that follows a finished `apply` must see it, so
- * no answer is reused; the starts that arrive while one call is out share the next.
+ * Finds the plan that a start should get. A start that follows a finished `apply` must see it, so an
+ * answer is reused only for the moment by which the catalogue delays the end of every `apply`. The
+ * starts that arrive while one call is out share the next.
  */
 export class ActiveVersions {
+  private readonly leases = new Map<string, { active: internal.ActiveVersion; until: number }>();
   private next?: Question;
   private asking: Promise<unknown> = Promise.resolve();
 
@@ -26,25 +28,39 @@ export class ActiveVersions {
     private readonly plans: Plans,
   ) {}
 
-  async planOf(routeId: string): Promise<StoredPlan> {
-    const question = (this.next ??= this.prepare());
-    question.routes.add(routeId);
-    const active = (await question.answer).find((route) => route.routeId === routeId);
-    if (!active)
-      throw new ServiceError('NOT_FOUND', `There is no route ${JSON.stringify(routeId)}.`);
-    return this.plans.get(active.planDigest, async () => {
-      const { planJson } = await this.hydrator.getPlan({ routeId, version: active.version }, CALL);
+  /** A caller who expects a version may have seen it before its `apply` finished. */
+  async planOf(routeId: string, expected: number): Promise<StoredPlan> {
+    const lease = this.leases.get(routeId);
+    const holds =
+      lease && performance.now() < lease.until && [0, lease.active.version].includes(expected);
+    const { planDigest, version } = holds ? lease.active : await this.ask(routeId);
+    return this.plans.get(planDigest, async () => {
+      const { planJson } = await this.hydrator.getPlan({ routeId, version }, CALL);
       return planJson;
     });
   }
 
+  private async ask(routeId: string): Promise<internal.ActiveVersion> {
+    const question = (this.next ??= this.prepare());
+    question.routes.add(routeId);
+    const active = (await question.answer).find((route) => route.routeId === routeId);
+    if (active) return active;
+    throw new ServiceError('NOT_FOUND', `There is no route ${JSON.stringify(routeId)}.`);
+  }
+
   private prepare(): Question {
-    const routes = new Set<string>();
+    const routeIds = new Set<string>();
     const answer = this.asking.then(async () => {
       this.next = undefined;
-      return (await this.catalogue.getActiveVersions({ routeIds: [...routes] }, CALL)).routes;
+      const askedAt = performance.now();
+      const request = { routeIds: [...routeIds] };
+      const { routes, validMs } = await this.catalogue.getActiveVersions(request, CALL);
+      for (const active of routes) {
+        this.leases.set(active.routeId, { active, until: askedAt + validMs });
+      }
+      return routes;
     });
     this.asking = answer.catch(() => {});
-    return { routes, answer };
+    return { routes: routeIds, answer };
   }
 }

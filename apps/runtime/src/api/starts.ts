@@ -63,7 +63,7 @@ export class Starts {
     const key = session === undefined ? undefined : sessionKey(caller.sub, route, session);
     const last = key ? await lastTurn(engine.db, key) : undefined;
     const pinned = last && (await this.pinnedPlan(last));
-    const plan = pinned ?? (await this.versions.planOf(route));
+    const plan = pinned ?? (await this.versions.planOf(route, start.version));
     const { workflow } = plan.plan;
     checkMayStart(plan, start);
     if (last?.isBusy) throw sessionBusy();

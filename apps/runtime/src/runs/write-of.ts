@@ -78,7 +78,8 @@ function addRow(write: Write, { base, birth, route }: Draft, { row, run, at }: S
   };
   if (!birth) {
     const { revision: was_revision, job: was_job, attempt: was_attempt } = base.row;
-    write.updates.push({ ...state, strikes: row.strikes, was_revision, was_job, was_attempt });
+    const seen = { strikes: row.strikes, was_revision, was_job, was_attempt };
+    write.updates.push(Object.assign(state, seen));
     return;
   }
   write.inserts.push({
