@@ -28,7 +28,8 @@ export async function readBody(
       } catch (error) {
         request.off('data', keep);
         chunks.length = 0;
-        reject(error as ServiceError);
+        const refusal = error as ServiceError;
+        reject(refusal);
       }
     };
     const cutShort = (): void => reject(invalidRequest('The request ended before its body did.'));
