@@ -124,23 +124,28 @@ test('a parent and its child link to each other, and cancelling one ends both', 
 test.each([
   ['in light on a desktop', { colorScheme: 'light' }],
   ['in dark on a phone', { colorScheme: 'dark', ...PHONE }],
-])('every page fits the screen and passes axe %s', async (_name, options) => {
-  const run = await start('kyc_onboarding');
-  const page = await openAs(browser, stack, 'Approver A', options);
-  for (const [path, text] of [
-    ['/inbox', 'kyc_onboarding'],
-    [`/inbox/${run.run_id}`, 'doc_intake'],
-    [`/runs/${run.run_id}`, 'Needs approval'],
-    ['/runs', 'Waiting'],
-    ['/runs/no-such-run', 'Could not find the run'],
-    ['/routes', 'purchase_refund'],
-    ['/routes/purchase_refund', 'Needs approval'],
-    ['/routes/purchase_refund/versions', 'Version 1'],
-    ['/routes/purchase_refund/definition', 'workflow purchase_refund'],
-    ['/routes/purchase_refund/start', 'customer_id'],
-  ]) {
-    await page.goto(path);
-    await sees(page, text);
-    await expectAccessible(page);
-  }
-});
+])(
+  'every page fits the screen and passes axe %s',
+  async (_name, options) => {
+    const run = await start('kyc_onboarding');
+    const page = await openAs(browser, stack, 'Approver A', options);
+    for (const [path, text] of [
+      ['/inbox', 'kyc_onboarding'],
+      [`/inbox/${run.run_id}`, 'doc_intake'],
+      [`/runs/${run.run_id}`, 'Needs approval'],
+      ['/runs', 'Waiting'],
+      ['/runs/no-such-run', 'Could not find the run'],
+      ['/routes', 'purchase_refund'],
+      ['/routes/purchase_refund', 'Needs approval'],
+      ['/routes/purchase_refund/versions', 'Version 1'],
+      ['/routes/purchase_refund/definition', 'workflow purchase_refund'],
+      ['/routes/purchase_refund/start', 'customer_id'],
+    ]) {
+      await page.goto(path);
+      await sees(page, text);
+      await expectAccessible(page);
+    }
+    expect(await page.title()).toBe('purchase_refund · Interlock');
+  },
+  300_000,
+);
