@@ -55,7 +55,9 @@ test.each([
     status: 'completed',
     result: { refunded: 'order-1' },
   });
-  expect(await (await fetch(url)).text()).toContain('<title>Interlock');
+  const [, consoleScript] = /<script[^>]* src="(.+?)"/.exec(await (await fetch(url)).text())!;
+  const { headers } = await fetch(new URL(consoleScript, url), { method: 'HEAD' });
+  expect(headers.get('content-type')).toContain('javascript');
 });
 
 const CONSUMER = `
