@@ -41,8 +41,9 @@ export function modelExecutor(
   if (role === 'query_formulation') {
     refuseKeys(answer, ['output_schema'], 'is not for a query, which is plain text', context);
   }
+  const firsts = new Map(labels?.map((label, index) => [label, index] as const).reverse());
   labels?.forEach((label, index) => {
-    if (labels.indexOf(label) === index) return;
+    if (firsts.get(label) === index) return;
     const message = `the label ${quoted(label)} is repeated`;
     context.problems.error(context.place.at('labels', index), 'INVALID_VALUE', message);
   });

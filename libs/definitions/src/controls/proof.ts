@@ -26,7 +26,7 @@ interface Exposure {
   readonly goal: string;
   /** The input, and the way to it, as the end of a message. */
   readonly target: string;
-  readonly path: string;
+  readonly path: () => string;
 }
 
 const PURPOSES = { task: '', compensate: ' to compensate', notify: ' to notify' };
@@ -117,12 +117,15 @@ export class Proof {
       }
       for (const field of isBound(site) ? [] : trusted) {
         const target = `the trusted input ${quoted(field)} of ${quoted(site.tool)}${rule}`;
-        this.keepWordsOut(site, { goal: field, target, path: '' });
+        this.keepWordsOut(site, { goal: field, target, path: () => '' });
       }
     }
     if (site.child === undefined) return;
     for (const exposure of this.childProof(site.child).exposures.values()) {
-      this.keepWordsOut(site, { ...exposure, path: ` -> route ${site.child}: ${exposure.path}` });
+      this.keepWordsOut(site, {
+        ...exposure,
+        path: () => ` -> route ${site.child}: ${exposure.path()}`,
+      });
     }
   }
 
@@ -150,10 +153,9 @@ export class Proof {
 
   private keepWordsOut(site: CallSite, { goal: field, target, path: onward }: Exposure): void {
     const { words, goal } = this.origins.ofField(site, field);
-    if (!words && goal.size === 0) return;
-    const path = this.describe(site, this.reach.pathTo(site.state.id)) + onward;
+    const path = (): string => this.describe(site, this.reach.pathTo(site.state.id)) + onward();
     if (words)
-      this.violate(site, `${words} can reach ${target} with no approval of that request`, path);
+      this.violate(site, `${words} can reach ${target} with no approval of that request`, path());
     for (const name of goal) {
       const key = `${name} ${target}`;
       if (!this.exposures.has(key)) this.exposures.set(key, { goal: name, target, path });

@@ -1,22 +1,24 @@
 import type { Edge } from './edges';
-import type { Flow } from './flow';
+import type { Flow, Reach } from './flow';
 
 /** The facts that hold on arrival at each state, whichever path led there. A fact is never lost. */
 export class Certainties {
   private readonly bits = new Map<string, bigint>();
   private readonly known = new Map<string, bigint>();
+  private readonly gains: Map<Edge, bigint>;
+  private readonly without = new Map<string, Reach>();
 
   constructor(
     private readonly flow: Flow,
-    private readonly factsOf: (edge: Edge) => readonly string[],
+    factsOf: (edge: Edge) => readonly string[],
   ) {
-    const gains = new Map(flow.edges.map((edge) => [edge, this.setOf(factsOf(edge))]));
+    this.gains = new Map(flow.edges.map((edge) => [edge, this.setOf(factsOf(edge))]));
     this.known.set(flow.graph.initial, 0n);
     const due = new Set([flow.graph.initial]);
     for (const state of due) {
       due.delete(state);
       for (const edge of flow.from(state)) {
-        const arriving = (this.known.get(state) ?? 0n) | (gains.get(edge) ?? 0n);
+        const arriving = (this.known.get(state) ?? 0n) | (this.gains.get(edge) ?? 0n);
         const before = this.known.get(edge.to);
         const common = (before ?? arriving) & arriving;
         if (common === before) continue;
@@ -39,7 +41,12 @@ export class Certainties {
 
   /** A shortest path to a state on which the fact does not come to hold. */
   pathWithout(state: string, fact: string): Edge[] {
-    return this.flow.reach((edge) => !this.factsOf(edge).includes(fact)).pathTo(state);
+    const bit = this.bits.get(fact) ?? 0n;
+    const reach =
+      this.without.get(fact) ??
+      this.flow.reach((edge) => ((this.gains.get(edge) ?? 0n) & bit) === 0n);
+    this.without.set(fact, reach);
+    return reach.pathTo(state);
   }
 
   private setOf(facts: readonly string[]): bigint {

@@ -1,6 +1,8 @@
 import type { State } from '@interlock/plan';
 import type { Edge } from './edges';
 
+const SHOWN_AT_EACH_END = 25;
+
 function labelOf({ kind, from, transition }: Edge): string | undefined {
   if (kind !== 'taken') return kind;
   if (from.switch) return transition?.when ?? 'default';
@@ -14,5 +16,7 @@ export function describePath(path: readonly Edge[], last: State): string {
     if (edge.to === `${name}:call` || (edge.to === `${name}:branch` && !label)) return [];
     return [label === undefined ? name : `${name} [${label}]`];
   });
+  const skipped = steps.length - 2 * SHOWN_AT_EACH_END;
+  if (skipped > 1) steps.splice(SHOWN_AT_EACH_END, skipped, `(${skipped} more)`);
   return [...steps, last.name].join(' -> ');
 }

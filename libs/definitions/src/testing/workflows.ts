@@ -82,8 +82,17 @@ const state = (id, tools, next) => {
   });
 };
 
+/** Chance alone seldom makes a gate the only thing before the call. */
+const gatedCall = fc
+  .record({ timeout: pick('1h'), on_timeout: pick('b', 'reject'), on_reject: pick('b', 'reject') })
+  .map((written) => [
+    { id: 'a', type: 'human_gate', gate: written },
+    { id: 'b', tool: 'pay' },
+  ]);
+
 const workflow = (tools) =>
   fc.oneof(
+    fc.oneof(gatedCall, fc.tuple(stage('a', tools), stage('b', tools), stage('c', tools))),
     fc.tuple(...IDS.map((id) => stage(id, tools))),
     fc.record(Object.fromEntries(IDS.map((id, n) => [id, state(id, tools, IDS[n + 1] ?? 'end')]))),
   );
