@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { programOf, startPostgres } from '@interlock/dev-stack';
+import { packageRoot, startPostgres } from '@interlock/dev-stack';
 import { verifyExport } from '@interlock/history';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -34,7 +34,8 @@ async function newDatabase(name: string): Promise<string> {
 test('replicas that migrate an empty database together all succeed', async () => {
   const url = await newDatabase('empty');
   const env = { DATABASE_URL: url, INTERLOCK_MIGRATE_ONLY: '1' };
-  const migrate = () => promisify(execFile)(process.execPath, [programOf('runtime')], { env });
+  const migrate = () =>
+    promisify(execFile)(process.execPath, [join(packageRoot(), 'dist/runtime/main.js')], { env });
   await Promise.all([migrate(), migrate(), migrate()]);
   const { rows } = await query(url, 'SELECT name FROM runtime_jobs.queue ORDER BY name');
   expect(rows.map(({ name }) => name)).toEqual(['callbacks', 'runs', 'timers']);

@@ -30,6 +30,9 @@ const world = useWorld({
     tool('refund'),
     ...route('looked_up', [call('look'), call('notify')]),
     ...route('paid', [call('pay', { compensate: 'refund' }), call('notify')]),
+    ...route('many', [call('notify', { for_each: 'goal.items', concurrency: 32 })], {
+      limits: { max_steps: 2000 },
+    }),
     ...route('hurried', [gate('review', { timeout: '1s' }), call('pay')]),
     ...route('patient', [gate('review', { timeout: '2d' }), call('pay')]),
   ),
@@ -152,6 +155,15 @@ test('a cancel through another replica hangs up on a read', async () => {
   expect((await second.cancel(run_id, 20_000)).status).toBe('cancelled');
   await request.closed;
   await until(async () => (await jobsOf(world.stack, run_id)).length === 0);
+});
+
+test('a cancel through another replica stops a fan-out whose holder never pauses', async () => {
+  const [first, second] = replicas();
+  const goalJson = JSON.stringify({ items: Array(1000).fill(1) });
+  const { run_id } = await first.start('many', 0, { goalJson });
+  await world.bank.waitFor('POST /notify');
+  expect((await second.cancel(run_id, 20_000)).status).toBe('cancelled');
+  expect(world.bank.requests.length).toBeLessThan(1000);
 });
 
 test('a watch on another replica gets every event once, in order, and then the end', async () => {

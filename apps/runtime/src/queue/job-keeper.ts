@@ -13,7 +13,9 @@ const LOOK_MS = 500;
 const HEARTBEAT_MS = 1500;
 
 /** After an outage every job looks abandoned, so holders get this long to show otherwise. */
-const GRACE_MS = 4000;
+const GRACE_MS = 3500;
+/** A shorter gap between heartbeats cannot have let a living replica's job expire. */
+const OUTAGE_MS = 7000;
 
 /** pg-boss also needs a pass now and then to rebuild indexes and drop old jobs. */
 const UPKEEP_MS = 600_000;
@@ -136,7 +138,7 @@ export class JobKeeper implements JobSide {
       for (const claim of claims) if (touched.has(claim.id)) claim.confirmedAt = began;
     }
     ({ queued: this.queued, abandoned: this.abandoned } = await readHealth(db));
-    if (began - this.beatAt > GRACE_MS) this.steadySince = performance.now();
+    if (performance.now() - this.beatAt > OUTAGE_MS) this.steadySince = performance.now();
     this.beatAt = began;
     const isWanted = this.abandoned.length > 0 || began - this.upkeepAt > UPKEEP_MS;
     if (isWanted && began - this.steadySince > GRACE_MS) this.supervisor.poke();

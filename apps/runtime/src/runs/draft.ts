@@ -29,6 +29,8 @@ export class Draft {
   readonly children: Draft[] = [];
   /** Messages that are sent in the same commit. */
   readonly messages: RunJob[] = [];
+  /** Made by the run's holder. */
+  yields = false;
   private addedBytes = 0;
   birth?: Birth & { readonly started: EventOf<'started'> };
 

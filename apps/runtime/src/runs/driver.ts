@@ -4,7 +4,7 @@ import { type Failure, wakeAt } from '@interlock/interpreter';
 import { log, ServiceError } from '@interlock/service';
 import type { Claim } from '../queue/holdings';
 import { isPassing } from '../store/database';
-import { type Custody, fence, type Position } from '../store/run-row';
+import { type Custody, fence, type Position, reserveCommit } from '../store/run-row';
 import { agendaOf, isBusy, unclaimed } from './agenda';
 import { startChildren } from './children';
 import { Draft } from './draft';
@@ -13,6 +13,7 @@ import { Hold, isClaimedBy } from './hold';
 import type { Snapshot } from './snapshot';
 
 const RETRY_MS = 250;
+const GIVE_WAY_MS = 10;
 
 const BROKE_DOWN: Failure = {
   code: 'RUN_PARKED',
@@ -59,7 +60,11 @@ export class Driver {
         if (draft.base.row.sealed && draft.links.length > 0) {
           throw new ServiceError('INVALID_MOVE', 'Notes that this run relied on have been erased.');
         }
-        if ((await this.commit(draft)) && !isOverdue) return this.snapshot ?? draft.base;
+        const landed = await this.commit(draft);
+        if (landed && !isOverdue) return this.snapshot ?? draft.base;
+        // A busy holder commits without pause, and would win every race against a cancel.
+        const isHeldElsewhere = !draft.yields && draft.base.row.attempt !== null;
+        if (!landed && isHeldElsewhere) await reserveCommit(this.engine.db, this.runId);
       }
     });
   }
@@ -118,7 +123,8 @@ export class Driver {
   }
 
   private async step(): Promise<void> {
-    while (this.hold) {
+    for (let lost = 0; this.hold; lost++) {
+      if (lost > 1) await sleep(GIVE_WAY_MS);
       const snapshot = this.isStale || !this.snapshot ? await this.refresh() : this.snapshot;
       if (this.hold && (await this.commit(new Draft(snapshot)))) return;
     }
@@ -158,6 +164,7 @@ export class Driver {
   /** Completes a draft with all that can be done now, and stores it. False if it lost a race. */
   private async commit(draft: Draft): Promise<boolean> {
     const wasHeld = this.hold !== undefined;
+    draft.yields = wasHeld;
     let landed = false;
     try {
       const custody = await this.complete(draft);

@@ -62,7 +62,11 @@ function addRun(write: Write, draft: Draft, next: Snapshot, sendsCallbacks: bool
   });
 }
 
-function addRow(write: Write, { base, birth, route }: Draft, { row, run, at }: Snapshot): void {
+function addRow(
+  write: Write,
+  { base, birth, route, yields }: Draft,
+  { row, run, at }: Snapshot,
+): void {
   const state = {
     id: row.id,
     status: run.status,
@@ -78,7 +82,7 @@ function addRow(write: Write, { base, birth, route }: Draft, { row, run, at }: S
   };
   if (!birth) {
     const { revision: was_revision, job: was_job, attempt: was_attempt } = base.row;
-    const seen = { strikes: row.strikes, was_revision, was_job, was_attempt };
+    const seen = { strikes: row.strikes, yields, was_revision, was_job, was_attempt };
     write.updates.push(Object.assign(state, seen));
     return;
   }

@@ -15,13 +15,14 @@ const updated = (rows: string, ids: string): string => `
   updated AS (
     UPDATE runtime.runs r
     SET status = u.status, state = u.state, reason = u.reason, revision = u.revision, head = u.head,
-      job = u.job, attempt = u.attempt, wake_at = u.wake_at, strikes = u.strikes,
+      job = u.job, attempt = u.attempt, wake_at = u.wake_at, strikes = u.strikes, reserved_until = NULL,
       updated_at = to_timestamp(u.at / 1000),
       ended_at = CASE WHEN u.ended THEN to_timestamp(u.at / 1000) END
     FROM json_to_recordset(${rows})
-      u(${RUN_STATE}, was_revision int, was_job uuid, was_attempt int, strikes int)
+      u(${RUN_STATE}, was_revision int, was_job uuid, was_attempt int, strikes int, yields bool)
     WHERE r.id = ANY((SELECT ${ids}::uuid[])::uuid[]) AND r.id = u.id AND r.revision = u.was_revision AND NOT r.sealed
       AND r.job IS NOT DISTINCT FROM u.was_job AND r.attempt IS NOT DISTINCT FROM u.was_attempt
+      AND (u.yields AND r.reserved_until > now()) IS NOT TRUE
     RETURNING r.id, CASE WHEN u.job IS DISTINCT FROM u.was_job THEN u.was_job END AS finished_job
   )`;
 

@@ -8,7 +8,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Committer } from './committer';
 import { Database } from './database';
 import { migrationsOf } from './migrations';
-import { fence } from './run-row';
+import { fence, reserveCommit } from './run-row';
 import { Write } from './write';
 
 let folder, postgres, db: Database, committer: Committer;
@@ -109,4 +109,13 @@ test('a fenced writer stores nothing though the revision is unchanged, and canno
   expect(await count('runtime.events WHERE run_id', id)).toBe(1);
   expect(await count('runtime_jobs.job WHERE id', id)).toBe(1);
   expect(await fence(db, id, id, 1)).toBeUndefined();
+});
+
+test("a run's holder gives way to a reserved commit, and then goes on", async () => {
+  const id = await started();
+  await reserveCommit(db, id);
+  await db.query(`UPDATE runtime.runs SET reserved_until = reserved_until + interval '1h'`);
+  expect(await committer.commit(step(id, 2, { yields: true }))).toBe(false);
+  expect(await committer.commit(step(id, 2))).toBe(true);
+  expect(await committer.commit(step(id, 3, { yields: true }))).toBe(true);
 });

@@ -42,6 +42,7 @@ export const migrationsOf = (url: string): Record<string, Migration> => ({
       attempt integer,
       wake_at double precision,
       strikes integer NOT NULL DEFAULT 0,
+      reserved_until timestamptz,
       sealed boolean NOT NULL DEFAULT false,
       created_at timestamptz NOT NULL,
       updated_at timestamptz NOT NULL,

@@ -77,3 +77,9 @@ export async function fence(
 export async function setStrikes(db: Database, id: string, strikes: number): Promise<void> {
   await db.prepared('UPDATE runtime.runs SET strikes = $2 WHERE id = $1', [id, strikes]);
 }
+
+/** Holds the run's holder back for a moment, or until another's commit lands. */
+export async function reserveCommit(db: Database, id: string): Promise<void> {
+  const sql = `UPDATE runtime.runs SET reserved_until = now() + interval '500ms' WHERE id = $1`;
+  await db.prepared(sql, [id]);
+}

@@ -35,6 +35,8 @@ export interface RunUpdate extends RunState {
   was_job: string | null;
   was_attempt: number | null;
   strikes: number;
+  /** The writer holds the run, and so gives way to one that has reserved the next commit. */
+  yields?: boolean;
 }
 
 export interface EventRow {
