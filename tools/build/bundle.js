@@ -5,13 +5,35 @@ import { build } from 'esbuild';
 const [projectRoot, outdir] = process.argv.slice(2);
 if (!projectRoot || !outdir) throw new Error('usage: bundle.js PROJECT_ROOT OUT_DIR');
 
+/**
+ * Much of a program's start goes on loading small files, so these packages, which are made of many
+ * and share no state with the rest, are copied in. They stay dependencies, with their licences.
+ */
+const COPIED = /^(@interlock|@bufbuild|zod|yaml|ajv|ajv-formats|jose|kysely|openai|execa)(\/|$)/;
+
+/** @type {import('esbuild').Plugin} */
+const otherPackagesStayImports = {
+  name: 'other-packages-stay-imports',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind, importer }) => {
+      const isCopied =
+        kind === 'entry-point' || COPIED.test(path) || importer.includes('node_modules');
+      return isCopied ? undefined : { path, external: true };
+    });
+  },
+};
+
 await rm(outdir, { recursive: true, force: true });
 await build({
   entryPoints: [`${projectRoot}/src/main.ts`],
   outdir,
   bundle: true,
   splitting: true,
-  packages: 'external',
+  plugins: [otherPackagesStayImports],
+  // The CommonJS among the copies calls `require`, which a module does not have.
+  banner: {
+    js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
+  },
   platform: 'node',
   format: 'esm',
   target: 'node20',

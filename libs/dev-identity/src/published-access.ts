@@ -16,7 +16,8 @@ export async function publishedAccess(
   const details = await Promise.all(
     routes.map(({ route_id }) => get<RouteDetail>(`/v1/routes/${route_id}`)),
   );
-  const { parse } = await import('yaml');
+  // `yaml` is CommonJS, so in a bundle it has only its default export.
+  const { parse } = (await import('yaml')).default;
   const workflows = details.flatMap(({ documents }) =>
     documents.filter(({ kind }) => kind === 'workflow'),
   );
