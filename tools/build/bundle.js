@@ -9,7 +9,7 @@ if (!projectRoot || !outdir) throw new Error('usage: bundle.js PROJECT_ROOT OUT_
  * Much of a program's start goes on loading small files, so these packages, which are made of many
  * and share no state with the rest, are copied in. They stay dependencies, with their licences.
  */
-const COPIED = /^(@interlock|@bufbuild|zod|yaml|ajv|ajv-formats|jose|kysely|openai|execa)(\/|$)/;
+const COPIED = /^(@interlock|@bufbuild|zod|yaml|ajv|ajv-formats|jose|kysely|openai)(\/|$)/;
 
 /** @type {import('esbuild').Plugin} */
 const otherPackagesStayImports = {
