@@ -15,8 +15,6 @@ export interface Fault {
 /** A freeze outlasts the takeover, so the process wakes up as a stale one. A pause does not. */
 const STOPPED_MS = { pause: 3000, freeze: 18_000 };
 
-const LONGEST_AIM_MS = 8000;
-
 /** Dealt in a shuffled order, again and again. The first eight are the short form. */
 const DECK: readonly (readonly [Action, Target])[] = [
   ['freeze', 'runtime'],
@@ -51,6 +49,18 @@ export function schedule(count: number, chance: Chance): Fault[] {
     .map(({ card: [action, target], replica }) => ({ action, target, replica }));
 }
 
+/** A fault proves little on a stack that has had no time to take work since the last ones. */
+export interface Pace {
+  readonly gapMs: number;
+  readonly hasKeptUp: () => boolean;
+  readonly hasCallsInFlight: () => boolean;
+}
+
+async function waitFor(holds: () => boolean, atMostMs: number): Promise<void> {
+  const latest = Date.now() + atMostMs;
+  while (!holds() && Date.now() < latest) await sleep(10);
+}
+
 /** Plays faults on a stack. They overlap, except on one process. */
 export class Saboteur {
   readonly played: Fault[] = [];
@@ -62,19 +72,14 @@ export class Saboteur {
     return this.frozen > 0 || Date.now() - this.lastThaw < 2000;
   }
 
-  /** A runtime is struck at a moment when `isLoaded` holds. Resolves when every process is back. */
-  async play(
-    stack: DevStack,
-    faults: readonly Fault[],
-    gapMs: number,
-    isLoaded: () => boolean,
-  ): Promise<void> {
+  /** Resolves when every process is back. */
+  async play(stack: DevStack, faults: readonly Fault[], pace: Pace): Promise<void> {
     for (const fault of faults) {
-      await sleep(gapMs);
+      await sleep(pace.gapMs);
+      await waitFor(pace.hasKeptUp, 30_000);
       const victim = this.victimOf(stack, fault);
       await this.busy.get(victim);
-      const latest = Date.now() + (fault.target === 'runtime' ? LONGEST_AIM_MS : 0);
-      while (!isLoaded() && Date.now() < latest) await sleep(5);
+      if (fault.target === 'runtime') await waitFor(pace.hasCallsInFlight, 8000);
       this.played.push(fault);
       const done = this.inflict(victim, fault).then(() => void this.busy.delete(victim));
       done.catch(() => undefined); // It stays in `busy`, and is awaited there.

@@ -35,6 +35,8 @@ export const newJob = (id: number, chance: Chance): Job => ({
 
 /** Starts a job's run, and makes every move that it and its children wait for. */
 export class Clerk {
+  accepted = 0;
+
   constructor(
     private readonly people: People,
     private readonly ledger: Ledger,
@@ -45,12 +47,13 @@ export class Clerk {
     const { teller } = this.people;
     try {
       const cancels = this.chance('cancel', job.id) < 0.03;
-      const run = await teller.read<RunView>(`/v1/runs?wait=${cancels ? 0 : 5}`, {
+      const run = await teller.read<RunView>(`/v1/runs?wait=${cancels ? 0 : 2}`, {
         route_id: job.route,
         idempotency_key: `job-${job.id}`,
         goal: { job: job.id, amount: 1 + (job.id % 500), payees: PAYEES },
       });
       job.runId = run.run_id;
+      this.accepted += 1;
       if (cancels) {
         await sleep(this.chance('cancel after', job.id) * 500);
         await teller.call(`/v1/runs/${run.run_id}/cancel?wait=0`, {});
@@ -112,6 +115,8 @@ export class Clerk {
     const entry = await this.ledger.find(url, body as unknown as Body);
     if (entry === undefined) return undefined;
     if (entry) return 'confirm_done';
-    return decision.moves.some(({ move }) => move === 'retry') ? 'retry' : 'abandon';
+    // A refusal after an unknown attempt is unknown too, and asking again would not change it.
+    const isDeclined = decision.failure?.code === 'HTTP_422';
+    return !isDeclined && decision.moves.some(({ move }) => move === 'retry') ? 'retry' : 'abandon';
   }
 }

@@ -67,12 +67,12 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
 
     const clerk = new Clerk(await peopleOf(stack, giveUp.signal), ledger, chance);
     const load = offer(jobs, clerk, () => saboteur.played.length, options.faults, giveUp.signal);
-    await saboteur.play(
-      stack,
-      schedule(options.faults, chance),
-      FAULT_GAP_MS,
-      () => ledger.working >= 10,
-    );
+    await saboteur.play(stack, schedule(options.faults, chance), {
+      gapMs: FAULT_GAP_MS,
+      hasKeptUp: () =>
+        clerk.accepted / jobs.length >= (saboteur.played.length - 2) / (options.faults + 1),
+      hasCallsInFlight: () => ledger.working >= 10,
+    });
     await untilDoneOrStalled(load, ended);
     giveUp.abort(new Error(`nothing ended for ${PATIENCE_MS / 1000} s`));
     await load;
