@@ -39,7 +39,10 @@ test(
   PATIENT,
   async () => {
     const { container, addressOf, clientOf } = await startDeployment();
-    const paths = globSync(['examples/shared/*.yaml', 'examples/purchase_refund/route.yaml']);
+    const paths = globSync([
+      'examples/shared/{documents,purchases}.yaml',
+      'examples/purchase_refund/route.yaml',
+    ]);
     await clientOf({ sub: 'publisher-1', roles: ['publisher'] }).apply({
       files: paths.map((path) => ({ path, text: readFileSync(path, 'utf8') })),
     });
