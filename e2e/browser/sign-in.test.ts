@@ -1,15 +1,13 @@
-import { readFileSync } from 'node:fs';
 import { reservePorts } from '@interlock/dev-stack';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { startStack } from '../harness';
+import { blocksOf, startStack } from '../harness';
 import { launchChromium } from './chromium';
 import { startIdentityProvider } from './identity-provider';
 import { button, expectAccessible, openTab, region, sees } from './tab';
 import { TWO_GATES } from './test-routes';
 
-const manual = readFileSync(new URL('../../docs/console.md', import.meta.url), 'utf8');
-const documented = parse(/```yaml\n(.*?)```/s.exec(manual)[1]);
+const documented = parse(blocksOf('console.md', 'yaml')[0]);
 
 let browser, ports, provider, stack, service;
 beforeAll(async () => {

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { checkDefinitions } from '@interlock/definitions';
 import { loadSettings } from '@interlock/settings';
 import { expect, onTestFinished, test } from 'vitest';
-import { writeFiles } from '../harness';
+import { blocksOf, readPage, writeFiles } from '../harness';
 import { asYaml, stageList } from './routes';
 
-const page = readFileSync('docs/calls.md', 'utf8');
-const blocks = [...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text);
+const page = readPage('calls.md');
+const blocks = blocksOf('calls.md', 'yaml');
 const isDefinition = (text: string) => text.startsWith('capability:');
 
 test.each(blocks.filter((text) => !isDefinition(text)))(

@@ -1,12 +1,10 @@
-import { readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { packageRoot } from '@interlock/dev-stack';
+import { rmSync } from 'node:fs';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { buildProgram } from '../../tools/cli/src/program';
-import { CLEAN_ENV, CLI, spawnCli, writeFiles } from '../harness';
+import { blocksOf, CLEAN_ENV, CLI, readPage, spawnCli, writeFiles } from '../harness';
 
-const page = readFileSync(join(packageRoot(), 'docs/cli.md'), 'utf8');
+const page = readPage('cli.md');
 
 /** The lines, in order, with any others between them. `…` stands for anything. */
 function patternOf(lines: string[]) {
@@ -24,9 +22,7 @@ test('every command on the page prints what the page shows', async () => {
     rmSync(cwd, { recursive: true });
   });
   const env = { ...CLEAN_ENV, NODE: process.execPath, CLI, RUN: '' };
-  const steps = [...page.matchAll(/```console\n([^]*?)```/g)].flatMap(([, block]) =>
-    block!.split(/^\$ /m).slice(1),
-  );
+  const steps = blocksOf('cli.md', 'console').flatMap((block) => block.split(/^\$ /m).slice(1));
   expect(steps.length).toBeGreaterThan(15);
 
   for (const step of steps) {

@@ -6,8 +6,7 @@ import { InterlockContainer } from '@interlock/testcontainers';
 import { execa } from 'execa';
 import { globSync } from 'tinyglobby';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { until, writeFiles } from '../harness';
-import { blocksOf } from '../platform/docs';
+import { blocksOf, until, writeFiles } from '../harness';
 import { PAYOUT, TELLER } from '../platform/payout';
 import { startDeployment } from './deployment';
 import { buildImage, docker, IMAGE } from './image';
@@ -99,8 +98,8 @@ describe('InterlockContainer', PATIENT, () => {
   test('passes the test in its documentation, from the built packages', async () => {
     await execa('npx', ['nx', 'run-many', '--targets=package']);
     const folder = temporaryFolder({
-      'app/workflows/payout.yaml': blocksOf('testcontainers', 'yaml')[0],
-      'app/payout.test.mjs': blocksOf('testcontainers', 'js')[0].replace(
+      'app/workflows/payout.yaml': blocksOf('testcontainers.md', 'yaml')[0],
+      'app/payout.test.mjs': blocksOf('testcontainers.md', 'js')[0].replace(
         "('interlock')",
         `('${IMAGE}')`,
       ),

@@ -1,15 +1,16 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { checkDefinitions, editorSchema, formatProblem } from '@interlock/definitions';
 import { describe, expect, it } from 'vitest';
+import { fencesOf, readPage } from '../harness';
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
 const PAGES = ['definitions', 'stage-lists', 'state-machines', 'checks'];
-const page = (name) => read(`docs/${name}.md`);
+const page = (name) => readPage(`${name}.md`);
 
 describe.each(PAGES)('docs/%s.md', (name) => {
-  const blocks = [...page(name).matchAll(/^```(\w+)\n(.*?)^```$/gms)];
-  const examples = blocks.flatMap(([, language, text], index) => {
-    const [, next, output] = blocks[index + 1] ?? [];
+  const blocks = fencesOf(`${name}.md`);
+  const examples = blocks.flatMap(({ language, text }, index) => {
+    const { language: next, text: output } = blocks[index + 1] ?? {};
     const printed = next === 'text' ? output.trim().split('\n') : [];
     return language === 'yaml'
       ? [{ path: printed[0]?.split(':')[0] ?? `${index}.yaml`, text, printed }]

@@ -2,8 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { writeFiles } from '../harness';
-import { readPage } from '../platform/docs';
+import { readPage, writeFiles } from '../harness';
 import { runTool } from './tools';
 
 const FILES = resolve('deploy/helm/interlock/files');
@@ -61,7 +60,7 @@ test.each(rules.map(({ alert }) => alert))(
       ],
     });
     expect(output).toContain('SUCCESS');
-    expect(readPage('operations')).toContain(`| \`${alert}\` |`);
+    expect(readPage('operations.md')).toContain(`| \`${alert}\` |`);
   },
 );
 

@@ -2,13 +2,12 @@ import { rmSync } from 'node:fs';
 import { loadSettings, readEnvironment, SERVICE_NAMES } from '@interlock/settings';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { writeFiles } from '../harness';
-import { blocksOf } from '../platform/docs';
+import { blocksOf, writeFiles } from '../harness';
 import { startApiServer } from './api-server';
 import { runTool } from './tools';
 
 const CHART = 'deploy/helm/interlock';
-const examples = blocksOf('kubernetes', 'yaml');
+const examples = blocksOf('kubernetes.md', 'yaml');
 const folder = writeFiles(Object.fromEntries(examples.entries()));
 afterAll(() => rmSync(folder, { recursive: true }));
 

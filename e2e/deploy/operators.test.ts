@@ -1,7 +1,6 @@
 import { execa } from 'execa';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { completion, runCli, startStack, startStandIn } from '../harness';
-import { blocksOf } from '../platform/docs';
+import { blocksOf, completion, runCli, startStack, startStandIn } from '../harness';
 import { APPROVER, PAYOUT, settingsFor, TELLER } from '../platform/payout';
 import { runTool } from './tools';
 
@@ -58,7 +57,7 @@ test('migrations that run together on an empty database all succeed', async () =
 test('a run that waited in the documented backup finishes after the restore', async () => {
   const waiting = await stack.as(TELLER).start('payout', { account: 'restored' });
   const env = { DATABASE_URL: stack.databaseUrl, RESTORED_URL: await newDatabase('restored') };
-  const commands = blocksOf('operations', 'sh').find((block) => block.includes('pg_dump'))!;
+  const commands = blocksOf('operations.md', 'sh').find((block) => block.includes('pg_dump'))!;
   await execa('sh', ['-ec', commands], { env, cwd: stack.dir });
 
   const restored = await startStack({ settings, databaseUrl: env.RESTORED_URL });

@@ -8,8 +8,8 @@ import { parse } from 'yaml';
 import { callerOf } from '../../apps/front-door/src/callers/identity';
 import { OPERATIONS } from '../../apps/front-door/src/operations';
 import { SECTIONS } from '../../libs/settings/src/schema';
-import { CLI } from '../harness';
-import { blocksOf, readPage, ROOT, serveExamples } from './manual';
+import { blocksOf, CLI, readPage } from '../harness';
+import { ROOT, serveExamples } from './serve-examples';
 
 const stack = await serveExamples();
 

@@ -1,9 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageRoot } from '@interlock/dev-stack';
 import { execa } from 'execa';
 import { expect } from 'vitest';
-import { CLEAN_ENV, CLI, writeFiles } from '../harness';
+import { CLEAN_ENV, CLI, fencesOf, writeFiles } from '../harness';
 
 interface Reader {
   /** Stands for the root of the reader's clone. */
@@ -14,8 +13,6 @@ interface Reader {
   /** Adapts a file to the ports of this test. */
   adapt?: (text: string) => string;
 }
-
-export const readPage = (name: string) => readFileSync(join(packageRoot(), 'docs', name), 'utf8');
 
 function applyDiff(path: string, diff: string) {
   const side = (dropped: string) =>
@@ -40,7 +37,7 @@ export async function followPage(
   { cwd, env, serve, adapt = (text) => text }: Reader,
 ) {
   let [output, run] = ['', ''];
-  for (const [, kind, note, text] of readPage(name).matchAll(/^```(\w+) ?(.*)\n([^]*?)^```$/gm)) {
+  for (const { language: kind, note, text } of fencesOf(name)) {
     const value = note.split('=')[1];
     if (kind === 'yaml') writeFiles({ [value]: adapt(text) }, cwd);
     else if (kind === 'diff') applyDiff(join(cwd, value), text);

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { runCli } from '../harness';
+import { readPage, runCli } from '../harness';
 import { EXAMPLES, sampleGoal, useExampleStack } from './example-stack';
-import { followPage, readPage } from './page';
+import { followPage } from './page';
 
 const shared = useExampleStack();
 

@@ -1,6 +1,7 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { blocksOf, serveExamples } from '../door/manual';
+import { serveExamples } from '../door/serve-examples';
+import { blocksOf } from '../harness';
 
 await execa('grpcurl', ['-version']).catch((cause) => {
   throw new Error('These tests need grpcurl on the PATH.', { cause });

@@ -2,8 +2,7 @@ import { readFileSync } from 'node:fs';
 import { reservePorts } from '@interlock/dev-stack';
 import { SERVICE_NAMES } from '@interlock/settings';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { completion, startStack, startStandIn, until } from '../harness';
-import { readPage } from './docs';
+import { completion, readPage, startStack, startStandIn, until } from '../harness';
 import { startOtlpReceiver } from './otlp-receiver';
 import { APPROVER, PAYOUT, settingsFor, TELLER } from './payout';
 
@@ -143,7 +142,7 @@ test('every metric that the docs, alerts and dashboard name is exported', () => 
   const files = ['alerts.yaml', 'dashboard.json'].map((name) =>
     readFileSync(`deploy/helm/interlock/files/${name}`, 'utf8'),
   );
-  const named = [readPage('telemetry'), ...files]
+  const named = [readPage('telemetry.md'), ...files]
     .join()
     .match(/\b(interlock|process|nodejs)_\w+/g)!;
   const samples = `${scrapeAtGate}\n${scrapes.runtime}`;

@@ -141,8 +141,6 @@ export type ScriptSettings = z.output<typeof Script>;
 export type AuthSettings = z.output<typeof Auth>;
 export type LimitSettings = z.output<typeof Limits>;
 export type FrontDoorSettings = z.output<typeof FrontDoor>;
-export type RuntimeSettings = z.output<typeof Runtime>;
-export type AuditSettings = z.output<typeof Audit>;
 export type CallbackSettings = z.output<typeof Callback>;
 
 export const DEFAULT_LIMITS: LimitSettings = Limits.parse({});

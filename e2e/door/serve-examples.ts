@@ -6,14 +6,6 @@ import { startStack, writeFiles } from '../harness';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-export const readPage = (page: string): string => readFileSync(`${ROOT}docs/${page}`, 'utf8');
-
-/** The text of each fenced block of a language, in order. */
-export const blocksOf = (page: string, language: string): string[] =>
-  [...readPage(page).matchAll(/^```(\w+)\n(.*?)^```$/gms)].flatMap(([, kind, text]) =>
-    kind === language ? text : [],
-  );
-
 /** Starts a stack with the examples that the pages use, for all the tests of a file. */
 export async function serveExamples() {
   const sandbox = await startSandbox();
