@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { isOutage, migrate } from '@interlock/postgres';
 import { internal } from '@interlock/proto';
 import { reportBacklog, runService, type Service } from '@interlock/service';
@@ -16,6 +17,9 @@ import { Engine } from './runs/engine';
 import { RuntimeModule } from './runtime.module';
 import { Database } from './store/database';
 import { migrationsOf } from './store/migrations';
+
+// By default the heap may grow to four times its live size between collections.
+setFlagsFromString('--heap-growing-percent=80');
 
 /** A database that does not answer must not keep the process from stopping. */
 const CLOSING_MS = 3000;

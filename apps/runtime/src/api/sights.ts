@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunView } from '@interlock/api';
 import { type Caller, canSee, hasEnded } from '@interlock/interpreter';
 import { ServiceError } from '@interlock/service';
@@ -10,6 +11,8 @@ import { isPassing } from '../store/database';
 import { readRow, type RunRow } from '../store/run-row';
 import { readSummary, summaryOf, type SummaryRow } from '../store/summaries';
 import { isRunId } from './request-fields';
+
+const LAST_LOOK_MS = 500;
 
 /** A run that can no longer be folded, because data that it needs was erased. */
 export interface Remains {
@@ -61,9 +64,10 @@ export class Sights {
     const left = (): number => deadline - performance.now();
     let snapshot = known;
     for (let pause = 20; ; pause = Math.min(pause * 1.5, 500)) {
-      const patience = { ms: left(), signal };
+      const patience = { ms: left(), signal, restOnly: true };
       snapshot = await lookout.until(snapshot, ({ run }) => run.status !== 'running', patience);
       const { run, row } = snapshot;
+      if (run.status === 'running' && !signal?.aborted) return this.latest(snapshot);
       const mayWait = left() > 0 && lookout.isOpen && !signal?.aborted;
       if (!mayWait || run.decision?.reason !== 'child') return snapshot;
       // The start stands even if the store is away, so that is no reason to fail the call.
@@ -74,6 +78,14 @@ export class Sights {
         signal,
       });
     }
+  }
+
+  /** What another replica has done meanwhile, if the store says so promptly. */
+  private async latest(known: Snapshot): Promise<Snapshot> {
+    const { reader, drivers } = this.engine;
+    if (drivers.get(known.row.id)?.claim) return known;
+    const reading = reader.read(known.row.id, known).catch(() => undefined);
+    return (await Promise.race([reading, sleep(LAST_LOOK_MS, undefined)])) ?? known;
   }
 
   async fold(row: RunRow): Promise<Snapshot | undefined> {

@@ -46,7 +46,7 @@ export class JobKeeper implements JobSide {
     this.intake = new Intake(boss, engine);
     engine.jobs = this;
     engine.holdings.onRoom = () => {
-      if (this.isShortOfRoom) this.fetcher.poke();
+      if (this.isShortOfRoom || this.queued.size > 0) this.fetcher.poke();
     };
   }
 
@@ -72,7 +72,6 @@ export class JobKeeper implements JobSide {
     if (name !== RUN_QUEUE) return;
     if (route !== undefined) this.count(route, 1);
     if (route === undefined || this.engine.holdings.hasRoomFor(route)) this.fetcher.poke();
-    else this.isShortOfRoom = true;
   }
 
   discard(claim: Claim): void {

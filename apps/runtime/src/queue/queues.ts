@@ -73,6 +73,9 @@ export async function installQueues(url: string): Promise<void> {
     await db.query(`
       ALTER TABLE ${JOB_SCHEMA}.${table} SET (autovacuum_vacuum_scale_factor = 0.01,
         autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0)`);
+    // This index, on name and creation time, serves listings that we never ask for. In a table that
+    // looks empty the planner prefers it to the primary key, and then reads every dead row.
+    await db.query(`DROP INDEX IF EXISTS ${JOB_SCHEMA}.${table}_i15`);
   }
   await boss.stop();
   await db.close();

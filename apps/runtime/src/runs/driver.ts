@@ -72,7 +72,11 @@ export class Driver {
   /** Takes the run up under a fetched job. False if that job no longer stands for the run. */
   adopt(claim: Claim, fault?: Failure): Promise<boolean> {
     return this.serially(async () => {
-      const snapshot = await this.refresh();
+      // A run that was queued here needs no reading: the first commit shows whether it has changed.
+      const known = this.snapshot ?? this.engine.reader.cached(this.runId);
+      const isKnown = !this.hold && known?.row.job === claim.id && claim.retryCount === 0;
+      const snapshot = (this.snapshot = isKnown ? known : await this.refresh());
+      this.isStale = false;
       if (this.hold || !isClaimedBy(snapshot.row, claim)) return false;
       this.take(claim, snapshot).fault = fault;
       this.wake();
@@ -158,6 +162,7 @@ export class Driver {
       this.letGo();
     }
     if (!snapshot) throw new ServiceError('NOT_FOUND', 'There is no such run.');
+    this.engine.lookout.publish(snapshot);
     return (this.snapshot = snapshot);
   }
 

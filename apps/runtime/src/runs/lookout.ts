@@ -15,12 +15,15 @@ interface Waiter {
   snapshot: Snapshot;
   changedAt: number;
   lookedAt: number;
+  readonly restOnly: boolean;
   offer(snapshot: Snapshot): void;
 }
 
 export interface Patience {
   readonly ms: number;
   readonly signal?: AbortSignal;
+  /** The steps of a run that another replica drives are not read until it rests. */
+  readonly restOnly?: boolean;
 }
 
 /**
@@ -47,7 +50,7 @@ export class Lookout {
   until(
     known: Snapshot,
     isWanted: (snapshot: Snapshot) => boolean,
-    { ms, signal }: Patience,
+    { ms, signal, restOnly = false }: Patience,
   ): Promise<Snapshot> {
     if (isWanted(known) || ms <= 0 || this.isClosed || signal?.aborted) {
       return Promise.resolve(known);
@@ -60,6 +63,7 @@ export class Lookout {
         snapshot: known,
         changedAt: now,
         lookedAt: now,
+        restOnly,
         offer(snapshot) {
           if (snapshot.row.revision <= waiter.snapshot.row.revision) return;
           waiter.snapshot = snapshot;
@@ -114,23 +118,20 @@ export class Lookout {
     const now = performance.now();
     const due = new Map<string, Snapshot>();
     for (const [id, group] of this.waiters) {
-      if (this.reading.has(id)) continue;
-      const driver = this.drivers.get(id);
-      if (driver?.claim && driver.snapshot) {
-        this.publish(driver.snapshot);
-        continue;
-      }
+      if (this.drivers.get(id)?.claim || this.reading.has(id)) continue;
       for (const waiter of group) {
-        if (now - waiter.lookedAt < Math.min((now - waiter.changedAt) / 4, SLOWEST_MS)) continue;
+        if (now - waiter.lookedAt < Math.min((now - waiter.changedAt) / 8, SLOWEST_MS)) continue;
         waiter.lookedAt = now;
         const other = due.get(id)?.row.revision ?? Infinity;
         if (waiter.snapshot.row.revision < other) due.set(id, waiter.snapshot);
       }
     }
     if (due.size === 0) return;
-    for (const { id, revision } of await readPositions(this.db, [...due.keys()])) {
+    for (const { id, revision, status } of await readPositions(this.db, [...due.keys()])) {
       const known = due.get(id);
-      if (known && revision > known.row.revision) void this.catchUp(known);
+      if (!known || revision <= known.row.revision) continue;
+      const group = [...(this.waiters.get(id) ?? [])];
+      if (status !== 'running' || group.some(({ restOnly }) => !restOnly)) void this.catchUp(known);
     }
   }
 

@@ -56,6 +56,11 @@ export class RunReader {
     return snapshot;
   }
 
+  /** The run as it was last seen here, which may be out of date. */
+  cached(id: string): Snapshot | undefined {
+    return this.cache.get(id);
+  }
+
   keep(snapshot: Snapshot): void {
     if (snapshot.row.sealed) this.forget(snapshot.row.id);
     else this.cache.set(snapshot.row.id, snapshot);

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { startPostgres } from '@interlock/dev-stack';
 import { migrate } from '@interlock/postgres';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { commitStatement } from './commit-statement';
 import { Committer } from './committer';
 import { Database } from './database';
 import { migrationsOf } from './migrations';
@@ -118,4 +119,14 @@ test("a run's holder gives way to a reserved commit, and then goes on", async ()
   expect(await committer.commit(step(id, 2, { yields: true }))).toBe(false);
   expect(await committer.commit(step(id, 2))).toBe(true);
   expect(await committer.commit(step(id, 3, { yields: true }))).toBe(true);
+});
+
+test('ending a run reads only its own job, even by a plan made when there were none', async () => {
+  const [id] = await Promise.all(Array.from({ length: 50 }, started));
+  await db.query(`DELETE FROM runtime_jobs.job WHERE id <> $1`, [id]);
+  await db.query('VACUUM ANALYZE runtime_jobs.job');
+  const { text, values } = commitStatement([step(id, 2, { job: null, attempt: null })]);
+  const plan = (await db.query(`EXPLAIN ${text}`, values)).map((row) => row['QUERY PLAN']);
+  const scans = plan.filter((line) => /Scan .* job_\d/.test(line));
+  expect(scans).toEqual([expect.stringContaining('_pkey'), expect.stringContaining('_pkey')]);
 });

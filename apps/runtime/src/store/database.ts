@@ -28,7 +28,9 @@ export class Database {
 
   constructor(url: string, size: number) {
     // A plan made while a table is nearly empty would scan it, and be kept while the table grows.
-    this.pool = openPool(url, { max: size, session: { enable_seqscan: 'off', jit: 'off' } });
+    // And unlike a bitmap scan, an index scan marks the dead jobs that it meets for later ones to skip.
+    const session = { enable_seqscan: 'off', enable_bitmapscan: 'off', jit: 'off' };
+    this.pool = openPool(url, { max: size, session });
   }
 
   async query<Row extends object>(text: string, values?: unknown[]): Promise<Row[]> {

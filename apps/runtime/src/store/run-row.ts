@@ -48,10 +48,12 @@ export async function readRows(db: Database, ids: readonly string[]): Promise<Ma
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-export type Position = Pick<RunRow, 'id' | 'revision' | 'job' | 'attempt'>;
+export type Position = Pick<RunRow, 'id' | 'revision' | 'job' | 'attempt'> & { status: string };
 
 export const readPositions = (db: Database, ids: readonly string[]): Promise<Position[]> =>
-  db.prepared('SELECT id, revision, job, attempt FROM runtime.runs WHERE id = ANY($1)', [ids]);
+  db.prepared('SELECT id, revision, job, attempt, status FROM runtime.runs WHERE id = ANY($1)', [
+    ids,
+  ]);
 
 export async function findByStartKey(db: Database, key: string): Promise<string | undefined> {
   const sql = 'SELECT id FROM runtime.runs WHERE start_key = $1';
