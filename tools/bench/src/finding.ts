@@ -12,6 +12,8 @@ export interface Finding {
   readonly rows: readonly Row[];
   /** The column to draw as bars, labelled by the first. */
   readonly chart?: string;
+  /** Figures that have no target. */
+  readonly also?: Record<string, number>;
   readonly targets: readonly Target[];
 }
 
@@ -66,12 +68,13 @@ function bars(rows: readonly Row[], column: string): string[] {
   });
 }
 
-export function formatFinding({ rows, chart, targets }: Finding): string {
+export function formatFinding({ rows, chart, also = {}, targets }: Finding): string {
   const verdicts = targets.map(
     ({ measure, value, wanted, met }) =>
       `${met ? 'met   ' : 'MISSED'}  ${measure}: ${shown(value)} (${wanted})`,
   );
-  return [table(rows), chart ? bars(rows, chart) : [], verdicts]
+  const others = Object.entries(also).map(([name, value]) => `${name}: ${shown(value)}`);
+  return [table(rows), chart ? bars(rows, chart) : [], others, verdicts]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');

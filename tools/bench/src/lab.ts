@@ -72,7 +72,7 @@ export class Lab {
   async server(name: string, env: Record<string, string> = {}): Promise<Server> {
     const child = fork(join(BENCH_FOLDER, 'servers', `${name}.js`), {
       env: { STUBS_URL: this.stubs.url, NODE_ENV: 'production', ...env },
-      execArgv: [],
+      execArgv: ['--no-deprecation'], // DBOS makes pg print one.
       stdio: ['ignore', 2, 2, 'ipc'],
     });
     this.afterwards(() => child.kill('SIGKILL'));

@@ -83,11 +83,14 @@ function Pager({ next }: { next: string | undefined }): ReactNode {
   );
 }
 
+export const filtersOf = (search: URLSearchParams): Record<string, string> =>
+  Object.fromEntries([...FILTERS, 'page_token'].map((name) => [name, search.get(name) ?? '']));
+
 export function RunsPage(): ReactNode {
   const [search] = useSearchParams();
-  const names = [...FILTERS, 'page_token'];
-  const query = useRuns(Object.fromEntries(names.map((name) => [name, search.get(name) ?? ''])));
-  const filtered = names.some((name) => search.get(name));
+  const filters = filtersOf(search);
+  const query = useRuns(filters);
+  const filtered = Object.values(filters).some(Boolean);
 
   return (
     <div className="stack">

@@ -2,12 +2,13 @@ import { QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-quer
 import { type ReactNode, useMemo, useState } from 'react';
 import { BrowserRouter, Navigate, Route, Routes } from 'react-router';
 import { Api, codeOf } from '../api/api';
+import { prefetchList } from '../api/run-queries';
 import { keepIfSame } from '../api/same-data';
 import { InboxPage } from '../inbox/inbox-page';
 import { RoutePage } from '../routes/route-page';
 import { RoutesPage } from '../routes/routes-page';
 import { RunPage } from '../run/run-page';
-import { RunsPage } from '../runs/runs-page';
+import { filtersOf, RunsPage } from '../runs/runs-page';
 import { type Me, SessionContext } from '../sign-in/session';
 import type { SignIn } from '../sign-in/sign-in';
 import { SignInFailed, SignInPage } from '../sign-in/sign-in-page';
@@ -27,10 +28,28 @@ const cache = new QueryClient({
   },
 });
 
+const meQuery = (api: Api): { queryKey: string[]; queryFn: () => Promise<Me> } => ({
+  queryKey: ['me'],
+  queryFn: () => api.get('/v1/me'),
+});
+
+/** Starts the first requests together, before anything has been drawn. */
+function connect(signIn: SignIn, onAnswer: (signedIn: boolean) => void): Api {
+  const api = new Api(signIn, onAnswer);
+  const { pathname, search } = location;
+  void cache.prefetchQuery(meQuery(api));
+  prefetchList(
+    cache,
+    api,
+    pathname === '/runs' ? filtersOf(new URLSearchParams(search)) : undefined,
+  );
+  return api;
+}
+
 function SignedIn({ signIn }: { signIn: SignIn }): ReactNode {
   const [accepted, setAccepted] = useState(true);
-  const api = useMemo(() => new Api(signIn, setAccepted), [signIn]);
-  const { data: me, error } = useQuery({ queryKey: ['me'], queryFn: () => api.get<Me>('/v1/me') });
+  const api = useMemo(() => connect(signIn, setAccepted), [signIn]);
+  const { data: me, error } = useQuery(meQuery(api));
   const session = useMemo(() => me && { signIn, api, me }, [signIn, api, me]);
 
   if (!session) {

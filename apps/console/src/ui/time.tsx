@@ -1,9 +1,17 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { wholeMinutes } from './durations';
 
-const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
-const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
+/** A format is slow to make, so each waits for its first use instead of holding up the start. */
+function formatWith(options: Intl.DateTimeFormatOptions): { format(date: Date): string } {
+  let format: Intl.DateTimeFormat | undefined;
+  return {
+    format: (date) => (format ??= new Intl.DateTimeFormat(undefined, options)).format(date),
+  };
+}
+
+const FULL = formatWith({ dateStyle: 'medium', timeStyle: 'long' });
+const MOMENT = formatWith({ dateStyle: 'medium', timeStyle: 'short' });
+const CLOCK = formatWith({ timeStyle: 'medium' });
 const SOON_MS = 3_600_000;
 
 function useNow(): number {

@@ -53,7 +53,7 @@ export const largeStore: Scenario = {
         'full, ms': median(large.map((times) => times[call])),
       }));
 
-      await sleep(15_000 * scale);
+      await sleep(15_000 * scale); // Lets the work that the visits left behind end.
       const idle = await idlePercent(full, 30 * scale);
       return {
         rows,
