@@ -41,7 +41,8 @@ export async function measureConsolePages({
       page.getByLabel('Act as').selectOption({ label: persona }),
     ]);
     const url = new URL(path, page.url()).href;
-    await loadOnce(page, url, row);
+    // Chromium keeps a script's compiled code from its third visit on.
+    for (let visit = 0; visit < 3; visit += 1) await loadOnce(page, url, row);
     const times: number[] = [];
     while (times.length < rounds) times.push(Math.round(await loadOnce(page, url, row)));
     await page.close();

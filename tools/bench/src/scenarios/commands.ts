@@ -9,7 +9,7 @@ import { OPERATOR, packageRoot } from '@interlock/dev-stack';
 import { stringify } from 'yaml';
 import { atLeast, atMost, type Scenario } from '../finding';
 import { Lab } from '../lab';
-import { applyLoad, median, timed } from '../load';
+import { applyLoad, interleave, median, timed } from '../load';
 import { asText, SHARED, type Stage, stageList } from '../routes';
 import { memoryMb, pidsOf } from '../usage';
 
@@ -34,10 +34,19 @@ export const check: Scenario = {
       const text = documents.map((document) => stringify(document)).join('---\n');
       await writeFile(join(folder, 'long.yaml'), text);
 
-      const run = (): Promise<string> => interlock(['check', 'long.yaml'], folder);
-      const { latenciesMs } = await applyLoad(run, { atOnce: 1, runs: 5 });
-      const row = { 'median ms': median(latenciesMs), 'slowest ms': Math.max(...latenciesMs) };
-      return { rows: [row], targets: [atMost('median, ms', row['median ms'], 1000)] };
+      await writeFile(join(folder, 'short.yaml'), asText(SHARED));
+
+      const samples = await interleave(['short.yaml', 'long.yaml'], 7, (file) =>
+        timed(() => interlock(['check', file], folder)),
+      );
+      const [short = NaN, long = NaN] = samples.map(median);
+      return {
+        rows: [
+          { file: 'two short routes', ms: short },
+          { file: 'the same, and the long one', ms: long },
+        ],
+        targets: [atMost('with the long route, ms', long, 1000)],
+      };
     }),
 };
 

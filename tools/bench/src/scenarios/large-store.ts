@@ -53,7 +53,7 @@ export const largeStore: Scenario = {
         'full, ms': median(large.map((times) => times[call])),
       }));
 
-      await sleep(15_000 * scale); // Lets the work that the visits left behind end.
+      await sleep(75_000 * scale); // V8 compacts each heap once, up to a minute after its load stops.
       const idle = await idlePercent(full, 30 * scale);
       return {
         rows,
