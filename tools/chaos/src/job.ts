@@ -112,7 +112,7 @@ export class Clerk {
     const { url = '', body } = decision.request ?? {};
     if (!url) throw new Error('an unknown outcome does not show its request');
     if (!WRITES.has(url)) return 'retry';
-    const entry = await this.ledger.find(url, body as unknown as Body);
+    const entry = await this.ledger.find(url, body as Body);
     if (entry === undefined) return undefined;
     if (entry) return 'confirm_done';
     // A refusal after an unknown attempt is unknown too, and asking again would not change it.
