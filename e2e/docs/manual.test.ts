@@ -1,0 +1,77 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { expect, it } from 'vitest';
+import { APPROVER, Drive, REQUESTER, SECOND } from '../../libs/interpreter/src/testing/drive';
+import { checkDefinitions } from '@interlock/definitions';
+
+const pages = globSync(['*.md', 'docs/*.md']);
+const read = (path) => readFileSync(path, 'utf8');
+const yamlOf = (path) => /^```yaml\n(.*?)^```/ms.exec(read(path))[1];
+const prose = (path) => read(path).replace(/^```.*?^```/gms, '');
+const anchorsOf = (path) =>
+  [...prose(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w\- ]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+it('every link between pages leads somewhere', () => {
+  const broken = pages.flatMap((page) =>
+    [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].flatMap(
+      ([link, file, anchor]) => {
+        const target = file ? join(dirname(page), file) : page;
+        return existsSync(target) && (!anchor || anchorsOf(target).includes(anchor))
+          ? []
+          : [`${page}: ${link}`];
+      },
+    ),
+  );
+  expect(broken).toEqual([]);
+});
+
+it('the README links to every page', () => {
+  const unlisted = pages.filter(
+    (page) => page !== 'README.md' && !read('README.md').includes(`](${page})`),
+  );
+  expect(unlisted).toEqual([]);
+});
+
+function planOf(...documents) {
+  const { problems, routes } = checkDefinitions([
+    { path: 'page.yaml', text: documents.join('\n---\n') },
+  ]);
+  expect(problems).toEqual([]);
+  return routes[0].plan;
+}
+
+it("the README's workflow pays the quoted amount, and waits for two people", () => {
+  const plan = planOf(
+    yamlOf('README.md'),
+    '{ route: refund, workflow_id: refund, tool_manifest: refund }',
+    '{ manifest: refund, tools: [quote_refund, post_refund] }',
+    '{ capability: quote_refund, invoke: { service: bank, url: /quotes } }',
+    '{ capability: post_refund, invoke: { service: bank, url: /refunds } }',
+  );
+  const d = new Drive(plan).say('refund').reply({ amount: 5 }).move(APPROVER, 'approve');
+  expect(d.run.calls).toEqual([]);
+  expect(d.move(SECOND, 'approve').body.amount).toBe(5);
+});
+
+it('the route in Concepts does what the page says', () => {
+  const plan = planOf(yamlOf('docs/concepts.md'));
+  const open = (amount) => new Drive(plan, { account_id: 'a-1' }).reply({ amount });
+  expect(open(12.5).run.status).toBe('rejected');
+
+  const approver = { ...APPROVER, claims: ['accounts:close'] };
+  const d = open(0);
+  expect(d.moves({ ...approver, sub: REQUESTER.sub })).toEqual([]);
+  d.move(approver, 'approve').reply().say('Closed.');
+  expect(d.sent.map(({ request }) => request.path ?? request.kind)).toEqual([
+    '/accounts/a-1/balance',
+    '/accounts/a-1/close',
+    'model',
+  ]);
+  expect(d.run.result).toBe('"Closed."');
+});
