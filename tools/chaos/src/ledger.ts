@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, get, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -54,7 +54,11 @@ export class Ledger {
   ) {}
 
   async listen(): Promise<string> {
-    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    await once(this.server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
+    return this.url;
+  }
+
+  private get url(): string {
     return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
   }
 
@@ -68,15 +72,26 @@ export class Ledger {
 
   /** The entry, `false` if none has come and none can, or `undefined` while that cannot be promised. */
   async find(path: string, { job, payee }: Body): Promise<Entry | false | undefined> {
-    await sleep(250); // Lets in what is already on its way.
+    const wasInDoubt = this.mayStillArrive();
+    await this.catchUp();
     const entry = this.entriesOf(job).find(
       (each) => each.applied && each.path === path && each.body.payee === payee,
     );
-    return entry ?? (this.mayStillArrive() ? undefined : false);
+    return entry ?? (wasInDoubt || this.mayStillArrive() ? undefined : false);
+  }
+
+  /**
+   * On a busy machine, a request whose sender has long timed out can still be in the queue of
+   * connections to accept. That queue is in order, so a connection of our own comes out behind it.
+   */
+  private async catchUp(): Promise<void> {
+    const [reply] = (await once(get(this.url, { agent: false }), 'response')) as [IncomingMessage];
+    await once(reply.resume(), 'end');
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = request.url ?? '';
+    if (path === '/') return void response.end();
     const body = (await json(request)) as Body;
     const reply = (status: number, text = '{}'): void =>
       void response.writeHead(status, { 'content-type': 'application/json' }).end(text);
