@@ -14,9 +14,16 @@ function endings(run: Drive, call) {
   }
   const said = (text, toolCalls?) => ({ kind: 'completed', text, finish: 'stop', toolCalls });
   const good = {
-    http: ['{"v":"a","done":true}', '{"v":"b","done":false}'].map((body) => ({ kind: 'replied', body })),
+    http: ['{"v":"a","done":true}', '{"v":"b","done":false}'].map((body) => ({
+      kind: 'replied',
+      body,
+    })),
     script: [0, 0, 1].map((exitCode) => ({ kind: 'exited', exitCode, stdout: '', stderr: '' })),
-    model: [said('a'), said('c'), ...tools.map(({ name }) => said('', [{ name, arguments: '{}' }]))],
+    model: [
+      said('a'),
+      said('c'),
+      ...tools.map(({ name }) => said('', [{ name, arguments: '{}' }])),
+    ],
   }[kind];
   return [
     ...[...good, ...good, ...good].map((outcome) => () => run.end(outcome, call)),
@@ -47,11 +54,16 @@ function histories(unruly: boolean) {
     const run = new Drive(plan, { yes: true });
     for (const pick of picks) {
       const { calls } = run.run;
-      const open = unruly ? calls : calls.toSorted((a, b) => (a.notBefore ?? 0) - (b.notBefore ?? 0)).slice(0, 1);
+      const open = unruly
+        ? calls
+        : calls.toSorted((a, b) => (a.notBefore ?? 0) - (b.notBefore ?? 0)).slice(0, 1);
       const options = open.flatMap((call) => endings(run, call));
       if (unruly || open.length === 0) options.push(...interventions(run));
       if (unruly && open[0]?.request.kind === 'http') {
-        options.push(() => run.send().offer({ type: 'worker_lost' }), () => run.send());
+        options.push(
+          () => run.send().offer({ type: 'worker_lost' }),
+          () => run.send(),
+        );
       }
       options[pick % options.length]();
     }

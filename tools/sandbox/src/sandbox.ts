@@ -58,7 +58,11 @@ function observe(server: FastifyInstance, log: RequestLog): void {
 }
 
 /** Port 0 picks a free one. */
-export async function startSandbox({ host = '127.0.0.1', port = 0, grpcPort = 0 } = {}): Promise<Sandbox> {
+export async function startSandbox({
+  host = '127.0.0.1',
+  port = 0,
+  grpcPort = 0,
+} = {}): Promise<Sandbox> {
   const [records, log] = [openingRecords(), new RequestLog()];
   const server = Fastify({ forceCloseConnections: true, bodyLimit: 32 * 2 ** 20 });
   observe(server, log);
