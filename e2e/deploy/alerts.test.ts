@@ -60,7 +60,7 @@ test.each(rules.map(({ alert }) => alert))(
       ],
     });
     expect(output).toContain('SUCCESS');
-    expect(readPage('operations.md')).toContain(`| \`${alert}\` |`);
+    expect(readPage('operations.md')).toMatch(new RegExp(`^\\| \`${alert}\` +\\|`, 'm'));
   },
 );
 
