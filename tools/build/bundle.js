@@ -8,8 +8,10 @@ if (!projectRoot || !outdir) throw new Error('usage: bundle.js PROJECT_ROOT OUT_
 /**
  * Much of a program's start goes on loading small files, so these packages, which are made of many
  * and share no state with the rest, are copied in. They stay dependencies, with their licences.
+ * `minisearch` is copied so that the sandbox runs on the production image, which lacks it.
  */
-const COPIED = /^(@interlock|@bufbuild|zod|yaml|ajv|ajv-formats|jose|kysely|openai)(\/|$)/;
+const COPIED =
+  /^(@interlock|@bufbuild|zod|yaml|ajv|ajv-formats|jose|kysely|openai|minisearch)(\/|$)/;
 
 /** @type {import('esbuild').Plugin} */
 const otherPackagesStayImports = {
