@@ -10,8 +10,19 @@ if (!projectRoot || !outdir) throw new Error('usage: bundle.js PROJECT_ROOT OUT_
  * and share no state with the rest, are copied in. They stay dependencies, with their licences.
  * `minisearch` is copied so that the sandbox runs on the production image, which lacks it.
  */
-const COPIED =
-  /^(@interlock|@bufbuild|zod|yaml|ajv|ajv-formats|jose|kysely|openai|minisearch)(\/|$)/;
+const COPIED = [
+  ...[
+    '@interlock',
+    '@bufbuild',
+    'ajv',
+    'ajv-formats',
+    'big.js',
+    'commander',
+    'fastest-levenshtein',
+  ],
+  ...['jose', 'jsonc-parser', 'kysely', 'lru-cache', 'minisearch', 'openai', 'picocolors', 're2js'],
+  ...['safe-stable-stringify', 'tinyglobby', 'yaml', 'zod'],
+];
 
 /** @type {import('esbuild').Plugin} */
 const otherPackagesStayImports = {
@@ -19,7 +30,9 @@ const otherPackagesStayImports = {
   setup(bundler) {
     bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind, importer }) => {
       const isCopied =
-        kind === 'entry-point' || COPIED.test(path) || importer.includes('node_modules');
+        kind === 'entry-point' ||
+        COPIED.some((name) => `${path}/`.startsWith(`${name}/`)) ||
+        importer.includes('node_modules');
       return isCopied ? undefined : { path, external: true };
     });
   },
@@ -36,6 +49,11 @@ await build({
   banner: {
     js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
   },
+  // The build for Node reads `process.env` at every token, and prints each if LOG_TOKENS is set.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
+  mainFields: ['module', 'main'],
+  minifyWhitespace: true,
+  lineLimit: 200,
   platform: 'node',
   format: 'esm',
   target: 'node20',

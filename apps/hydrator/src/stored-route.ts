@@ -1,11 +1,18 @@
 // A route version to and from the form in which the catalogue keeps it.
-import type { CheckedRoute, Location, RouteVersion } from '@interlock/definitions';
+import {
+  type CheckedRoute,
+  drawingOf,
+  type Location,
+  mermaidOf,
+  type RouteVersion,
+} from '@interlock/definitions';
 import { RawJson, writeJson } from '@interlock/json';
 import { claimsToStart, digestOf, readPlan, writePlan } from '@interlock/plan';
 import type { internal } from '@interlock/proto';
 
 export function toStored(route: CheckedRoute): internal.RouteVersion {
-  const { plan, description, graph, mermaid, controls } = route;
+  const { plan, description, controls } = route;
+  const graph = drawingOf(plan.workflow);
   const { version, goalSchema } = plan.workflow;
   const planJson = writePlan(plan);
   return {
@@ -21,7 +28,7 @@ export function toStored(route: CheckedRoute): internal.RouteVersion {
     }),
     reportJson: JSON.stringify({
       graph,
-      mermaid,
+      mermaid: mermaidOf(graph),
       controls,
       worst_case_model_calls: route.worstCaseModelCalls,
     }),

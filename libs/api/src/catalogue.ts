@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Timestamp, UserJson } from './user-json';
 
 export const RouteSummary = z.object({

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** One line of a replay's stream: first the total, then a verdict for each run. */
 export const ReplayLine = z.discriminatedUnion('type', [

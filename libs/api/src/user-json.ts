@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /**
  * Users' data inside a reply. Servers put `RawJson` here and write it with `writeJson`; clients read

@@ -8,8 +8,6 @@ import { type ProvedControl, Prover } from './controls/prover';
 import { type Document, ofKind } from './documents/document';
 import { Library } from './documents/library';
 import { problemsOf, type Reading } from './documents/read-documents';
-import { type Drawing, drawingOf } from './drawing/graph';
-import { mermaidOf } from './drawing/mermaid';
 import { type Place, Problems, quoted } from './problems';
 import { Numbering, pinKey, type Published, type RouteVersion } from './publishing/published';
 import type { KnownSettings } from './settings';
@@ -17,8 +15,6 @@ import type { KnownSettings } from './settings';
 export interface CheckedRoute extends RouteVersion {
   readonly id: string;
   readonly description?: string;
-  readonly graph: Drawing;
-  readonly mermaid: string;
   readonly controls: ProvedControl[];
   readonly worstCaseModelCalls: number;
 }
@@ -94,13 +90,10 @@ export class Hydration {
     checkChildGoals(plan, compilation);
     const controls = this.prover.prove(plan, sources, this.problems);
     if (this.problems.errorCount > before) return undefined;
-    const graph = drawingOf(plan.workflow);
     return {
       ...version,
       id: route.id,
       description: route.content.description,
-      graph,
-      mermaid: mermaidOf(graph),
       controls,
       worstCaseModelCalls: worstCaseModelCalls(plan),
     };

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Link } from './chain';
 import { ALGORITHM } from './signing-key';
 

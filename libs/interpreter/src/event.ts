@@ -1,5 +1,5 @@
 import { Effect, JsonTextSchema, Limits } from '@interlock/plan';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Failure, Outcome } from './outcome';
 
 /** Stored beside each event. Events are plain JSON, so `JSON.stringify` is their stored form. */

@@ -1,5 +1,5 @@
 import { JsonTextSchema } from '@interlock/plan';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const Tokens = z.strictObject({ input: z.int(), output: z.int() });
 

@@ -25,7 +25,8 @@ const OPTIONS: Options = {
   // `schemaProblem` does this at publish, which spares a runtime from compiling the meta-schema.
   validateSchema: false,
   logger: false,
-  code: { regExp },
+  // Optimising takes a third of the time to compile, and V8 removes the same dead code anyway.
+  code: { regExp, optimize: false },
 };
 
 function configure(ajv: Ajv): Ajv {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { State } from './state';
 import { Expression, FieldPath, JsonTextSchema, Retry } from './terms';
 import { Tool } from './tool';

@@ -1,5 +1,5 @@
 import type { JsonText } from '@interlock/json';
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const JsonTextSchema = z.custom<JsonText>((value) => typeof value === 'string');
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Effect, FieldPath, JsonTextSchema, Retry } from './terms';
 
 export const Endpoint = z.discriminatedUnion('protocol', [

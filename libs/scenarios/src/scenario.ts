@@ -1,7 +1,7 @@
 // The format of a `*.test.yaml` file.
 import { Count, Duration, Flag, Json, Text } from '@interlock/definitions';
 import { Effect } from '@interlock/plan';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** One value may stand without its list. */
 const oneOrMore = <T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> =>

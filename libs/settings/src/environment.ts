@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Variables } from './interpolate';
 import { SettingsError } from './settings-error';
 import { count, expecting, oneOf, text, timeout } from './values';

@@ -1,5 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
-import { z } from 'zod';
+import * as z from 'zod';
 import { expecting } from './values';
 
 function unknownKey(key: string, known: string[]): string {

@@ -1,6 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import { validateHeaderName, validateHeaderValue } from 'node:http';
-import { z } from 'zod';
+import * as z from 'zod';
 import { mapping, namedEntries } from './mapping';
 import {
   anyText,

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Document, isMap, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { SettingsError } from './settings-error';
 
 export type SettingPath = readonly PropertyKey[];

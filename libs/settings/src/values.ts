@@ -1,7 +1,7 @@
 // Every scalar arrives as text, from the file and the environment alike, so `012345` stays as
 // typed and `${PORT}` can stand wherever a number can. No message here repeats a value: it may be
 // a secret.
-import { z } from 'zod';
+import * as z from 'zod';
 
 const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const BYTES = { '': 1, B: 1, KiB: 2 ** 10, MiB: 2 ** 20 };

@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { ServerCredentials } from '@grpc/grpc-js';
 import Fastify, { type FastifyInstance } from 'fastify';
-import { z } from 'zod';
+import * as z from 'zod';
 import { applicantEndpoints } from './bank/applicants';
 import { cardEndpoints } from './bank/cards';
 import { customerEndpoints } from './bank/customers';

@@ -1,7 +1,7 @@
 import { log, ServiceError } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey } from 'jose';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type DoorSettings, SETTINGS } from '../door-settings';
 
 const TIMEOUT_MS = 5000;

@@ -1,6 +1,6 @@
 import { EventView, Problem, TimelineEntry } from '@interlock/api';
 import { expect, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { OPERATIONS } from '../operations';
 import { describeMessage, describeRpc } from './descriptors';
 import { httpName } from './messages';

@@ -1,5 +1,5 @@
 import * as api from '@interlock/api';
-import { z } from 'zod';
+import * as z from 'zod';
 import { OPERATIONS } from '../operations';
 import { type Operation, requestSchema } from '../operations/operation';
 import { eventStreamAt, isEventStream, layoutOf } from './layout';

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { LimitSettings } from '@interlock/settings';
-import { z } from 'zod';
+import * as z from 'zod';
 import { required } from '../operations/fields';
 import { admitJson } from '../operations/limits';
 import type { Operation } from '../operations/operation';

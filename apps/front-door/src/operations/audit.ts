@@ -1,5 +1,5 @@
 import { ReplayLine, RunView, UserJson } from '@interlock/api';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SAFE } from './backends';
 import { Count, Name, WholeText } from './fields';
 import { bundleLimit } from './limits';

@@ -1,5 +1,5 @@
 import { RawJson } from '@interlock/json';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Protobuf would silently replace half a surrogate pair, and so make two texts one. */
 export const WholeText = z

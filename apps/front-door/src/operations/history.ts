@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EventPage, EventView, RunView, TimelinePage, UserJson } from '@interlock/api';
 import { ServiceError } from '@interlock/service';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SAFE } from './backends';
 import { Name, paging, Seq } from './fields';
 import { streaming, unary } from './operation';

@@ -1,6 +1,6 @@
 import { ServiceError } from '@interlock/service';
 import type { LimitSettings } from '@interlock/settings';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Bearer } from '../callers/tokens';
 import type { Backends } from './backends';
 import type { SizeLimit } from './limits';

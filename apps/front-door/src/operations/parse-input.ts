@@ -1,7 +1,7 @@
 import { fieldsOf, type JsonText, kindOf, NULL, quote, RawJson } from '@interlock/json';
 import type { ServiceError } from '@interlock/service';
 import { closest, distance } from 'fastest-levenshtein';
-import { z } from 'zod';
+import * as z from 'zod';
 import { invalidRequest } from '../refusals';
 import { required, UserObject } from './fields';
 import type { Operation } from './operation';

@@ -1,7 +1,7 @@
 import { ApplyResult, RouteDetail, RouteList, RouteSummary } from '@interlock/api';
 import { quote } from '@interlock/json';
 import type { internal } from '@interlock/proto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Caller } from '../callers/identity';
 import { SAFE } from './backends';
 import { Count, Name, WholeText } from './fields';

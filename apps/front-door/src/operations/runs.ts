@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { RunList, RunStatus, RunView } from '@interlock/api';
 import { quote } from '@interlock/json';
-import { z } from 'zod';
+import * as z from 'zod';
 import { awaitRest } from './await-rest';
 import { SAFE } from './backends';
 import { Count, Name, paging, UserObject, Wait } from './fields';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { unary } from './operation';
 
 export const getCaller = unary({

@@ -6,6 +6,7 @@ import { listed, quoted } from '../problems';
 
 /** A child gets only the fields that are named for it, so one that it requires must be among them. */
 export function checkChildGoals(plan: Plan, { places, problems }: Compilation): void {
+  if (plan.children.length === 0) return;
   for (const { state, transition, task, purpose } of callSitesOf(plan.workflow)) {
     if (purpose !== 'task' || task?.executor.kind !== 'child') continue;
     const { route, fields, input } = task.executor;

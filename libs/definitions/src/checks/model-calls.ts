@@ -70,21 +70,33 @@ class CallCounter {
     return steps;
   }
 
-  /** After each round, `most` holds the most calls that each state can lead to in that many steps. */
+  /**
+   * After each round, `most` holds the most calls that each state can lead to in that many steps. A
+   * round looks only at the steps into states whose count has just risen.
+   */
   private longest(workflow: Workflow, maxSteps: number): number {
-    const indexes = new Map(workflow.states.map(({ id }, index) => [id, index]));
-    const steps = workflow.states.map((state) => this.stepsFrom(state, workflow, indexes));
+    const { states } = workflow;
+    const indexes = new Map(states.map(({ id }, index) => [id, index]));
+    const into = states.map((): { from: number; calls: number }[] => []);
+    states.forEach((state, from) => {
+      for (const { to, calls } of this.stepsFrom(state, workflow, indexes)) {
+        into[to]?.push({ from, calls });
+      }
+    });
     const rounds = Math.min(maxSteps, MOST_ROUNDS);
-    let most = steps.map(() => 0);
-    let settled = false;
-    for (let round = 0; round < rounds && !settled; round += 1) {
-      const before = most;
-      most = steps.map((ways) =>
-        ways.reduce((best, { to, calls }) => Math.max(best, calls + (before[to] ?? 0)), 0),
-      );
-      settled = most.every((calls, index) => calls === before[index]);
+    const most = states.map(() => 0);
+    let risen = new Map(most.entries());
+    for (let round = 0; round < rounds && risen.size > 0; round += 1) {
+      const before = risen;
+      risen = new Map();
+      before.forEach((onward, to) => {
+        for (const { from, calls } of into[to] ?? []) {
+          if (calls + onward > (most[from] ?? 0)) risen.set(from, (most[from] = calls + onward));
+        }
+      });
     }
-    if (settled || rounds === maxSteps) return most[indexes.get(workflow.initial) ?? 0] ?? 0;
+    if (risen.size === 0 || rounds === maxSteps)
+      return most[indexes.get(workflow.initial) ?? 0] ?? 0;
     return Math.ceil(maxSteps / rounds) * Math.max(...most);
   }
 }

@@ -1,5 +1,7 @@
 import { readPlan, stateOf, writePlan } from '@interlock/plan';
 import { describe, expect, it } from 'vitest';
+import { drawingOf } from '../drawing/graph';
+import { mermaidOf } from '../drawing/mermaid';
 import { check, compiled, errorCodes, routeOf, tool } from '../testing/files';
 
 const TOOLS = [tool('t'), tool('u')];
@@ -221,7 +223,8 @@ describe('a drawing', () => {
   ];
 
   it('shows stages as they were written, with labels as plain text', () => {
-    expect(compiled(...routeOf('r', stages, ['t']), ...TOOLS).mermaid).toBe(`flowchart TD
+    const { plan } = compiled(...routeOf('r', stages, ['t']), ...TOOLS);
+    expect(mermaidOf(drawingOf(plan.workflow))).toBe(`flowchart TD
   n0("a<br>query_formulation, t")
   n1[/"g"/]
   n2["b<br>t<br>needs approval"]

@@ -34,6 +34,10 @@ export class Controls {
     }
   }
 
+  get isEmpty(): boolean {
+    return this.bound.length === 0;
+  }
+
   /** The controls of the tool's own id, and of each capability whose endpoint it may reach. */
   on(tool: string, address: Address): Control[] {
     return this.bound

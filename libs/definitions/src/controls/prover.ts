@@ -26,6 +26,7 @@ export class Prover {
 
   /** Reports each violation in the plan's route and its descendants, and says what was proved. */
   prove(plan: Plan, sources: Sources, problems: Problems): ProvedControl[] {
+    if (this.controls.isEmpty) return [];
     const proved = new Map<string, ProvedControl>();
     for (const workflow of [plan.workflow, ...plan.children]) {
       const proof = this.proofOf(workflow, plan);

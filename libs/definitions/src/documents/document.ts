@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Place } from '../problems';
 import { PromptDocument } from './prompt';
 import { RouteDocument } from './route';

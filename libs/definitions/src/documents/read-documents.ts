@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { nearest } from '../nearest';
 import { formatProblem, listed, Place, type Problem, Problems, quoted } from '../problems';
 import { DEFAULT_LIMITS, type DefinitionLimits } from '../settings';

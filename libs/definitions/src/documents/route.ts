@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Count, Duration, Flag, Text, valueField } from '../yaml/fields';
 import { Description, Id, JsonSchema, Names, OptionalCount, Redact, Retry } from './terms';
 

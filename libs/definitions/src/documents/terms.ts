@@ -1,5 +1,5 @@
 import { schemaProblem } from '@interlock/plan';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Count, durationField, Json, Text, textField, valueField } from '../yaml/fields';
 
 /** A document's id. It stands in URLs, logs and metric labels. */

@@ -1,5 +1,5 @@
 import { Effect } from '@interlock/plan';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Flag, Text } from '../yaml/fields';
 import { CallTimeout, Description, Id, JsonSchema, Names, Redact, Retry } from './terms';
 

@@ -1,5 +1,5 @@
 import { Actor } from '@interlock/plan';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Duration, Flag, Text, textField } from '../yaml/fields';
 import { Description, Id, Inputs, JsonSchema, Name, Names, OptionalCount } from './terms';
 

@@ -24,33 +24,35 @@ export interface CallSite {
   readonly input: Inputs;
 }
 
-function* sitesOfTask(state: State, transition: Transition, task: Task): Generator<CallSite> {
-  const { executor, compensate } = task;
-  const at = { state, transition, task };
-  if (executor.kind === 'tool' || executor.kind === 'child') {
-    const child = executor.kind === 'child' ? executor.route : undefined;
-    yield { ...at, purpose: 'task', tool: executor.tool, child, input: executor.input };
-  }
-  if (compensate) yield { ...at, purpose: 'compensate', ...compensate };
-}
-
-function* sitesOfState(state: State): Generator<CallSite> {
-  for (const tool of state.wait?.notify ?? []) yield { state, tool, purpose: 'notify', input: [] };
+function addSitesOf(state: State, add: (site: CallSite) => void): void {
+  for (const tool of state.wait?.notify ?? []) add({ state, tool, purpose: 'notify', input: [] });
   for (const transition of exitsOf(state)) {
     const { approval, work } = transition;
-    const at = { state, transition, input: [] };
-    for (const tool of approval?.notify ?? []) yield { ...at, tool, purpose: 'notify' };
-    for (const { tool } of work?.kind === 'prefetch' ? work.corpora : []) {
-      yield { ...at, tool, purpose: 'task' };
+    for (const tool of approval?.notify ?? []) {
+      add({ state, transition, tool, purpose: 'notify', input: [] });
     }
-    for (const task of tasksOf(transition)) yield* sitesOfTask(state, transition, task);
+    for (const { tool } of work?.kind === 'prefetch' ? work.corpora : []) {
+      add({ state, transition, tool, purpose: 'task', input: [] });
+    }
+    for (const task of tasksOf(transition)) {
+      const { executor, compensate } = task;
+      if (executor.kind === 'tool' || executor.kind === 'child') {
+        const { tool, input } = executor;
+        const child = executor.kind === 'child' ? executor.route : undefined;
+        add({ state, transition, task, purpose: 'task', tool, child, input });
+      }
+      if (compensate) add({ state, transition, task, purpose: 'compensate', ...compensate });
+    }
   }
 }
 
-export const callSitesOf = (workflow: Workflow): CallSite[] =>
-  workflow.states
-    .flatMap((state) => [...sitesOfState(state)])
-    .flatMap((site) => {
-      const tool = site.child === undefined && toolOf(workflow, site.tool).reconcile;
-      return tool ? [site, { ...site, tool, reconciles: true }] : [site];
-    });
+export function callSitesOf(workflow: Workflow): CallSite[] {
+  const sites: CallSite[] = [];
+  const add = (site: CallSite): void => {
+    const tool = site.child === undefined && toolOf(workflow, site.tool).reconcile;
+    sites.push(site);
+    if (tool) sites.push({ ...site, tool, reconciles: true });
+  };
+  for (const state of workflow.states) addSitesOf(state, add);
+  return sites;
+}

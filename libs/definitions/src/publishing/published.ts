@@ -78,8 +78,8 @@ export class Numbering {
   }
 
   private number(document: Document, pinsChanged: boolean): number {
-    const isSame =
-      !pinsChanged && this.latest.get(keyOf(document))?.digest === contentDigest(document);
+    const latest = this.latest.get(keyOf(document));
+    const isSame = latest && !pinsChanged && latest.digest === contentDigest(document);
     const version = this.latestVersion(document) + (isSame ? 0 : 1);
     this.numbers.set(document, version);
     return version;

@@ -1,6 +1,6 @@
 // The kinds of value that a key may hold, over what `readYaml` gives.
 import { writeJson } from '@interlock/json';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TypedScalar } from './scalars';
 
 function asTyped(value: unknown): unknown {

@@ -1,5 +1,5 @@
 import { RawJson } from '@interlock/json';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { didYouMean } from '../nearest';
 import { type Path, type Problem, Problems, quoted } from '../problems';
 import type { YamlDocument } from './read-yaml';

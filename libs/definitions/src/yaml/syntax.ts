@@ -10,11 +10,13 @@ const MOST_TOKENS = 1_000_000;
  * The key of a workflow's stages or states, if those read so far are already too many. The last
  * item may be only a comment, so the compiler makes the exact count.
  */
-function overfullKey([, first, second, third]: CST.Token[], most: number): string | undefined {
+function overfullKey(stack: CST.Token[], most: number): string | undefined {
+  const first = stack[1];
   const isInList =
     first?.type === 'block-seq' ||
     (first?.type === 'flow-collection' && first.start.source === '[');
-  const [document, collection] = isInList ? [second, third] : [first, second];
+  const document = stack[isInList ? 2 : 1];
+  const collection = stack[isInList ? 3 : 2];
   if (!CST.isCollection(collection) || collection.items.length <= most + 1) return undefined;
   const key = CST.isCollection(document) ? document.items.at(-1)?.key : undefined;
   return CST.isScalar(key) ? /^["']?(stages|states)["']?$/.exec(key.source)?.[1] : undefined;

@@ -18,6 +18,15 @@ export interface Located {
 
 const isMapping = ({ value, parts }: Located): boolean => !!parts && !Array.isArray(value);
 
+const under = (keyOffset: number, { value, offset, parts, size, depth }: Located): Located => ({
+  value,
+  offset,
+  keyOffset,
+  parts,
+  size,
+  depth,
+});
+
 /** Turns one file's syntax trees into values. An alias shares its anchor's value, so is cheap. */
 export class ValueReader {
   private readonly anchors = new Map<string, Located>();
@@ -32,7 +41,7 @@ export class ValueReader {
 
   private read(node: ParsedNode | null, fallbackOffset: number): Located {
     if (!node) return { value: null, offset: fallbackOffset, size: 1, depth: 0 };
-    const [offset] = node.range;
+    const offset = node.range[0];
     if (isAlias(node)) return this.alias(node.source, offset);
     if (node.tag === '!') {
       throw new Refusal(offset, 'SYNTAX', 'YAML drops a leading "!"; put the text in quotes');
@@ -41,7 +50,8 @@ export class ValueReader {
     let read: Located;
     if (isMap(node)) {
       const parts = this.entries(node);
-      const value = Object.fromEntries(Array.from(parts, ([key, part]) => [key, part.value]));
+      const value: Record<PropertyKey, unknown> = {};
+      parts.forEach((part, key) => (value[key] = part.value));
       read = this.collection(value, offset, parts);
     } else if (isSeq(node)) {
       const items = node.items.map((item) => this.read(item, offset));
@@ -70,11 +80,12 @@ export class ValueReader {
   }
 
   private collection(value: object, offset: number, parts: Map<PropertyKey, Located>): Located {
-    let [size, depth] = [4, 1];
-    for (const [key, part] of parts) {
+    let size = 4;
+    let depth = 1;
+    parts.forEach((part, key) => {
       size += part.size + (typeof key === 'string' ? key.length : 0);
       depth = Math.max(depth, part.depth + 1);
-    }
+    });
     if (depth > this.limits.nesting) {
       const message = `this nests more than ${this.limits.nesting} levels deep`;
       throw new Refusal(offset, 'TOO_DEEP', message);
@@ -86,7 +97,7 @@ export class ValueReader {
     const parts = new Map<PropertyKey, Located>();
     const written = new Set<string>();
     for (const { key, value } of map.items) {
-      const [keyOffset] = key?.range ?? map.range;
+      const keyOffset = (key ?? map).range[0];
       if (!isScalar(key)) throw new Refusal(keyOffset, 'SYNTAX', 'a key must be plain text');
       const name = key.source;
       if (name === '__proto__') {
@@ -98,7 +109,7 @@ export class ValueReader {
       written.add(name);
 
       const part = this.read(value, keyOffset);
-      if (name !== '<<') parts.set(name, { ...part, keyOffset });
+      if (name !== '<<') parts.set(name, under(keyOffset, part));
       else this.merge(part, parts, keyOffset);
     }
     return parts;

@@ -1,4 +1,4 @@
-import { celEnv, type CelInput, isCelError, parse, plan } from '@bufbuild/cel';
+import { type CelEnv, celEnv, type CelInput, isCelError, parse, plan } from '@bufbuild/cel';
 import { strings } from '@bufbuild/cel/ext';
 import type { Expr } from '@bufbuild/cel-spec/cel/expr/syntax_pb.js';
 import { arrayOf, type JsonNode, type JsonText, objectOf } from '@interlock/json';
@@ -25,7 +25,11 @@ export interface CompiledExpression extends Pick<References, 'reads' | 'tests'> 
   readonly evaluate: Evaluate;
 }
 
-const env = celEnv({ funcs: [...strings, ...ARITHMETIC] });
+let env: CelEnv | undefined;
+const environment = (): CelEnv => (env ??= celEnv({ funcs: [...strings, ...ARITHMETIC] }));
+
+/** Most expressions are only this, and need no parser. CEL takes none of its four words as a field. */
+const DOTTED_PATH = /^(goal|outputs|args|item)(\.(?!(true|false|null|in)\b)[a-z_]\w*)*$/i;
 
 function lookUp(path: FieldPath, scope: Scope): JsonText {
   const [root, first] = path;
@@ -63,7 +67,7 @@ function bind(paths: readonly FieldPath[], scope: Scope): Record<string, CelInpu
 }
 
 function computed(expr: Expr): Evaluate {
-  const program = plan(env, expr);
+  const program = plan(environment(), expr);
   const { reads, tests } = referencesOf(expr);
   const paths = [...reads, ...tests];
   return (scope) => {
@@ -121,10 +125,15 @@ function explaining<T>(source: string, action: () => T): T {
 }
 
 function compile(source: string): CompiledExpression {
+  if (DOTTED_PATH.test(source)) {
+    const path = source.split('.');
+    const evaluate: Evaluate = (scope) => explaining(source, () => lookUp(path, scope));
+    return { reads: [path], tests: [], path, evaluate };
+  }
   const { expr } = parse(source);
   const { reads, tests, functions } = referencesOf(expr);
   for (const name of functions) {
-    if (/^[a-z]/i.test(name) && !env.funcs.find(name))
+    if (/^[a-z]/i.test(name) && !environment().funcs.find(name))
       throw new Error(`there is no function ${name}`);
   }
   const evaluator = evaluatorOf(expr);

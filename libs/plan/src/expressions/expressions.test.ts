@@ -14,6 +14,21 @@ const scope = {
 };
 
 describe('an expression', () => {
+  it.each('a _b c1 as if var int has in true null True inside nullable 1a é'.split(' '))(
+    'reads goal.%s the same with and without brackets around it',
+    (field) => {
+      const meaning = (source) => {
+        try {
+          const { reads, tests, path } = compileExpression(source);
+          return { reads, tests, path };
+        } catch {
+          return 'refused';
+        }
+      };
+      expect(meaning(`goal.${field}.x`)).toEqual(meaning(`(goal.${field}.x)`));
+    },
+  );
+
   it.each([
     ['goal.id', '7615917337495251231'],
     ['goal.amount', '10.10'],

@@ -10,7 +10,7 @@ import { stringify } from 'yaml';
 import { atLeast, atMost, type Scenario } from '../finding';
 import { Lab } from '../lab';
 import { applyLoad, interleave, median, timed } from '../load';
-import { asText, SHARED, type Stage, stageList } from '../routes';
+import { asText, capability, SHARED, type Stage, stageList } from '../routes';
 import { memoryMb, pidsOf } from '../usage';
 
 const CLI = join(packageRoot(), 'bin', 'interlock.js');
@@ -29,23 +29,31 @@ export const check: Scenario = {
         const branch = index % 5 === 0 ? { value: `outputs.s${index}.verdict`, cases } : undefined;
         return { id: `s${index}`, tool: 'narrow', input: { amount: 'goal.amount' }, branch };
       });
-      const documents = [...SHARED, ...stageList('long', stages, { limits: { max_steps: 2000 } })];
-      const folder = await lab.folder();
-      const text = documents.map((document) => stringify(document)).join('---\n');
-      await writeFile(join(folder, 'long.yaml'), text);
-
-      await writeFile(join(folder, 'short.yaml'), asText(SHARED));
-
-      const samples = await interleave(['short.yaml', 'long.yaml'], 7, (file) =>
-        timed(() => interlock(['check', file], folder)),
-      );
-      const [short = NaN, long = NaN] = samples.map(median);
-      return {
-        rows: [
-          { file: 'two short routes', ms: short },
-          { file: 'the same, and the long one', ms: long },
+      const route = (list: Stage[]): object[] =>
+        stageList('long', list, { limits: { max_steps: 2000 } });
+      const controls = { after: ['narrow'], trusted_inputs: ['amount'] };
+      const files = {
+        'two short routes': SHARED,
+        'and the long one': [...SHARED, ...route(stages)],
+        'with controls to prove on 999 stages': [
+          ...SHARED,
+          capability('guarded', { controls }),
+          ...route(stages.map((stage, index) => (index ? { ...stage, tool: 'guarded' } : stage))),
         ],
-        targets: [atMost('with the long route, ms', long, 1000)],
+      };
+      const folder = await lab.folder();
+      for (const [name, documents] of Object.entries(files)) {
+        const text = documents.map((document) => stringify(document)).join('---\n');
+        await writeFile(join(folder, `${name}.yaml`), text);
+      }
+      const names = Object.keys(files);
+      const samples = await interleave(names, 11, (name) =>
+        timed(() => interlock(['check', `${name}.yaml`], folder)),
+      );
+      const rows = names.map((file, index) => ({ file, ms: median(samples[index] ?? []) }));
+      return {
+        rows,
+        targets: rows.slice(1).map(({ file, ms }) => atMost(`${file}, ms`, ms, 1000)),
       };
     }),
 };

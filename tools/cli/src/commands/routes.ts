@@ -42,8 +42,8 @@ export async function activate(
 export async function graph(route: string, options: GraphOptions): Promise<void> {
   let drawn: Pick<RouteDetail, 'graph' | 'mermaid'>;
   if (options.from) {
-    const { compileRoute } = await import('../files/project');
-    drawn = await compileRoute(route, options.from);
+    const { drawRoute } = await import('../files/project');
+    drawn = await drawRoute(route, options.from);
   } else {
     const api = await findServer(options).api();
     drawn = await api.get<RouteDetail>(

@@ -1,5 +1,12 @@
 import { dirname, relative, resolve } from 'node:path';
-import { checkDefinitions, didYouMean, isDefinitionFile } from '@interlock/definitions';
+import type { RouteDetail } from '@interlock/api';
+import {
+  checkDefinitions,
+  didYouMean,
+  drawingOf,
+  isDefinitionFile,
+  mermaidOf,
+} from '@interlock/definitions';
 import { loadSettingNames, type SettingNames } from '@interlock/settings';
 import { Failure } from '../failure';
 import { counted, err } from '../terminal/print';
@@ -96,4 +103,12 @@ export async function compileRoute(
     routes.map((each) => each.id),
   );
   throw new Failure('NOT_FOUND', `there is no route "${id}" in ${paths.join(', ')}${hint}`);
+}
+
+export async function drawRoute(
+  id: string,
+  paths: readonly string[],
+): Promise<Pick<RouteDetail, 'graph' | 'mermaid'>> {
+  const graph = drawingOf((await compileRoute(id, paths)).plan.workflow);
+  return { graph, mermaid: mermaidOf(graph) };
 }

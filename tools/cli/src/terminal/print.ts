@@ -77,5 +77,6 @@ export class Printer {
 export const out = new Printer(process.stdout);
 export const err = new Printer(process.stderr);
 
+/** Locale data takes a short command a noticeable time to load, so only a long number asks for it. */
 export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  `${count < 1000 ? count : count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;

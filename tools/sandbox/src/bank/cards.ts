@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Endpoint, endpoint } from '../endpoint';
 import { found, Refusal } from '../refusal';
 import type { Records } from './records';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Endpoint, endpoint } from '../endpoint';
 import { found } from '../refusal';
 import { money, type Records } from './records';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Endpoint, endpoint } from '../endpoint';
 import { keywordsOf } from '../search/keywords';
 import { fillSchema, type Schema } from './fill-schema';

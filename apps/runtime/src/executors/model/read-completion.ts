@@ -1,5 +1,5 @@
 import type { Outcome } from '@interlock/interpreter';
-import { z } from 'zod';
+import * as z from 'zod';
 import { unreadable } from '../attempt';
 
 const Choice = z.object({
