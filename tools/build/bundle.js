@@ -20,7 +20,17 @@ const COPIED = [
     'commander',
     'fastest-levenshtein',
   ],
-  ...['jose', 'jsonc-parser', 'kysely', 'lru-cache', 'minisearch', 'openai', 'picocolors', 're2js'],
+  ...[
+    'immutable',
+    'jose',
+    'jsonc-parser',
+    'kysely',
+    'lru-cache',
+    'minisearch',
+    'openai',
+    'picocolors',
+    're2js',
+  ],
   ...['safe-stable-stringify', 'tinyglobby', 'yaml', 'zod'],
 ];
 

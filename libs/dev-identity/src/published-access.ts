@@ -16,8 +16,7 @@ export async function publishedAccess(
   const details = await Promise.all(
     routes.map(({ route_id }) => get<RouteDetail>(`/v1/routes/${route_id}`)),
   );
-  // `yaml` is CommonJS, so in a bundle it has only its default export.
-  const { parse } = (await import('yaml')).default;
+  const { parse } = await import('yaml');
   const workflows = details.flatMap(({ documents }) =>
     documents.filter(({ kind }) => kind === 'workflow'),
   );

@@ -1,5 +1,6 @@
 import { JsonNode, quote } from '@interlock/json';
 import { type Plan, stateOf } from '@interlock/plan';
+import { List, Set as ImmutableSet } from 'immutable';
 import { applyChildEnded, applyChildStarted } from './calls/children';
 import { applyCallEnded, applyCallSent, applyWorkerLost } from './calls/end-call';
 import { applyMove } from './decisions/apply-move';
@@ -54,9 +55,9 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
     arrival: { stage: stateName, message: `${stateName} declined` },
     visits: 0,
     calls: [],
-    callLog: [],
+    callLog: List(),
     halts: [],
-    undo: [],
+    undo: List(),
     decisions: 0,
     moves: [],
     audiences: [],
@@ -65,10 +66,10 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
     notes: [],
     rememberedNotes: 0,
     queries: new Map(),
-    secrets: event.secrets ?? [],
-    trail: [],
+    secrets: ImmutableSet(event.secrets),
+    trail: List(),
     chainFrom: 0,
-    children: [],
+    children: List(),
     usage: { steps: 0, modelCalls: 0, inputTokens: 0, outputTokens: 0 },
     granted: { modelCalls: 0, tokens: 0 },
     wrote: false,

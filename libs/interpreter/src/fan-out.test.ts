@@ -34,7 +34,7 @@ describe('for_each', () => {
 
   it('refuses, before any call, to repeat a large goal for many items', () => {
     const d = drive(each(), { items: Array(200).fill(1), scan: 'x'.repeat(2 ** 20) });
-    expect(d.run).toMatchObject({ error: { code: 'REQUEST_TOO_LARGE' }, callLog: [] });
+    expect(d.run).toMatchObject({ error: { code: 'REQUEST_TOO_LARGE' }, callLog: { size: 0 } });
   });
 
   it('shows all its requests at one gate', () => {
@@ -49,7 +49,7 @@ describe('for_each', () => {
   ])('refuses %j before any call', (items, code) => {
     expect(drive(each({ max_items: 2 }), { items }).run).toMatchObject({
       error: { code },
-      callLog: [],
+      callLog: { size: 0 },
     });
   });
 });
@@ -97,10 +97,9 @@ describe('a child', () => {
       .endChild('failed')
       .move(OPERATOR, 'retry');
     expect(d.call.child).toBe('child-1');
-    expect(d.startChild().endChild('completed').run).toMatchObject({
-      children: [{ run: 'child-1' }],
-      usage: { modelCalls: 1 },
-    });
+    const { children, usage } = d.startChild().endChild('completed').run;
+    expect([...children]).toMatchObject([{ run: 'child-1' }]);
+    expect(usage.modelCalls).toBe(1);
   });
 
   it('is cancelled, and waited for, when its parent is', () => {

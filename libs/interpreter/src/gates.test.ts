@@ -54,7 +54,7 @@ describe('an approval', () => {
     expect(d.tryMove(APPROVER, 'approve').code).toBe('DECISION_CLOSED');
     expect(d.pass(0).run).toMatchObject({
       status: 'rejected',
-      callLog: [],
+      callLog: { size: 0 },
       rejection: { stage: 'pay' },
     });
   });

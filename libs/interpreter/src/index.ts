@@ -1,7 +1,7 @@
 export * from './advance';
 export { childEnded, inheritance } from './calls/children';
 export * from './decisions/access';
-export type { Audience, Decision, Offer } from './decisions/decision';
+export { type Audience, type Decision, type Offer, rolesOf } from './decisions/decision';
 export { legalMoves } from './decisions/legal-moves';
 export * from './effects';
 export * from './event';

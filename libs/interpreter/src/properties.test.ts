@@ -123,7 +123,7 @@ it('the same events give the same run, and leave earlier runs as they were', () 
 it('a run is always running, waiting on someone who can move, or ended', () => {
   for (const run of histories.flatMap(({ runs }) => runs)) {
     if (hasEnded(run))
-      expect([run.calls, run.decision, run.undo.length > 0 && run.status !== 'completed']).toEqual([
+      expect([run.calls, run.decision, run.undo.size > 0 && run.status !== 'completed']).toEqual([
         [],
         undefined,
         false,

@@ -1,5 +1,6 @@
 import type { JsonNode, JsonText } from '@interlock/json';
 import type { Actor, Limits, Plan, Task, Transition, Workflow } from '@interlock/plan';
+import type { List, Set as ImmutableSet } from 'immutable';
 import type { Audience, Decision } from './decisions/decision';
 import type { Usage } from './event';
 import type { Failure } from './outcome';
@@ -48,7 +49,7 @@ export interface Step {
   readonly args?: JsonNode;
   /** Built once, so every attempt sends the request that was approved. */
   readonly units?: readonly Unit[];
-  readonly results: readonly (UnitResult | undefined)[];
+  readonly results: List<UnitResult | undefined>;
   /** No unit before this one is waiting to be launched. */
   readonly next: number;
   /** The digest of the next step's requests, which the people who made this move approved. */
@@ -56,7 +57,7 @@ export interface Step {
   /** People agreed to it: by its own approval, by a gate that showed it, or by making its move. */
   readonly approved?: boolean;
   /** By unit: the child that it started, and how much of that child's usage is counted. */
-  readonly children: Readonly<Record<number, { readonly run: string; readonly counted?: Usage }>>;
+  readonly children: List<{ readonly run: string; readonly counted?: Usage } | undefined>;
 }
 
 /** A call that came to no result and will not be retried unasked. */
@@ -97,6 +98,7 @@ export interface MoveRecord {
 
 export type CallRecord = Pick<Call, 'step' | 'purpose' | 'attempt' | 'private'>;
 
+/** What grows with a fan-out's items is an immutable collection, so that no event copies it whole. */
 interface RunFields {
   id: string;
   initiator: string;
@@ -122,9 +124,9 @@ interface RunFields {
   grant?: string;
   calls: readonly Call[];
   /** By call id less one, so that any past event can be shown. */
-  callLog: readonly CallRecord[];
+  callLog: List<CallRecord>;
   halts: readonly Halt[];
-  undo: readonly Undo[];
+  undo: List<Undo>;
   stop?: Stop;
 
   decision?: Decision;
@@ -144,12 +146,12 @@ interface RunFields {
   rememberedNotes: number;
   queries: ReadonlyMap<string, readonly JsonText[]>;
   answer?: { readonly json: JsonText; readonly role: string };
-  secrets: readonly string[];
+  secrets: ImmutableSet<string>;
 
-  trail: readonly TrailEntry[];
+  trail: List<TrailEntry>;
   /** Where the latest move stands in `trail`. */
   chainFrom: number;
-  children: readonly { readonly step: string; readonly run: string }[];
+  children: List<{ readonly step: string; readonly run: string }>;
   usage: Usage;
   /** What was handed to children that are not joined, and so never report back. */
   granted: { readonly modelCalls: number; readonly tokens: number };

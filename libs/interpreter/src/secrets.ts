@@ -12,6 +12,7 @@ import {
 } from '@interlock/json';
 import type { FieldPath, Plan, Workflow } from '@interlock/plan';
 import type { Draft, Run } from './run';
+import { TextFinder } from './text-finder';
 
 /*
  * Redaction follows values, not places, because services echo what they were sent and `input` renames
@@ -20,8 +21,6 @@ import type { Draft, Run } from './run';
  */
 const SHORTEST_VALUE = 3;
 const SHORTEST_WITHIN_TEXT = 4;
-/** A regular expression cannot hold a very long literal. */
-const LONGEST_PATTERN = 2_000;
 const MARK = '[redacted]';
 
 const pair = (name: string, json: JsonText): string => `${quote(name)}:${json}`;
@@ -42,7 +41,7 @@ function* secretsAt(json: JsonText, path: FieldPath, name: string): Generator<st
 
 export function learnSecrets({ run }: Draft, json: JsonText, paths: readonly FieldPath[]): void {
   const found = paths.flatMap((path) => [...secretsAt(json, path, '')]);
-  if (found.length > 0) run.secrets = run.secrets.concat(found);
+  if (found.length > 0) run.secrets = run.secrets.union(found);
 }
 
 /** The route's paths that lie under `prefix`, without it. */
@@ -58,45 +57,31 @@ export const goalPaths = (plan: Plan): FieldPath[] =>
     ...workflow.tools.flatMap((tool) => tool.redact ?? []),
   ]);
 
-interface Index {
-  readonly all: ReadonlySet<string>;
-  /** What to seek inside other text, longest first. */
-  readonly sought: readonly (string | RegExp)[];
-}
-const indexes = new WeakMap<readonly string[], Index>();
+const finders = new WeakMap<Run['secrets'], TextFinder>();
 
-function indexOf(secrets: readonly string[]): Index {
-  let index = indexes.get(secrets);
-  if (!index) {
-    const all = new Set(secrets);
-    const texts = [...all]
+function finderOf(secrets: Run['secrets']): TextFinder {
+  let finder = finders.get(secrets);
+  if (!finder) {
+    const texts = [...secrets]
       .filter((secret) => secret.startsWith('=') && secret.length > SHORTEST_WITHIN_TEXT)
       // A message may quote JSON, so each secret is also sought in its escaped form.
-      .flatMap((secret) => [secret.slice(1), quote(secret).slice(2, -1)])
-      .sort((a, b) => b.length - a.length);
-    const patterns = texts
-      .filter((text) => text.length <= LONGEST_PATTERN)
-      .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-    const sought: (string | RegExp)[] = texts.filter((text) => text.length > LONGEST_PATTERN);
-    if (patterns.length > 0) sought.push(new RegExp(patterns.join('|'), 'g'));
-    indexes.set(secrets, (index = { all, sought }));
+      .flatMap((secret) => [secret.slice(1), quote(secret).slice(2, -1)]);
+    finders.set(secrets, (finder = new TextFinder(texts, SHORTEST_WITHIN_TEXT)));
   }
-  return index;
+  return finder;
 }
 
 export function maskText(run: Pick<Run, 'secrets'>, text: string): string {
-  if (run.secrets.length === 0) return text;
-  const { all, sought } = indexOf(run.secrets);
-  if (all.has(`=${text}`)) return MARK;
+  if (run.secrets.size === 0) return text;
+  if (run.secrets.has(`=${text}`)) return MARK;
   // Notes, completions and scripts' output are often JSON, which can spell a value in many ways.
   const inner = /^\s*[[{]/.test(text) ? checkJson(text) : undefined;
-  if (!inner?.ok)
-    return sought.reduce<string>((rest, secret) => rest.replaceAll(secret, MARK), text);
+  if (!inner?.ok) return finderOf(run.secrets).replaceIn(text, MARK);
   const masked = mask(run, inner.json);
   return masked === inner.json ? text : masked;
 }
 
-function maskPairs(all: ReadonlySet<string>, json: JsonText): JsonText {
+function maskPairs(all: Run['secrets'], json: JsonText): JsonText {
   if (kindOf(json) === 'array') return arrayOf(itemsOf(json).map((item) => maskPairs(all, item)));
   if (kindOf(json) !== 'object') return json;
   return objectOf(
@@ -108,8 +93,8 @@ function maskPairs(all: ReadonlySet<string>, json: JsonText): JsonText {
 }
 
 export function mask(run: Pick<Run, 'secrets'>, json: JsonText): JsonText {
-  if (run.secrets.length === 0) return json;
-  return replaceScalars(maskPairs(indexOf(run.secrets).all, json), (content) => {
+  if (run.secrets.size === 0) return json;
+  return replaceScalars(maskPairs(run.secrets, json), (content) => {
     const masked = maskText(run, content);
     return masked === content ? undefined : quote(masked);
   });

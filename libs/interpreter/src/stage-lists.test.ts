@@ -26,7 +26,7 @@ describe('a tool body', () => {
     expect(drive(spec, { n: 'x' }).run).toMatchObject({
       status: 'failed',
       error: { code: 'INVALID_INPUT' },
-      callLog: [],
+      callLog: { size: 0 },
     });
   });
 

@@ -31,7 +31,7 @@ export function stopAtLimit(draft: Draft, limit: Failure): void {
 
 function compensate(draft: Draft, stop: Stop): boolean {
   const { run } = draft;
-  const undo = run.undo.at(-1);
+  const undo = run.undo.last();
   if (!undo) return false;
   run.stop = { ...stop, final: 'it was compensated' };
   const { step, key, request } = undo;

@@ -5,12 +5,12 @@ export function extendTrail(
   { run }: Draft,
   entry: Omit<TrailEntry, 'state'> & { state?: string },
 ): void {
-  run.trail = run.trail.concat({ state: run.stateName, ...entry });
+  run.trail = run.trail.push({ state: run.stateName, ...entry });
 }
 
 /** A chain holds the latest move and all that ran since. */
 export function startChain({ run }: Draft): void {
-  run.chainFrom = run.trail.length;
+  run.chainFrom = run.trail.size;
 }
 
 function declineMessage(via: Edge['via'], stage: string): string {

@@ -92,7 +92,7 @@ export function unmetExpectations(expect: Expectations, run: Run, calls: Call[])
   const { path, result, requests } = expect;
   return [
     ...checkFacts(expect, run),
-    ...compare('the path', ['path'], path, run.trail.map(pathEntry)),
+    ...compare('the path', ['path'], path, [...run.trail].map(pathEntry)),
     ...compare('the result', ['result'], result && jsonLines(result), jsonLines(run.result)),
     ...Object.entries(requests).flatMap(([name, list]) =>
       checkRequests(

@@ -96,7 +96,7 @@ export class Playback {
     const at = this.#now;
     this.calls.push(call);
     if (call.request.kind === 'child') {
-      const child = call.child ?? `child-${this.run.children.length + 1}`;
+      const child = call.child ?? `child-${this.run.children.size + 1}`;
       this.#apply({ type: 'child_started', at, call: call.id, child });
       if (call.request.join) this.#endChild(call, this.replies.take(call));
       return;

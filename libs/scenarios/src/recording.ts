@@ -1,4 +1,4 @@
-import type { Call, Caller, Outcome, Run } from '@interlock/interpreter';
+import { type Call, type Caller, isInFlight, type Outcome, type Run } from '@interlock/interpreter';
 import { checkJson, type JsonText, RawJson } from '@interlock/json';
 import type { Moment } from './history';
 import { callName, urlOf } from './names';
@@ -97,7 +97,7 @@ export class Recording {
         code: 'WORKER_LOST',
         message: '',
       } as const;
-      const sent = before.calls.filter((each) => each.status === 'sent' && !each.child);
+      const sent = before.calls.filter(isInFlight);
       for (const each of sent) this.replies.add(each, replyOf(lost, each));
     }
 

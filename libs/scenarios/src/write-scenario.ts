@@ -46,9 +46,9 @@ function suiteOf(route: string, { memory, replies, moves, requests }: Recording,
     expect: {
       ...facts,
       // A child's model calls count in a real run, and a canned child makes none.
-      model_calls: run.children.length > 0 ? undefined : facts.model_calls,
+      model_calls: run.children.size > 0 ? undefined : facts.model_calls,
       state: hasEnded(run) ? undefined : state,
-      path: run.trail.map(pathEntry),
+      path: [...run.trail].map(pathEntry),
       result: run.result && new RawJson(run.result),
       requests: requests.written(({ url, body }) => Boolean(url ?? body)),
     },

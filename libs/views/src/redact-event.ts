@@ -59,7 +59,7 @@ function redacted(run: Run, event: RunEvent): RunEvent {
 
 /** The event for an export. It is the very same object when it holds nothing that the run redacts. */
 export function redactEvent(run: Run, event: RunEvent): RunEvent {
-  if (run.secrets.length === 0) return event;
+  if (run.secrets.size === 0) return event;
   const shown = redacted(run, event);
   return JSON.stringify(shown) === JSON.stringify(event) ? event : shown;
 }

@@ -1,5 +1,11 @@
 import type { DecisionView, RequestView } from '@interlock/api';
-import { belongsTo, type Decision, describeRequest, legalMoves } from '@interlock/interpreter';
+import {
+  belongsTo,
+  type Decision,
+  describeRequest,
+  legalMoves,
+  rolesOf,
+} from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
 import { stateOf, type Workflow } from '@interlock/plan';
 import { type Lens, timestamp } from './lens';
@@ -25,7 +31,7 @@ export function viewDecision(workflow: Workflow, lens: Lens, decision: Decision)
   const { run, caller } = lens;
   const { id, reason, offers, deadline, failure } = decision;
   const { goal, guidance } = stateOf(workflow, run.state);
-  const roles = [...new Set(offers.flatMap(({ people }) => people?.roles ?? []))];
+  const roles = rolesOf(decision);
   const needed = Math.max(0, ...offers.map(({ approvals = 0 }) => approvals));
   const requests = requestsOf(lens, decision);
   return {

@@ -14,7 +14,7 @@ function dataOf(outcome: Exclude<Outcome, { kind: 'failed' }>): JsonText {
 }
 
 function callDetails(lens: Lens, event: Extract<RunEvent, { call: number }>): Details {
-  const { private: hidden = true, ...call } = lens.run.callLog[event.call - 1] ?? { step: '' };
+  const { private: hidden = true, ...call } = lens.run.callLog.get(event.call - 1) ?? { step: '' };
   const data = (json: JsonText): unknown => (lens.sees(hidden) ? lens.value(json) : undefined);
   const where = { step: call.step, private: hidden };
   if (event.type === 'call_sent') return { ...call, offered: event.offered };

@@ -67,15 +67,15 @@ export function viewRun(planned: PlannedRun, caller: Caller): RunView {
   return {
     ...summarise(planned, lens),
     goal: lens.sees(false) ? lens.value(run.goal.json, 'goal') : undefined,
-    chain: run.trail.slice(run.chainFrom).map(({ state, ...entry }) => entry),
+    chain: [...run.trail.slice(run.chainFrom)].map(({ state, ...entry }) => entry),
     outputs: outputsOf(lens),
     result: result && lens.sees(false) ? lens.value(result, undefined, Infinity) : undefined,
     error: error && lens.failure(error),
     rejection,
     warning: warnings.length > 0 ? warnings.join('; ') : undefined,
     children:
-      run.children.length > 0
-        ? run.children.map(({ step, run: id }) => ({ step, run_id: id }))
+      run.children.size > 0
+        ? [...run.children].map(({ step, run: id }) => ({ step, run_id: id }))
         : undefined,
     actions: [...(canCancel ? ['cancel' as const] : []), ...(canResume ? ['resume' as const] : [])],
     usage: {

@@ -6,7 +6,14 @@ import {
   splitEvent,
   writeExport,
 } from '@interlock/history';
-import { type Caller, describeRequest, mask, reapply, type Run } from '@interlock/interpreter';
+import {
+  type Caller,
+  describeRequest,
+  mask,
+  oversees,
+  reapply,
+  type Run,
+} from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
 import { log, ServiceError } from '@interlock/service';
 import { redactEvent } from '@interlock/views';
@@ -14,7 +21,6 @@ import { Inject, Injectable } from '@nestjs/common';
 import { isWhole, type Sight, Sights, viewOf } from '../api/sights';
 import { Engine } from '../runs/engine';
 import { readPages } from '../store/read-events';
-import { oversees } from '../store/summaries';
 
 export function checkOversees(caller: Caller, action: string): void {
   if (oversees(caller)) return;
@@ -89,6 +95,6 @@ const requestsShown = (deciding: Run | undefined, final: Run): unknown[] | undef
   deciding?.decision?.requests?.map(describeRequest).map(({ url, body, ...target }) => ({
     ...target,
     // A redacted value may stand in a URL in an escaped form, so the body speaks for it.
-    url: final.secrets.length === 0 ? url : undefined,
+    url: final.secrets.size === 0 ? url : undefined,
     body: new RawJson(mask(final, body)),
   }));

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Call, effectsOf, type Run } from '@interlock/interpreter';
+import { effectsOf, isInFlight, type Run } from '@interlock/interpreter';
 import { type Custody, NO_CUSTODY } from '../store/run-row';
 
 /** A retry further off than this is a deferred job, and holds no memory. */
@@ -11,9 +11,6 @@ export interface Agenda {
   readonly sendAt: number;
   readonly wakeAt: number;
 }
-
-export const isInFlight = (call: Call): boolean =>
-  call.status === 'sent' && call.request.kind !== 'child';
 
 export function agendaOf(run: Run): Agenda {
   let sendAt = Infinity;

@@ -1,8 +1,14 @@
-import { type Call, effectsOf, type Outcome, type Run, sentEvent } from '@interlock/interpreter';
+import {
+  type Call,
+  effectsOf,
+  isInFlight,
+  type Outcome,
+  type Run,
+  sentEvent,
+} from '@interlock/interpreter';
 import { metrics } from '@interlock/service';
 import type { Context } from '@opentelemetry/api';
 import type { Executors, Slot } from '../executors';
-import { isInFlight } from './agenda';
 import type { Draft } from './draft';
 
 /** A reason of our own spares building an error, with its stack, for each abort. */

@@ -122,7 +122,7 @@ function messagesOf(draft: Draft): RunJob[] {
       if (child) messages.push({ kind: 'child_ended', run: run.id, child });
     }
   }
-  if (run.children.length > 0) {
+  if (run.children.size > 0) {
     const told = new Set(stored && childrenToCancel(stored));
     for (const child of childrenToCancel(run)) {
       if (!told.has(child)) messages.push({ kind: 'cancel', run: child });

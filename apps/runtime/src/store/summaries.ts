@@ -1,5 +1,5 @@
 import { RunStatus, type RunSummary } from '@interlock/api';
-import type { Caller } from '@interlock/interpreter';
+import { type Caller, oversees } from '@interlock/interpreter';
 import type { Database } from './database';
 import { membersOf, quoted } from './deciders';
 
@@ -35,9 +35,6 @@ export interface SummaryRow {
 
 const COLUMNS = `id, route_id, route_version, plan_digest, status, state, reason, initiator,
   session_id, parent_id, created_at, updated_at, erased_at, remains`;
-
-export const oversees = ({ roles }: Caller): boolean =>
-  roles.includes('operator') || roles.includes('auditor');
 
 export const summaryOf = (row: SummaryRow): RunSummary => ({
   run_id: row.id,

@@ -1,6 +1,6 @@
 import { Actor } from '@interlock/plan';
 import * as z from 'zod';
-import { Duration, Flag, Text, textField } from '../yaml/fields';
+import { Duration, Flag, Text, textField, valueField } from '../yaml/fields';
 import { Description, Id, Inputs, JsonSchema, Name, Names, OptionalCount } from './terms';
 
 const Target = Text;
@@ -56,7 +56,7 @@ const Stage = TaskStage.extend({
   allow_empty: Flag.optional().describe('A prefetch that finds nothing goes on.'),
   parallel: z.array(TaskStage).min(1).optional(),
   for_each: Text.optional().describe('An expression that gives a list. Each value is `item`.'),
-  concurrency: OptionalCount,
+  concurrency: valueField(z.int().min(1).max(1000)).optional(),
   max_items: OptionalCount,
   branch: z
     .strictObject({ value: Text, cases: z.record(z.string(), Target), default: Target.optional() })

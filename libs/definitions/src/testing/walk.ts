@@ -93,7 +93,7 @@ function* choices(plan, { run, effects }, seen, broken) {
 
 /** Runs that agree on all this have the same future, as far as the witness can tell. */
 function positionOf({ run }, seen) {
-  const undoing = run.undo.map(
+  const undoing = [...run.undo].map(
     ({ request }) =>
       request?.path +
       fieldsOf(request?.body ?? '')

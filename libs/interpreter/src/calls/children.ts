@@ -11,7 +11,7 @@ export const CHILD_REJECTED = 'CHILD_REJECTED';
 
 /** What a child's `started` event takes over from its parent, beside the call's `budget`. */
 export const inheritance = (run: Run, call: Call): { secrets?: string[]; private?: boolean } => ({
-  ...(run.secrets.length > 0 && { secrets: [...new Set(run.secrets)] }),
+  ...(run.secrets.size > 0 && { secrets: [...run.secrets] }),
   ...(call.private && { private: true }),
 });
 
@@ -36,7 +36,7 @@ function noteChild({ run }: Draft, call: Call, id: string, counted?: Usage): voi
   if (!run.step) return;
   run.step = {
     ...run.step,
-    children: { ...run.step.children, [call.index]: { run: id, counted } },
+    children: run.step.children.set(call.index, { run: id, counted }),
   };
 }
 
@@ -44,7 +44,7 @@ export function applyChildStarted(draft: Draft, event: EventOf<'child_started'>)
   const { run } = draft;
   const call = run.calls.find(({ id }) => id === event.call);
   if (call?.status !== 'ready' || call.request.kind !== 'child') return UNCHANGED;
-  if (!call.child) run.children = run.children.concat({ step: call.step, run: event.child });
+  if (!call.child) run.children = run.children.push({ step: call.step, run: event.child });
   if (run.step?.approved) run.approvedWrite = true;
   if (call.request.join) {
     updateCall(draft, call, { status: 'sent', child: event.child });
@@ -67,7 +67,7 @@ export function applyChildEnded(draft: Draft, event: EventOf<'child_ended'>): Ob
   closeCall(draft, call);
 
   // A child that was resumed reports its whole usage again.
-  const before = run.step?.children[call.index]?.counted;
+  const before = run.step?.children.get(call.index)?.counted;
   const total = (key: keyof Usage): number => run.usage[key] + usage[key] - (before?.[key] ?? 0);
   run.usage = {
     steps: total('steps'),

@@ -4,7 +4,7 @@ import { takeModelsChoice } from '../decisions/model-decision';
 import type { EventOf } from '../event';
 import { estimateTokens, promptTokens } from '../limits';
 import type { Outcome } from '../outcome';
-import type { Call, ModelRequest } from '../request';
+import { type Call, isInFlight, isToolRequest, type ModelRequest } from '../request';
 import { repairRequest } from '../requests/model-request';
 import type { Draft, Halt, Unit } from '../run';
 import { learnSecrets, routePaths } from '../secrets';
@@ -30,8 +30,7 @@ const unitOf = ({ run }: Draft, call: Call): Unit | undefined =>
 function learnFromReply(draft: Draft, call: Call, reply: JsonText): void {
   const { workflow } = draft;
   const { request } = call;
-  const own =
-    request.kind === 'http' || request.kind === 'grpc' ? toolOf(workflow, request.tool).redact : [];
+  const own = isToolRequest(request) ? toolOf(workflow, request.tool).redact : [];
   learnSecrets(draft, reply, [...(own ?? []), ...routePaths(workflow, 'outputs', call.step)]);
 }
 
@@ -44,8 +43,8 @@ export function acceptOutput(
 ): string | undefined {
   const { request } = call;
   learnFromReply(draft, call, output);
-  const isTool = request.kind === 'http' || request.kind === 'grpc';
-  const schema = check && isTool ? toolOf(draft.workflow, request.tool).outputSchema : undefined;
+  const schema =
+    check && isToolRequest(request) ? toolOf(draft.workflow, request.tool).outputSchema : undefined;
   const problem = schema && validate(schema, output, 'output');
   if (!problem) succeed(draft, call, readReply(unitOf(draft, call), output));
   return problem;
@@ -161,17 +160,14 @@ export function applyCallEnded(
     learnFromReply(draft, call, result.output);
     if (outcome.exitCode === 0) succeed(draft, call, result);
     else giveUp(draft, call, exitFailure(request.script, outcome));
-  } else if (outcome.kind === 'replied' && (request.kind === 'http' || request.kind === 'grpc')) {
+  } else if (outcome.kind === 'replied' && isToolRequest(request)) {
     takeReply(draft, call, outcome.body);
   } else throw new Error(`a ${request.kind} call cannot have the outcome "${outcome.kind}"`);
   return undefined;
 }
 
-/** Children are rows of their own, so they lose nothing with the worker. */
 export function applyWorkerLost(draft: Draft): Objection {
-  const lost = draft.run.calls.filter(
-    ({ status, request }) => status === 'sent' && request.kind !== 'child',
-  );
+  const lost = draft.run.calls.filter(isInFlight);
   for (const call of lost) closeCall(draft, call);
   for (const call of lost) loseCall(draft, call);
   return lost.length > 0 ? undefined : UNCHANGED;

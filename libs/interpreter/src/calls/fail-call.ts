@@ -3,7 +3,7 @@ import { type Retry, toolOf } from '@interlock/plan';
 import { giveUpDeciding } from '../decisions/model-decision';
 import { limitBefore } from '../limits';
 import type { Failure, Outcome } from '../outcome';
-import type { Call } from '../request';
+import { type Call, isToolRequest } from '../request';
 import { address } from '../requests/tool-request';
 import type { Draft, Halt } from '../run';
 import { stopAtLimit } from '../stop';
@@ -22,8 +22,7 @@ const scriptRetry = ({ how }: FailedOutcome): Retry => ({
 
 function retryOf({ workflow }: Draft, { request }: Call, outcome: FailedOutcome): Retry {
   if (request.kind === 'model') return workflow.model.retry;
-  if (request.kind === 'script' || request.kind === 'child') return scriptRetry(outcome);
-  return toolOf(workflow, request.tool).retry;
+  return isToolRequest(request) ? toolOf(workflow, request.tool).retry : scriptRetry(outcome);
 }
 
 /** Opens another attempt, unless that would break a limit or the run no longer wants it. */
@@ -40,7 +39,7 @@ export function sendAgain(draft: Draft, call: Call, change: Partial<Call>): void
 function askWhatHappened(draft: Draft, subject: Halt): void {
   const { run, workflow } = draft;
   const { step, index, key, request } = subject.call;
-  const isTool = request.kind === 'http' || request.kind === 'grpc';
+  const isTool = isToolRequest(request);
   const reconcile = isTool ? toolOf(workflow, request.tool).reconcile : undefined;
   if (isTool && reconcile !== undefined) {
     const tool = toolOf(workflow, reconcile);

@@ -1,12 +1,12 @@
 import type { Effect } from '@interlock/plan';
 import type { Failure } from '../outcome';
-import type { Call, Request } from '../request';
+import { type Call, isToolRequest, type Request } from '../request';
 import type { Draft, StepFailure } from '../run';
 
 export type CallSpec = Omit<Call, 'id' | 'status' | 'attempt' | 'effect'> & Partial<Call>;
 
 function effectOf(request: Request): Effect {
-  if (request.kind === 'http' || request.kind === 'grpc') return request.effect;
+  if (isToolRequest(request)) return request.effect;
   return request.kind === 'model' ? 'read' : 'write';
 }
 
@@ -15,11 +15,11 @@ export function openCall({ run }: Draft, spec: CallSpec): void {
     attempt: 1,
     effect: effectOf(spec.request),
     ...spec,
-    id: run.callLog.length + 1,
+    id: run.callLog.size + 1,
     status: 'ready',
   };
   const { step, purpose, attempt } = call;
-  run.callLog = run.callLog.concat({ step, purpose, attempt, private: call.private });
+  run.callLog = run.callLog.push({ step, purpose, attempt, private: call.private });
   run.calls = run.calls.concat(call);
 }
 

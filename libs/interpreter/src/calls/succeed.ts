@@ -19,7 +19,7 @@ function rememberUndo(draft: Draft, step: Step, unit: Unit, call: Call, result: 
   const { value, failure } = tryTo(() =>
     toolRequest(draft, toolOf(workflow, compensate.tool), evaluateInputs(compensate.input, scope)),
   );
-  run.undo = run.undo.concat({
+  run.undo = run.undo.push({
     step: unit.name,
     state: run.stateName,
     key: `${call.key}:undo`,
@@ -32,9 +32,9 @@ function rememberUndo(draft: Draft, step: Step, unit: Unit, call: Call, result: 
 /** Takes the newest compensation off the stack. */
 export function finishUndo(draft: Draft, ok: boolean): void {
   const { run } = draft;
-  const undo = run.undo.at(-1);
+  const undo = run.undo.last();
   if (!undo) return;
-  run.undo = run.undo.slice(0, -1);
+  run.undo = run.undo.pop();
   const { step: transition, state } = undo;
   extendTrail(draft, { transition, state, actor: 'deterministic', ok, compensation: true });
 }
@@ -48,7 +48,7 @@ export function succeed(draft: Draft, call: Call, result: UnitResult): void {
   if (call.purpose !== 'task' || !step || !unit) return;
 
   learnSecrets(draft, result.output, routePaths(workflow, 'outputs', unit.name));
-  run.step = { ...step, results: step.results.with(call.index, result) };
+  run.step = { ...step, results: step.results.set(call.index, result) };
   if (call.effect !== 'read') run.wrote = true;
   rememberUndo(draft, step, unit, call, result);
 }

@@ -1,6 +1,6 @@
 import type { Caller } from '../event';
 import type { Run } from '../run';
-import type { Audience } from './decision';
+import { type Audience, audiencesOf, distinct } from './decision';
 
 export const belongsTo = (caller: Caller, { roles, claims, barred }: Audience): boolean =>
   caller.human &&
@@ -8,11 +8,13 @@ export const belongsTo = (caller: Caller, { roles, claims, barred }: Audience): 
   claims.every((claim) => caller.claims.includes(claim)) &&
   !barred.includes(caller.sub);
 
+/** Operators and auditors see every run. */
+export const oversees = ({ roles }: Caller): boolean =>
+  roles.includes('operator') || roles.includes('auditor');
+
 /** Deciders, operators and auditors: those who may see what is private. */
 export const isPrivileged = (run: Run, caller: Caller): boolean =>
-  caller.roles.includes('operator') ||
-  caller.roles.includes('auditor') ||
-  run.audiences.some((audience) => belongsTo(caller, audience));
+  oversees(caller) || run.audiences.some((audience) => belongsTo(caller, audience));
 
 export const canSee = (run: Run, caller: Caller): boolean =>
   caller.sub === run.initiator ||
@@ -29,10 +31,12 @@ export const mayResume = (caller: Caller): boolean =>
 /** The people who can move now. Someone who has approved is waited for no longer. */
 export function awaitedAudiences({ decision }: Run): Audience[] {
   const voted = decision?.votes.map(({ by }) => by) ?? [];
-  const audiences = (decision?.offers ?? [])
-    .flatMap(({ people }) => people ?? [])
-    .map((people) => ({ ...people, barred: [...people.barred, ...voted] }));
-  return [...new Map(audiences.map((people) => [JSON.stringify(people), people])).values()];
+  return distinct(
+    audiencesOf(decision?.offers ?? []).map((people) => ({
+      ...people,
+      barred: [...people.barred, ...voted],
+    })),
+  );
 }
 
 export const awaitsInitiator = (run: Run): boolean =>

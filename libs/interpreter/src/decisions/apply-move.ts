@@ -3,6 +3,7 @@ import { exitsOf, stateOf, toolOf, validate } from '@interlock/plan';
 import { closest, distance } from 'fastest-levenshtein';
 import { wakeAt } from '../effects';
 import type { EventOf } from '../event';
+import { isToolRequest } from '../request';
 import type { Draft } from '../run';
 import { learnSecrets, routePaths } from '../secrets';
 import { type Objection, type Refusal, refuse, UNCHANGED } from '../verdict';
@@ -38,7 +39,7 @@ function confirmationProblem(
   const request = subject?.call.request;
   const output =
     event.move === 'confirm_done' && event.arguments && fieldsOf(event.arguments).get('output');
-  if (!output || (request?.kind !== 'http' && request?.kind !== 'grpc')) return undefined;
+  if (!output || !request || !isToolRequest(request)) return undefined;
   const schema = toolOf(workflow, request.tool).outputSchema;
   const problem = schema && validate(schema, output, 'arguments.output');
   return problem ? refuse('INVALID_ARGUMENTS', problem) : undefined;

@@ -49,3 +49,15 @@ export interface Decision {
   readonly subject?: Halt;
   readonly private: boolean;
 }
+
+export const audiencesOf = (offers: readonly Offer[]): Audience[] =>
+  offers.flatMap(({ people }) => people ?? []);
+
+export const distinct = (audiences: readonly Audience[]): Audience[] => [
+  ...new Map(audiences.map((people) => [JSON.stringify(people), people])).values(),
+];
+
+/** The roles that may make some move of a decision. */
+export const rolesOf = ({ offers }: Decision): string[] => [
+  ...new Set(audiencesOf(offers).flatMap(({ roles }) => roles)),
+];

@@ -6,7 +6,7 @@ import { scopeOf } from '../requests/prepare-units';
 import { toolRequest } from '../requests/tool-request';
 import type { Draft } from '../run';
 import { StepError, tryTo } from '../step-error';
-import type { Audience, Decision } from './decision';
+import { type Audience, audiencesOf, type Decision, distinct, rolesOf } from './decision';
 
 export type DecisionSpec = Pick<Decision, 'reason' | 'offers'> & Partial<Decision>;
 
@@ -41,12 +41,12 @@ export function newDecision({ run, at }: Draft, spec: DecisionSpec, wait?: Wait)
 
 function notify(draft: Draft, decision: Decision, tools: readonly string[]): void {
   const { run, workflow } = draft;
-  const { id, step, deadline, offers } = decision;
+  const { id, step, deadline } = decision;
   const about = Object.entries({
     run_id: run.id,
     decision_id: id,
     stage: step,
-    roles: [...new Set(offers.flatMap(({ people }) => people?.roles ?? []))],
+    roles: rolesOf(decision),
     ...(deadline !== undefined && { deadline: new Date(deadline) }),
   }).map(([name, value]) => [name, writeJson(value)] as const);
 
@@ -66,10 +66,7 @@ export function openDecision(draft: Draft, spec: DecisionSpec, wait?: Wait): voi
   const decision = newDecision(draft, spec, wait);
   run.decision = decision;
   // Operators see every run anyway, but a gate's deciders see this one from now on.
-  const audiences = [...run.audiences, ...decision.offers.flatMap(({ people }) => people ?? [])];
-  run.audiences = [
-    ...new Map(audiences.map((people) => [JSON.stringify(people), people])).values(),
-  ];
+  run.audiences = distinct([...run.audiences, ...audiencesOf(decision.offers)]);
   if (wait?.notify) notify(draft, decision, wait.notify);
 }
 

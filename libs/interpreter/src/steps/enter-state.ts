@@ -7,6 +7,7 @@ import {
   stateOf,
   type Transition,
 } from '@interlock/plan';
+import { List } from 'immutable';
 import { offerChoice } from '../decisions/offer-choice';
 import { isOutOfSteps, stepLimit } from '../limits';
 import { scopeOf } from '../requests/prepare-units';
@@ -28,9 +29,9 @@ export function beginStep(
     phase: 'new',
     args,
     grants,
-    results: [],
+    results: List(),
     next: 0,
-    children: {},
+    children: List(),
   };
 }
 

@@ -20,10 +20,10 @@ function markFailed(draft: Draft): void {
   // What was not counted on its way in is counted now, so that a loop of failures ends too.
   if (!transition || transition.silent) run.usage = { ...run.usage, steps: run.usage.steps + 1 };
 
-  const last = run.trail.at(-1);
+  const last = run.trail.last();
   const isBranch = !transition && stateOf(workflow, run.state).switch !== undefined;
   if (isBranch && last?.ok && last.transition === run.stateName) {
-    run.trail = run.trail.with(-1, { ...last, ok: false });
+    run.trail = run.trail.set(-1, { ...last, ok: false });
   } else {
     const actor = transition?.actor ?? 'deterministic';
     extendTrail(draft, { transition: transition?.step ?? run.stateName, actor, ok: false });

@@ -69,7 +69,7 @@ function publishPack(
 function publish(draft: Draft, step: Step): void {
   const { transition, args } = step;
   const { work } = transition;
-  const results = step.results.flatMap((result) => result ?? []);
+  const results = [...step.results].flatMap((result) => result ?? []);
   if (!work) {
     if (args) setOutput(draft, transition.step, args.json, transition.private);
   } else if (work.kind === 'prefetch') publishPack(draft, step, work, results);
@@ -87,7 +87,7 @@ export function finishStep(draft: Draft, step: Step): void {
   const { failure } = tryTo(() => publish(draft, step));
   if (failure) {
     // Only a prefetch fails here. Its searches are reads, so a retry asks them again.
-    run.step = { ...step, results: [] };
+    run.step = { ...step, results: step.results.clear() };
     return failStep(draft, failureHere(draft, failure));
   }
   if (!silent)

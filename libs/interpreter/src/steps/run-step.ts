@@ -22,8 +22,8 @@ function openStep(draft: Draft, step: Step): void {
   const { failure } = tryTo(() => {
     const units =
       step.units ?? (work ? prepareUnits(draft, step.transition.step, work, step.args) : []);
-    const results = units.map((_, index) => step.results[index]);
-    const unsent = units.filter((_, index) => !results[index]);
+    const results = step.results.setSize(units.length);
+    const unsent = units.filter((_, index) => !results.get(index));
     const mustAsk =
       approval && (!work || unsent.length > 0) && (!grant || grant !== requestDigest(unsent));
     const approved =
@@ -47,7 +47,7 @@ function launch(draft: Draft, step: Step): void {
   const width = transition.work?.kind === 'for_each' ? transition.work.concurrency : units.length;
   let { next } = step;
   for (let unit = units[next]; unit && run.calls.length < width; unit = units[(next += 1)]) {
-    if (step.results[next]) continue;
+    if (step.results.get(next)) continue;
     const { name, request, task } = unit;
     const limit = limitBefore(run, request);
     if (limit) {
@@ -65,7 +65,7 @@ function launch(draft: Draft, step: Step): void {
       request,
       private: run.private || (task?.private ?? transition.private ?? false),
       ...(request.kind === 'child' && {
-        child: step.children[next]?.run,
+        child: step.children.get(next)?.run,
         budget: childBudget(draft, request, request.join ? joined : waiting + 1),
       }),
     });

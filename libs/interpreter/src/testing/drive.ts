@@ -98,7 +98,7 @@ export class Drive {
   }
 
   get chain() {
-    return this.run.trail
+    return [...this.run.trail]
       .slice(this.run.chainFrom)
       .map(
         ({ transition, ok, compensation }) =>

@@ -53,8 +53,8 @@ function otherPath({ past, next, agreed }: Pair): ReplayVerdict | undefined {
     const step = next.decision?.step ?? next.calls[0]?.step ?? next.error?.step ?? next.stateName;
     return { verdict: 'other_path', step, message: `would ${would}, not ${did}` };
   }
-  for (let index = agreed; index < Math.max(past.trail.length, next.trail.length); index += 1) {
-    const [was, is] = [past.trail[index], next.trail[index]];
+  for (let index = agreed; index < Math.max(past.trail.size, next.trail.size); index += 1) {
+    const [was, is] = [past.trail.get(index), next.trail.get(index)];
     const [took, takes] = [was && pathEntry(was), is && pathEntry(is)];
     if (took === takes) continue;
     const message = takes

@@ -51,7 +51,7 @@ export function replayRun(history: History, plan: Plan): ReplayVerdict {
   let run: Run | undefined;
   for (const { event, before, after } of momentsOf(history)) {
     const call = 'call' in event ? before?.calls.find(({ id }) => id === event.call) : undefined;
-    const agreed = before?.trail.length ?? 0;
+    const agreed = before?.trail.size ?? 0;
     let next: Advance;
     if (run && before) {
       const timedOut = afterOwnTimer(candidate.plan, run, before, event);

@@ -1,4 +1,4 @@
-import type { Request } from '@interlock/interpreter';
+import { isToolRequest, type Request } from '@interlock/interpreter';
 import { fieldsOf, type JsonText } from '@interlock/json';
 import { toolOf, type Workflow } from '@interlock/plan';
 import { canonical } from '../difference';
@@ -33,8 +33,7 @@ export function requestChange(
   if (!was || !is || same(was, is)) return undefined;
 
   const [before, after] = [fieldsOf(was), fieldsOf(is)];
-  const isTool = next.kind === 'http' || next.kind === 'grpc';
-  const declared = (isTool ? toolOf(workflow, next.tool).fields : undefined) ?? [];
+  const declared = (isToolRequest(next) ? toolOf(workflow, next.tool).fields : undefined) ?? [];
   const changed = declared.filter((field) => !same(before.get(field), after.get(field)));
   return `would send another ${changed.join(', ') || 'body'}`;
 }
