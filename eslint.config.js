@@ -8,13 +8,14 @@ const TESTS = ['**/*.test.{ts,tsx}', '**/testing/**'];
 
 /** Each pure library, with the workspace libraries that it may import. */
 const PURE = {
+  text: [],
   json: [],
   plan: ['json'],
   api: ['json'],
-  definitions: ['json', 'plan'],
-  interpreter: ['json', 'plan'],
+  definitions: ['text', 'json', 'plan'],
+  interpreter: ['text', 'json', 'plan'],
   views: ['json', 'plan', 'api', 'interpreter'],
-  scenarios: ['json', 'plan', 'definitions', 'interpreter'],
+  scenarios: ['text', 'json', 'plan', 'definitions', 'interpreter'],
 };
 
 const otherProjects = {

@@ -6,7 +6,9 @@ const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
 export default defineConfig({
   plugins: [react()],
-  resolve: { alias: { '@interlock/json': path('../../libs/json/src/index.ts') } },
+  resolve: {
+    alias: [{ find: /^@interlock\/(\w+)$/, replacement: path('../../libs/$1/src/index.ts') }],
+  },
   build: {
     outDir: path('../../dist/console'),
     emptyOutDir: true,

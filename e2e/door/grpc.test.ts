@@ -60,6 +60,7 @@ test('digits and every string survive, out and back', async () => {
   expect([run.goalJson, run.resultJson, run.outputsJson.ask]).toEqual([text, text, text]);
   expect(writeJson(readJson(run.resultJson!))).toBe(text);
   expect((await requester.getGoal(run)).valueJson).toBe(text);
+  expect((await requester.getTimelineEntry({ ...run, seq: 1 })).dataJson).toBe(text);
 });
 
 test("an output past grpc-js's default limit of 4 MiB is read whole", async () => {

@@ -156,7 +156,7 @@ describe('what the front door says about itself', () => {
     const openApi = (await nobody.get('/openapi.json')).json;
     const ajv = new Ajv2020({ strict: false, validateFormats: false });
     const { run_id } = (await api.start('refund', { amount: 5 })).json;
-    const values = { run_id, route_id: 'refund', name: 'check' };
+    const values = { seq: 2, run_id, route_id: 'refund', name: 'check' };
 
     const checked: string[] = [];
     for (const [path, { get }] of Object.entries<any>(openApi.paths)) {

@@ -245,6 +245,12 @@ test('a history of 50 MB pages, and each output can be fetched whole', async () 
   }
   expect(seqs).toEqual(Array.from({ length: 203 }, (_, n) => n + 1));
   expect((await teller.get(run.outputs.step_7.$shortened.url)).json).toEqual(reply);
+
+  const timeline = `/v1/runs/${run.run_id}/timeline`;
+  const { data, seq } = (await teller.get(`${timeline}?page_size=3`)).json.entries[2];
+  expect((await teller.get(data.$shortened.url)).json).toMatchObject({ seq, data: reply });
+  expect((await teller.get(`${timeline}/204`)).json.code).toBe('NOT_FOUND');
+  expect((await teller.get(`${timeline}/0`)).json.code).toBe('INVALID_REQUEST');
 });
 
 test('a slow service fills only its own backlog, and its runs all finish later', async () => {

@@ -1,7 +1,7 @@
 import { RawJson } from '@interlock/json';
 import { v1 } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
-import { DEFAULT_LIMITS } from '@interlock/settings';
+import { Settings } from '@interlock/settings';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { describeRpc } from './grpc/descriptors';
@@ -34,11 +34,14 @@ const overHttp = (operation, parts) =>
     operation,
     layoutOf(operation),
     { params: {}, query: {}, headers: {}, body: '', ...parts },
-    DEFAULT_LIMITS,
+    Settings.parse({}).limits,
   );
 
 const overGrpc = (operation, message) =>
-  parseInput(operation, fromMessage(describeRpc(operation.rpc).input, message, DEFAULT_LIMITS));
+  parseInput(
+    operation,
+    fromMessage(describeRpc(operation.rpc).input, message, Settings.parse({}).limits),
+  );
 
 describe.each(Object.entries(OPERATIONS))('%s', (name, operation) => {
   const key = fc.constantFrom(...Object.keys(operation.request.shape), '__proto__', 'constructor');

@@ -1,9 +1,6 @@
 import { fieldsOf, type JsonText, trustJson } from '@interlock/json';
 import { ServiceError } from '@interlock/service';
 
-export const invalidRequest = (message: string): ServiceError =>
-  new ServiceError('INVALID_REQUEST', message);
-
 /** Set on a refusal that the same call may outlive. */
 export const retryAfterSeconds = ({ code }: ServiceError): number | undefined =>
   code === 'OVERLOADED' || code === 'UNAVAILABLE' ? 1 : undefined;

@@ -85,6 +85,10 @@ export class InterlockClient {
     return this.connection.call(runs.getTimeline, request, { ...options });
   }
 
+  getTimelineEntry(request: v1.GetTimelineEntryRequest, options?: CallOptions): Promise<v1.Event> {
+    return this.connection.call(runs.getTimelineEntry, request, { ...options });
+  }
+
   getOutput(request: v1.GetOutputRequest, options?: CallOptions): Promise<v1.WholeValue> {
     return this.connection.call(runs.getOutput, request, { ...options });
   }

@@ -1,4 +1,5 @@
 import { type Plan, PLAN_FORMAT, type Workflow } from '@interlock/plan';
+import { quoted } from '@interlock/text';
 import { checkChildGoals } from './checks/child-goals';
 import { worstCaseModelCalls } from './checks/model-calls';
 import { checkReferences } from './checks/references';
@@ -8,7 +9,7 @@ import { type ProvedControl, Prover } from './controls/prover';
 import { type Document, ofKind } from './documents/document';
 import { Library } from './documents/library';
 import { problemsOf, type Reading } from './documents/read-documents';
-import { type Place, Problems, quoted } from './problems';
+import { type Place, Problems } from './problems';
 import { Numbering, pinKey, type Published, type RouteVersion } from './publishing/published';
 import type { KnownSettings } from './settings';
 

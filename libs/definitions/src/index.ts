@@ -7,12 +7,11 @@ export { readDocuments, type Reading, readStoredDocument } from './documents/rea
 export { drawingOf } from './drawing/graph';
 export { mermaidOf } from './drawing/mermaid';
 export type { CheckedRoute } from './hydration';
-export { didYouMean, nearest } from './nearest';
 export { formatProblem, type Location, type Problem } from './problems';
 export * from './publishing/publication';
 export type { Pin, Published, PublishedDocument, RouteVersion } from './publishing/published';
-export type { KnownSettings } from './settings';
-export { Count, Duration, Flag, Json, milliseconds, Text } from './yaml/fields';
+export { DEFAULT_LIMITS, type KnownSettings } from './settings';
+export { Count, Duration, durationOf, Flag, Json, milliseconds, Text } from './yaml/fields';
 export { parseShape } from './yaml/parse-shape';
 export { readYaml, type SourceFile, type YamlDocument } from './yaml/read-yaml';
 export { writeYaml } from './yaml/write-yaml';

@@ -1,3 +1,5 @@
+import { printable } from '@interlock/text';
+
 export interface Location {
   readonly file: string;
   readonly line: number;
@@ -82,20 +84,7 @@ export class Problems {
   }
 }
 
-/** Control and invisible characters, which would move a terminal's cursor or hide a typo. */
-const UNPRINTABLE = /(?! )[\p{C}\p{Z}]/gu;
-
-const escaped = (text: string): string =>
-  text.replace(UNPRINTABLE, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
-
-/** A name or value from a file, as it stands in a message. */
-export const quoted = (text: string): string =>
-  `"${escaped(text.length > 100 ? `${text.slice(0, 100)}…` : text)}"`;
-
-export const listed = (texts: readonly string[]): string =>
-  texts.slice(0, 20).map(quoted).join(', ') + (texts.length > 20 ? ', …' : '');
-
 export const formatProblem = ({ file, line, column, severity, code, message }: Problem): string =>
-  escaped(
+  printable(
     `${file}:${line}:${column}: ${code} ${severity === 'error' ? '' : 'warning: '}${message}`,
   );

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { RawJson, trustJson, writeJson } from '@interlock/json';
+import { oneLine } from '@interlock/text';
 import { chainStart, isErased, type Link, linkProblem } from './chain';
 import { DamagedExport, EXPORT_FORMAT, type ExportHeader } from './export-format';
 import { ALGORITHM, type SigningKey } from './signing-key';
@@ -12,10 +13,6 @@ export interface ExportedEvent {
 }
 
 const embed = (json: string): RawJson => new RawJson(trustJson(json));
-
-/** Some readers break lines at these two characters, which JSON allows inside a string. */
-const onOneLine = (json: string): string =>
-  json.replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
 
 function contentOf({ link, redacted }: ExportedEvent): object {
   if (isErased(link)) return { withheld: 'erased' };
@@ -32,7 +29,7 @@ export async function* writeExport(
 ): AsyncGenerator<string> {
   const covered = createHash('sha256');
   const line = (fields: object): string => {
-    const text = onOneLine(writeJson(fields));
+    const text = oneLine(writeJson(fields));
     covered.update(text).update('\n');
     return text;
   };

@@ -1,3 +1,4 @@
+export * from './canonical';
 export * from './check-json';
 export * from './exact-values';
 export * from './json-text';

@@ -30,3 +30,9 @@ export const Tool = z.strictObject({
   redact: z.array(FieldPath).optional(),
 });
 export type Tool = z.infer<typeof Tool>;
+
+export const PLACEHOLDER = /\{([^{}/]+)\}/g;
+
+/** The fields that an HTTP endpoint's `url` takes. */
+export const placeholdersOf = (url: string): string[] =>
+  Array.from(url.matchAll(PLACEHOLDER), ([, name = '']) => name);

@@ -1,24 +1,4 @@
-import {
-  arrayOf,
-  fieldsOf,
-  itemsOf,
-  type JsonText,
-  kindOf,
-  objectOf,
-  quote,
-  textOf,
-} from '@interlock/json';
 import { diffArrays } from 'diff';
-
-/** One spelling for equal values: keys sorted and strings escaped alike. Numbers keep their digits. */
-export function canonical(json: JsonText): JsonText {
-  const kind = kindOf(json);
-  if (kind === 'string') return quote(textOf(json));
-  if (kind === 'array') return arrayOf(itemsOf(json).map(canonical));
-  if (kind !== 'object') return json;
-  const fields = [...fieldsOf(json)].sort(([a], [b]) => (a < b ? -1 : 1));
-  return objectOf(fields.map(([name, value]) => [name, canonical(value)]));
-}
 
 /** The two lists laid over each other, or nothing if they are the same. */
 export function difference(

@@ -1,6 +1,6 @@
 import type { Call, Run } from '@interlock/interpreter';
-import { indentJson, type JsonText } from '@interlock/json';
-import { canonical, difference } from './difference';
+import { canonical, indentJson, type JsonText } from '@interlock/json';
+import { difference } from './difference';
 import { callName, pathEntry, urlOf } from './names';
 import { type Path, ScenarioError } from './problem';
 import type { Expectations, ExpectedRequest } from './scenario';

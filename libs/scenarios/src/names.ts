@@ -1,7 +1,7 @@
 // What a scenario calls the parts of a run.
-import { didYouMean } from '@interlock/definitions';
 import type { Call, Request, TrailEntry } from '@interlock/interpreter';
 import { exitsOf, tasksOf, type Workflow } from '@interlock/plan';
+import { didYouMean } from '@interlock/text';
 import { type Path, ScenarioError } from './problem';
 import type { Scenario } from './scenario';
 

@@ -1,3 +1,4 @@
+import { durationOf } from '@interlock/definitions';
 import { type Call, type Caller, isInFlight, type Outcome, type Run } from '@interlock/interpreter';
 import { checkJson, type JsonText, RawJson } from '@interlock/json';
 import type { Moment } from './history';
@@ -123,8 +124,5 @@ export class Recording {
 /** The whole span of the timer that fired, since no other time passes in a scenario. */
 function timeoutOf({ decision, deadline = Infinity, startedAt }: Run): string {
   const isGate = decision?.deadline !== undefined && decision.deadline <= deadline;
-  const span = isGate ? decision.deadline - decision.openedAt : deadline - startedAt;
-  const units = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
-  const [unit, length] = Object.entries(units).find(([, each]) => span % each === 0) ?? ['ms', 1];
-  return `${span / length}${unit}`;
+  return durationOf(isGate ? decision.deadline - decision.openedAt : deadline - startedAt);
 }

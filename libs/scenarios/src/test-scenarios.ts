@@ -1,7 +1,8 @@
-import { didYouMean, parseShape, readYaml, type SourceFile } from '@interlock/definitions';
+import { parseShape, readYaml, type SourceFile } from '@interlock/definitions';
 import type { Edge } from '@interlock/interpreter';
 import { type JsonText, objectOf } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
+import { didYouMean } from '@interlock/text';
 import { type Coverage, coverageOf } from './coverage';
 import { unmetExpectations } from './expectations';
 import { unknownNames } from './names';

@@ -1,10 +1,10 @@
 export { callSignal, type GrpcCall } from './grpc/call-handlers';
-export type { Draft } from './grpc/definition';
+export type { Sparse } from './grpc/definition';
 export { toStatus } from './grpc/error-wire';
 export type { CallOptions, Peer } from './grpc/peer';
 export { runService, type ServiceProgram } from './run-service';
 export { type PublicGrpcOptions, Service } from './service';
-export { ServiceError } from './service-error';
+export { invalidRequest, ServiceError } from './service-error';
 export { log, type Logger } from './telemetry/log';
 export { type Backlog, countRequest, metrics, reportBacklog } from './telemetry/metrics';
 export { inSpan, type SpanOptions, traceparent } from './telemetry/tracing';

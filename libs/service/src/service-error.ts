@@ -15,3 +15,6 @@ export class ServiceError extends Error {
     this.detailJson = options.detailJson;
   }
 }
+
+export const invalidRequest = (message: string): ServiceError =>
+  new ServiceError('INVALID_REQUEST', message);

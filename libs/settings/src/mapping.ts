@@ -1,13 +1,9 @@
-import { closest, distance } from 'fastest-levenshtein';
+import { didYouMean, quoted } from '@interlock/text';
 import * as z from 'zod';
 import { expecting } from './values';
 
-function unknownKey(key: string, known: string[]): string {
-  const nearest = closest(key, known);
-  return distance(key, nearest) <= Math.max(2, key.length / 3)
-    ? `has no setting "${key}"; did you mean "${nearest}"?`
-    : `has no setting "${key}"; it takes ${known.join(', ')}`;
-}
+const unknownKey = (key: string, known: string[]): string =>
+  `has no setting ${quoted(key)}${didYouMean(key, known)}`;
 
 /** A mapping with fixed keys, which answers a misspelt key with the nearest right one. */
 export const mapping = <Shape extends z.ZodRawShape>(

@@ -142,5 +142,3 @@ export type AuthSettings = z.output<typeof Auth>;
 export type LimitSettings = z.output<typeof Limits>;
 export type FrontDoorSettings = z.output<typeof FrontDoor>;
 export type CallbackSettings = z.output<typeof Callback>;
-
-export const DEFAULT_LIMITS: LimitSettings = Limits.parse({});

@@ -17,6 +17,12 @@ const PREVIEW = 200;
 
 export const timestamp = (at: number): string => new Date(at).toISOString();
 
+interface Framing {
+  /** Where, under the run's URL, the values that are shortened can be had whole. */
+  readonly path?: string;
+  readonly room?: number;
+}
+
 /** One caller's sight of one run. Every piece of users' data in a view passes through it. */
 export class Lens {
   private readonly privileged: boolean;
@@ -24,8 +30,15 @@ export class Lens {
   constructor(
     readonly run: Run,
     readonly caller: Caller,
+    private readonly framing: Framing = {},
   ) {
     this.privileged = isPrivileged(run, caller);
+  }
+
+  /** The same sight, for the values of one event. */
+  onEvent(seq: number, whole = false): Lens {
+    const room = whole ? Infinity : VALUE_ROOM;
+    return new Lens(this.run, this.caller, { path: `timeline/${seq}`, room });
   }
 
   sees(isPrivate: boolean | undefined): boolean {
@@ -36,8 +49,11 @@ export class Lens {
     return maskText(this.run, text);
   }
 
-  /** `path` is where, under the run's URL, the whole value is. */
-  value(json: JsonText, path?: string, room = VALUE_ROOM): RawJson | Shortened {
+  value(
+    json: JsonText,
+    path = this.framing.path,
+    room = this.framing.room ?? VALUE_ROOM,
+  ): RawJson | Shortened {
     const masked = mask(this.run, json);
     if (masked.length <= room) return new RawJson(masked);
     const url = path && `/v1/runs/${this.run.id}/${path}`;

@@ -8,6 +8,8 @@ export interface PageOfEvents {
   /** The last `seq` that the caller has. It is also the page token. */
   readonly after: number;
   readonly limit: number;
+  /** Nothing is shortened. */
+  readonly whole?: boolean;
 }
 
 function entryOf(
@@ -36,7 +38,7 @@ export function viewTimeline(
   plan: Plan,
   events: readonly RunEvent[],
   caller: Caller,
-  { after, limit }: PageOfEvents,
+  { after, limit, whole }: PageOfEvents,
 ): TimelinePage {
   const page: { seq: number; event: RunEvent; call?: Call }[] = [];
   let run: Run | undefined;
@@ -53,7 +55,9 @@ export function viewTimeline(
   const shared = run.rememberedNotes > 0 && (plan.workflow.longTerm?.shared ?? false);
   return {
     path: [...run.trail],
-    entries: page.map(({ seq, event, call }) => entryOf(lens, seq, event, call, shared)),
+    entries: page.map(({ seq, event, call }) =>
+      entryOf(lens.onEvent(seq, whole), seq, event, call, shared),
+    ),
     next_page_token: after + limit < events.length ? String(after + limit) : undefined,
   };
 }

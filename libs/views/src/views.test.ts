@@ -114,6 +114,19 @@ it('a view shortens a large output and says where it is whole', () => {
   expect(JSON.parse(viewOutput(d.run, REQUESTER, 'a'))).toEqual({ text });
 });
 
+it('a long prompt can be had whole, and is still redacted', () => {
+  const goal = { pin: 'pin-4821', text: 'x'.repeat(40_000) };
+  const stages = [{ id: 'a', llm_role: 'synthesis' }];
+  const d = drive({ route: { redact: ['goal.pin'] }, stages }, goal).say();
+  const bodyIn = (page) => viewTimeline(d.plan, d.events, REQUESTER, page).entries[0].request.body;
+  expect(bodyIn({ after: 1, limit: 1 })).toMatchObject({
+    $shortened: { url: '/v1/runs/r/timeline/2' },
+  });
+  const whole = String(bodyIn({ after: 1, limit: 1, whole: true }));
+  expect(whole).toContain(goal.text);
+  expect(whole).not.toContain(goal.pin);
+});
+
 it('a timeline pages, and gives each call the request that it sent', () => {
   const d = drive({ tools: { a: {} }, stages: [{ id: 'a', tool: 'a' }] }, { n: 1 })
     .reply()

@@ -1,11 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import type { Server } from 'node:https';
-import { log, type Service } from '@interlock/service';
+import { invalidRequest, log, type Service } from '@interlock/service';
 import type { TlsFiles } from '@interlock/settings';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
 import { SLICE_MS } from '../operations/await-rest';
-import { invalidRequest } from '../refusals';
 import { sendProblem } from './problem';
 
 /** A request's headers and body must have arrived by then. Its answer may take longer. */

@@ -1,7 +1,6 @@
-import { Service, ServiceError } from '@interlock/service';
+import { invalidRequest, Service, ServiceError } from '@interlock/service';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { invalidRequest } from '../refusals';
 import { sendProblem } from './problem';
 
 /** Turns what the framework refuses before an operation is reached into a problem like any other. */

@@ -1,8 +1,7 @@
 import type { IncomingMessage } from 'node:http';
-import type { ServiceError } from '@interlock/service';
+import { invalidRequest, type ServiceError } from '@interlock/service';
 import type { Place } from '../callers/capacity';
 import { type SizeLimit, tooLarge } from '../operations/limits';
-import { invalidRequest } from '../refusals';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 

@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { invalidRequest } from '@interlock/service';
 import type { LimitSettings } from '@interlock/settings';
 import * as z from 'zod';
 import { required } from '../operations/fields';
 import { admitJson } from '../operations/limits';
 import type { Operation } from '../operations/operation';
 import { type Fields, fieldsFromJson, parseInput, unknownField } from '../operations/parse-input';
-import { invalidRequest } from '../refusals';
 import type { Layout } from './layout';
 
 export interface HttpParts {
@@ -32,7 +32,7 @@ export function readInput(
       ? Number(text)
       : text;
 
-  for (const name of layout.path) fields[name] = params[name];
+  for (const name of layout.path) fields[name] = typed(name, params[name] ?? '');
   for (const [name, text] of Object.entries(query)) {
     if (!layout.query.includes(name)) throw unknownField('query parameter', name, layout.query);
     if (Array.isArray(text)) throw invalidRequest(`The query gives ${name} more than once.`);

@@ -1,5 +1,5 @@
 import { kindOf } from '@interlock/json';
-import { ServiceError } from '@interlock/service';
+import { invalidRequest, ServiceError } from '@interlock/service';
 import type { AuthSettings } from '@interlock/settings';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Issuer } from '../callers/issuer';
@@ -8,7 +8,6 @@ import { exchange } from '../http/exchange';
 import { sendProblem } from '../http/problem';
 import { readBody } from '../http/read-body';
 import { admitJson, goalRequestLimit } from '../operations/limits';
-import { invalidRequest } from '../refusals';
 
 const METADATA_PATH = '/.well-known/oauth-protected-resource/mcp';
 /** A goal lies within `params.arguments` of a message. */

@@ -1,9 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EventPage, EventView, RunView, TimelinePage, UserJson } from '@interlock/api';
+import {
+  EventPage,
+  EventView,
+  RunView,
+  TimelineEntry,
+  TimelinePage,
+  UserJson,
+} from '@interlock/api';
 import { ServiceError } from '@interlock/service';
 import * as z from 'zod';
 import { SAFE } from './backends';
-import { Name, paging, Seq } from './fields';
+import { Count, Name, paging, Seq } from './fields';
 import { streaming, unary } from './operation';
 
 const REOPEN_PAUSE_MS = 100;
@@ -67,6 +74,17 @@ export const getTimeline = unary({
       { caller, runId: run_id, pageSize: page_size, pageToken: page_token },
       SAFE,
     ),
+});
+
+export const getTimelineEntry = unary({
+  summary: 'Read one entry of the timeline, with nothing in it shortened',
+  rpc: 'RunService/GetTimelineEntry',
+  method: 'GET',
+  path: '/v1/runs/{run_id}/timeline/{seq}',
+  request: z.strictObject({ run_id: Name, seq: Count }),
+  reply: TimelineEntry,
+  answer: ({ run_id, seq }, { caller, backends }) =>
+    backends.runtime.getTimelineEntry({ caller, runId: run_id, after: seq - 1 }, SAFE),
 });
 
 export const getOutput = unary({

@@ -1,21 +1,15 @@
-import { fieldsOf, type JsonText, kindOf, NULL, quote, RawJson } from '@interlock/json';
-import type { ServiceError } from '@interlock/service';
-import { closest, distance } from 'fastest-levenshtein';
+import { fieldsOf, type JsonText, kindOf, NULL, RawJson } from '@interlock/json';
+import { invalidRequest, type ServiceError } from '@interlock/service';
+import { didYouMean, quoted } from '@interlock/text';
 import * as z from 'zod';
-import { invalidRequest } from '../refusals';
 import { required, UserObject } from './fields';
 import type { Operation } from './operation';
 
 export type Fields = Record<string, unknown>;
 
 export function unknownField(kind: string, name: string, known: readonly string[]): ServiceError {
-  const shown = name.slice(0, 80);
-  const nearest = known.length > 0 ? closest(shown, known) : undefined;
-  const hint =
-    nearest && distance(shown, nearest) <= 3
-      ? `did you mean "${nearest}"?`
-      : `this call takes ${known.join(', ') || 'none'}.`;
-  return invalidRequest(`Unknown ${kind} ${quote(shown)}; ${hint}`);
+  const hint = didYouMean(name, known) || '; this call takes none';
+  return invalidRequest(`Unknown ${kind} ${quoted(name)}${hint}`);
 }
 
 /** The fields of a JSON object. Users' data stays text, and null leaves an optional field unset. */

@@ -1,15 +1,15 @@
-import type { EventPage, EventView, TimelinePage } from '@interlock/api';
+import type { EventPage, EventView, TimelineEntry, TimelinePage } from '@interlock/api';
 import { isErased, joinEvent, type Link } from '@interlock/history';
 import { type Caller, hasEnded } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
 import type { internal } from '@interlock/proto';
-import { type Draft, ServiceError } from '@interlock/service';
+import { invalidRequest, ServiceError, type Sparse } from '@interlock/service';
 import { viewEvent, viewTimeline } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
 import { Engine } from '../runs/engine';
 import { readEvents } from '../runs/run-reader';
 import { readPage, readPages } from '../store/read-events';
-import { callerOf, invalid, pageSizeOf } from './request-fields';
+import { callerOf, pageSizeOf } from './request-fields';
 import { isWhole, type Sight, Sights, viewOf } from './sights';
 
 const LONG_WAIT_MS = 3_600_000;
@@ -32,7 +32,7 @@ function eventView(sight: Sight, caller: Caller, link: Link): EventView {
 
 function pageOf(request: internal.HistoryRequest): { after: number; limit: number } {
   const { after, pageToken, pageSize } = request;
-  if (!/^\d{0,9}$/.test(pageToken)) throw invalid('page_token is not one that a page gave.');
+  if (!/^\d{0,9}$/.test(pageToken)) throw invalidRequest('page_token is not one that a page gave.');
   return {
     after: pageToken ? Number(pageToken) : Math.max(after, 0),
     limit: pageSizeOf(pageSize, 100, 1000),
@@ -52,21 +52,27 @@ export class Histories {
     return this.page(await this.sights.find(request.runId, caller), caller, request);
   }
 
-  async timeline(request: internal.HistoryRequest): Promise<TimelinePage> {
+  async timeline(request: internal.HistoryRequest, whole = false): Promise<TimelinePage> {
     const caller = callerOf(request);
     const sight = await this.sights.find(request.runId, caller);
     if (isWhole(sight)) {
       const events = await readEvents(this.engine.db, sight.row);
-      return viewTimeline(sight.plan.plan, events, caller, pageOf(request));
+      return viewTimeline(sight.plan.plan, events, caller, { ...pageOf(request), whole });
     }
     const { events, next_page_token } = await this.page(sight, caller, request);
     return { path: [], entries: events, next_page_token };
   }
 
+  async wholeEntry(request: internal.HistoryRequest): Promise<TimelineEntry> {
+    const [entry] = (await this.timeline({ ...request, pageSize: 1 }, true)).entries;
+    if (!entry) throw new ServiceError('NOT_FOUND', 'This run has no such event.');
+    return entry;
+  }
+
   async *watch(
     request: internal.WatchRunRequest,
     signal: AbortSignal,
-  ): AsyncGenerator<Draft<internal.RunUpdate>> {
+  ): AsyncGenerator<Sparse<internal.RunUpdate>> {
     const { db, lookout } = this.engine;
     const caller = callerOf(request);
     let sight = await this.sights.find(request.runId, caller);

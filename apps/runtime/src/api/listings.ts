@@ -1,7 +1,7 @@
 import { type RunList, RunStatus, type RunSummary } from '@interlock/api';
 import { type Caller, legalMoves } from '@interlock/interpreter';
 import type { internal } from '@interlock/proto';
-import { log } from '@interlock/service';
+import { invalidRequest, log } from '@interlock/service';
 import { viewSummary } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
@@ -9,7 +9,7 @@ import { Engine } from '../runs/engine';
 import { isPassing } from '../store/database';
 import { readRows, type RunRow } from '../store/run-row';
 import { listSummaries, summaryOf, type SummaryRow } from '../store/summaries';
-import { callerOf, invalid, isRunId, nameOf, pageSizeOf } from './request-fields';
+import { callerOf, isRunId, nameOf, pageSizeOf } from './request-fields';
 
 /** A decider sees a request whole, so a page of large ones is cut short. */
 const PAGE_BYTES = 16 * 2 ** 20;
@@ -24,9 +24,10 @@ export class Listings {
     const { status, pageToken, awaitingCaller } = request;
     const statuses = RunStatus.options.filter((known) => !status || known === status);
     if (statuses.length === 0) {
-      throw invalid(`status must be one of ${RunStatus.options.join(', ')}.`);
+      throw invalidRequest(`status must be one of ${RunStatus.options.join(', ')}.`);
     }
-    if (pageToken && !isRunId(pageToken)) throw invalid('page_token is not one that a list gave.');
+    if (pageToken && !isRunId(pageToken))
+      throw invalidRequest('page_token is not one that a list gave.');
     const size = pageSizeOf(request.pageSize, 50, 200);
     const found = await listSummaries(this.engine.db, caller, {
       statuses,

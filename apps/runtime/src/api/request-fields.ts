@@ -1,6 +1,6 @@
 import type { Caller } from '@interlock/interpreter';
 import type { internal } from '@interlock/proto';
-import { ServiceError } from '@interlock/service';
+import { invalidRequest, ServiceError } from '@interlock/service';
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -9,13 +9,10 @@ const LONGEST_NAME = 512;
 
 export const isRunId = (id: string): boolean => UUID.test(id);
 
-export const invalid = (message: string): ServiceError =>
-  new ServiceError('INVALID_REQUEST', message);
-
 /** Gives nothing for a field that was left out. */
 export function nameOf(field: string, value: string): string | undefined {
   if (value.length > LONGEST_NAME || value.includes('\0')) {
-    throw invalid(`${field} may have at most ${LONGEST_NAME} characters, none of them NUL.`);
+    throw invalidRequest(`${field} may have at most ${LONGEST_NAME} characters, none of them NUL.`);
   }
   return value || undefined;
 }

@@ -3,7 +3,7 @@ import { ALGORITHM } from '@interlock/history';
 import type { Caller } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
 import type { internal } from '@interlock/proto';
-import { callSignal, type Draft, type GrpcCall, ServiceError } from '@interlock/service';
+import { callSignal, type GrpcCall, ServiceError, type Sparse } from '@interlock/service';
 import { viewGoal, viewOutput } from '@interlock/views';
 import { Controller, Inject } from '@nestjs/common';
 import { GrpcMethod } from '@nestjs/microservices';
@@ -94,7 +94,7 @@ export class RuntimeController {
     request: internal.WatchRunRequest,
     _: Metadata,
     call: GrpcCall,
-  ): AsyncGenerator<Draft<internal.RunUpdate>> {
+  ): AsyncGenerator<Sparse<internal.RunUpdate>> {
     return this.histories.watch(request, callSignal(call));
   }
 
@@ -106,6 +106,11 @@ export class RuntimeController {
   @GrpcMethod(SERVICE)
   async getTimeline(request: internal.HistoryRequest): Promise<internal.RuntimeJson> {
     return { json: writeJson(await this.histories.timeline(request)) };
+  }
+
+  @GrpcMethod(SERVICE)
+  async getTimelineEntry(request: internal.HistoryRequest): Promise<internal.RuntimeJson> {
+    return { json: writeJson(await this.histories.wholeEntry(request)) };
   }
 
   @GrpcMethod(SERVICE)

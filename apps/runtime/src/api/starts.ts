@@ -1,8 +1,8 @@
 import type { Caller } from '@interlock/interpreter';
-import { fieldsOf, itemsOf, type JsonText, kindOf, textOf, trustJson } from '@interlock/json';
+import { isSameJson, type JsonText, trustJson } from '@interlock/json';
 import { claimsToStart } from '@interlock/plan';
 import type { internal } from '@interlock/proto';
-import { ServiceError, traceparent } from '@interlock/service';
+import { invalidRequest, ServiceError, traceparent } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
 import { Draft } from '../runs/draft';
@@ -13,7 +13,7 @@ import { keyOf } from '../store/database';
 import type { StoredPlan } from '../store/plans';
 import { findByStartKey } from '../store/run-row';
 import { ActiveVersions } from './active-versions';
-import { callerOf, invalid, nameOf } from './request-fields';
+import { callerOf, nameOf } from './request-fields';
 
 interface Start {
   readonly caller: Caller;
@@ -35,7 +35,7 @@ export class Starts {
   async start(request: internal.StartRunRequest): Promise<Snapshot> {
     const caller = callerOf(request);
     const route = nameOf('route_id', request.routeId);
-    if (!route) throw invalid('route_id is required.');
+    if (!route) throw invalidRequest('route_id is required.');
     const start: Start = {
       caller,
       route,
@@ -122,27 +122,13 @@ function checkMayStart({ plan }: StoredPlan, { caller, route, version }: Start):
   }
 }
 
+/** A client that builds its request again may order keys and escape strings another way. */
 function isRepeatOf({ run, plan }: Snapshot, { route, version, session, goal }: Start): boolean {
   const { workflow } = plan.plan;
   return (
     workflow.route === route &&
     (version === 0 || version === workflow.version) &&
     run.session === session &&
-    isSameValue(run.goal.json, goal)
-  );
-}
-
-/** A client that builds its request again may order keys and escape strings another way. */
-function isSameValue(one: JsonText, other: JsonText | undefined): boolean {
-  if (one === other) return true;
-  const kind = kindOf(one);
-  if (other === undefined || kindOf(other) !== kind) return false;
-  if (kind === 'string') return textOf(one) === textOf(other);
-  if (kind !== 'array' && kind !== 'object') return false;
-  const partsOf = (json: JsonText): Map<unknown, JsonText> =>
-    kind === 'array' ? new Map(itemsOf(json).entries()) : fieldsOf(json);
-  const [mine, theirs] = [partsOf(one), partsOf(other)];
-  return (
-    mine.size === theirs.size && [...mine].every(([at, part]) => isSameValue(part, theirs.get(at)))
+    isSameJson(run.goal.json, goal)
   );
 }

@@ -2,8 +2,9 @@ import type { ReplayLine, RunStatus } from '@interlock/api';
 import { type Plan, readPlan } from '@interlock/plan';
 import type { internal } from '@interlock/proto';
 import { replayRun } from '@interlock/scenarios';
+import { invalidRequest } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
-import { callerOf, invalid, nameOf } from '../api/request-fields';
+import { callerOf, nameOf } from '../api/request-fields';
 import { Engine } from '../runs/engine';
 import { readEvents } from '../runs/run-reader';
 import { readRows, type RunRow } from '../store/run-row';
@@ -23,10 +24,10 @@ function candidateOf({ planJson, routeId }: internal.ReplayRouteRequest): Plan {
   try {
     plan = readPlan(planJson);
   } catch {
-    throw invalid('plan is not a plan that this release can read.');
+    throw invalidRequest('plan is not a plan that this release can read.');
   }
   const { route } = plan.workflow;
-  if (route !== routeId) throw invalid(`plan is for the route ${route}, not ${routeId}.`);
+  if (route !== routeId) throw invalidRequest(`plan is for the route ${route}, not ${routeId}.`);
   return plan;
 }
 

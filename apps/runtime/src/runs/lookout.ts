@@ -36,6 +36,7 @@ export class Lookout {
   private readonly reading = new Set<string>();
   private readonly releases = new Set<() => void>();
   private isLooking = false;
+  private isLookingAtHeld = false;
   private isClosed = false;
 
   constructor(
@@ -155,10 +156,10 @@ export class Lookout {
     for (const [id, { claim, snapshot }] of this.drivers) {
       if (claim && snapshot && snapshot.at < quietSince) ids.push(id);
     }
-    if (ids.length === 0 || this.reading.has('held')) return;
-    this.reading.add('held');
+    if (ids.length === 0 || this.isLookingAtHeld) return;
+    this.isLookingAtHeld = true;
     const positions = await readPositions(this.db, ids).catch(() => []);
-    this.reading.delete('held');
+    this.isLookingAtHeld = false;
     for (const position of positions) this.drivers.get(position.id)?.compare(position);
   }
 }

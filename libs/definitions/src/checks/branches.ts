@@ -1,7 +1,6 @@
 import type { State } from '@interlock/plan';
+import { didYouMean, listed, quoted } from '@interlock/text';
 import type { Compilation } from '../compile/compilation';
-import { didYouMean } from '../nearest';
-import { listed, quoted } from '../problems';
 
 /** Compares a branch's cases with the only values that it can meet. */
 export function checkBranch(

@@ -1,8 +1,8 @@
 import { childWorkflow, type Plan } from '@interlock/plan';
+import { listed, quoted } from '@interlock/text';
 import { type Compilation, spotOf } from '../compile/compilation';
 import { requiredOf } from '../documents/schemas';
 import { callSitesOf } from '../flow/call-sites';
-import { listed, quoted } from '../problems';
 
 /** A child gets only the fields that are named for it, so one that it requires must be among them. */
 export function checkChildGoals(plan: Plan, { places, problems }: Compilation): void {

@@ -4,13 +4,13 @@ import {
   ExpressionError,
   type FieldPath,
 } from '@interlock/plan';
+import { didYouMean, nearest, quoted } from '@interlock/text';
 import type { Compilation, ExpressionUse, Scope } from '../compile/compilation';
 import { fieldPathOf } from '../documents/field-paths';
 import { Certainties } from '../flow/certainties';
 import { describePath } from '../flow/describe-path';
 import type { Flow } from '../flow/flow';
-import { didYouMean, nearest } from '../nearest';
-import { type Place, quoted } from '../problems';
+import type { Place } from '../problems';
 import { checkBranch } from './branches';
 import { type Output, outputsByName, outputsOf } from './outputs';
 import { follow, type Found, itemShape, type Shape, shapeOf, typesOf } from './shapes';

@@ -1,9 +1,9 @@
 import { type State, tasksOf, toolOf, type Workflow } from '@interlock/plan';
+import { quoted } from '@interlock/text';
 import type { Compilation } from '../compile/compilation';
 import { callSitesOf } from '../flow/call-sites';
 import { describePath } from '../flow/describe-path';
 import type { Flow } from '../flow/flow';
-import { quoted } from '../problems';
 
 /** In prefetch mode, no model is asked and nothing is written until a pack has been made. */
 export function checkPrefetchFirst(workflow: Workflow, flow: Flow, compilation: Compilation): void {

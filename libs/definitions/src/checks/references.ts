@@ -1,8 +1,8 @@
+import { didYouMean, quoted } from '@interlock/text';
 import type { Document } from '../documents/document';
 import { ofKind } from '../documents/document';
 import type { Library } from '../documents/library';
-import { didYouMean } from '../nearest';
-import { type Problems, quoted } from '../problems';
+import type { Problems } from '../problems';
 import type { KnownSettings } from '../settings';
 
 /** Follows what manifests, capabilities and corpora name, whether or not a route uses them yet. */

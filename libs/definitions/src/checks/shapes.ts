@@ -1,8 +1,7 @@
 // What JSON Schemas say for certain about the values that expressions read.
 import type { JsonText } from '@interlock/json';
 import type { FieldPath } from '@interlock/plan';
-import { didYouMean, nearest } from '../nearest';
-import { quoted } from '../problems';
+import { didYouMean, nearest, quoted } from '@interlock/text';
 
 export interface Shape {
   readonly type?: string | readonly string[];

@@ -1,8 +1,9 @@
 // Faults in the shape of the graph.
 import type { State } from '@interlock/plan';
+import { quoted } from '@interlock/text';
 import { type Compilation, spotOf } from '../compile/compilation';
 import type { Flow } from '../flow/flow';
-import { type Place, quoted } from '../problems';
+import type { Place } from '../problems';
 
 const decides = ({ transitions }: State): boolean =>
   transitions.some(({ actor, approval }) => actor !== 'deterministic' || approval);

@@ -1,8 +1,8 @@
 import type { Tool, ToolExecutor, Work } from '@interlock/plan';
+import { didYouMean, quoted } from '@interlock/text';
 import type { Document, Kind } from '../documents/document';
 import type { Library } from '../documents/library';
-import { didYouMean } from '../nearest';
-import { type Place, type Problems, quoted } from '../problems';
+import type { Place, Problems } from '../problems';
 import { capabilityTool, corpusTool } from './tools';
 
 const DEFAULT_BUDGET = 24_000;

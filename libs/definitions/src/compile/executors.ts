@@ -1,10 +1,10 @@
 import { fieldsOf, type JsonText, NULL } from '@interlock/json';
 import type { Executor, Inputs, ModelExecutor, Task } from '@interlock/plan';
+import { didYouMean, quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
 import { propertiesOf, requiredOf } from '../documents/schemas';
 import type { Answer, Step } from '../documents/workflow';
-import { didYouMean } from '../nearest';
-import { type Place, quoted } from '../problems';
+import type { Place } from '../problems';
 import { expression, type StepContext } from './compilation';
 import { systemMessage } from './system-messages';
 

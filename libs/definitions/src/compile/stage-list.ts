@@ -1,7 +1,8 @@
 import { type State, tasksOf } from '@interlock/plan';
+import { quoted } from '@interlock/text';
 import type { Stage } from '../documents/workflow';
 import { Flow } from '../flow/flow';
-import { type Place, quoted } from '../problems';
+import type { Place } from '../problems';
 import type { Compilation, Graph } from './compilation';
 import { needsApproval } from './gates';
 import { addRespond } from './respond';

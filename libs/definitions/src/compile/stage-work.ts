@@ -1,8 +1,8 @@
 // What a stage does, apart from where it leads.
 import type { Executor, Task, Work } from '@interlock/plan';
+import { quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
 import type { Stage, TaskStage } from '../documents/workflow';
-import { quoted } from '../problems';
 import { expression, type StepContext } from './compilation';
 import { compileInputs, compileTask, modelExecutor, toolExecutor } from './executors';
 

@@ -1,7 +1,7 @@
 import type { Approval, OnFailure, State, Transition } from '@interlock/plan';
+import { quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
 import type { Stage } from '../documents/workflow';
-import { quoted } from '../problems';
 import { expression, spotOf, type StepContext } from './compilation';
 import {
   compileApproval,

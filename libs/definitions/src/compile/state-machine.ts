@@ -1,9 +1,8 @@
 import type { State, Wait } from '@interlock/plan';
+import { didYouMean, quoted } from '@interlock/text';
 import type { Document } from '../documents/document';
 import { refuseKeys } from '../documents/keys';
 import type { WrittenState } from '../documents/workflow';
-import { didYouMean } from '../nearest';
-import { quoted } from '../problems';
 import { type Compilation, expression, type Graph, spotOf, type StepContext } from './compilation';
 import { Targets } from './targets';
 import { type CompiledTransition, compileTransition } from './transition';

@@ -1,6 +1,6 @@
 import type { State } from '@interlock/plan';
-import { didYouMean } from '../nearest';
-import { type Place, type Problems, quoted } from '../problems';
+import { didYouMean, quoted } from '@interlock/text';
+import type { Place, Problems } from '../problems';
 
 export const END = 'end';
 export const REJECT = 'reject';

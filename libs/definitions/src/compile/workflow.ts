@@ -1,9 +1,8 @@
 import { exitsOf, type FieldPath, tasksOf, type Workflow } from '@interlock/plan';
+import { didYouMean, quoted } from '@interlock/text';
 import type { Document } from '../documents/document';
 import { FIELD_PATH_HINT, fieldPathOf } from '../documents/field-paths';
 import { refuseKeys } from '../documents/keys';
-import { didYouMean } from '../nearest';
-import { quoted } from '../problems';
 import { DEFAULT_LIMITS } from '../settings';
 import { milliseconds } from '../yaml/fields';
 import type { Compilation, Graph } from './compilation';

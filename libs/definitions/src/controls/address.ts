@@ -1,6 +1,5 @@
-import type { Endpoint } from '@interlock/plan';
+import { type Endpoint, PLACEHOLDER, placeholdersOf } from '@interlock/plan';
 import { endpointOf } from '../compile/tools';
-import { PLACEHOLDER, placeholdersOf } from '../documents/tool-rules';
 import type { CapabilityDocument } from '../documents/tools';
 
 /** What a capability reaches: an endpoint, or a child route. */

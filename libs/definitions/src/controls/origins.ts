@@ -10,8 +10,8 @@ import {
   type Transition,
   type Workflow,
 } from '@interlock/plan';
+import { quoted } from '@interlock/text';
 import type { CallSite } from '../flow/call-sites';
-import { quoted } from '../problems';
 
 /** Stands for every field of a goal. */
 export const WHOLE_GOAL = '*';

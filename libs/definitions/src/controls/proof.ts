@@ -6,12 +6,12 @@ import {
   toolOf,
   type Workflow,
 } from '@interlock/plan';
+import { quoted } from '@interlock/text';
 import { type CallSite, callSitesOf } from '../flow/call-sites';
 import { Certainties } from '../flow/certainties';
 import { describePath } from '../flow/describe-path';
 import type { Edge } from '../flow/edges';
 import { Flow, type Reach } from '../flow/flow';
-import { quoted } from '../problems';
 import { type Address, childAddress, endpointAddress } from './address';
 import type { Control, Controls } from './controls';
 import { Origins } from './origins';

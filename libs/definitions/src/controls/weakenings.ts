@@ -1,9 +1,9 @@
 // The changes that only a control owner may make.
 import type { Effect, Plan } from '@interlock/plan';
+import { listed, quoted } from '@interlock/text';
 import { type Document, ofKind } from '../documents/document';
 import { effectOf } from '../documents/tool-rules';
 import type { CapabilityDocument } from '../documents/tools';
-import { listed, quoted } from '../problems';
 import { type Address, capabilityAddress, endpointAddress, mayMatch } from './address';
 import { controlOf } from './controls';
 

@@ -1,4 +1,5 @@
-import { type Place, type Problems, quoted } from '../problems';
+import { quoted } from '@interlock/text';
+import type { Place, Problems } from '../problems';
 
 /** Refuses each of `keys` that is written, since nothing here would honour it. */
 export function refuseKeys<T extends object>(

@@ -1,5 +1,5 @@
-import { didYouMean } from '../nearest';
-import { type Place, type Problem, type Problems, quoted } from '../problems';
+import { didYouMean, quoted } from '@interlock/text';
+import type { Place, Problem, Problems } from '../problems';
 import { type Document, keyOf, type Kind, ofKind } from './document';
 import type { Reading } from './read-documents';
 

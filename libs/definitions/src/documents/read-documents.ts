@@ -1,6 +1,6 @@
+import { listed, nearest, quoted } from '@interlock/text';
 import type * as z from 'zod';
-import { nearest } from '../nearest';
-import { formatProblem, listed, Place, type Problem, Problems, quoted } from '../problems';
+import { formatProblem, Place, type Problem, Problems } from '../problems';
 import { DEFAULT_LIMITS, type DefinitionLimits } from '../settings';
 import { parseShape } from '../yaml/parse-shape';
 import { readYaml, type SourceFile, type YamlDocument } from '../yaml/read-yaml';

@@ -1,16 +1,12 @@
 // What a capability or a corpus must satisfy by itself, beyond its shape.
-import { didYouMean, nearest } from '../nearest';
-import { type Place, type Problems, quoted } from '../problems';
+import { PLACEHOLDER, placeholdersOf } from '@interlock/plan';
+import { didYouMean, nearest, quoted } from '@interlock/text';
+import type { Place, Problems } from '../problems';
 import type { Document } from './document';
 import { FIELD_PATH_HINT, fieldPathOf } from './field-paths';
 import { refuseKeys } from './keys';
 import { propertiesOf, requiredOf } from './schemas';
 import type { CapabilityDocument, Invoke } from './tools';
-
-export const PLACEHOLDER = /\{([^{}/]+)\}/g;
-
-export const placeholdersOf = (url: string): string[] =>
-  Array.from(url.matchAll(PLACEHOLDER), ([, name = '']) => name);
 
 export const effectOf = ({ effect, invoke }: CapabilityDocument): 'read' | 'idempotent' | 'write' =>
   effect ?? (invoke.method === 'GET' ? 'read' : 'write');

@@ -1,9 +1,10 @@
+import { quoted } from '@interlock/text';
 import { Prover } from '../controls/prover';
 import { planWeakenings, weakenings } from '../controls/weakenings';
 import { type Document, keyOf, ofKind } from '../documents/document';
 import type { Reading } from '../documents/read-documents';
 import { type CheckedRoute, Hydration } from '../hydration';
-import { type Problem, Problems, quoted } from '../problems';
+import { type Problem, Problems } from '../problems';
 import type { KnownSettings } from '../settings';
 import { writeYaml } from '../yaml/write-yaml';
 import { contentDigest } from './content-digest';

@@ -46,6 +46,12 @@ export function milliseconds(duration: string): number {
   return Math.round(Number(amount) * (UNITS[unit] ?? NaN));
 }
 
+/** The `Duration` of that length, in the largest unit that divides it. */
+export function durationOf(ms: number): string {
+  const [unit, length] = Object.entries(UNITS).findLast(([, each]) => ms % each === 0) ?? ['ms', 1];
+  return `${ms / length}${unit}`;
+}
+
 export const durationField = (least: string, most: string): z.ZodType<string> =>
   textField(
     z

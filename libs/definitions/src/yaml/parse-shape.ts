@@ -1,7 +1,7 @@
 import { RawJson } from '@interlock/json';
+import { didYouMean, quoted } from '@interlock/text';
 import type * as z from 'zod';
-import { didYouMean } from '../nearest';
-import { type Path, type Problem, Problems, quoted } from '../problems';
+import { type Path, type Problem, Problems } from '../problems';
 import type { YamlDocument } from './read-yaml';
 
 type Issue = z.core.$ZodIssue;

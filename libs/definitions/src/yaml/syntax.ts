@@ -1,5 +1,5 @@
+import { quoted } from '@interlock/text';
 import { Composer, CST, type Document, Lexer, type LineCounter, Parser } from 'yaml';
-import { quoted } from '../problems';
 import type { DefinitionLimits } from '../settings';
 import { Refusal } from './refusal';
 

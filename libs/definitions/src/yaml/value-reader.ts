@@ -1,6 +1,5 @@
+import { didYouMean, quoted } from '@interlock/text';
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
-import { didYouMean } from '../nearest';
-import { quoted } from '../problems';
 import type { DefinitionLimits } from '../settings';
 import { Refusal } from './refusal';
 import { plainScalar } from './scalars';

@@ -1,6 +1,6 @@
 import { fieldsOf } from '@interlock/json';
 import { exitsOf, stateOf, toolOf, validate } from '@interlock/plan';
-import { closest, distance } from 'fastest-levenshtein';
+import { didYouMean, quoted } from '@interlock/text';
 import { wakeAt } from '../effects';
 import type { EventOf } from '../event';
 import { isToolRequest } from '../request';
@@ -17,16 +17,17 @@ function whyNotOffered({ run, workflow }: Draft, decision: Decision, move: strin
   const isChoice = decision.reason === 'choice' || decision.reason === 'gate';
   const state = stateOf(workflow, run.state);
   const written = workflow.states.flatMap(exitsOf).find(({ name }) => name === move);
-  const shown = JSON.stringify(move.slice(0, 80));
+  const shown = quoted(move);
   if (written?.actor === 'deterministic') {
     return refuse('INVALID_MOVE', `${shown} is deterministic: the runtime takes it by itself`);
   }
   const guard = isChoice && state.transitions.find(({ name }) => name === move)?.guard;
   if (guard) return refuse('INVALID_MOVE', `the guard of ${move} does not hold: \`${guard}\``);
 
-  const names = decision.offers.map((offer) => offer.move);
-  const near = names.length > 0 && move.length < 80 ? closest(move, names) : undefined;
-  const hint = near && distance(move, near) <= 3 ? `; did you mean "${near}"?` : '';
+  const hint = didYouMean(
+    move,
+    decision.offers.map((offer) => offer.move),
+  );
   return refuse('INVALID_MOVE', `there is no move ${shown} here${hint}`);
 }
 

@@ -8,12 +8,13 @@ import {
   writeJson,
 } from '@interlock/json';
 import { stateOf, type Wait } from '@interlock/plan';
+import { oneLine } from '@interlock/text';
 import { openCall } from '../calls/open-call';
 import type { Completion } from '../calls/read-answer';
 import { limitBefore } from '../limits';
 import type { Failure } from '../outcome';
 import type { ModelRequest } from '../request';
-import { chatRequest, oneLine } from '../requests/model-request';
+import { chatRequest } from '../requests/model-request';
 import type { Draft } from '../run';
 import { mask } from '../secrets';
 import { carryOut } from './carry-out';

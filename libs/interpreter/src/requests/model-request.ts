@@ -1,17 +1,12 @@
 import { type JsonText, objectOf, textOf, writeJson } from '@interlock/json';
 import type { ModelExecutor, Scope } from '@interlock/plan';
+import { oneLine } from '@interlock/text';
 import type { ModelRequest } from '../request';
 import type { Draft } from '../run';
 import { mask } from '../secrets';
 import { evaluateInputs } from './tool-request';
 
-/** The breaks that JSON leaves unescaped inside a string. */
-const RARE_BREAKS = /[\u0085\u2028\u2029]/g;
 const ANY_BREAK = /[\n\v\f\r\u0085\u2028\u2029]/;
-
-/** JSON on one line, whatever a reader takes for the end of one. */
-export const oneLine = (json: JsonText): string =>
-  json.replace(RARE_BREAKS, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** A note with a line break stays quoted, so that none of it can pose as an item or a heading. */
 function noteLine(note: JsonText): string {

@@ -7,15 +7,21 @@ import {
   textOf,
   itemsOf,
 } from '@interlock/json';
-import { evaluate, type Inputs, type Scope, type Tool, validate } from '@interlock/plan';
+import {
+  evaluate,
+  type Inputs,
+  PLACEHOLDER,
+  placeholdersOf,
+  type Scope,
+  type Tool,
+  validate,
+} from '@interlock/plan';
 import type { ToolRequest } from '../request';
 import type { Draft } from '../run';
 import { learnSecrets, omit, routePaths } from '../secrets';
 import { StepError } from '../step-error';
 
 export type Fields = readonly (readonly [string, JsonText])[];
-
-const PLACEHOLDER = /\{([^{}]+)\}/g;
 
 export const evaluateInputs = (input: Inputs, scope: Scope): Fields =>
   input.map(([name, source]) => [name, evaluate(source, scope)]);
@@ -85,10 +91,10 @@ export function address(
 /** The goal's fields, then `notes`, then `added`; a later source wins. */
 export function toolRequest(draft: Draft, tool: Tool, added: Fields): ToolRequest {
   const { endpoint, redact = [] } = tool;
-  const inUrl = endpoint.protocol === 'http' ? [...endpoint.url.matchAll(PLACEHOLDER)] : [];
+  const inUrl = endpoint.protocol === 'http' ? placeholdersOf(endpoint.url) : [];
   const fields = goalFields(draft, [
     ...(tool.fields ?? redact.map(([name = '']) => name)),
-    ...inUrl.map(([, name = '']) => name),
+    ...inUrl,
   ]);
   if (tool.fields?.includes('notes') ?? true) fields.set('notes', arrayOf(draft.run.notes));
   for (const [name, json] of added) fields.set(name, json);

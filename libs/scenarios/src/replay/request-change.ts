@@ -1,7 +1,6 @@
 import { isToolRequest, type Request } from '@interlock/interpreter';
-import { fieldsOf, type JsonText } from '@interlock/json';
+import { fieldsOf, isSameJson, type JsonText } from '@interlock/json';
 import { toolOf, type Workflow } from '@interlock/plan';
-import { canonical } from '../difference';
 import { urlOf } from '../names';
 
 function destinationOf(request: Request): string {
@@ -16,9 +15,6 @@ const bodyOf = (request: Request): JsonText | undefined =>
     ? undefined
     : request.body;
 
-const same = (a?: JsonText, b?: JsonText): boolean =>
-  a === b || (a !== undefined && b !== undefined && canonical(a) === canonical(b));
-
 /**
  * How a request to a service, script or child has changed. Only fields that the tool declares are
  * named, because any other name may have come from users' data.
@@ -30,10 +26,10 @@ export function requestChange(
 ): string | undefined {
   if (destinationOf(past) !== destinationOf(next)) return 'would send the request elsewhere';
   const [was, is] = [bodyOf(past), bodyOf(next)];
-  if (!was || !is || same(was, is)) return undefined;
+  if (!was || !is || isSameJson(was, is)) return undefined;
 
   const [before, after] = [fieldsOf(was), fieldsOf(is)];
   const declared = (isToolRequest(next) ? toolOf(workflow, next.tool).fields : undefined) ?? [];
-  const changed = declared.filter((field) => !same(before.get(field), after.get(field)));
+  const changed = declared.filter((field) => !isSameJson(before.get(field), after.get(field)));
   return `would send another ${changed.join(', ') || 'body'}`;
 }

@@ -4,23 +4,23 @@ import { messageTypes } from '@interlock/proto';
 export type Method = ServiceDefinition[string];
 
 /** A message in which any field may be left out. */
-export type Draft<T> = T extends Date | Uint8Array
+export type Sparse<T> = T extends Date | Uint8Array
   ? T
   : T extends readonly (infer Item)[]
-    ? readonly Draft<Item>[]
+    ? readonly Sparse<Item>[]
     : T extends object
-      ? { [Key in keyof T]?: Draft<T[Key]> }
+      ? { [Key in keyof T]?: Sparse<T[Key]> }
       : T;
 
-/** Fills in what a draft leaves out: ts-proto would encode a missing string as "undefined". */
-export function draftEncoder(
+/** Fills in what a sparse message leaves out: ts-proto would encode a missing string as "undefined". */
+export function sparseEncoder(
   method: Method,
   side: 'request' | 'reply',
-): (draft: unknown) => Buffer {
+): (message: unknown) => Buffer {
   const codec = messageTypes[method.path]?.[side];
   if (!codec) throw new Error(`${method.path} is not in libs/proto`);
   const encode = side === 'request' ? method.requestSerialize : method.responseSerialize;
-  return (draft) => encode(codec.fromPartial((draft ?? {}) as never));
+  return (message) => encode(codec.fromPartial((message ?? {}) as never));
 }
 
 export function namesOf({ path }: Method): { service: string; rpc: string } {

@@ -16,7 +16,7 @@ import {
 import { HealthImplementation } from 'grpc-health-check';
 import { ServiceError } from '../service-error';
 import { type Endpoint, streamHandler, unaryHandler } from './call-handlers';
-import { draftEncoder, type Method, namesOf } from './definition';
+import { type Method, namesOf, sparseEncoder } from './definition';
 import { encodeError } from './error-wire';
 
 /** How long connections may linger once every call is answered; a health watch never leaves. */
@@ -106,7 +106,7 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
         return handler(...call).finally(() => this.callsInFlight--);
       },
     };
-    const encode = draftEncoder(method, 'reply');
+    const encode = sparseEncoder(method, 'reply');
     this.serviceNames.add(service);
     this.server.register(
       method.path,

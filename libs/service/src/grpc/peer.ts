@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Metadata, type ServiceDefinition, status, type StatusObject } from '@grpc/grpc-js';
 import { ServiceError } from '../service-error';
-import { type Draft, draftEncoder, type Method } from './definition';
+import { type Method, type Sparse, sparseEncoder } from './definition';
 import { decodeError, fromStatus } from './error-wire';
 import type { PeerChannel } from './peer-channel';
 
@@ -30,7 +30,7 @@ export interface CallOptions {
 /** A promise for each unary RPC and an async iterable for each stream. Failures are ServiceErrors. */
 export type Peer<Definition extends ServiceDefinition> = {
   [Rpc in keyof Definition]: (
-    request: Draft<ReturnType<Definition[Rpc]['requestDeserialize']>>,
+    request: Sparse<ReturnType<Definition[Rpc]['requestDeserialize']>>,
     options?: CallOptions,
   ) => Definition[Rpc]['responseStream'] extends true
     ? AsyncGenerator<ReturnType<Definition[Rpc]['responseDeserialize']>>
@@ -51,10 +51,10 @@ export function peerOn<Definition extends ServiceDefinition>(
   definition: Definition,
 ): Peer<Definition> {
   const calls = Object.entries(definition).map(([key, method]) => {
-    const encode = draftEncoder(method, 'request');
+    const encode = sparseEncoder(method, 'request');
     const send = method.responseStream ? stream : unary;
-    const call = (draft: unknown, options?: CallOptions): unknown =>
-      send({ ...options, channel, method, request: encode(draft), metadata: channel.metadata() });
+    const call = (message: unknown, options?: CallOptions): unknown =>
+      send({ ...options, channel, method, request: encode(message), metadata: channel.metadata() });
     return [key, call];
   });
   return Object.fromEntries(calls) as Peer<Definition>;

@@ -84,7 +84,7 @@ async function probesOf(lab: Lab, stack: DevStack): Promise<Record<string, Probe
     'a reply of 160 MiB': posting(teller, '/v1/runs', { route_id: 'flood', goal: GOAL }),
     'a definition of 40 MiB': applying(`prompt: large\nhost: ${large.text}`),
     '20,000 states': applying(asText(stageList('large', stages))),
-    '10,000 steps': posting(teller, '/v1/runs', {
+    'a for_each over 10,000 items': posting(teller, '/v1/runs', {
       route_id: 'each',
       goal: { ...GOAL, items: Array.from({ length: 10_000 }, () => 0) },
     }),

@@ -1,13 +1,8 @@
 import { dirname, relative, resolve } from 'node:path';
 import type { RouteDetail } from '@interlock/api';
-import {
-  checkDefinitions,
-  didYouMean,
-  drawingOf,
-  isDefinitionFile,
-  mermaidOf,
-} from '@interlock/definitions';
+import { checkDefinitions, drawingOf, isDefinitionFile, mermaidOf } from '@interlock/definitions';
 import { loadSettingNames, type SettingNames } from '@interlock/settings';
+import { didYouMean } from '@interlock/text';
 import { Failure } from '../failure';
 import { counted, err } from '../terminal/print';
 import { printProblem } from '../terminal/problems';

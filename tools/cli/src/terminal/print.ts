@@ -1,4 +1,5 @@
 import { indentJson } from '@interlock/json';
+import { escapeMatches } from '@interlock/text';
 import colours from 'picocolors';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
@@ -19,12 +20,7 @@ export const cyan = styled('cyan');
 /** What could move the cursor, start a line, reorder the text around it or be lost in UTF-8. */
 const UNSAFE = /(?!\t)[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-/** Writes those characters as JSON would, so JSON stays the same JSON. */
-export const harmless = (text: string): string =>
-  text.replace(
-    UNSAFE,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+export const harmless = (text: string): string => escapeMatches(text, UNSAFE);
 
 const textOf = (part: Part): string => (typeof part === 'object' ? part.text : part || '');
 

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { quoted } from './problems';
+import { quoted } from './quoted';
 
 const LONGEST_WORD = 200;
 
@@ -22,10 +22,10 @@ export function nearest(word: string, known: Iterable<string>): string | undefin
   return best;
 }
 
-/** The end of a message about an unknown word: the nearest known one, else a short list of all. */
+/** The end of a message about an unknown word: the one that was likely meant, else all there are. */
 export function didYouMean(word: string, known: Iterable<string>): string {
   const words = [...known];
-  const match = nearest(word, words);
+  const match = nearest(word, words) ?? words.find((known) => known.startsWith(`${word}_`));
   if (match !== undefined) return `; did you mean ${quoted(match)}?`;
   if (words.length === 0 || words.length > 25) return '';
   return `; the choices are ${words.map(quoted).join(', ')}`;

@@ -1,0 +1,3 @@
+export * from './escapes';
+export * from './nearest';
+export * from './quoted';
