@@ -100,6 +100,17 @@ test('a form sends what was filled in, and invents nothing for optional fields',
   });
 });
 
+test('an optional group that is filled in and cleared again is left out', async () => {
+  const page = await openAs(browser, stack, 'Requester');
+  await page.goto('/routes/survey/start');
+  await page.getByLabel('town').fill('Leeds');
+  await page.getByLabel('town').clear();
+  await button(page, 'Edit as JSON').click();
+  expect(JSON.parse(await page.getByLabel('Goal, as JSON').inputValue())).not.toHaveProperty(
+    'address',
+  );
+});
+
 test('a form says what is wrong and sends nothing, yet never stands in the way of a rejection', async () => {
   const run = await start('payment');
   const page = await openRun('Approver A', run);

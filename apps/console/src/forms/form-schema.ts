@@ -52,3 +52,19 @@ function hasField(schema: unknown): boolean {
   if (schema.type === 'array') return hasField(schema.items);
   return ['type', 'enum', 'const', '$ref', 'oneOf', 'anyOf'].some((keyword) => keyword in schema);
 }
+
+/** A group of optional fields that was filled in and cleared again is left out, not sent as `{}`. */
+export function withoutClearedGroups(schema: unknown, data: unknown): unknown {
+  if (Array.isArray(data)) {
+    return data.map((item) => withoutClearedGroups(isRecord(schema) && schema.items, item));
+  }
+  if (!isRecord(data)) return data;
+  const [schemas, required] = [new Map(propertiesOf(schema)), requiredNames(schema)];
+  const isCleared = (value: unknown): boolean =>
+    isRecord(value) && Object.values(value).every((field) => field === undefined);
+  return Object.fromEntries(
+    Object.entries(data)
+      .map(([name, value]) => [name, withoutClearedGroups(schemas.get(name), value)] as const)
+      .filter(([name, value]) => !isCleared(value) || required.includes(name)),
+  );
+}
