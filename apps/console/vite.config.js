@@ -4,8 +4,24 @@ import { defineConfig } from 'vite';
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
+/**
+ * When someone arrives from elsewhere at a page with a Cross-Origin-Opener-Policy, Chromium compiles
+ * its module afresh, however often it has before. It reuses the code of one that was preloaded.
+ */
+const preloadTheScript = {
+  name: 'preload-the-script',
+  transformIndexHtml: (_html, { chunk }) =>
+    chunk && [
+      {
+        tag: 'link',
+        attrs: { rel: 'preload', as: 'script', crossorigin: true, href: `/${chunk.fileName}` },
+        injectTo: 'head-prepend',
+      },
+    ],
+};
+
 export default defineConfig({
-  plugins: [react()],
+  plugins: [react(), preloadTheScript],
   resolve: {
     alias: [{ find: /^@interlock\/(\w+)$/, replacement: path('../../libs/$1/src/index.ts') }],
   },

@@ -1,3 +1,5 @@
+import { Api } from './api/api';
+import { makeFirstRequests } from './shell/first-requests';
 import './theme.css';
 import './ui/ui.css';
 import { StrictMode } from 'react';
@@ -10,12 +12,15 @@ import { SignInFailed } from './sign-in/sign-in-page';
 applyStoredTheme();
 const root = createRoot(document.getElementById('root') ?? document.body);
 
-restoreSignIn().then(
-  (signIn) =>
-    root.render(
-      <StrictMode>
-        <App signIn={signIn} />
-      </StrictMode>,
-    ),
-  (error: Error) => root.render(<SignInFailed error={error} />),
-);
+async function start(): Promise<void> {
+  const signIn = await restoreSignIn();
+  const api = new Api(signIn);
+  if (signIn.token()) await makeFirstRequests(api);
+  root.render(
+    <StrictMode>
+      <App signIn={signIn} api={api} />
+    </StrictMode>,
+  );
+}
+
+start().catch((error: Error) => root.render(<SignInFailed error={error} />));

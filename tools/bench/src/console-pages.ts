@@ -1,9 +1,12 @@
 import { chromium, type Page } from 'playwright-core';
 import which from 'which';
+import { median } from './load';
 
 export interface LoadTime {
   median_ms: number;
   max_ms: number;
+  /** The median with nothing cached, as on someone's first visit after an upgrade. */
+  uncached_ms: number;
 }
 
 interface Options {
@@ -45,9 +48,14 @@ export async function measureConsolePages({
     for (let visit = 0; visit < 3; visit += 1) await loadOnce(page, url, row);
     const times: number[] = [];
     while (times.length < rounds) times.push(Math.round(await loadOnce(page, url, row)));
+    const devTools = await browser.newCDPSession(page);
+    const uncached: number[] = [];
+    while (uncached.length < 3) {
+      await devTools.send('Network.clearBrowserCache');
+      uncached.push(await loadOnce(page, url, row));
+    }
     await page.close();
-    times.sort((a, b) => a - b);
-    return { median_ms: times[Math.floor(rounds / 2)] ?? NaN, max_ms: Math.max(...times) };
+    return { median_ms: median(times), max_ms: Math.max(...times), uncached_ms: median(uncached) };
   }
 
   try {

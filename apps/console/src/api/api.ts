@@ -24,10 +24,15 @@ const unavailable = (detail: string): ApiError => new ApiError({ code: 'UNAVAILA
 
 /** The public HTTP API. Numbers keep their digits in both directions. */
 export class Api {
-  constructor(
-    private readonly signIn: SignIn,
-    private readonly onAnswer: (signedIn: boolean) => void,
-  ) {}
+  private readonly listeners = new Set<(accepted: boolean) => void>();
+
+  constructor(private readonly signIn: SignIn) {}
+
+  /** Says at each answer whether the sign-in was accepted. Returns the way to stop. */
+  onAnswer(listener: (accepted: boolean) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
 
   async get<T>(path: string, query: Query = {}): Promise<T> {
     const reply = await this.send(withQuery(path, query));
@@ -62,7 +67,7 @@ export class Api {
 
     let reply = await attempt();
     if (reply.status === 401 && (await this.signIn.renew?.())) reply = await attempt();
-    if (reply.ok || reply.status === 401) this.onAnswer(reply.ok);
+    if (reply.ok || reply.status === 401) for (const tell of this.listeners) tell(reply.ok);
     if (reply.ok) return reply;
 
     if (!reply.headers.get('content-type')?.startsWith('application/problem+json')) {

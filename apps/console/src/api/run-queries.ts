@@ -1,23 +1,24 @@
 import type { RunList, RunView, TimelinePage } from '@interlock/api';
 import {
   type InfiniteData,
-  type QueryClient,
   useInfiniteQuery,
+  type UseInfiniteQueryOptions,
   type UseInfiniteQueryResult,
   useQuery,
   useQueryClient,
+  type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
 import { useSession } from '../sign-in/session';
 import type { Api } from './api';
+import { FRESH_MS } from './query-cache';
 
 // Pages poll, and only while their tab is in view. A stream for each tab would use up the six
 // connections that a browser gives an HTTP/1.1 host.
 const POLL_MS = { running: 500, resting: 2000, list: 3000 };
 
-/** A list that has only just been fetched is not fetched again when its page appears. */
-const FRESH_MS = 500;
+const PAGE_SIZE = 25;
 
 export type Pages<T> = UseInfiniteQueryResult<InfiniteData<T>>;
 
@@ -28,48 +29,34 @@ const paging = {
   getNextPageParam: (page: { next_page_token?: string }) => page.next_page_token,
 };
 
-const INBOX = ['runs', 'inbox'];
-
-const inboxPage = (api: Api, token: string | undefined): Promise<RunList> =>
-  api.get('/v1/runs', { awaiting: 'me', page_size: 50, page_token: token });
-
-const runsQuery = (
+export const inboxQuery = (
   api: Api,
-  filters: Record<string, string | undefined>,
-): { queryKey: unknown[]; queryFn: () => Promise<RunList> } => ({
-  queryKey: ['runs', filters],
-  queryFn: () => api.get('/v1/runs', { ...filters, page_size: 25 }),
+): UseInfiniteQueryOptions<
+  RunList,
+  Error,
+  InfiniteData<RunList>,
+  string[],
+  string | undefined
+> => ({
+  queryKey: ['runs', 'inbox'],
+  queryFn: ({ pageParam }) =>
+    api.get('/v1/runs', { awaiting: 'me', page_size: PAGE_SIZE, page_token: pageParam }),
+  ...paging,
+  refetchInterval: POLL_MS.list,
+  staleTime: FRESH_MS,
 });
 
-/** Asks for the first page's list while the console is still finding out who has signed in. */
-export function prefetchList(cache: QueryClient, api: Api, filters?: Record<string, string>): void {
-  if (filters) return void cache.prefetchQuery(runsQuery(api, filters));
-  void cache.prefetchInfiniteQuery({
-    queryKey: INBOX,
-    queryFn: ({ pageParam }) => inboxPage(api, pageParam),
-    ...paging,
-  });
-}
+export const runsQuery = (api: Api, filters: Record<string, string>): UseQueryOptions<RunList> => ({
+  queryKey: ['runs', filters],
+  queryFn: () => api.get('/v1/runs', { ...filters, page_size: PAGE_SIZE }),
+  refetchInterval: POLL_MS.list,
+  staleTime: FRESH_MS,
+});
 
-export function useInbox(): Pages<RunList> {
-  const { api } = useSession();
-  return useInfiniteQuery({
-    queryKey: INBOX,
-    queryFn: ({ pageParam }) => inboxPage(api, pageParam),
-    ...paging,
-    refetchInterval: POLL_MS.list,
-    staleTime: FRESH_MS,
-  });
-}
+export const useInbox = (): Pages<RunList> => useInfiniteQuery(inboxQuery(useSession().api));
 
-export function useRuns(filters: Record<string, string | undefined>): UseQueryResult<RunList> {
-  const { api } = useSession();
-  return useQuery({
-    ...runsQuery(api, filters),
-    refetchInterval: POLL_MS.list,
-    staleTime: FRESH_MS,
-  });
-}
+export const useRuns = (filters: Record<string, string>): UseQueryResult<RunList> =>
+  useQuery(runsQuery(useSession().api, filters));
 
 export function useRun(runId: string): UseQueryResult<RunView> {
   const { api } = useSession();

@@ -2,9 +2,7 @@ import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import { useRoutes } from '../api/route-queries';
 import { STATUSES } from '../ui/status-badge';
-
-/** The page's address uses the API's own names. */
-export const FILTERS = ['route_id', 'status', 'session_id'] as const;
+import { FILTERS } from './filters';
 
 export function RunFilters(): ReactNode {
   const [search, setSearch] = useSearchParams();

@@ -1,3 +1,4 @@
+import { filtersOf } from './filters';
 import './runs.css';
 import type { RunSummary } from '@interlock/api';
 import type { ReactNode } from 'react';
@@ -8,7 +9,7 @@ import { runPath, shortId } from '../ui/links';
 import { Empty, Loaded } from '../ui/states';
 import { StatusBadge } from '../ui/status-badge';
 import { Age, Moment } from '../ui/time';
-import { FILTERS, RunFilters } from './run-filters';
+import { RunFilters } from './run-filters';
 
 function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
   return (
@@ -82,9 +83,6 @@ function Pager({ next }: { next: string | undefined }): ReactNode {
     </footer>
   );
 }
-
-export const filtersOf = (search: URLSearchParams): Record<string, string> =>
-  Object.fromEntries([...FILTERS, 'page_token'].map((name) => [name, search.get(name) ?? '']));
 
 export function RunsPage(): ReactNode {
   const [search] = useSearchParams();

@@ -1,54 +1,27 @@
-import { QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useMemo, useState } from 'react';
+import { QueryClientProvider, useQuery } from '@tanstack/react-query';
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { BrowserRouter, Navigate, Route, Routes } from 'react-router';
-import { Api, codeOf } from '../api/api';
-import { prefetchList } from '../api/run-queries';
-import { keepIfSame } from '../api/same-data';
+import { type Api, codeOf } from '../api/api';
+import { queryCache } from '../api/query-cache';
 import { InboxPage } from '../inbox/inbox-page';
 import { RoutePage } from '../routes/route-page';
 import { RoutesPage } from '../routes/routes-page';
 import { RunPage } from '../run/run-page';
-import { filtersOf, RunsPage } from '../runs/runs-page';
-import { type Me, SessionContext } from '../sign-in/session';
+import { RunsPage } from '../runs/runs-page';
+import { meQuery, SessionContext } from '../sign-in/session';
 import type { SignIn } from '../sign-in/sign-in';
 import { SignInFailed, SignInPage } from '../sign-in/sign-in-page';
 import { Empty, Loading } from '../ui/states';
 import { Frame } from './frame';
 
-const cache = new QueryClient({
-  defaultOptions: {
-    queries: {
-      networkMode: 'always',
-      structuralSharing: keepIfSame,
-      refetchInterval: ({ state }) => codeOf(state.error) === 'UNAVAILABLE' && 3000,
-      retry: (failures, error) => failures < 1 && codeOf(error) === 'UNAVAILABLE',
-    },
-    // By default a move made offline would be sent whenever the network came back.
-    mutations: { networkMode: 'always' },
-  },
-});
-
-const meQuery = (api: Api): { queryKey: string[]; queryFn: () => Promise<Me> } => ({
-  queryKey: ['me'],
-  queryFn: () => api.get('/v1/me'),
-});
-
-/** Starts the first requests together, before anything has been drawn. */
-function connect(signIn: SignIn, onAnswer: (signedIn: boolean) => void): Api {
-  const api = new Api(signIn, onAnswer);
-  const { pathname, search } = location;
-  void cache.prefetchQuery(meQuery(api));
-  prefetchList(
-    cache,
-    api,
-    pathname === '/runs' ? filtersOf(new URLSearchParams(search)) : undefined,
-  );
-  return api;
+interface Props {
+  signIn: SignIn;
+  api: Api;
 }
 
-function SignedIn({ signIn }: { signIn: SignIn }): ReactNode {
+function SignedIn({ signIn, api }: Props): ReactNode {
   const [accepted, setAccepted] = useState(true);
-  const api = useMemo(() => connect(signIn, setAccepted), [signIn]);
+  useEffect(() => api.onAnswer(setAccepted), [api]);
   const { data: me, error } = useQuery(meQuery(api));
   const session = useMemo(() => me && { signIn, api, me }, [signIn, api, me]);
 
@@ -76,10 +49,10 @@ function SignedIn({ signIn }: { signIn: SignIn }): ReactNode {
   );
 }
 
-export function App({ signIn }: { signIn: SignIn }): ReactNode {
+export function App({ signIn, api }: Props): ReactNode {
   return (
-    <QueryClientProvider client={cache}>
-      {signIn.token() ? <SignedIn signIn={signIn} /> : <SignInPage signIn={signIn} />}
+    <QueryClientProvider client={queryCache}>
+      {signIn.token() ? <SignedIn signIn={signIn} api={api} /> : <SignInPage signIn={signIn} />}
     </QueryClientProvider>
   );
 }

@@ -1,5 +1,7 @@
+import type { UseQueryOptions } from '@tanstack/react-query';
 import { createContext, use } from 'react';
 import type { Api } from '../api/api';
+import { FRESH_MS } from '../api/query-cache';
 import type { SignIn } from './sign-in';
 
 export interface Me {
@@ -8,6 +10,12 @@ export interface Me {
   roles: string[];
   claims: string[];
 }
+
+export const meQuery = (api: Api): UseQueryOptions<Me> => ({
+  queryKey: ['me'],
+  queryFn: () => api.get('/v1/me'),
+  staleTime: FRESH_MS,
+});
 
 export interface Session {
   readonly signIn: SignIn;

@@ -23,9 +23,13 @@ function useNow(): number {
   return now;
 }
 
+/** The full date is worked out only when someone points at it. */
 function Time({ at, children }: { at: string; children: ReactNode }): ReactNode {
   return (
-    <time dateTime={at} title={FULL.format(new Date(at))}>
+    <time
+      dateTime={at}
+      onPointerEnter={({ currentTarget }) => (currentTarget.title = FULL.format(new Date(at)))}
+    >
       {children}
     </time>
   );

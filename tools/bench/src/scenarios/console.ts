@@ -21,14 +21,15 @@ export const consolePages: Scenario = {
         return median(load.latenciesMs);
       }
       const requests = {
-        inbox: await requestMs(APPROVER, 'awaiting=me&page_size=50'),
+        inbox: await requestMs(APPROVER, 'awaiting=me&page_size=25'),
         list: await requestMs(OPERATOR, 'page_size=25'),
       };
-      const pages = await measureConsolePages({ consoleLink: stack.signInUrl, rounds: 9 });
+      const pages = await measureConsolePages({ consoleLink: stack.signInUrl, rounds: 15 });
       const rows = (['inbox', 'list'] as const).map((page) => ({
         page,
         'median ms': pages[page].median_ms,
         'slowest ms': pages[page].max_ms,
+        'with nothing cached, ms': pages[page].uncached_ms,
         'its API request alone, ms': requests[page],
       }));
       return { rows, targets: rows.map((row) => atMost(`${row.page}, ms`, row['median ms'], 300)) };
