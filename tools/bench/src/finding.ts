@@ -44,6 +44,9 @@ export const shown = (value: string | number | undefined): string =>
     ? value.toLocaleString('en', { maximumFractionDigits: value < 10 ? 2 : value < 100 ? 1 : 0 })
     : (value ?? '');
 
+export const rangeOf = (values: readonly number[]): string =>
+  `${shown(Math.min(...values))} to ${shown(Math.max(...values))}`;
+
 function table(rows: readonly Row[]): string[] {
   const columns = Object.keys(rows[0] ?? {});
   const lines = [columns, ...rows.map((row) => columns.map((column) => shown(row[column])))];

@@ -1,6 +1,6 @@
 import { InterlockClient } from '@interlock/client';
 import type { DevStack } from '@interlock/dev-stack';
-import { atLeast, atMost, type Row, type Scenario, shown } from '../finding';
+import { atLeast, atMost, rangeOf, type Row, type Scenario } from '../finding';
 import { installPeers, Lab, TELLER } from '../lab';
 import { applyLoad, interleave, median, quantile, type Work } from '../load';
 import { GOAL, REFUND_STAGES } from '../routes';
@@ -93,7 +93,7 @@ export const peers: Scenario = {
         rows: results.map(({ name, all, rate, p50 }): Row => ({
           engine: name,
           'runs/s': rate,
-          range: `${shown(Math.min(...all('rate')))} to ${shown(Math.max(...all('rate')))}`,
+          range: rangeOf(all('rate')),
           '× LangGraph': rate / langGraph.rate,
           'p99 ms, 32': median(all('p99')),
           'p50 ms, alone': p50,
