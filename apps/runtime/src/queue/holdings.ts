@@ -51,8 +51,13 @@ export class Holdings {
     this.onRoom();
   }
 
+  /** Only the reserve is left. */
+  get isFull(): boolean {
+    return this.fill(this.total) >= 1;
+  }
+
   hasRoomFor(route: string): boolean {
-    if (this.fill(this.total) < 1) return true;
+    if (!this.isFull) return true;
     return this.total.runs < 2 * this.limit && this.fill(this.routes.get(route)) < RESERVED_SHARE;
   }
 
@@ -67,7 +72,7 @@ export class Holdings {
     const fullRoutes = [...this.routes.keys()].filter((route) => !this.hasRoomFor(route));
     const { limit, total } = this;
     const reserve = Math.min(Math.ceil(limit * RESERVED_SHARE), 2 * limit - total.runs);
-    return { jobs: this.fill(total) < 1 ? limit - total.runs : Math.max(reserve, 0), fullRoutes };
+    return { jobs: this.isFull ? Math.max(reserve, 0) : limit - total.runs, fullRoutes };
   }
 
   private fill({ runs, bytes }: Load = { runs: 0, bytes: 0 }): number {

@@ -27,6 +27,8 @@ export class JobKeeper implements JobSide {
   private stale: Claim[] = [];
   private lastSeen = new Set<Claim>();
   private isShortOfRoom = false;
+  /** There may be jobs that `queued` does not count: messages, timers, or runs that began elsewhere. */
+  private expectsOthers = false;
   private beatAt = -Infinity;
   private steadySince = 0;
   private readonly intake: Intake;
@@ -70,8 +72,9 @@ export class JobKeeper implements JobSide {
   announce({ name, group_id: route }: JobRow): void {
     if (name === CALLBACK_QUEUE) this.callbacks?.poke();
     if (name !== RUN_QUEUE) return;
-    if (route !== undefined) this.count(route, 1);
-    if (route === undefined || this.engine.holdings.hasRoomFor(route)) this.fetcher.poke();
+    if (route === undefined) return this.fetchOthers();
+    this.count(route, 1);
+    if (this.engine.holdings.hasRoomFor(route)) this.fetcher.poke();
   }
 
   discard(claim: Claim): void {
@@ -88,21 +91,32 @@ export class JobKeeper implements JobSide {
     else this.queued.delete(route);
   }
 
+  private fetchOthers(): void {
+    this.expectsOthers = true;
+    this.fetcher.poke();
+  }
+
   private async lookForJobs(): Promise<void> {
     const due = await queuesWithDueJobs(this.engine.db);
-    if (due.includes(RUN_QUEUE) || this.queued.size > 0) this.fetcher.poke();
+    if (due.includes(RUN_QUEUE) || this.queued.size > 0) this.fetchOthers();
     if (due.includes(TIMER_QUEUE)) this.timers.poke();
     if (due.includes(CALLBACK_QUEUE)) this.callbacks?.poke();
   }
 
   private async fetchRuns(): Promise<boolean> {
-    const { jobs: room, fullRoutes } = this.engine.holdings.room();
+    const { holdings } = this.engine;
+    const { jobs: room, fullRoutes } = holdings.room();
     const batchSize = Math.min(room, BATCH);
     this.isShortOfRoom = true;
-    if (batchSize === 0) return false;
+    const { expectsOthers } = this;
+    const hasTakers = [...this.queued.keys()].some((route) => holdings.hasRoomFor(route));
+    // A fetch past the full routes reads their whole backlog, so it needs a reason.
+    if (batchSize === 0 || (holdings.isFull && !expectsOthers && !hasTakers)) return false;
+    this.expectsOthers = false;
     const expected = new Map(this.queued);
     const jobs = await this.boss.fetch<RunJob>(RUN_QUEUE, { batchSize, ignoreGroups: fullRoutes });
     const mayBeMore = jobs.length === batchSize;
+    this.expectsOthers ||= expectsOthers && mayBeMore;
     if (mayBeMore) for (const { groupId } of jobs) this.count(groupId ?? '', -1);
     else {
       this.isShortOfRoom = fullRoutes.length > 0;
@@ -110,7 +124,7 @@ export class JobKeeper implements JobSide {
         if (!fullRoutes.includes(route)) this.count(route, -runs);
     }
     await this.intake.accept(jobs);
-    return mayBeMore || fullRoutes.some((route) => this.engine.holdings.hasRoomFor(route));
+    return mayBeMore || fullRoutes.some((route) => holdings.hasRoomFor(route));
   }
 
   /** A due timer joins the other runs under its own id, so doing this twice does no harm. */
@@ -121,7 +135,7 @@ export class JobKeeper implements JobSide {
       RUN_QUEUE,
       due.map(({ id, data, groupId }) => ({ id, data, group: { id: groupId ?? '' } })),
     );
-    this.fetcher.poke();
+    this.fetchOthers();
     await this.boss.deleteJob(TIMER_QUEUE, due);
     return due.length === BATCH;
   }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { log } from '@interlock/service';
 import type { Database } from '../store/database';
-import { readPositions } from '../store/run-row';
+import { readChanged, readPositions, type RunRow } from '../store/run-row';
 import type { Driver } from './driver';
 import type { RunReader } from './run-reader';
 import type { Snapshot } from './snapshot';
@@ -128,20 +128,21 @@ export class Lookout {
       }
     }
     if (due.size === 0) return;
-    for (const { id, revision, status } of await readPositions(this.db, [...due.keys()])) {
-      const known = due.get(id);
-      if (!known || revision <= known.row.revision) continue;
-      const group = [...(this.waiters.get(id) ?? [])];
-      if (status !== 'running' || group.some(({ restOnly }) => !restOnly)) void this.catchUp(known);
+    const seen = Array.from(due, ([id, { row }]) => ({
+      id,
+      revision: row.revision,
+      restOnly: [...(this.waiters.get(id) ?? [])].every(({ restOnly }) => restOnly),
+    }));
+    for (const row of await readChanged(this.db, seen)) {
+      if (!row.erasedAt) void this.catchUp(row, due.get(row.id));
     }
   }
 
-  private async catchUp(known: Snapshot): Promise<void> {
-    const { id } = known.row;
+  private async catchUp(row: RunRow, known: Snapshot | undefined): Promise<void> {
+    const { id } = row;
     this.reading.add(id);
     try {
-      const snapshot = await this.reader.read(id, known);
-      if (snapshot) this.publish(snapshot);
+      this.publish(await this.reader.fold(row, known));
     } catch (err) {
       log.warn({ err, run_id: id }, 'a run could not be read for those who wait on it');
       await sleep(1000);

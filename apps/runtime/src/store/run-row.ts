@@ -48,12 +48,29 @@ export async function readRows(db: Database, ids: readonly string[]): Promise<Ma
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-export type Position = Pick<RunRow, 'id' | 'revision' | 'job' | 'attempt'> & { status: string };
+/** A run as someone last saw it. With `restOnly`, its progress is of no interest until it rests. */
+export interface Sighting {
+  readonly id: string;
+  readonly revision: number;
+  readonly restOnly: boolean;
+}
+
+// The list of ids is redundant, but it holds every plan to the primary key.
+const READ_CHANGED = `
+  ${ROWS} JOIN unnest($1::uuid[], $2::int[], $3::bool[]) seen(id, known, rest_only) USING (id)
+  WHERE id = ANY($1) AND revision > known AND NOT (rest_only AND status = 'running')`;
+
+export const readChanged = (db: Database, seen: readonly Sighting[]): Promise<RunRow[]> =>
+  db.prepared(READ_CHANGED, [
+    seen.map(({ id }) => id),
+    seen.map(({ revision }) => revision),
+    seen.map(({ restOnly }) => restOnly),
+  ]);
+
+export type Position = Pick<RunRow, 'id' | 'revision' | 'job' | 'attempt'>;
 
 export const readPositions = (db: Database, ids: readonly string[]): Promise<Position[]> =>
-  db.prepared('SELECT id, revision, job, attempt, status FROM runtime.runs WHERE id = ANY($1)', [
-    ids,
-  ]);
+  db.prepared('SELECT id, revision, job, attempt FROM runtime.runs WHERE id = ANY($1)', [ids]);
 
 export async function findByStartKey(db: Database, key: string): Promise<string | undefined> {
   const sql = 'SELECT id FROM runtime.runs WHERE start_key = $1';
