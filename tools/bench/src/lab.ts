@@ -99,6 +99,11 @@ export class Lab {
     return stack;
   }
 
+  /** The settings of a stand-in that answers after this long. */
+  modelTaking(ms: number): object {
+    return { url: `${this.stubs.url}/delay/${ms}`, name: 'stand-in' };
+  }
+
   caller(url: string, token = 'none'): HttpCaller {
     const caller = new HttpCaller(url, token);
     this.afterwards(() => caller.close());

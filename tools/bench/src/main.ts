@@ -3,12 +3,13 @@ import { Argument, Command } from 'commander';
 import { type Finding, formatFinding, type Scenario } from './finding';
 import { check, dev, replay } from './scenarios/commands';
 import { consolePages } from './scenarios/console';
+import { inFlight } from './scenarios/in-flight';
 import { largeStore } from './scenarios/large-store';
 import { forEach, steps } from './scenarios/long-runs';
 import { modelCalls } from './scenarios/model-calls';
 import { oversize } from './scenarios/oversize';
 import { peers } from './scenarios/peers';
-import { inFlight, replicas } from './scenarios/slow-model';
+import { replicas } from './scenarios/replicas';
 import { soak } from './scenarios/soak';
 
 const SCENARIOS: Record<string, Scenario> = {
