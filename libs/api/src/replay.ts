@@ -9,7 +9,7 @@ export const ReplayLine = z.discriminatedUnion('type', [
     verdict: z.enum(['same', 'other_path', 'other_request', 'unrecorded_answer', 'erased']),
     step: z.string().optional().describe('Where it diverges.'),
     message: z.string().optional().describe("What differs. It holds none of users' data."),
-    doubtful: z.array(z.string()).optional().describe('Steps whose prompt changed.'),
+    doubtful: z.array(z.string()).optional().describe('Steps whose prompt or child route changed.'),
   }),
 ]);
 export type ReplayLine = z.infer<typeof ReplayLine>;

@@ -81,7 +81,7 @@ export function printTally({
   for (const { step, runs: count } of doubtful) {
     out.line(
       yellow('doubtful:'),
-      `the prompt of ${step} changed, so the model might answer otherwise in ${counted(count, 'run')}`,
+      `the prompt or the child route of ${step} changed, so its answer might differ in ${counted(count, 'run')}`,
     );
   }
   if (erased > 0) out.line(dim(`${counted(erased, 'erased run')} could not be replayed.`));
