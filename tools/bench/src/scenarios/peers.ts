@@ -6,7 +6,9 @@ import { applyLoad, interleave, median, quantile, type Work } from '../load';
 import { GOAL, REFUND_STAGES } from '../routes';
 import { cpuMs, memoryMb, pidsOf } from '../usage';
 
-const ROUNDS = 5;
+const ROUNDS = 9;
+/** V8 is still optimising a process after 2,000 runs. */
+const WARM_UP_RUNS = 5000;
 const AT_ONCE = 32;
 const PEERS = { LangGraph: 'langgraph', DBOS: 'dbos', floor: 'floor' };
 
@@ -77,7 +79,7 @@ export const peers: Scenario = {
       const stack = await lab.stack();
       const contestants = await contestantsIn(lab, stack);
       for (const { run } of contestants)
-        await applyLoad(run, { atOnce: AT_ONCE, runs: 2000 * scale });
+        await applyLoad(run, { atOnce: AT_ONCE, runs: WARM_UP_RUNS * scale });
       const samples = await interleave(contestants, ROUNDS, (each) =>
         round(lab, stack, each, scale),
       );
