@@ -3,9 +3,9 @@ import { Inject, Injectable } from '@nestjs/common';
 import pg from 'pg';
 
 /** How long a runtime may reuse an answer. The hydrator outwaits it before it reports a change. */
-export const ACTIVE_VALID_MS = 50;
+export const ACTIVE_VALID_MS = 200;
 
-/** Every start waits for this answer, so it is one prepared statement and no query builder. */
+/** Starts wait for this answer, so it is one prepared statement and no query builder. */
 @Injectable()
 export class ActiveVersions {
   constructor(@Inject(pg.Pool) private readonly pool: pg.Pool) {}

@@ -7,6 +7,15 @@ type Hydrator = Peer<typeof internal.HydratorServiceService>;
 
 const CALL = { safe: true, timeoutMs: 5000 };
 
+/** A lease in use is renewed this long before it ends, so that steady traffic never waits for one. */
+const RENEW_MS = 40;
+
+interface Lease {
+  readonly active: internal.ActiveVersion;
+  readonly until: number;
+  isRenewing?: boolean;
+}
+
 interface Question {
   readonly routes: Set<string>;
   readonly answer: Promise<readonly internal.ActiveVersion[]>;
@@ -18,7 +27,7 @@ interface Question {
  * starts that arrive while one call is out share the next.
  */
 export class ActiveVersions {
-  private readonly leases = new Map<string, { active: internal.ActiveVersion; until: number }>();
+  private readonly leases = new Map<string, Lease>();
   private next?: Question;
   private asking: Promise<unknown> = Promise.resolve();
 
@@ -30,14 +39,23 @@ export class ActiveVersions {
 
   /** A caller who expects a version may have seen it before its `apply` finished. */
   async planOf(routeId: string, expected: number): Promise<StoredPlan> {
-    const lease = this.leases.get(routeId);
-    const holds =
-      lease && performance.now() < lease.until && [0, lease.active.version].includes(expected);
-    const { planDigest, version } = holds ? lease.active : await this.ask(routeId);
+    const { planDigest, version } = this.leased(routeId, expected) ?? (await this.ask(routeId));
     return this.plans.get(planDigest, async () => {
       const { planJson } = await this.hydrator.getPlan({ routeId, version }, CALL);
       return planJson;
     });
+  }
+
+  private leased(routeId: string, expected: number): internal.ActiveVersion | undefined {
+    const lease = this.leases.get(routeId);
+    const left = (lease?.until ?? 0) - performance.now();
+    if (!lease || left <= 0 || ![0, lease.active.version].includes(expected)) return undefined;
+    if (left < RENEW_MS && !lease.isRenewing) {
+      lease.isRenewing = true;
+      // If this fails the lease runs out, and the next start meets the failure itself.
+      this.ask(routeId).catch(() => undefined);
+    }
+    return lease.active;
   }
 
   private async ask(routeId: string): Promise<internal.ActiveVersion> {

@@ -6,7 +6,7 @@ import { applyLoad, interleave, median, quantile, type Work } from '../load';
 import { GOAL, REFUND_STAGES } from '../routes';
 import { cpuMs, memoryMb, pidsOf } from '../usage';
 
-const ROUNDS = 9;
+const ROUNDS = 7;
 /** V8 is still optimising a process after 2,000 runs. */
 const WARM_UP_RUNS = 5000;
 const AT_ONCE = 32;
@@ -56,6 +56,8 @@ async function round(
   scale: number,
 ): Promise<Sample> {
   const database = pidsOf(stack.postgres);
+  // A process that has been idle through the others' turns is slow at first.
+  await applyLoad(run, { atOnce: AT_ONCE, seconds: 2 * scale });
   await lab.seen();
   const [ownBefore, databaseBefore] = [cpuMs(pids), cpuMs(database)];
   const busy = await applyLoad(run, { atOnce: AT_ONCE, seconds: 4 * scale });
