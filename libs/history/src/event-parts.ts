@@ -33,7 +33,8 @@ export interface EventParts {
 export function splitEvent(event: RunEvent): EventParts {
   const facts: Record<string, unknown> = {};
   let payload: Record<string, unknown> | undefined;
-  for (const [name, value] of Object.entries(event)) {
+  for (const name of Object.keys(event) as (keyof RunEvent)[]) {
+    const value: unknown = event[name];
     if (FACTS.has(name)) facts[name] = value;
     else if (value !== undefined) (payload ??= {})[name] = value;
   }

@@ -24,6 +24,8 @@ export interface Advanced {
 
 export type Advance = Advanced | Refusal | typeof UNCHANGED;
 
+type Complete<T> = T & Record<keyof T, unknown>;
+
 function advanced(draft: Draft): Advanced {
   settle(draft);
   return { kind: 'advanced', run: draft.run, effects: effectsOf(draft.run), edges: draft.edges };
@@ -37,7 +39,8 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
 
   const limits = tighter(workflow.limits, event.budget);
   const stateName = stateOf(workflow, workflow.initial).name;
-  const run: Run = {
+  // Every field is there from the start, which keeps the copy that each event makes a fast one.
+  const run: Complete<Run> = {
     id: event.run,
     initiator: event.initiator,
     goal: new JsonNode(goal),
@@ -53,11 +56,17 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
     state: workflow.initial,
     stateName,
     arrival: { stage: stateName, message: `${stateName} declined` },
+    step: undefined,
     visits: 0,
+    grant: undefined,
     calls: [],
     callLog: List(),
     halts: [],
     undo: List(),
+    stop: undefined,
+    decision: undefined,
+    deliberation: undefined,
+    parked: undefined,
     decisions: 0,
     moves: [],
     audiences: [],
@@ -66,6 +75,7 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
     notes: [],
     rememberedNotes: 0,
     queries: new Map(),
+    answer: undefined,
     secrets: ImmutableSet(event.secrets),
     trail: List(),
     chainFrom: 0,
@@ -74,6 +84,9 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
     granted: { modelCalls: 0, tokens: 0 },
     wrote: false,
     approvedWrite: false,
+    result: undefined,
+    error: undefined,
+    rejection: undefined,
     warnings: [],
   };
   const draft = { plan, workflow, run, at, edges: [] };

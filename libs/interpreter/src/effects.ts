@@ -50,8 +50,9 @@ function effectsOfCall({ stop }: Run, open: Call): RunEffect[] {
 export function effectsOf(run: Run): RunEffect[] {
   if (run.parked) return [];
   const at = wakeAt(run);
-  const effects = run.calls.flatMap((call) => effectsOfCall(run, call));
-  return at === undefined ? effects : [{ kind: 'wake', at }, ...effects];
+  const effects: RunEffect[] = at === undefined ? [] : [{ kind: 'wake', at }];
+  for (const call of run.calls) effects.push(...effectsOfCall(run, call));
+  return effects;
 }
 
 export function sentEvent(

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import 'reflect-metadata';
 import {
   readDatabaseUrl,
@@ -27,6 +28,8 @@ export interface ServiceProgram {
 
 /** The whole life of a service's process, from its settings to its exit code. */
 export async function runService(program: ServiceProgram): Promise<void> {
+  // A service has about one core, on which helper threads cost a short collection more than they save.
+  setFlagsFromString('--no-parallel-scavenge');
   log.setBindings({ service: program.name });
   process.on('uncaughtException', (err) => {
     log.fatal({ err }, 'stopped by an unexpected error');

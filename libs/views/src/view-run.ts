@@ -64,8 +64,7 @@ export function viewRun(planned: PlannedRun, caller: Caller): RunView {
   const lens = new Lens(run, caller);
   const canCancel = !hasEnded(run) && !run.stop && mayCancel(run, caller);
   const canResume = mayResume(caller) && !resumeProblem(run);
-  return {
-    ...summarise(planned, lens),
+  const details: Omit<RunView, keyof RunSummary> = {
     goal: lens.sees(false) ? lens.value(run.goal.json, 'goal') : undefined,
     chain: [...run.trail.slice(run.chainFrom)].map(({ state, ...entry }) => entry),
     outputs: outputsOf(lens),
@@ -84,6 +83,7 @@ export function viewRun(planned: PlannedRun, caller: Caller): RunView {
       output_tokens: usage.outputTokens,
     },
   };
+  return Object.assign(summarise(planned, lens), details);
 }
 
 /** A whole output. Undefined if there is none that this caller may see. */

@@ -39,7 +39,7 @@ export const startRun = unary({
       idempotencyKey: input.idempotency_key ?? randomUUID(),
     };
     return awaitRest(call, input.wait ?? DEFAULT_WAIT_SECONDS, (waitMs) =>
-      call.backends.runtime.startRun({ ...request, waitMs }, SAFE),
+      call.backends.runtime.startRun({ waitMs, ...request }, SAFE),
     );
   },
 });
@@ -114,7 +114,7 @@ export const submitMove = unary({
       commentJson: input.comment && quote(input.comment),
     };
     return awaitRest(call, input.wait ?? DEFAULT_WAIT_SECONDS, (waitMs) =>
-      call.backends.runtime.submitMove({ ...request, waitMs }, SAFE),
+      call.backends.runtime.submitMove({ waitMs, ...request }, SAFE),
     );
   },
 });

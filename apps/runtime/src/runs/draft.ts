@@ -43,12 +43,12 @@ export class Draft {
   }
 
   static begin(plan: StoredPlan, fields: EventOf<'started'>, birth: Birth): Draft {
-    const started = { ...fields, memories: birth.memories.length || undefined };
+    const started = { memories: birth.memories.length || undefined, ...fields };
     const result = start(plan.plan, started);
     if (result.kind === 'refused') throw new ServiceError(result.code, result.message);
     const row: RunRow = {
-      ...NO_CUSTODY,
       id: started.run,
+      ...NO_CUSTODY,
       planDigest: plan.digest,
       parentId: started.parent ?? null,
       firstTurn: birth.session?.firstTurn ?? null,
@@ -62,7 +62,7 @@ export class Draft {
       erasedBy: null,
     };
     const draft = new Draft({ row, plan, run: result.run, bytes: 0, at: started.at }, started.at);
-    draft.birth = { ...birth, started };
+    draft.birth = { started, ...birth };
     draft.record(started);
     for (const { from, notes } of birth.memories) {
       draft.apply({ type: 'remembered', at: started.at, from, notes });

@@ -27,6 +27,8 @@ export class OpenCalls {
   private readonly queueing = new Map<number, AbortController>();
   private readonly slots = new Map<number, Slot>();
   private readonly flying = new Map<number, AbortController>();
+  /** A signal is dear to make, so one that never aborted serves the next call too. */
+  private spare?: AbortController;
   /** Kept until a commit with them has landed, so a lost race never drops one. */
   private readonly ended = new Map<number, Outcome>();
 
@@ -109,7 +111,8 @@ export class OpenCalls {
   }
 
   private async perform(call: Call, slot: Slot): Promise<void> {
-    const abort = new AbortController();
+    const abort = this.spare ?? new AbortController();
+    this.spare = undefined;
     this.slots.delete(call.id);
     this.flying.set(call.id, abort);
     const { runId, trace } = this.owner;
@@ -118,6 +121,7 @@ export class OpenCalls {
     const outcome = await slot.perform(call, { runId, trace, isHeld, signal: abort.signal });
     measure(call, outcome, performance.now() - began);
     this.flying.delete(call.id);
+    if (!abort.signal.aborted) this.spare = abort;
     this.ended.set(call.id, outcome);
     this.owner.wake();
   }

@@ -87,8 +87,8 @@ function addRow(
     return;
   }
   write.inserts.push({
-    ...state,
     route_id: route,
+    ...state,
     route_version: base.plan.plan.workflow.version,
     plan_digest: row.planDigest,
     initiator: run.initiator,

@@ -6,6 +6,8 @@ import type { Write } from './write';
 
 const GROUP_BYTES = 2 ** 20;
 const STATEMENTS_AT_ONCE = 3;
+/** So many waiting writes leave beside the statement in flight, or the runs would move in lockstep. */
+const WRITES_FOR_A_SECOND_STATEMENT = 6;
 const RETRY_MS = 200;
 
 const WAS_STORED = `
@@ -44,11 +46,15 @@ export class Committer {
       const { bytes } = write;
       this.queue.push({ write, bytes, resolve, reject });
       this.queuedBytes += bytes;
-      const isBacklogged = this.queuedBytes > GROUP_BYTES && this.senders < STATEMENTS_AT_ONCE;
-      if (this.senders > 0 && !isBacklogged) return;
+      if (this.senders >= this.sendersWanted) return;
       this.senders += 1;
       setImmediate(() => void this.sendNext());
     });
+  }
+
+  private get sendersWanted(): number {
+    if (this.queuedBytes > GROUP_BYTES) return STATEMENTS_AT_ONCE;
+    return this.queue.length >= WRITES_FOR_A_SECOND_STATEMENT ? 2 : 1;
   }
 
   private async sendNext(): Promise<void> {

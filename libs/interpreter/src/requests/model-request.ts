@@ -37,7 +37,7 @@ export function modelRequest(draft: Draft, executor: ModelExecutor, scope: Scope
     system,
     notes.length > 0 ? lines.concat('prior stage outputs:', notes) : lines,
   );
-  return { ...request, answerSchema: labels ? labelSchema(labels) : outputSchema };
+  return { answerSchema: labels ? labelSchema(labels) : outputSchema, ...request };
 }
 
 const labelSchema = (labels: readonly string[]): JsonText =>

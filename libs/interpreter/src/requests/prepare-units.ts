@@ -28,6 +28,7 @@ export const scopeOf = ({ goal, outputs }: Run, args?: JsonNode): Scope => ({
   goal,
   outputs,
   args,
+  item: undefined,
 });
 
 function childRequest(draft: Draft, executor: ChildExecutor, scope: Scope): ChildRequest {

@@ -29,6 +29,8 @@ export function beginStep(
     phase: 'new',
     args,
     grants,
+    units: undefined,
+    approved: undefined,
     results: List(),
     next: 0,
     children: List(),

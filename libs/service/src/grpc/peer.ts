@@ -54,7 +54,7 @@ export function peerOn<Definition extends ServiceDefinition>(
     const encode = sparseEncoder(method, 'request');
     const send = method.responseStream ? stream : unary;
     const call = (message: unknown, options?: CallOptions): unknown =>
-      send({ ...options, channel, method, request: encode(message), metadata: channel.metadata() });
+      send({ channel, method, request: encode(message), metadata: channel.metadata(), ...options });
     return [key, call];
   });
   return Object.fromEntries(calls) as Peer<Definition>;
