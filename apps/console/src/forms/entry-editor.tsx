@@ -4,7 +4,7 @@ import type Form from '@rjsf/core/lib/components/Form.js';
 import { lazy, type ReactNode, type Ref, useImperativeHandle, useRef, useState } from 'react';
 import { Contained } from '../ui/contained';
 import { blankEntry, type Entry, jsonOf, switched } from './entry';
-import { fitsFields, propertiesOf, requiredNames } from './form-schema';
+import { fitsFields, propertiesOf, requiredNames, withoutClearedGroups } from './form-schema';
 
 const SchemaFields = lazy(() => import('./schema-fields'));
 
@@ -53,7 +53,8 @@ export function EntryEditor({ label, schema, onChange, ref, ...props }: Props): 
     }
   }
   // The form's own data holds the schema's defaults, even before anything is typed.
-  const shown = (): Entry => (form.current ? { fields: form.current.state.formData } : entry);
+  const shown = (): Entry =>
+    form.current ? { fields: withoutClearedGroups(schema, form.current.state.formData) } : entry;
 
   useImperativeHandle(ref, () => ({
     read: () =>

@@ -57,3 +57,10 @@ test('rounding never makes the form refuse a number that the schema allows', () 
   const schema = readJson('{"type":"integer","exclusiveMinimum":9007199254740992}');
   expect(problems(schema, typedNumber('9007199254740993'))).toEqual({});
 });
+
+test('a cleared group asks for its required fields only if it is required itself', () => {
+  const properties = { address: { type: 'object', required: ['town'] } };
+  const cleared = { address: { town: undefined } };
+  expect(problems({ properties }, cleared)).toEqual({});
+  expect(problems({ properties, required: ['address'] }, cleared)).toHaveProperty('address.town');
+});

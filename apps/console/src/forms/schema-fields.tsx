@@ -3,7 +3,7 @@ import Form from '@rjsf/core/lib/components/Form.js';
 import type { FieldProps, IconButtonProps, TemplatesType } from '@rjsf/utils';
 import { ArrowDown, ArrowUp, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, type Ref, useId, useMemo } from 'react';
-import { formSchema, withoutClearedGroups } from './form-schema';
+import { formSchema } from './form-schema';
 import { digitsOf, typedNumber } from './typed-numbers';
 import { validator } from './validator';
 
@@ -61,7 +61,7 @@ export default function SchemaFields({ schema, data, onChange, ref }: Props): Re
       idPrefix={useId()}
       schema={useMemo(() => formSchema(schema), [schema])}
       formData={data}
-      onChange={({ formData }) => onChange(withoutClearedGroups(schema, formData))}
+      onChange={({ formData }) => onChange(formData)}
       validator={validator}
       fields={FIELDS}
       templates={TEMPLATES}

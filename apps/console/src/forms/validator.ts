@@ -1,5 +1,6 @@
 import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
 import { ErrorSchemaBuilder, type RJSFSchema, type ValidatorType } from '@rjsf/utils';
+import { withoutClearedGroups } from './form-schema';
 import { withNumbers } from './typed-numbers';
 
 const UNSAID = new Set([
@@ -44,7 +45,7 @@ function fieldError({ keyword, instanceLocation, error }: OutputUnit): {
 export const validator: ValidatorType = {
   validateFormData(data, schema) {
     const byField = new ErrorSchemaBuilder();
-    const errors = faults(schema, data)
+    const errors = faults(schema, withoutClearedGroups(schema, data))
       .map(fieldError)
       .map(({ names, message }) => {
         byField.addErrors(message, names);
