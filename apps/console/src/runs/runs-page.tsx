@@ -8,7 +8,7 @@ import { Text } from '../data/value';
 import { runPath, shortId } from '../ui/links';
 import { Empty, Loaded } from '../ui/states';
 import { StatusBadge } from '../ui/status-badge';
-import { Age, Moment } from '../ui/time';
+import { Age } from '../ui/time';
 import { RunFilters } from './run-filters';
 
 function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
@@ -43,7 +43,7 @@ function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
               <Text>{run.initiator}</Text>
             </td>
             <td className="wide-only muted">
-              <Moment at={run.created_at} />
+              <Age at={run.created_at} />
             </td>
             <td className="muted">
               <Age at={run.updated_at} />
