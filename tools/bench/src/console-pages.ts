@@ -15,9 +15,13 @@ interface Options {
   rounds: number;
 }
 
+/** Lets Chromium put the last page away, which would otherwise share the cores with the timed load. */
+const SETTLE_MS = 500;
+
 /** From the start of a full navigation to the frame that shows the first row, on the page's clock. */
 async function loadOnce(page: Page, url: string, row: string): Promise<number> {
   await page.goto('about:blank');
+  await page.waitForTimeout(SETTLE_MS);
   await page.goto(url, { waitUntil: 'commit' });
   const shown = await page.waitForFunction(
     (selector) => document.querySelector(selector) !== null && performance.now(),
