@@ -35,10 +35,10 @@ export class Lens {
     this.privileged = isPrivileged(run, caller);
   }
 
-  /** The same sight, for the values of one event. */
-  onEvent(seq: number, whole = false): Lens {
+  /** For the values of one event. */
+  static onEvent(run: Run, caller: Caller, seq: number, whole = false): Lens {
     const room = whole ? Infinity : VALUE_ROOM;
-    return new Lens(this.run, this.caller, { path: `timeline/${seq}`, room });
+    return new Lens(run, caller, { path: `timeline/${seq}`, room });
   }
 
   sees(isPrivate: boolean | undefined): boolean {

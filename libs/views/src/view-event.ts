@@ -94,4 +94,4 @@ export const eventThrough = (lens: Lens, seq: number, event: RunEvent): EventVie
 
 /** `run` is the run at that event or any later one. */
 export const viewEvent = (run: Run, caller: Caller, seq: number, event: RunEvent): EventView =>
-  eventThrough(new Lens(run, caller).onEvent(seq), seq, event);
+  eventThrough(Lens.onEvent(run, caller, seq), seq, event);

@@ -51,12 +51,11 @@ export function viewTimeline(
   }
   if (!run) return { path: [], entries: [] };
 
-  const lens = new Lens(run, caller);
   const shared = run.rememberedNotes > 0 && (plan.workflow.longTerm?.shared ?? false);
   return {
     path: [...run.trail],
     entries: page.map(({ seq, event, call }) =>
-      entryOf(lens.onEvent(seq, whole), seq, event, call, shared),
+      entryOf(Lens.onEvent(run, caller, seq, whole), seq, event, call, shared),
     ),
     next_page_token: after + limit < events.length ? String(after + limit) : undefined,
   };
