@@ -11,27 +11,26 @@ if (!projectRoot || !outdir) throw new Error('usage: bundle.js PROJECT_ROOT OUT_
  * `minisearch` is copied so that the sandbox runs on the production image, which lacks it.
  */
 const COPIED = [
-  ...[
-    '@interlock',
-    '@bufbuild',
-    'ajv',
-    'ajv-formats',
-    'big.js',
-    'commander',
-    'fastest-levenshtein',
-  ],
-  ...[
-    'immutable',
-    'jose',
-    'jsonc-parser',
-    'kysely',
-    'lru-cache',
-    'minisearch',
-    'openai',
-    'picocolors',
-    're2js',
-  ],
-  ...['safe-stable-stringify', 'tinyglobby', 'yaml', 'zod'],
+  '@interlock',
+  '@bufbuild',
+  'ajv',
+  'ajv-formats',
+  'big.js',
+  'commander',
+  'fastest-levenshtein',
+  'immutable',
+  'jose',
+  'jsonc-parser',
+  'kysely',
+  'lru-cache',
+  'minisearch',
+  'openai',
+  'picocolors',
+  're2js',
+  'safe-stable-stringify',
+  'tinyglobby',
+  'yaml',
+  'zod',
 ];
 
 /** @type {import('esbuild').Plugin} */
