@@ -46,6 +46,7 @@ export const RequestView = z.object({
   route_id: z.string().optional().describe('For a child run, whose goal is the body.'),
   provider: z.string().optional().describe('For a model call, whose messages are in the body.'),
   body: UserJson.optional(),
+  move: z.string().optional().describe('In a decision with several moves: the one that sends it.'),
 });
 export type RequestView = z.infer<typeof RequestView>;
 
@@ -60,6 +61,14 @@ export const DecisionReason = z.enum([
 ]);
 export type DecisionReason = z.infer<typeof DecisionReason>;
 
+/** The arguments that the votes so far are for. */
+export const ProposalView = z.object({
+  move: z.string(),
+  by: z.string().describe('Who entered the arguments.'),
+  arguments: UserJson.optional().describe('Absent if they are private to this caller.'),
+});
+export type ProposalView = z.infer<typeof ProposalView>;
+
 export const DecisionView = z.object({
   id: z.string(),
   actor: z.enum(['agent', 'human', 'deterministic']).describe('`deterministic` waits for a child.'),
@@ -72,6 +81,7 @@ export const DecisionView = z.object({
   roles: z.array(z.string()).optional().describe('The roles that may decide.'),
   approvals_needed: z.int().optional(),
   approved_by: z.array(z.string()).optional(),
+  proposal: ProposalView.optional().describe('Vote for it with the same arguments, or with none.'),
   request: RequestView.optional().describe('The request to approve, or whose outcome is unknown.'),
   requests: z.array(RequestView).optional().describe('In place of `request`, for a fan-out.'),
   request_digest: z.string().optional(),

@@ -1,3 +1,4 @@
+export * from './control';
 export * from './lookup';
 export * from './plan';
 export * from './state';

@@ -31,6 +31,10 @@ export const toolOf = (workflow: Workflow, id: string): Tool => byId(workflow.to
 export const exitsOf = ({ transitions, onFailure }: State): readonly Transition[] =>
   onFailure.kind === 'ask' ? [...transitions, ...onFailure.moves] : transitions;
 
+/** The stage that the compiler adds to word a result. Only its failure has no consequence. */
+export const isAddedRespond = ({ transitions }: State): boolean =>
+  transitions[0]?.unlessAnswered ?? false;
+
 export function tasksOf({ work }: Transition): readonly Task[] {
   if (!work || work.kind === 'prefetch') return [];
   return work.kind === 'parallel' ? work.tasks : [work.task];

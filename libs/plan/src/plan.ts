@@ -3,7 +3,7 @@ import { State } from './state';
 import { Expression, FieldPath, JsonTextSchema, Retry } from './terms';
 import { Tool } from './tool';
 
-export const PLAN_FORMAT = 1;
+export const PLAN_FORMAT = 2;
 
 export const Limits = z.strictObject({
   maxSteps: z.int(),
@@ -37,6 +37,12 @@ export const Workflow = z.strictObject({
   limits: Limits,
   /** Paths that start at `goal` or at `outputs`. */
   redact: z.array(FieldPath).optional(),
+  /** The goal's fields that can reach a trusted input with no approval. `*` stands for all. */
+  trustedGoal: z.array(z.string()).optional(),
+  /** A move's arguments become a note. */
+  notesArguments: z.boolean().optional(),
+  /** `has()` is false for a field whose value is null. */
+  nullIsAbsent: z.boolean().optional(),
   initial: z.string(),
   states: z.array(State),
   /** Every tool that a task, a corpus, `compensate`, `notify` or `reconcile` names. */

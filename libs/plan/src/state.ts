@@ -59,8 +59,9 @@ export const Transition = z.strictObject({
   /** Required when the actor is `human`. A human gate's `reject` has `approvals: 1`. */
   gate: Gate.optional(),
   /**
-   * This human move shows the request of the target state's first transition, and stands as its
-   * approval if that request is unchanged on arrival.
+   * This human move has no work of its own, and its gate is the gate of the call that the target
+   * state makes next: the move approves that call if people saw its very request, and whenever the
+   * call must be approved again, it waits under this gate.
    */
   approvesTarget: z.boolean().optional(),
   approval: Approval.optional(),
@@ -70,12 +71,20 @@ export const Transition = z.strictObject({
 });
 export type Transition = z.infer<typeof Transition>;
 
-export const OnFailure = z.discriminatedUnion('kind', [
+/** What an `on_failure` can say. */
+export const FailureRoute = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('fail') }),
   /** Waits for an operator to `retry` or `abandon`. */
   z.strictObject({ kind: z.literal('escalate') }),
   /** Also catches a rejected child, which otherwise rejects this run. */
   z.strictObject({ kind: z.literal('goto'), target: z.string() }),
+]);
+export type FailureRoute = z.infer<typeof FailureRoute>;
+
+export const OnFailure = z.discriminatedUnion('kind', [
+  ...FailureRoute.options,
+  /** A stage with no `on_failure`. It fails the run, but a model stage after a write waits. */
+  z.strictObject({ kind: z.literal('unstated') }),
   /** A state machine's: waits for the agent, with `retry`, `escalate` and these moves. */
   z.strictObject({ kind: z.literal('ask'), moves: z.array(Transition) }),
 ]);
@@ -99,11 +108,11 @@ export const State = z.strictObject({
   /** The first deterministic one that holds is taken. If none does, the others are offered. */
   transitions: z.array(Transition),
   wait: Wait.optional(),
+  /** By error code. They come before `onFailure`. */
+  failureCases: z.array(z.strictObject({ code: z.string(), route: FailureRoute })).optional(),
   onFailure: OnFailure,
   /** Hides this state's failures, whose messages may quote a private output. */
   private: z.boolean().optional(),
-  /** No tool, script, child or wait lies here or ahead, so a failure here undoes no write. */
-  onlyModelsRemain: z.boolean().optional(),
   ending: Ending.optional(),
 });
 export type State = z.infer<typeof State>;

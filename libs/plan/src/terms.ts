@@ -3,7 +3,7 @@ import * as z from 'zod';
 
 export const JsonTextSchema = z.custom<JsonText>((value) => typeof value === 'string');
 
-/** CEL source over `goal`, `outputs` and, where they are in scope, `args` and `item`. */
+/** CEL source over the variables of a `Scope`. */
 export const Expression = z.string();
 
 /** Field names with their expressions, as pairs so that the written order survives storage. */
@@ -17,6 +17,13 @@ export type FieldPath = z.infer<typeof FieldPath>;
 export const Effect = z.enum(['read', 'idempotent', 'write']);
 export type Effect = z.infer<typeof Effect>;
 
-/** `attempts` counts the first. The wait doubles after each one. */
-export const Retry = z.strictObject({ attempts: z.int().min(1), backoffMs: z.number() });
+export const Retry = z.strictObject({
+  /** Counts the first attempt, and none that was throttled. Without it, only `withinMs` ends them. */
+  attempts: z.int().min(1).optional(),
+  /** The first wait. It doubles after each attempt, up to `maxBackoffMs`. */
+  backoffMs: z.number(),
+  maxBackoffMs: z.number(),
+  /** No attempt begins later than this after the first. */
+  withinMs: z.number(),
+});
 export type Retry = z.infer<typeof Retry>;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Control } from './control';
 import { Effect, FieldPath, JsonTextSchema, Retry } from './terms';
 
 export const Endpoint = z.discriminatedUnion('protocol', [
@@ -20,12 +21,15 @@ export const Tool = z.strictObject({
   effect: Effect,
   timeoutMs: z.number(),
   retry: Retry,
-  /** The properties that `inputSchema` lists. When present, only these are sent. */
+  /** The only fields that it is sent. Absent for `send: all`, and for a GET that lists none. */
   fields: z.array(z.string()).optional(),
   inputSchema: JsonTextSchema.optional(),
   outputSchema: JsonTextSchema.optional(),
   /** The tool that says whether a call with an unknown outcome applied. */
   reconcile: z.string().optional(),
+  /** The fields of that call's body that the `reconcile` tool is sent. Absent for all of them. */
+  reconcileFields: z.array(z.string()).optional(),
+  controls: z.array(Control).optional(),
   /** Paths into this tool's request body and reply. */
   redact: z.array(FieldPath).optional(),
 });

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Control } from './control';
 import { Expression, Inputs, JsonTextSchema } from './terms';
 
 const ToolExecutor = z.strictObject({
@@ -19,6 +20,8 @@ const ModelExecutor = z.strictObject({
   system: z.string(),
   /** When not empty, these values join the user message as `input: {…}`. */
   input: Inputs,
+  /** When present, the prompt holds only these: `goal`, and the notes of the steps that it names. */
+  sees: z.array(z.string()).optional(),
   labels: z.array(z.string()).optional(),
   outputSchema: JsonTextSchema.optional(),
 });
@@ -42,6 +45,7 @@ const ChildExecutor = z.strictObject({
   fields: z.array(z.string()),
   inputSchema: JsonTextSchema.optional(),
   join: z.boolean(),
+  controls: z.array(Control).optional(),
 });
 export type ChildExecutor = z.infer<typeof ChildExecutor>;
 
@@ -66,6 +70,9 @@ export const Task = z.strictObject({
 });
 export type Task = z.infer<typeof Task>;
 
+/** What a fan-out sends when the run enters it again after it failed. The default is `unfinished`. */
+const Again = z.enum(['unfinished', 'all']).optional();
+
 /**
  * What a transition does. A fan-out with `query_formulation` stages is two transitions, as a single
  * such stage is: a silent one that writes the queries, then one that calls the tools.
@@ -73,13 +80,18 @@ export type Task = z.infer<typeof Task>;
 export const Work = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('single'), task: Task }),
   /** Each task's output stands under its own name. The transition has none. */
-  z.strictObject({ kind: z.literal('parallel'), tasks: z.array(Task) }),
+  z.strictObject({ kind: z.literal('parallel'), tasks: z.array(Task), again: Again }),
   /** The task's output is the list of its items' outputs. */
   z.strictObject({
     kind: z.literal('for_each'),
     list: Expression,
     concurrency: z.int().min(1),
     maxItems: z.int(),
+    again: Again,
+    /** With `continue`, an item that fails has `{error}` as its output, and the step goes on. */
+    onItemFailure: z.literal('continue').optional(),
+    /** An item's request leaves the list out of the goal and the notes. */
+    omitsList: z.boolean().optional(),
     task: Task,
   }),
   /** Its output is `{chunks: [{corpus, id, text}]}`: those that fit `budget`, in characters. */

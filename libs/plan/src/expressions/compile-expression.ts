@@ -9,16 +9,36 @@ import { fromCel, toCel, toCelFields } from './cel-values';
 import { ExpressionError } from './expression-error';
 import { keyOf, pathOf, type References, referencesOf } from './syntax';
 
+/** How a decision was made. Times are milliseconds since the epoch. */
+export interface Decided {
+  readonly move: string;
+  readonly by: readonly string[];
+  readonly comments: readonly string[];
+  readonly at: number;
+}
+
 export interface Scope {
   readonly goal: JsonNode;
   readonly outputs: ReadonlyMap<string, JsonNode>;
   readonly args?: JsonNode;
   readonly item?: JsonNode;
+  readonly now?: number;
+  readonly run?: { readonly id: string; readonly initiator: string; readonly startedAt: number };
+  readonly decisions?: ReadonlyMap<string, Decided>;
+  /** By step: `{status, error}` of its latest call. */
+  readonly calls?: ReadonlyMap<string, JsonNode>;
+  /** In a control's `require`: the earlier call's request and reply, and this call's request. */
+  readonly sent?: JsonNode;
+  readonly reply?: JsonNode;
+  readonly request?: JsonNode;
+  readonly nullIsAbsent?: boolean;
 }
 
 type Evaluate = (scope: Scope) => JsonText;
 
 export interface CompiledExpression extends Pick<References, 'reads' | 'tests'> {
+  /** Like `reads`, through macros too: in `goal.lines.map(l, l.id)` it reads `goal.lines.*.id`. */
+  readonly deepReads: readonly FieldPath[];
   /** Present when the whole expression is one path. */
   readonly path?: FieldPath;
   /** Throws `ExpressionError`. */
@@ -128,7 +148,7 @@ function compile(source: string): CompiledExpression {
   if (DOTTED_PATH.test(source)) {
     const path = source.split('.');
     const evaluate: Evaluate = (scope) => explaining(source, () => lookUp(path, scope));
-    return { reads: [path], tests: [], path, evaluate };
+    return { reads: [path], deepReads: [path], tests: [], path, evaluate };
   }
   const { expr } = parse(source);
   const { reads, tests, functions } = referencesOf(expr);
@@ -138,7 +158,7 @@ function compile(source: string): CompiledExpression {
   }
   const evaluator = evaluatorOf(expr);
   const evaluate: Evaluate = (scope) => explaining(source, () => evaluator(scope));
-  return { reads, tests, path: pathOf(expr), evaluate };
+  return { reads, deepReads: reads, tests, path: pathOf(expr), evaluate };
 }
 
 const compiled = new LRUCache<string, CompiledExpression>({

@@ -1,2 +1,4 @@
 /** An expression that does not parse, or has no value in its scope. */
-export class ExpressionError extends Error {}
+export class ExpressionError extends Error {
+  readonly code: 'EXPRESSION_FAILED' | 'EXPRESSION_TOO_COSTLY' = 'EXPRESSION_FAILED';
+}
