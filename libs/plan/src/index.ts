@@ -8,3 +8,4 @@ export * from './work';
 export * from './expressions/compile-expression';
 export * from './expressions/expression-error';
 export * from './json-schema';
+export type { Decided, Scope } from './expressions/scope';

@@ -1,38 +1,16 @@
 import { type CelEnv, celEnv, type CelInput, isCelError, parse, plan } from '@bufbuild/cel';
 import { strings } from '@bufbuild/cel/ext';
 import type { Expr } from '@bufbuild/cel-spec/cel/expr/syntax_pb.js';
+import { timestampFromMs } from '@bufbuild/protobuf/wkt';
 import { arrayOf, type JsonNode, type JsonText, objectOf } from '@interlock/json';
 import { LRUCache } from 'lru-cache';
 import type { FieldPath } from '../terms';
 import { ARITHMETIC, watchRounding } from './arithmetic';
 import { fromCel, toCel, toCelFields } from './cel-values';
 import { ExpressionError } from './expression-error';
+import { deepReadsOf } from './deep-reads';
+import { type Scope, variableOf } from './scope';
 import { keyOf, pathOf, type References, referencesOf } from './syntax';
-
-/** How a decision was made. Times are milliseconds since the epoch. */
-export interface Decided {
-  readonly move: string;
-  readonly by: readonly string[];
-  readonly comments: readonly string[];
-  readonly at: number;
-}
-
-export interface Scope {
-  readonly goal: JsonNode;
-  readonly outputs: ReadonlyMap<string, JsonNode>;
-  readonly args?: JsonNode;
-  readonly item?: JsonNode;
-  readonly now?: number;
-  readonly run?: { readonly id: string; readonly initiator: string; readonly startedAt: number };
-  readonly decisions?: ReadonlyMap<string, Decided>;
-  /** By step: `{status, error}` of its latest call. */
-  readonly calls?: ReadonlyMap<string, JsonNode>;
-  /** In a control's `require`: the earlier call's request and reply, and this call's request. */
-  readonly sent?: JsonNode;
-  readonly reply?: JsonNode;
-  readonly request?: JsonNode;
-  readonly nullIsAbsent?: boolean;
-}
 
 type Evaluate = (scope: Scope) => JsonText;
 
@@ -49,7 +27,8 @@ let env: CelEnv | undefined;
 const environment = (): CelEnv => (env ??= celEnv({ funcs: [...strings, ...ARITHMETIC] }));
 
 /** Most expressions are only this, and need no parser. CEL takes none of its four words as a field. */
-const DOTTED_PATH = /^(goal|outputs|args|item)(\.(?!(true|false|null|in)\b)[a-z_]\w*)*$/i;
+const DOTTED_PATH =
+  /^(goal|outputs|args|item|now|run|decisions|calls|sent|reply|request)(\.(?!(true|false|null|in)\b)[a-z_]\w*)*$/i;
 
 function lookUp(path: FieldPath, scope: Scope): JsonText {
   const [root, first] = path;
@@ -57,14 +36,11 @@ function lookUp(path: FieldPath, scope: Scope): JsonText {
     return objectOf(Array.from(scope.outputs, ([name, node]) => [name, node.json]));
   }
   let known = root === 'outputs' ? 2 : 1;
-  let node = root === 'outputs' ? scope.outputs.get(first ?? '') : variable(root, scope);
+  let node = root === 'outputs' ? scope.outputs.get(first ?? '') : variableOf(root, scope);
   for (; node && known < path.length; known += 1) node = node.at(path[known] ?? '');
   if (!node) throw new ExpressionError(`there is no ${path.slice(0, known).join('.')}`);
   return node.json;
 }
-
-const variable = (name: string | undefined, scope: Scope): JsonNode | undefined =>
-  name === 'goal' || name === 'args' || name === 'item' ? scope[name] : undefined;
 
 /** Converts only the fields that the expression names, so its cost does not grow with the run. */
 function bind(paths: readonly FieldPath[], scope: Scope): Record<string, CelInput> {
@@ -81,8 +57,26 @@ function bind(paths: readonly FieldPath[], scope: Scope): Record<string, CelInpu
   return {
     goal: named('goal', scope.goal.fields),
     outputs: named('outputs', scope.outputs),
-    ...(scope.args && { args: toCel(scope.args) }),
-    ...(scope.item && { item: toCel(scope.item) }),
+    calls: named('calls', scope.calls ?? new Map()),
+    ...Object.fromEntries(
+      (['args', 'item', 'sent', 'reply', 'request'] as const).flatMap((name) =>
+        scope[name] ? [[name, toCel(scope[name])]] : [],
+      ),
+    ),
+    ...(scope.now !== undefined && { now: timestampFromMs(scope.now) }),
+    ...(scope.run && {
+      run: {
+        id: scope.run.id,
+        initiator: scope.run.initiator,
+        started_at: timestampFromMs(scope.run.startedAt),
+      },
+    }),
+    decisions: new Map(
+      Array.from(scope.decisions ?? [], ([stage, { move, by, comments, at }]) => [
+        stage,
+        { move, by: [...by], comments: [...comments], at: timestampFromMs(at) },
+      ]),
+    ),
   };
 }
 
@@ -158,7 +152,7 @@ function compile(source: string): CompiledExpression {
   }
   const evaluator = evaluatorOf(expr);
   const evaluate: Evaluate = (scope) => explaining(source, () => evaluator(scope));
-  return { reads, deepReads: reads, tests, path: pathOf(expr), evaluate };
+  return { reads, deepReads: deepReadsOf(expr), tests, path: pathOf(expr), evaluate };
 }
 
 const compiled = new LRUCache<string, CompiledExpression>({

@@ -65,3 +65,42 @@ export function referencesOf(root: Expr): References {
   visit(root, []);
   return found;
 }
+
+/** A macro as it was written. `filter` is a `map` whose value is its own variable. */
+export interface Macro {
+  readonly name: 'all' | 'exists' | 'exists_one' | 'map';
+  readonly range: Expr;
+  readonly variable: string;
+  readonly test?: Expr;
+  readonly value?: Expr;
+}
+
+const argumentsOf = (expr: Expr | undefined): Expr[] =>
+  expr?.exprKind.case === 'callExpr' ? expr.exprKind.value.args : [];
+
+/** The parser expands each macro into a general loop. This reads the macro back from it. */
+export function macroOf({ exprKind }: Expr): Macro | undefined {
+  if (exprKind.case !== 'comprehensionExpr' || !exprKind.value.iterRange) return undefined;
+  const { iterRange: range, iterVar: variable, accuInit, loopStep } = exprKind.value;
+  const step = argumentsOf(loopStep);
+  if (accuInit?.exprKind.case === 'constExpr') {
+    const start = accuInit.exprKind.value.constantKind.value;
+    if (typeof start !== 'boolean') return { name: 'exists_one', range, variable, test: step[0] };
+    return { name: start ? 'all' : 'exists', range, variable, test: step[1] };
+  }
+  const test = step.length === 3 ? step[0] : undefined;
+  const added = (test ? argumentsOf(step[1]) : step)[1]?.exprKind;
+  const value = added?.case === 'listExpr' ? added.value.elements[0] : undefined;
+  return { name: 'map', range, variable, test, value };
+}
+
+/** The expressions directly inside any expression but a macro. */
+export function partsOf({ exprKind: { case: kind, value } }: Expr): Expr[] {
+  if (kind === 'selectExpr') return value.operand ? [value.operand] : [];
+  if (kind === 'callExpr') return value.target ? [value.target, ...value.args] : value.args;
+  if (kind === 'listExpr') return value.elements;
+  if (kind !== 'structExpr') return [];
+  return value.entries
+    .flatMap((entry) => [entry.keyKind.case === 'mapKey' && entry.keyKind.value, entry.value])
+    .filter((part) => !!part);
+}
