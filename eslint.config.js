@@ -14,6 +14,7 @@ const PURE = {
   api: ['json'],
   definitions: ['text', 'json', 'plan'],
   interpreter: ['text', 'json', 'plan'],
+  migrations: ['json', 'plan', 'interpreter'],
   views: ['json', 'plan', 'api', 'interpreter'],
   scenarios: ['text', 'json', 'plan', 'definitions', 'interpreter'],
 };

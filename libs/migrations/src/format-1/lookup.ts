@@ -1,0 +1,25 @@
+import type { Plan, State, Task, Tool, Transition, Workflow } from './plan';
+
+const indexes = new WeakMap<object, Map<string, unknown>>();
+
+function find<T>(list: readonly T[], nameOf: (entry: T) => string, name: string): T {
+  let index = indexes.get(list);
+  if (!index) indexes.set(list, (index = new Map(list.map((entry) => [nameOf(entry), entry]))));
+  const found = index.get(name);
+  if (!found) throw new Error(`the plan refers to "${name}", which it does not hold`);
+  return found as T;
+}
+
+export const stateOf = ({ states }: Workflow, name: string): State =>
+  find(states, ({ id }) => id, name);
+
+export const toolOf = ({ tools }: Workflow, name: string): Tool =>
+  find(tools, ({ id }) => id, name);
+
+export const childWorkflow = ({ children }: Plan, name: string): Workflow =>
+  find(children, ({ route }) => route, name);
+
+export function tasksOf({ work }: Transition): readonly Task[] {
+  if (!work || work.kind === 'prefetch') return [];
+  return work.kind === 'parallel' ? work.tasks : [work.task];
+}

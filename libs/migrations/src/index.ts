@@ -1,0 +1,2 @@
+export * from './stored-plan';
+export * from './unknown-format';
