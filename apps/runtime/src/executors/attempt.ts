@@ -9,6 +9,7 @@ export interface Attempt {
   readonly isHeld?: (() => boolean) | undefined;
 }
 
+export type Replied = Extract<Outcome, { kind: 'replied' }>;
 export type Failed = Extract<Outcome, { kind: 'failed' }>;
 
 /** A message reaches whoever may see the run, so it names no host, header or command. */
@@ -18,6 +19,12 @@ export const failed = (how: Failed['how'], code: string, message: string): Faile
   code,
   message,
 });
+
+/** The same failure, when the other side has said that no retry will help. */
+export function final({ throttled, retryAfterMs, ...failure }: Failed): Failed {
+  const didNotApply = failure.how === 'not_sent' || failure.how === 'refused';
+  return { ...failure, how: didNotApply ? 'refused' : 'unusable' };
+}
 
 export const withheld = (subject: string): Failed =>
   failed('not_sent', 'ABORTED', `the call to ${subject} was stopped before it left`);

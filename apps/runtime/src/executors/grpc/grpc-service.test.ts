@@ -67,7 +67,11 @@ test.each([
 ])('every value survives the round trip with descriptors from %s', async (_, settings) => {
   const { attempt, calls } = await ledger(echo, { ...settings(), headers: { Token: 't' } });
 
-  expect(await attempt({ ...POST, body: ENTRY })).toEqual({ kind: 'replied', body: ENTRY });
+  expect(await attempt({ ...POST, body: ENTRY })).toEqual({
+    kind: 'replied',
+    body: ENTRY,
+    status: 0,
+  });
   expect(calls[0].request.purchase_id).toBe('7615917337495251231');
   expect(calls[0].metadata.getMap()).toMatchObject({ 'idempotency-key': 'key-1', token: 't' });
 });
@@ -101,7 +105,9 @@ test('each status counts as its HTTP equivalent does', async () => {
   );
   const names: Record<string, string[]> = {};
   for (let code = 1; code <= 16; code += 1) {
-    const { how } = await attempt({ ...POST, body: `{"purchase_id":${code}}` });
+    const { how, ...rest } = await attempt({ ...POST, body: `{"purchase_id":${code}}` });
+    if (rest.code !== 'TIMEOUT') expect(rest.status).toBe(code);
+    expect(rest.throttled ?? false).toBe(code === status.RESOURCE_EXHAUSTED);
     (names[how] ??= []).push(status[code]);
   }
   expect(Object.entries(names).map(([how, list]) => `${how}: ${list.join(' ')}`)).toEqual([
@@ -112,13 +118,37 @@ test('each status counts as its HTTP equivalent does', async () => {
   ]);
 });
 
-test("a server's pushback sets the time of the retry", async () => {
+test.each([
+  ['1500', 'RESOURCE_EXHAUSTED', { how: 'not_sent', throttled: true, retryAfterMs: 1500 }],
+  ['1500', 'UNAVAILABLE', { how: 'interrupted', retryAfterMs: 1500 }],
+  ['-1', 'RESOURCE_EXHAUSTED', { how: 'refused' }],
+  ['soon', 'RESOURCE_EXHAUSTED', { how: 'refused' }],
+  ['-1', 'UNAVAILABLE', { how: 'unusable' }],
+  ['-1', 'DEADLINE_EXCEEDED', { how: 'unusable' }],
+] as const)('a pushback of %s with %s gives %j', async (pushback, name, expected) => {
   const metadata = new Metadata();
-  metadata.set('grpc-retry-pushback-ms', '1500');
-  const { attempt } = await ledger((_, reply) =>
-    reply({ code: status.RESOURCE_EXHAUSTED, details: 'slow down', metadata }),
+  metadata.set('grpc-retry-pushback-ms', pushback);
+  const { attempt } = await ledger((_, reply) => reply({ code: status[name], metadata }));
+  const { how, throttled, retryAfterMs } = await attempt(POST);
+  expect({ how, throttled, retryAfterMs }).toEqual(expected);
+});
+
+test.each([
+  ['read', 'interrupted'],
+  ['idempotent', 'refused'],
+  ['write', 'refused'],
+])('ABORTED on a call whose effect is %s counts as %s', async (effect, how) => {
+  const { attempt } = await ledger((_, reply) => reply({ code: status.ABORTED }));
+  expect(await attempt({ ...POST, effect })).toMatchObject({ how, code: 'GRPC_ABORTED' });
+});
+
+test('a server that quotes a refused token does not put it in the history', async () => {
+  const { attempt } = await ledger(
+    ({ metadata }, reply) =>
+      reply({ code: status.UNAUTHENTICATED, details: `${metadata.get('token')} has expired` }),
+    { headers: { token: 'abc123' } },
   );
-  expect(await attempt(POST)).toMatchObject({ how: 'not_sent', retryAfterMs: 1500 });
+  expect((await attempt(POST)).detail).toBe('{"text":"[credential] has expired"}');
 });
 
 test.each([

@@ -16,6 +16,7 @@ import {
   type Attempt,
   type Failed,
   failed,
+  type Replied,
   timedOut,
   tooLarge,
   unreachable,
@@ -24,11 +25,12 @@ import {
   withheld,
 } from '../attempt';
 import type { SpanDescription } from '../call-span';
+import { Credentials } from '../credentials';
 import type { Executor } from '../executor';
 import { Lane } from '../lane';
 import { decodeReply, encodeRequest, MessageError } from './messages';
 import { descriptorsByReflection, descriptorsFromFile } from './read-descriptors';
-import { readStatus } from './read-status';
+import { readStatus, withPushback } from './read-status';
 
 /** How long a field that a server has added can go unnoticed. */
 const REFLECTION_TTL_MS = 60_000;
@@ -48,6 +50,7 @@ export class GrpcService implements Executor<GrpcRequest> {
   private readonly subject: string;
   private readonly host: string;
   private readonly client: Client;
+  private readonly credentials: Credentials;
   private readonly fromFile?: Registry;
   private readonly reflected = new LRUCache<string, Registry, number>({
     max: 1000,
@@ -65,6 +68,7 @@ export class GrpcService implements Executor<GrpcRequest> {
     this.lane = new Lane(settings.concurrency);
     this.subject = `service "${name}"`;
     this.host = hostname;
+    this.credentials = new Credentials(settings.headers);
     try {
       if (settings.descriptor_file) this.fromFile = descriptorsFromFile(settings.descriptor_file);
     } catch (error) {
@@ -155,7 +159,7 @@ export class GrpcService implements Executor<GrpcRequest> {
   }
 
   private send(
-    { rpc, timeoutMs }: GrpcRequest,
+    { rpc, timeoutMs, effect }: GrpcRequest,
     prepared: Prepared,
     { signal, headers }: Attempt,
     deadline: number,
@@ -173,12 +177,16 @@ export class GrpcService implements Executor<GrpcRequest> {
         { deadline },
         (error, bytes = Buffer.alloc(0)) => {
           signal.removeEventListener('abort', cancel);
-          if (!error) resolve(this.readReply(prepared, bytes));
+          if (!error) resolve({ ...this.readReply(prepared, bytes), status: status.OK });
           else if (error.code === status.CANCELLED && signal.aborted) resolve(aborted(subject));
-          else if (error.code === status.DEADLINE_EXCEEDED) resolve(timedOut(subject, timeoutMs));
-          else if (error.details.endsWith(` vs ${limits.reply_size})`)) {
+          else if (error.code === status.DEADLINE_EXCEEDED) {
+            resolve(withPushback(timedOut(subject, timeoutMs), error));
+          } else if (error.details.endsWith(` vs ${limits.reply_size})`)) {
             resolve(tooLarge(subject, limits.reply_size));
-          } else resolve(readStatus(subject, error, answered));
+          } else {
+            const failure = readStatus(subject, error, { effect, answered });
+            resolve(this.credentials.hideInDetail(failure));
+          }
         },
       );
       call.on('metadata', () => (answered = true));
@@ -186,7 +194,7 @@ export class GrpcService implements Executor<GrpcRequest> {
     });
   }
 
-  private readReply({ method, registry }: Prepared, bytes: Buffer): Outcome {
+  private readReply({ method, registry }: Prepared, bytes: Buffer): Replied | Failed {
     try {
       const checked = checkJson(decodeReply(method.output, bytes, registry), this.limits.nesting);
       if (checked.ok) return { kind: 'replied', body: checked.json };

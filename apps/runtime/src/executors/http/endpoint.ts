@@ -149,7 +149,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   private stop(failure: Failed): void {
     if (this.settled) return;
     const refusal = this.head && !succeeded(this.head.status) ? this.reply() : undefined;
-    this.settle(refusal ?? failure);
+    this.settle(refusal ?? { ...failure, ...(this.head && { status: this.head.status }) });
     this.controller?.abort(new Error(failure.code));
   }
 

@@ -4,7 +4,6 @@ import { createServer, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { closedUrl, executorsFor, listen, serve, signalled } from '../testing/attempts';
-import { readRetryAfter } from './read-reply';
 
 const POST = {
   kind: 'http',
@@ -55,7 +54,11 @@ test.each([
   [{}, '[ok] done', '{"text":"[ok] done"}'],
   [{ 'content-type': 'text/plain; charset=ISO-8859-1' }, Buffer.of(0xe9), '{"text":"é"}'],
 ])('a reply with %j and the body %j is the output %s', async (headers, body, output) => {
-  expect(await answering(200, headers, body)).toEqual({ kind: 'replied', body: output });
+  expect(await answering(200, headers, body)).toEqual({
+    kind: 'replied',
+    body: output,
+    status: 200,
+  });
 });
 
 test.each([
@@ -67,17 +70,39 @@ test.each([
   expect(await answering(200, JSON_TYPE, body)).toMatchObject({
     how: 'unusable',
     code: 'REPLY_UNREADABLE',
+    status: 200,
   });
 });
 
 test.each([
   [307, 'unusable', 'REDIRECTED'],
   [400, 'refused', 'HTTP_400'],
-  [408, 'refused', 'HTTP_408'],
+  [408, 'interrupted', 'HTTP_408'],
+  [409, 'refused', 'HTTP_409'],
+  [425, 'not_sent', 'HTTP_425'],
   [429, 'not_sent', 'HTTP_429'],
   [503, 'interrupted', 'HTTP_503'],
 ])('a %i is %s', async (status, how, code) => {
-  expect(await answering(status, { location: '/pay' })).toMatchObject({ how, code });
+  const outcome = await answering(status, { location: '/pay' });
+  expect(outcome).toMatchObject({ how, code, status });
+  expect(outcome.throttled ?? false).toBe(status === 429);
+});
+
+test("a service that quotes its settings' credentials does not put them in the history", async () => {
+  const url = await serve(({ headers }, response) => {
+    const { authorization, 'x-api-key': key, 'x-team': team } = headers;
+    response.writeHead(401).end(JSON.stringify({ authorization, key, team }));
+  });
+  const headers = {
+    Authorization: 'Bearer abc.def',
+    'X-Api-Key': 'k"1/2+345678',
+    'X-Team': 'risk',
+  };
+  expect(JSON.parse((await bankAt(url, { headers })(POST)).detail)).toEqual({
+    authorization: 'Bearer [credential]',
+    key: '[credential]',
+    team: 'risk',
+  });
 });
 
 test('a refusal stays a refusal when its body is too large or breaks off', async () => {
@@ -88,12 +113,10 @@ test('a refusal stays a refusal when its body is too large or breaks off', async
   expect(broken).toMatchObject({ how: 'refused', detail: '{"text":"no"}' });
 });
 
-test('Retry-After is read as seconds or as a date', async () => {
-  const now = Date.parse('2030-01-01T00:00:00Z');
+test('a failure carries the wait that the service asks for', async () => {
   expect((await answering(429, { 'retry-after': '2' })).retryAfterMs).toBe(2000);
   expect(await answering(429, {})).not.toHaveProperty('retryAfterMs');
-  expect(readRetryAfter('Tue, 01 Jan 2030 00:00:05 GMT', now)).toBe(5000);
-  expect(readRetryAfter('Mon, 31 Dec 2029 00:00:05 GMT', now)).toBe(0);
+  expect((await answering(503, { 'retry-after-ms': '250' })).retryAfterMs).toBe(250);
 });
 
 test('a reply without end is dropped at the limit', async () => {
@@ -101,7 +124,7 @@ test('a reply without end is dropped at the limit', async () => {
   const outcome = await outcomeOf((_, response) => {
     response.on('close', closed.fire).write('x'.repeat(2000));
   });
-  expect(outcome).toMatchObject({ how: 'unusable', code: 'REPLY_TOO_LARGE' });
+  expect(outcome).toMatchObject({ how: 'unusable', code: 'REPLY_TOO_LARGE', status: 200 });
   await closed.fired;
 });
 
@@ -180,7 +203,7 @@ test('a kept-alive socket that the server has closed is replaced, and the call m
     await serve((request, response) => response.end(String(sockets.push(request.socket)))),
   );
   for (let round = 1; round <= 50; round += 1) {
-    expect(await attempt(POST)).toEqual({ kind: 'replied', body: `{"text":"${round}"}` });
+    expect(await attempt(POST)).toMatchObject({ kind: 'replied', body: `{"text":"${round}"}` });
     await once(sockets.at(-1)!.destroy(), 'close');
   }
 });

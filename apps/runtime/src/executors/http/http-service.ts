@@ -2,6 +2,7 @@ import type { HttpRequest, Outcome } from '@interlock/interpreter';
 import type { LimitSettings, ServiceSettings } from '@interlock/settings';
 import type { Attempt } from '../attempt';
 import type { SpanDescription } from '../call-span';
+import { Credentials } from '../credentials';
 import type { Executor } from '../executor';
 import { Lane } from '../lane';
 import { Endpoint, succeeded } from './endpoint';
@@ -13,6 +14,7 @@ export class HttpService implements Executor<HttpRequest> {
   private readonly subject: string;
   private readonly endpoint: Endpoint;
   private readonly headers: Record<string, string>;
+  private readonly credentials: Credentials;
 
   constructor(
     name: string,
@@ -22,6 +24,7 @@ export class HttpService implements Executor<HttpRequest> {
     this.lane = new Lane(settings.concurrency);
     this.subject = `service "${name}"`;
     this.endpoint = new Endpoint(this.subject, settings.url, limits.reply_size);
+    this.credentials = new Credentials(settings.headers);
     this.headers = {
       accept: 'application/json, */*;q=0.5',
       'user-agent': 'interlock',
@@ -50,8 +53,8 @@ export class HttpService implements Executor<HttpRequest> {
     const reply = await this.endpoint.exchange({ method, path, headers, body, timeoutMs }, attempt);
     if (reply.kind === 'failed') return reply;
     return succeeded(reply.status)
-      ? readSuccess(this.subject, reply, this.limits.nesting)
-      : readFailure(this.subject, reply);
+      ? { ...readSuccess(this.subject, reply, this.limits.nesting), status: reply.status }
+      : this.credentials.hideInDetail(readFailure(this.subject, reply));
   }
 
   close(): Promise<void> {

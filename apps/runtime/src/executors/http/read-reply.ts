@@ -1,7 +1,7 @@
-import type { Outcome } from '@interlock/interpreter';
 import { checkJson, type JsonText, kindOf, objectOf, quote } from '@interlock/json';
-import { codeOf, type Failed, failed, unreadable } from '../attempt';
+import { codeOf, type Failed, failed, type Replied, unreadable } from '../attempt';
 import type { Reply } from './endpoint';
+import { readRetryAfter } from './retry-after';
 
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 const CHARSET = /;\s*charset="?([^\s";]+)/i;
@@ -9,7 +9,7 @@ const CHARSET = /;\s*charset="?([^\s";]+)/i;
 const asText = (text: string): JsonText => objectOf([['text', quote(text)]]);
 
 /** A 2xx as a step's output. */
-export function readSuccess(subject: string, reply: Reply, maxDepth: number): Outcome {
+export function readSuccess(subject: string, reply: Reply, maxDepth: number): Replied | Failed {
   const type = String(reply.headers['content-type']);
   let text: string;
   try {
@@ -29,26 +29,31 @@ export function readSuccess(subject: string, reply: Reply, maxDepth: number): Ou
     : { kind: 'replied', body: asText(text) };
 }
 
+function howOf(status: number): Failed['how'] {
+  // RFC 8470 and RFC 6585: the server has not taken the request up.
+  if (status === 425 || status === 429) return 'not_sent';
+  // RFC 9110 means by 408 that the request never arrived whole. But services also send it when their
+  // handler is slow and goes on working, so it is not enough to send a write again.
+  return status === 408 || status >= 500 ? 'interrupted' : 'refused';
+}
+
 /** Any status but a 2xx. */
 export function readFailure(subject: string, { status, headers, body }: Reply): Failed {
   if (status < 400) {
     const message = `${subject} answered with a redirect (${status}), which is never followed`;
-    return failed('unusable', 'REDIRECTED', message);
+    return { ...failed('unusable', 'REDIRECTED', message), status };
   }
-  const how = status === 429 ? 'not_sent' : status < 500 ? 'refused' : 'interrupted';
-  const failure = failed(how, `HTTP_${status}`, `${subject} answered ${status}`);
-  if (body.length > 0) failure.detail = detailOf(body.toString());
-  const retryAfterMs = readRetryAfter(String(headers['retry-after']), Date.now());
-  return retryAfterMs === undefined ? failure : { ...failure, retryAfterMs };
+  const retryAfterMs = readRetryAfter(headers, Date.now());
+  return {
+    ...failed(howOf(status), `HTTP_${status}`, `${subject} answered ${status}`),
+    status,
+    ...(body.length > 0 && { detail: detailOf(body.toString()) }),
+    ...(status === 429 && { throttled: true }),
+    ...(retryAfterMs !== undefined && { retryAfterMs }),
+  };
 }
 
-function detailOf(text: string): JsonText {
+export function detailOf(text: string): JsonText {
   const checked = checkJson(text);
   return checked.ok && kindOf(checked.json) === 'object' ? checked.json : asText(text);
-}
-
-/** The header holds seconds or a date. */
-export function readRetryAfter(header: string, now: number): number | undefined {
-  const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now;
-  return Number.isFinite(ms) ? Math.max(0, Math.ceil(ms)) : undefined;
 }

@@ -1,17 +1,17 @@
 import type { ModelRequest, Outcome } from '@interlock/interpreter';
 import type { LimitSettings, ModelSettings } from '@interlock/settings';
 import { LRUCache } from 'lru-cache';
-import type { Attempt, Failed } from '../attempt';
+import { type Attempt, final } from '../attempt';
 import type { SpanDescription } from '../call-span';
+import { Credentials } from '../credentials';
 import type { Executor } from '../executor';
-import { Endpoint, type Reply, succeeded } from '../http/endpoint';
-import { readFailure } from '../http/read-reply';
+import { Endpoint, succeeded } from '../http/endpoint';
 import { Lane } from '../lane';
 import { ChatClient } from './chat-client';
 import { chatRequest } from './chat-request';
 import { readCompletion } from './read-completion';
+import { ErrorReader } from './read-error';
 
-const FILTERED = /"code":"(content_filter|content_policy_violation|invalid_prompt)"/;
 const ABOUT_THE_FORMAT = /response_format|json_schema|json_object/;
 
 /** A server of chat completions. */
@@ -20,6 +20,7 @@ export class Model implements Executor<ModelRequest> {
   private readonly subject: string;
   private readonly endpoint: Endpoint;
   private readonly client: ChatClient;
+  private readonly errors: ErrorReader;
   /** Models and schemas for which the server has refused `response_format`. */
   private readonly refusedFormats = new LRUCache<string, true>({ max: 1000 });
 
@@ -32,6 +33,10 @@ export class Model implements Executor<ModelRequest> {
     this.subject = `model "${name}"`;
     this.endpoint = new Endpoint(this.subject, settings.url, limits.reply_size);
     this.client = new ChatClient(settings, this.endpoint);
+    this.errors = new ErrorReader(
+      this.subject,
+      new Credentials(settings.headers, settings.api_key),
+    );
   }
 
   describe(request: ModelRequest): SpanDescription {
@@ -58,29 +63,22 @@ export class Model implements Executor<ModelRequest> {
 
     const reply = await this.client.complete(chatRequest(request, this.settings, format), attempt);
     if (reply.kind === 'failed') return reply;
-    if (succeeded(reply.status)) return readCompletion(this.subject, reply.body);
+    const read = succeeded(reply.status)
+      ? readCompletion(this.subject, reply)
+      : this.errors.read(reply);
+    if (read.kind === 'completed') return read;
 
-    const failure = this.readFailure(reply);
-    if (formatKey && format !== 'prompt' && ABOUT_THE_FORMAT.test(failure.detail ?? '')) {
+    const failure = read.kind === 'error' ? this.errors.readInner(reply, read.error) : read;
+    const blamesFormat = !failure.throttled && ABOUT_THE_FORMAT.test(failure.detail ?? '');
+    if (formatKey && format !== 'prompt' && blamesFormat) {
       // The retry, an attempt of its own in the history, asks for the schema in words.
       this.refusedFormats.set(formatKey, true);
-      return { ...failure, how: 'not_sent' };
+      return { ...final(failure), how: 'not_sent' };
     }
     return failure;
   }
 
   close(): Promise<void> {
     return this.endpoint.close();
-  }
-
-  private readFailure(reply: Reply): Failed {
-    const failure = readFailure(this.subject, reply);
-    if (failure.how === 'refused' && FILTERED.test(failure.detail ?? '')) {
-      const message = `${this.subject} refused the prompt under its content filter`;
-      return { ...failure, code: 'MODEL_FILTERED', message };
-    }
-    // These replies quote the key that was refused.
-    if (reply.status === 401 || reply.status === 403) delete failure.detail;
-    return failure;
   }
 }

@@ -1,6 +1,7 @@
 import type { Outcome } from '@interlock/interpreter';
 import * as z from 'zod';
-import { unreadable } from '../attempt';
+import { type Failed, unreadable } from '../attempt';
+import type { Reply } from '../http/endpoint';
 
 const Choice = z.object({
   finish_reason: z.string().nullish(),
@@ -24,7 +25,14 @@ const ChatCompletion = z.object({
     .catch(undefined),
 });
 
-type Finish = Extract<Outcome, { kind: 'completed' }>['finish'];
+/** A gateway that has sent its 200 before the model fails can only say so in the body. */
+interface InnerError {
+  readonly kind: 'error';
+  readonly error: unknown;
+}
+
+type Completed = Extract<Outcome, { kind: 'completed' }>;
+type Finish = Completed['finish'];
 
 /** Compatible servers have their own words for a whole answer, and for one that was cut short. */
 const FINISHES = new Map<string, Finish>([
@@ -40,12 +48,26 @@ const FINISHES = new Map<string, Finish>([
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-export function readCompletion(subject: string, body: Buffer): Outcome {
+/** Some servers send an empty `error` beside every answer. */
+function errorIn(value: unknown): unknown {
+  const { error } = Object(value) as { error?: unknown };
+  return error && (typeof error !== 'object' || Object.values(error).some(Boolean))
+    ? error
+    : undefined;
+}
+
+export function readCompletion(
+  subject: string,
+  { status, body }: Pick<Reply, 'status' | 'body'>,
+): Completed | InnerError | Failed {
   let completion: z.infer<typeof ChatCompletion>;
   try {
-    completion = ChatCompletion.parse(JSON.parse(utf8.decode(body)));
+    const json = JSON.parse(utf8.decode(body)) as { choices?: unknown[] };
+    const error = errorIn(json) ?? errorIn(json.choices?.[0]);
+    if (error) return { kind: 'error', error };
+    completion = ChatCompletion.parse(json);
   } catch {
-    return unreadable(subject, 'it is not a chat completion');
+    return { ...unreadable(subject, 'it is not a chat completion'), status };
   }
   const [{ finish_reason: reason, message }] = completion.choices;
   const { content, refusal, tool_calls: toolCalls } = message ?? {};
