@@ -31,9 +31,10 @@ export const childTool = (id: string, route: string, more = {}) => ({
 
 /** A route with its stage list, and the manifest of the tools that the stages name. */
 export function route(id: string, stages: any[], more = {}) {
-  const tools = [
-    ...new Set(stages.flatMap((stage) => [stage.tool ?? [], stage.compensate ?? []].flat())),
-  ];
+  const named = stages
+    .flatMap((stage) => stage.parallel ?? stage)
+    .flatMap((stage) => [stage.tool, stage.compensate, stage.gate?.notify]);
+  const tools = [...new Set(named.filter(Boolean))];
   return [
     { route: id, workflow_id: id, ...(tools.length > 0 && { tool_manifest: id }), ...more },
     { workflow: id, stages },

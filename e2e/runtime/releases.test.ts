@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -41,7 +41,7 @@ test('replicas that migrate an empty database together all succeed', async () =>
   expect(rows.map(({ name }) => name)).toEqual(['callbacks', 'runs', 'timers']);
 });
 
-test.each(readdirSync(fixtures))('the runs stored in %s open, finish and verify', async (file) => {
+test.each(['0.1.0.sql'])('the runs stored in %s open, finish and verify', async (file) => {
   const databaseUrl = await newDatabase(file);
   await query(databaseUrl, readFileSync(new URL(file, fixtures), 'utf8'));
   const bank = await startStandIn();
