@@ -1,0 +1,25 @@
+import { ExpressionError } from '../expressions/expression-error';
+import type { Failure } from './outcome';
+
+/** A fault in the run's data, such as a request that breaks its schema. It fails the step. */
+export class StepError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export type Tried<T> = { value: T; failure?: undefined } | { value?: undefined; failure: Failure };
+
+export function tryTo<T>(action: () => T): Tried<T> {
+  try {
+    return { value: action() };
+  } catch (error) {
+    if (error instanceof StepError)
+      return { failure: { code: error.code, message: error.message } };
+    if (!(error instanceof ExpressionError)) throw error;
+    return { failure: { code: 'EXPRESSION_FAILED', message: error.message } };
+  }
+}

@@ -1,0 +1,42 @@
+/** Past this, a search of its own costs less than looking a text up wherever its opening stands. */
+const LONGEST_LOOKED_UP = 2_000;
+
+/**
+ * Finds any of many texts in one pass. A regular expression would try each text at each place, and a
+ * fan-out can bring thousands.
+ */
+export class TextFinder {
+  private readonly texts: Set<string>;
+  private readonly long: string[] = [];
+  /** By a text's opening characters: the lengths of those that begin so, longest first. */
+  private readonly lengths = new Map<string, number[]>();
+
+  /** No text is shorter than `opening`. */
+  constructor(
+    texts: readonly string[],
+    private readonly opening: number,
+  ) {
+    this.texts = new Set(texts.toSorted((a, b) => b.length - a.length));
+    for (const text of this.texts) {
+      const lengths = this.lengths.get(text.slice(0, opening)) ?? [];
+      if (text.length > LONGEST_LOOKED_UP) this.long.push(text);
+      else if (lengths.at(-1) !== text.length) {
+        this.lengths.set(text.slice(0, opening), [...lengths, text.length]);
+      }
+    }
+  }
+
+  /** Where several begin at one place, the longest is replaced. */
+  replaceIn(whole: string, mark: string): string {
+    const text = this.long.reduce((rest, long) => rest.replaceAll(long, mark), whole);
+    let [replaced, copied] = ['', 0];
+    for (let at = 0; at < text.length; at = Math.max(at + 1, copied)) {
+      const lengths = this.lengths.get(text.slice(at, at + this.opening));
+      const length = lengths?.find((each) => this.texts.has(text.slice(at, at + each)));
+      if (length === undefined) continue;
+      replaced += text.slice(copied, at) + mark;
+      copied = at + length;
+    }
+    return replaced + text.slice(copied);
+  }
+}
