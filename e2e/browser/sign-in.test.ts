@@ -1,38 +1,20 @@
-import { reservePorts } from '@interlock/dev-stack';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { parse } from 'yaml';
-import { blocksOf, startStack } from '../harness';
 import { launchChromium } from './chromium';
-import { startIdentityProvider } from './identity-provider';
+import { expireToken, logIn, startOidcStack } from './oidc-stack';
 import { button, expectAccessible, openTab, region, sees } from './tab';
-import { TWO_GATES } from './test-routes';
 
-const documented = parse(blocksOf('console.md', 'yaml')[0]);
-
-let browser, ports, provider, stack, service;
+let browser, provider, stack, service, stop;
 beforeAll(async () => {
-  [browser, ports] = await Promise.all([launchChromium(), reservePorts()]);
-  const port = await ports.take();
-  provider = await startIdentityProvider(`http://127.0.0.1:${port}`);
-  const auth = { ...documented.auth, issuer: provider.issuer };
-  stack = await startStack({ port, settings: { auth } });
-  service = stack.as(await provider.serviceToken('onboarding-service', ['publisher']));
-  const applied = await service.post('/v1/apply', { files: [{ path: 'a.yaml', text: TWO_GATES }] });
-  expect(applied.status, applied.text).toBe(200);
+  browser = await launchChromium();
+  ({ provider, stack, service, stop } = await startOidcStack());
 });
-afterAll(() => Promise.all([browser?.close(), stack?.stop(), provider?.close(), ports?.release()]));
+afterAll(() => Promise.all([browser?.close(), stop?.()]));
 beforeEach(() => {
   provider.policy.refreshTokens = false;
   provider.grants.length = 0;
 });
 
 const newTab = () => openTab(browser, [stack.url, provider.issuer]);
-
-async function logIn(page, user) {
-  await button(page, 'Sign in').click();
-  await page.getByLabel('User').fill(user);
-  await button(page, 'Log in').click();
-}
 
 async function openDecision() {
   const { json: run } = await service.start('two_gates');
@@ -41,17 +23,6 @@ async function openDecision() {
   await logIn(page, 'approver-a');
   await page.getByLabel('Comment').waitFor();
   return page;
-}
-
-/** From now on the tab's present token reaches the front door as one that has run out. */
-async function expireToken(page) {
-  const { authorization } = (await page.waitForRequest('**/v1/**')).headers();
-  const expired = `Bearer ${await provider.expiredToken('approver-a')}`;
-  await page.route('**/v1/**', (route) => {
-    const headers = route.request().headers();
-    if (headers.authorization === authorization) headers.authorization = expired;
-    return route.continue({ headers });
-  });
 }
 
 test('signing in through the provider returns to the page that was asked for', async () => {
@@ -77,7 +48,7 @@ test('outside interlock dev, a link with personas signs nobody in and shows no s
 test('an expired sign-in loses no typed comment', async () => {
   const page = await openDecision();
   await page.getByLabel('Comment').fill('Checked against the file.');
-  await expireToken(page);
+  await expireToken(page, provider);
   await button(page, 'Pass').click();
   await sees(page, 'Your sign-in has expired.');
   await expectAccessible(page);
@@ -91,7 +62,7 @@ test('an expired sign-in loses no typed comment', async () => {
 test('with a refresh token, an expired sign-in is renewed unseen', async () => {
   provider.policy.refreshTokens = true;
   const page = await openDecision();
-  await expireToken(page);
+  await expireToken(page, provider);
   await button(page, 'Pass').click();
   await sees(region(page, 'What ran'), 'by approver-a');
   expect(provider.grants).toContain('refresh_token');

@@ -21,20 +21,19 @@ export async function openTab(
     ...options,
   });
   context.setDefaultTimeout(45_000);
-  const page = await context.newPage();
   const faults: string[] = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (line) => {
+  context.on('weberror', (thrown) => faults.push(thrown.error().message));
+  context.on('console', (line) => {
     if (line.text().includes('Content Security Policy')) faults.push(line.text());
   });
-  page.on('request', (request) => {
+  context.on('request', (request) => {
     if (!origins.includes(new URL(request.url()).origin)) faults.push(`asked ${request.url()}`);
   });
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);
   });
-  return page;
+  return context.newPage();
 }
 
 export async function actAs(page: Page, persona: string): Promise<void> {

@@ -54,16 +54,19 @@ export class Api {
   }
 
   private async send(url: string, body?: string): Promise<Response> {
-    const attempt = (): Promise<Response> =>
-      fetch(url, {
+    const attempt = (): Promise<Response> => {
+      const token = this.signIn.token();
+      if (!token) throw new ApiError({ code: 'UNAUTHENTICATED', detail: 'You have signed out.' });
+      return fetch(url, {
         method: body === undefined ? 'GET' : 'POST',
         headers: {
-          authorization: `Bearer ${this.signIn.token()}`,
+          authorization: `Bearer ${token}`,
           ...(body !== undefined && { 'content-type': 'application/json' }),
         },
         body,
         cache: 'no-store',
       }).catch(() => Promise.reject(unavailable('Interlock could not be reached.')));
+    };
 
     let reply = await attempt();
     if (reply.status === 401 && (await this.signIn.renew?.())) reply = await attempt();

@@ -93,6 +93,7 @@ export function EntryEditor({ label, schema, onChange, ref, ...props }: Props): 
           aria-label={`${label}, as JSON`}
           rows={Math.min(20, Math.max(2, entry.text.split('\n').length))}
           spellCheck={false}
+          autoComplete="off"
           autoCapitalize="off"
           value={entry.text}
           onChange={(event) => onChange({ text: event.target.value })}

@@ -69,6 +69,8 @@ export default function SchemaFields({ schema, data, onChange, ref }: Props): Re
       experimental_defaultFormStateBehavior={DEFAULTS}
       showErrorList={false}
       onError={() => undefined}
+      // A browser would otherwise offer one person's values to the next who signs in.
+      autoComplete="off"
       focusOnFirstError
       noHtml5Validate
     />

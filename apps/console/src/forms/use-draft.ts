@@ -5,7 +5,7 @@ const PREFIX = 'interlock.draft:';
 
 /**
  * State that outlives a reload and a trip to the identity provider. It belongs to one person in one
- * tab. Setting it to `undefined` discards it.
+ * tab, and ends with their sign-in. Setting it to `undefined` discards it.
  */
 export function useDraft<T>(name: string): [T | undefined, (draft: T | undefined) => void] {
   const key = PREFIX + JSON.stringify([useSession().me.sub, name]);
@@ -24,10 +24,4 @@ export function useDraft<T>(name: string): [T | undefined, (draft: T | undefined
     }
   }
   return [draft, keep];
-}
-
-export function discardDrafts(): void {
-  for (const key of Object.keys(sessionStorage)) {
-    if (key.startsWith(PREFIX)) sessionStorage.removeItem(key);
-  }
 }

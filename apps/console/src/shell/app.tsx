@@ -1,5 +1,5 @@
 import { QueryClientProvider, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
 import { BrowserRouter, Navigate, Route, Routes } from 'react-router';
 import { type Api, codeOf } from '../api/api';
 import { queryCache } from '../api/query-cache';
@@ -10,7 +10,7 @@ import { RunPage } from '../run/run-page';
 import { RunsPage } from '../runs/runs-page';
 import { meQuery, SessionContext } from '../sign-in/session';
 import type { SignIn } from '../sign-in/sign-in';
-import { SignInFailed, SignInPage } from '../sign-in/sign-in-page';
+import { SignInFailed, SigningOut, SignInPage } from '../sign-in/sign-in-page';
 import { Empty, Loading } from '../ui/states';
 import { Frame } from './frame';
 
@@ -19,11 +19,11 @@ interface Props {
   api: Api;
 }
 
-function SignedIn({ signIn, api }: Props): ReactNode {
+function SignedIn({ signIn, api, signOut }: Props & { signOut: () => void }): ReactNode {
   const [accepted, setAccepted] = useState(true);
   useEffect(() => api.onAnswer(setAccepted), [api]);
   const { data: me, error } = useQuery(meQuery(api));
-  const session = useMemo(() => me && { signIn, api, me }, [signIn, api, me]);
+  const session = useMemo(() => me && { signIn, api, me, signOut }, [signIn, api, me, signOut]);
 
   if (!session) {
     if (!error) return <Loading />;
@@ -50,9 +50,20 @@ function SignedIn({ signIn, api }: Props): ReactNode {
 }
 
 export function App({ signIn, api }: Props): ReactNode {
+  const [leaving, setLeaving] = useState(false);
+  const signOut = useCallback(() => {
+    setLeaving(true);
+    void signIn.end();
+  }, [signIn]);
+
+  if (leaving) return <SigningOut />;
   return (
     <QueryClientProvider client={queryCache}>
-      {signIn.token() ? <SignedIn signIn={signIn} api={api} /> : <SignInPage signIn={signIn} />}
+      {signIn.token() ? (
+        <SignedIn signIn={signIn} api={api} signOut={signOut} />
+      ) : (
+        <SignInPage signIn={signIn} />
+      )}
     </QueryClientProvider>
   );
 }

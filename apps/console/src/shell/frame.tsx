@@ -10,7 +10,6 @@ import {
   useNavigationType,
 } from 'react-router';
 import { useInbox } from '../api/run-queries';
-import { discardDrafts } from '../forms/use-draft';
 import { useSession } from '../sign-in/session';
 import { SignInAction } from '../sign-in/sign-in-page';
 import { Contained } from '../ui/contained';
@@ -42,7 +41,7 @@ function Identity(): ReactNode {
 
 /** What stands around every page. The page stays in place when a sign-in expires. */
 export function Frame({ expired }: { expired: boolean }): ReactNode {
-  const { signIn } = useSession();
+  const { signIn, signOut } = useSession();
   const { pathname } = useLocation();
   const wentBack = useNavigationType() === NavigationType.Pop;
   const shown = useRef(pathname);
@@ -50,11 +49,6 @@ export function Frame({ expired }: { expired: boolean }): ReactNode {
     if (shown.current !== pathname && !wentBack) scrollTo(0, 0);
     shown.current = pathname;
   }, [pathname, wentBack]);
-
-  function signOut(): void {
-    discardDrafts();
-    void signIn.end();
-  }
 
   return (
     <>

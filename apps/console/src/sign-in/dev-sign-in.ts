@@ -1,3 +1,4 @@
+import type { SharedSignIn } from './shared-sign-in';
 import type { Persona, SignIn } from './sign-in';
 
 const PERSONAS = 'interlock.personas';
@@ -15,7 +16,7 @@ function decode(base64url: string): Persona[] {
 }
 
 /** All tabs share the personas, and each picks its own, so two approvers can sit side by side. */
-export function devSignIn(): SignIn {
+export function devSignIn(shared: SharedSignIn): SignIn {
   const linked = new URLSearchParams(location.hash.slice(1)).get('dev');
   if (linked) {
     history.replaceState(null, '', location.pathname + location.search);
@@ -25,12 +26,13 @@ export function devSignIn(): SignIn {
 
   return {
     token() {
-      const all = stored();
+      const all = shared.ended ? [] : stored();
       return (all.find(({ sub }) => sub === sessionStorage.getItem(CHOSEN)) ?? all[0])?.token;
     },
     advice: 'Open the sign-in link that "interlock dev" printed in your terminal.',
     end() {
       localStorage.removeItem(PERSONAS);
+      shared.end();
       location.assign('/');
       return Promise.resolve();
     },

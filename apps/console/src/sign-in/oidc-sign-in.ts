@@ -1,4 +1,5 @@
-import { ErrorResponse, UserManager } from 'oidc-client-ts';
+import { ErrorResponse, type User, UserManager, WebStorageStateStore } from 'oidc-client-ts';
+import type { SharedSignIn } from './shared-sign-in';
 import type { SignIn } from './sign-in';
 
 const CALLBACK = '/signed-in';
@@ -10,8 +11,39 @@ interface Provider {
   scope: string;
 }
 
+/** What a tab gets back when it returns from the provider. */
+interface Departure {
+  path: string;
+  signInId: string;
+}
+
+/** Drops the tokens of a renewal or a code exchange that is answered after the sign-in has ended. */
+class TokenStore extends WebStorageStateStore {
+  constructor(private readonly shared: SharedSignIn) {
+    super({ store: sessionStorage });
+  }
+
+  override async set(key: string, value: string): Promise<void> {
+    if (!this.shared.ended) await super.set(key, value);
+  }
+}
+
+async function finishSignIn(manager: UserManager, shared: SharedSignIn): Promise<User> {
+  const user = await manager.signinRedirectCallback();
+  const { path, signInId } = user.state as Departure;
+  history.replaceState(null, '', path);
+  if (signInId !== shared.id || shared.ended) {
+    await manager.removeUser();
+    throw new Error('Somebody signed out of this browser after this sign-in began.');
+  }
+  shared.admit(user.profile.sub);
+  // Admitting another person empties the tab's storage.
+  await manager.storeUser(user);
+  return user;
+}
+
 /** The authorization code flow with PKCE. Tokens stay in this tab's session storage. */
-export async function oidcSignIn(provider: Provider): Promise<SignIn> {
+export async function oidcSignIn(provider: Provider, shared: SharedSignIn): Promise<SignIn> {
   const manager = new UserManager({
     authority: provider.issuer,
     client_id: provider.clientId,
@@ -19,15 +51,14 @@ export async function oidcSignIn(provider: Provider): Promise<SignIn> {
     redirect_uri: location.origin + CALLBACK,
     post_logout_redirect_uri: `${location.origin}/`,
     extraQueryParams: { audience: provider.audience },
+    userStore: new TokenStore(shared),
     // Without a refresh token this would open a frame, which the content security policy forbids.
     automaticSilentRenew: false,
   });
 
-  let user = await manager.getUser();
-  if (location.pathname === CALLBACK) {
-    user = await manager.signinRedirectCallback();
-    history.replaceState(null, '', typeof user.state === 'string' ? user.state : '/');
-  }
+  let user = await (location.pathname === CALLBACK
+    ? finishSignIn(manager, shared)
+    : manager.getUser());
 
   // A refresh token may be good for one use only, so requests that fail together share a renewal.
   let renewal: Promise<boolean> | undefined;
@@ -45,14 +76,23 @@ export async function oidcSignIn(provider: Provider): Promise<SignIn> {
   }
 
   return {
-    token: () => user?.access_token,
-    renew: () => (user?.refresh_token ? (renewal ??= renew()) : Promise.resolve(false)),
-    begin: () => manager.signinRedirect({ state: location.pathname + location.search }),
+    token: () => (shared.ended ? undefined : user?.access_token),
+    renew: () =>
+      user?.refresh_token && !shared.ended ? (renewal ??= renew()) : Promise.resolve(false),
+    begin: () =>
+      manager.signinRedirect({
+        state: {
+          path: location.pathname + location.search,
+          signInId: shared.id,
+        } satisfies Departure,
+        // The provider's own session may have outlived the sign-out, and would let anyone back in.
+        prompt: shared.followsSignOut ? 'login' : undefined,
+      }),
     async end() {
+      shared.end();
       if (await manager.metadataService.getEndSessionEndpoint().catch(() => undefined)) {
-        return manager.signoutRedirect();
+        return manager.signoutRedirect({ id_token_hint: user?.id_token });
       }
-      await manager.removeUser();
       location.assign('/');
     },
   };

@@ -21,6 +21,7 @@ export interface Session {
   readonly signIn: SignIn;
   readonly api: Api;
   readonly me: Me;
+  readonly signOut: () => void;
 }
 
 export const SessionContext = createContext<Session | undefined>(undefined);

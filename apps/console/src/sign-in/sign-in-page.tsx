@@ -48,6 +48,14 @@ export function SignInPage({ signIn, refusal }: { signIn: SignIn; refusal?: stri
   );
 }
 
+export function SigningOut(): ReactNode {
+  return (
+    <Entrance title="Signing out">
+      <p className="muted">You are signed out of the console, in every tab.</p>
+    </Entrance>
+  );
+}
+
 export function SignInFailed({ error }: { error: Error }): ReactNode {
   return (
     <Entrance title="Could not sign in">

@@ -7,6 +7,7 @@ export interface Persona {
 
 /** How this tab proves who is using it. */
 export interface SignIn {
+  /** Nothing once the sign-in has ended, in this tab or in another. */
   token(): string | undefined;
   /** Gets a new token without the user's help, and says whether it could. */
   renew?: () => Promise<boolean>;
@@ -14,6 +15,7 @@ export interface SignIn {
   begin?: () => Promise<void>;
   /** Where there is no `begin`, how to sign in. */
   advice?: string;
+  /** Ends it in every tab at once, then leaves this page. */
   end(): Promise<void>;
   personas?: { all: readonly Persona[]; choose(sub: string): void };
 }
