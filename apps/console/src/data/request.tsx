@@ -16,14 +16,17 @@ interface Props {
   request: RequestView;
   /** A request under decision always arrives whole, so nothing in it may pass for a shortening. */
   whole?: boolean;
+  /** The title of the move that sends it. */
+  sentBy?: string;
 }
 
-export function Request({ label, request, whole }: Props): ReactNode {
+export function Request({ label, request, whole, sentBy }: Props): ReactNode {
   const Body = whole ? Value : StoredValue;
   const heading = (
     <>
       <code className="destination">{visibleText(destinationOf(request))}</code>
       {request.service && <span className="muted">to {request.service}</span>}
+      {sentBy && <span className="muted">on “{sentBy}”</span>}
     </>
   );
   return <Body label={label} heading={heading} value={request.body} />;

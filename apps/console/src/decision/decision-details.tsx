@@ -7,7 +7,9 @@ import { Text } from '../data/value';
 import { Facts } from '../ui/facts';
 import { RunLink } from '../ui/links';
 import { Age } from '../ui/time';
-import { explanationOf } from './wording';
+import { proposalOf } from './proposal';
+import { ProposedValues } from './proposed-values';
+import { explanationOf, titleOf } from './wording';
 
 function Approvals({ by, needed }: { by: string[]; needed: number }): ReactNode {
   return (
@@ -23,10 +25,31 @@ function Approvals({ by, needed }: { by: string[]; needed: number }): ReactNode 
   );
 }
 
+function Requests({ decision }: { decision: DecisionView }): ReactNode {
+  const requests = decision.requests ?? (decision.request ? [decision.request] : []);
+  const name = decision.reason === 'outcome_unknown' ? 'Request in doubt' : 'Exact request';
+  const moves = [...new Set(requests.map(({ move }) => move))];
+
+  return moves.flatMap((move) => {
+    const title = move && titleOf(decision.moves.find((offer) => offer.move === move) ?? { move });
+    const ofMove = moves.length > 1 && title ? ` for “${title}”` : '';
+    return requests
+      .filter((request) => request.move === move)
+      .map((request, index, { length }) => (
+        <Request
+          key={`${index} ${move}`}
+          label={`${name}${length > 1 ? ` ${index + 1} of ${length}` : ''}${ofMove}`}
+          request={request}
+          sentBy={ofMove ? undefined : title}
+          whole
+        />
+      ));
+  });
+}
+
 export function DecisionDetails({ decision }: { decision: DecisionView }): ReactNode {
   const { approvals_needed: needed, approved_by: by = [], children, failure } = decision;
-  const requests = decision.requests ?? (decision.request ? [decision.request] : []);
-  const label = decision.reason === 'outcome_unknown' ? 'Request in doubt' : 'Exact request';
+  const proposal = proposalOf(decision);
 
   return (
     <>
@@ -35,14 +58,8 @@ export function DecisionDetails({ decision }: { decision: DecisionView }): React
         <p className="muted">{explanationOf(decision)}</p>
       </div>
       {failure && <Failure failure={failure} />}
-      {requests.map((request, index) => (
-        <Request
-          key={index}
-          label={requests.length > 1 ? `${label} ${index + 1} of ${requests.length}` : label}
-          request={request}
-          whole
-        />
-      ))}
+      {proposal && <ProposedValues label="Proposed values" proposal={proposal} />}
+      <Requests decision={decision} />
       <Facts
         of={{
           Opened: <Age at={decision.opened_at} />,

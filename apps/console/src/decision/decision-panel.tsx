@@ -1,5 +1,6 @@
 import './decision.css';
 import type { RunView } from '@interlock/api';
+import { writeJson } from '@interlock/json';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { ApiError, codeOf } from '../api/api';
@@ -11,29 +12,34 @@ import { Notice } from '../ui/notice';
 import { Deadline } from '../ui/time';
 import { DecisionDetails } from './decision-details';
 import { type ChosenMove, type MoveDraft, MoveForm } from './move-form';
+import { MoveRecorded } from './move-recorded';
+import { NewProposal } from './new-proposal';
 import { Overtaken } from './overtaken';
-import { REASONS, titleOf } from './wording';
+import { newsSince, type Seen, seenOf } from './seen';
+import { REASONS } from './wording';
 
 /**
- * A run's open decision and its moves. If the decision on offer closes, the panel says so and waits,
- * so that a click meant for it never lands on the next one.
+ * A run's open decision and its moves. If the decision on offer closes, or its proposal changes, the
+ * panel says so and waits, so that a click never lands on something that the person has not seen.
  */
 export function DecisionPanel({ run }: { run: RunView }): ReactNode {
   const { api, me } = useSession();
   const showRun = useShowRun();
   const { decision } = run;
-  const [draft, setDraft] = useDraft<MoveDraft>(`move ${run.run_id}`);
-  const [offered, setOffered] = useState(draft?.decisionId);
+  const [kept, setDraft] = useDraft<MoveDraft & { seen: Seen }>(`move ${run.run_id}`);
+  const [seen, setSeen] = useState(kept?.seen);
+  const draft = kept?.seen.decisionId === seen?.decisionId ? kept : undefined;
+  const now = seenOf(run, me.sub);
 
   function forget(): void {
     setDraft(undefined);
-    setOffered(undefined);
+    setSeen(undefined);
   }
 
   const submit = useMutation({
-    mutationFn: (chosen: ChosenMove) =>
+    mutationFn: ({ chosen, seen }: { chosen: ChosenMove; seen: Seen }) =>
       api.drive<RunView>(`${runUrl(run.run_id)}/moves`, {
-        decision_id: offered,
+        decision_id: seen.decisionId,
         move: chosen.move.move,
         arguments: chosen.arguments,
         comment: draft?.comment || undefined,
@@ -44,20 +50,27 @@ export function DecisionPanel({ run }: { run: RunView }): ReactNode {
   });
 
   if (!submit.isPending) {
-    if (!offered && decision?.moves.length) setOffered(decision.id);
-    if (offered && offered !== decision?.id) {
+    const news = seen && newsSince(seen, run, me.sub);
+    if (seen && news === 'closed') {
       const dismiss = (): void => {
         submit.reset();
         forget();
       };
-      const props = { runId: run.run_id, decisionId: offered, comment: draft?.comment };
+      const props = { runId: run.run_id, decisionId: seen.decisionId, comment: draft?.comment };
       return <Overtaken {...props} onDismiss={dismiss} />;
     }
+    if (seen && decision && news === 'proposal') {
+      const dismiss = (): void => {
+        submit.reset();
+        setSeen(now);
+        setDraft(draft && now && { ...draft, seen: now, proposing: false });
+      };
+      return <NewProposal seen={seen} decision={decision} onDismiss={dismiss} />;
+    }
+    if (writeJson(seen) !== writeJson(now)) setSeen(now);
   }
 
-  const recorded = submit.isSuccess && (
-    <Notice tone="good" title={`“${titleOf(submit.variables.move)}” was recorded`} />
-  );
+  const recorded = submit.isSuccess && <MoveRecorded {...submit.variables} run={submit.data} />;
   if (!decision) return recorded;
 
   return (
@@ -80,14 +93,14 @@ export function DecisionPanel({ run }: { run: RunView }): ReactNode {
             {submit.error.message}
           </Notice>
         )}
-        {decision.moves.length > 0 ? (
+        {seen && decision.moves.length > 0 ? (
           <MoveForm
             key={decision.id}
             decision={decision}
-            draft={draft ?? { decisionId: decision.id, comment: '', entries: {} }}
+            draft={draft ?? { comment: '', entries: {} }}
             busy={submit.isPending}
-            onEdit={setDraft}
-            onMove={submit.mutate}
+            onEdit={(edited) => setDraft({ ...edited, seen })}
+            onMove={(chosen) => submit.mutate({ chosen, seen })}
           />
         ) : (
           decision.reason !== 'child' && (

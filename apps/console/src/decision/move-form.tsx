@@ -1,15 +1,18 @@
 import type { DecisionView, MoveView } from '@interlock/api';
 import type { RawJson } from '@interlock/json';
 import { type ReactNode, useRef, useState } from 'react';
-import type { Entry } from '../forms/entry';
+import { type Entry, entryOf } from '../forms/entry';
 import { EntryEditor, type EntryHandle } from '../forms/entry-editor';
 import { Confirm } from '../ui/confirm';
+import { Notice } from '../ui/notice';
+import { proposalOf, wholeArguments } from './proposal';
 import { titleOf, warningOf } from './wording';
 
 export interface MoveDraft {
-  decisionId: string;
   comment: string;
   entries: Partial<Record<string, Entry>>;
+  /** The person has asked to enter other values than the proposal's. */
+  proposing?: boolean;
 }
 
 export interface ChosenMove {
@@ -34,35 +37,62 @@ interface Props {
 export function MoveForm({ decision, draft, busy, onEdit, onMove }: Props): ReactNode {
   const editors = useRef(new Map<string, EntryHandle | null>());
   const [unconfirmed, setUnconfirmed] = useState<ChosenMove>();
+  const proposal = proposalOf(decision);
+  const proposed = proposal && wholeArguments(proposal);
+  const isProposed = ({ move }: MoveView): boolean => move === proposal?.move;
+  const withForm = decision.moves.filter((move) => move.input_schema !== undefined);
+  const proposedMove = withForm.find(isProposed);
+  const proposing = proposedMove && draft.proposing;
+
+  function entryFor(move: MoveView): Entry | undefined {
+    const typed = draft.entries[`for ${move.move}`];
+    return (
+      typed ?? (isProposed(move) && proposed ? entryOf(move.input_schema, proposed) : undefined)
+    );
+  }
 
   function choose(move: MoveView): void {
+    if (isProposed(move) && !proposing) return ask({ move, arguments: proposed });
     const editor = editors.current.get(move.move);
     const chosen = { move, arguments: editor?.read() };
-    if (editor && !chosen.arguments) return;
-    if (warningOf(decision, move.move)) setUnconfirmed(chosen);
+    if (!editor || chosen.arguments) ask(chosen);
+  }
+
+  function ask(chosen: ChosenMove): void {
+    if (warningOf(decision, chosen.move.move)) setUnconfirmed(chosen);
     else onMove(chosen);
   }
 
   return (
     <div className="move-form stack">
-      {decision.moves
-        .filter((move) => move.input_schema !== undefined)
+      {proposing && (
+        <Notice tone="warn" title="With other values, the count starts again">
+          The approvals so far will no longer count, and any request above is built again from your
+          values.
+        </Notice>
+      )}
+      {withForm
+        .filter((move) => proposing || !isProposed(move))
         .map((move) => (
           <EntryEditor
             key={move.move}
             ref={(editor) => void editors.current.set(move.move, editor)}
             label={`Sent with “${titleOf(move)}”`}
             schema={move.input_schema}
-            entry={draft.entries[`for ${move.move}`]}
+            entry={entryFor(move)}
             onChange={(entry) =>
               onEdit({ ...draft, entries: { ...draft.entries, [`for ${move.move}`]: entry } })
             }
           />
         ))}
+      {!proposal && withForm.length > 0 && (decision.approvals_needed ?? 1) > 1 && (
+        <p className="muted">The values that you enter become the proposal that others vote on.</p>
+      )}
       <label className="field">
         <span className="label">Comment</span>
         <textarea
           rows={2}
+          autoComplete="off"
           placeholder="Optional. It is kept in the run's history."
           value={draft.comment}
           onChange={(event) => onEdit({ ...draft, comment: event.target.value })}
@@ -77,9 +107,18 @@ export function MoveForm({ decision, draft, busy, onEdit, onMove }: Props): Reac
             // The second half of a double click could land on the next decision's button.
             onClick={({ detail }) => detail < 2 && choose(move)}
           >
-            {titleOf(move)}
+            {proposing && isProposed(move) ? 'Propose these values' : titleOf(move)}
           </button>
         ))}
+        {proposedMove && (
+          <button
+            className="text-button"
+            disabled={busy}
+            onClick={() => onEdit({ ...draft, proposing: !proposing })}
+          >
+            {proposing ? 'Keep the proposed values' : 'Enter other values'}
+          </button>
+        )}
       </div>
       {unconfirmed && (
         <Confirm

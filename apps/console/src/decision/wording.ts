@@ -37,5 +37,11 @@ const UNKNOWN_OUTCOME_WARNINGS = new Map([
 /** What to warn of before a move that the page should not take on one click. */
 export function warningOf(decision: DecisionView, move: string): string | undefined {
   if (decision.reason === 'outcome_unknown') return UNKNOWN_OUTCOME_WARNINGS.get(move);
+  if (decision.reason === 'escalated' && move === 'skip') {
+    return 'The run goes on without this step and its output. What was already written stands.';
+  }
+  if (decision.failure?.code === 'ITEMS_CHANGED' && move === 'continue') {
+    return 'Each item that matches no finished one is sent. A changed item is sent although its earlier version was, and nothing is undone.';
+  }
   return move === 'abandon' ? 'The run ends here, and its remaining steps do not run.' : undefined;
 }

@@ -10,6 +10,11 @@ export function blankEntry(schema: unknown): Entry {
   return { text: indentJson(writeJson(new Map(requiredNames(schema).map((name) => [name, ''])))) };
 }
 
+/** An entry that starts out as these values. */
+export function entryOf(schema: unknown, { json }: RawJson): Entry {
+  return fitsFields(schema) ? { fields: toFormData(readJson(json)) } : { text: indentJson(json) };
+}
+
 /** The entry as JSON with the digits that were typed. Throws, for the user, if it is not JSON. */
 export function jsonOf(entry: Entry): RawJson {
   if ('fields' in entry) {

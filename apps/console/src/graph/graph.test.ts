@@ -76,3 +76,13 @@ test('cases that lead to the same stage are one arrow, so that neither is claime
     'low',
   ]);
 });
+
+test("without labels, a step that code chose marks no person's arrow to the same state", () => {
+  const edges = [
+    { from: 'check', to: 'done', kind: 'deterministic' },
+    { from: 'check', to: 'done', kind: 'human', label: 'override' },
+  ];
+  const path = [{ state: 'check', transition: 'pass', actor: 'deterministic', ok: true }];
+  const progress = { path, state: 'done', status: 'completed' };
+  expect([...marksOf({ initial: 'check', nodes: [], edges }, progress).taken]).toEqual([edges[0]]);
+});

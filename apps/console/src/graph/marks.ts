@@ -66,6 +66,9 @@ export function marksOf(graph: Graph, { path, state, status }: Progress): Marks 
     if (!step.ok && !isDeclined(step)) return arrows.filter(({ kind }) => kind === 'failure');
     const named = arrows.filter(({ label }) => label === moveOf(step));
     if (named.length > 0) return named;
+    // A route's outline has no labels on the arrows that code chooses.
+    const byCode = arrows.filter(({ kind }) => kind === 'deterministic');
+    if (step.actor === 'deterministic' && byCode.length > 0) return byCode;
     return arrows.filter(
       ({ kind, label }) => kind !== 'failure' && kind !== 'timeout' && label !== 'reject',
     );

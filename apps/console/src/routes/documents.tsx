@@ -2,8 +2,16 @@ import type { RouteDetail } from '@interlock/api';
 import type { ReactNode } from 'react';
 import { visibleText } from '../data/visible-text';
 import { Card } from '../ui/card';
+import { ForReaders } from './for-readers';
 
 export function Documents({ route }: { route: RouteDetail }): ReactNode {
+  if (route.outline) {
+    return (
+      <Card title="Definition">
+        <ForReaders what="this route's documents" />
+      </Card>
+    );
+  }
   return route.documents.map(({ kind, id, version, text }) => (
     <Card
       key={`${kind} ${id} ${version}`}

@@ -47,16 +47,17 @@ function Tab({ route, query }: Props): ReactNode {
 }
 
 function Route({ route, query }: Props): ReactNode {
-  const active = route.version === route.active_version;
-  const search = active ? '' : `?version=${route.version}`;
+  const current = route.version === route.active_version;
+  const search = current ? '' : `?version=${route.version}`;
+  const standing = route.retired ? 'retired' : current ? 'active' : 'not active';
   return (
     <>
       <title>{`${route.route_id} · Interlock`}</title>
       <header>
         <div className="row">
           <h1>{route.route_id}</h1>
-          <span className="badge" data-tone={active ? 'good' : 'warn'}>
-            Version {route.version}, {active ? 'active' : 'not active'}
+          <span className="badge" data-tone={standing === 'active' ? 'good' : 'warn'}>
+            Version {route.version}, {standing}
           </span>
         </div>
         <p className="muted">{route.description}</p>

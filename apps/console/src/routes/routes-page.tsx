@@ -17,8 +17,14 @@ function RouteRow({ route }: { route: RouteSummary }): ReactNode {
         <code>{route.required_claims.join(' ')}</code>
       </td>
       <td>
-        v{route.active_version}{' '}
-        {route.latest_version > route.active_version && (
+        {route.retired ? (
+          <span className="badge" data-tone="plain">
+            Retired
+          </span>
+        ) : (
+          `v${route.active_version}`
+        )}{' '}
+        {!route.retired && route.latest_version > route.active_version && (
           <span className="badge" data-tone="warn">
             v{route.latest_version} exists
           </span>

@@ -50,6 +50,13 @@ export function StartRun({ route }: { route: RouteDetail }): ReactNode {
     onError: () => cache.invalidateQueries({ queryKey: ['routes'] }),
   });
 
+  if (route.retired) {
+    return (
+      <Notice tone="info" title="This route is retired">
+        It cannot be started until a publisher activates a version. Runs that have started go on.
+      </Notice>
+    );
+  }
   if (route.version !== route.active_version) {
     return (
       <Notice tone="info" title="Only the active version can be started">
@@ -82,6 +89,7 @@ export function StartRun({ route }: { route: RouteDetail }): ReactNode {
         <label className="field">
           <span className="label">Session id, to continue or begin a session (optional)</span>
           <input
+            autoComplete="off"
             value={draft.session ?? ''}
             onChange={(event) => setDraft({ goal: draft.goal, session: event.target.value })}
           />

@@ -11,6 +11,7 @@ import { routePath } from '../ui/links';
 import { Notice } from '../ui/notice';
 import { Loaded } from '../ui/states';
 import { Moment } from '../ui/time';
+import { ForReaders } from './for-readers';
 import { VersionDiff } from './version-diff';
 
 const newestFirst = (route: RouteDetail): RouteDetail['versions'] =>
@@ -82,7 +83,7 @@ function VersionList({ route }: { route: RouteDetail }): ReactNode {
                 <Moment at={at} /> · <Text>{by}</Text>
               </p>
             </div>
-            {version === route.active_version ? (
+            {version === route.active_version && !route.retired ? (
               <span className="badge" data-tone="good">
                 Active
               </span>
@@ -108,6 +109,7 @@ function VersionList({ route }: { route: RouteDetail }): ReactNode {
           onConfirm={() => activate.mutate(asked)}
           onClose={() => setAsked(undefined)}
         >
+          {route.retired && 'The route will no longer be retired. '}
           New runs of {route.route_id} will use it, once it has been proved against today's
           controls. Runs that have started keep their own version.
         </Confirm>
@@ -119,11 +121,15 @@ function VersionList({ route }: { route: RouteDetail }): ReactNode {
 export function Versions({ route }: { route: RouteDetail }): ReactNode {
   return (
     <div className="columns narrow-side">
-      {route.versions.length > 1 ? (
+      {route.versions.length > 1 && !route.outline ? (
         <Comparison route={route} />
       ) : (
         <Card title="What changed">
-          <p className="muted">There is only one version so far.</p>
+          {route.versions.length > 1 ? (
+            <ForReaders what="what changed between versions" />
+          ) : (
+            <p className="muted">There is only one version so far.</p>
+          )}
         </Card>
       )}
       <VersionList route={route} />

@@ -15,6 +15,8 @@ const TITLES: Partial<Record<string, string>> = {
   cancel_requested: 'Cancel requested',
   resumed: 'Resumed',
   parked: 'Parked',
+  call_withheld: 'Call stopped before it was sent',
+  rebuilt: 'Request built again',
 };
 
 function kindOf(entry: TimelineEntry): Kind {
@@ -26,7 +28,9 @@ export function TimelineEvent({ entry }: { entry: TimelineEntry }): ReactNode {
   const { type, step, move, by, comment, failure } = entry;
   // The goal has its own place on the page.
   const data = type === 'started' ? undefined : entry.data;
-  const who = [move && `“${move}”`, by && `by ${by}`].filter(Boolean).join(' ');
+  const who = [type !== 'moved' && step && `at ${step}`, move && `“${move}”`, by && `by ${by}`]
+    .filter(Boolean)
+    .join(' ');
 
   return (
     <>

@@ -1,4 +1,11 @@
-import type { ChainEntry, FailureView, RequestView, RunStatus, RunView } from '@interlock/api';
+import type {
+  ChainEntry,
+  FailureView,
+  ProposalView,
+  RequestView,
+  RunStatus,
+  RunView,
+} from '@interlock/api';
 import { indentJson, writeJson } from '@interlock/json';
 import { bold, counted, cyan, dim, green, out, type Part, red, yellow } from '../terminal/print';
 
@@ -48,9 +55,19 @@ function printRequest({
   script,
   route_id,
   body,
+  move,
 }: RequestView): void {
   const target = [service, method, url, rpc, script, route_id].filter(Boolean).join(' ');
-  printValue(`request of ${step} (${target})`, body ?? {});
+  printValue(`request of ${step} (${target})${move ? `, sent by ${move}` : ''}`, body ?? {});
+}
+
+/** A move that has no form proposes nothing. */
+export const hasValues = (proposal: ProposalView | undefined): proposal is ProposalView =>
+  proposal !== undefined && writeJson(proposal.arguments) !== '{}';
+
+function printProposal({ move, by, arguments: values }: ProposalView): void {
+  printValue(`proposed by ${by} for ${move}`, values ?? '(values that you may not see)');
+  out.line(dim('A vote without --args is for these values. Other values start the count again.'));
 }
 
 function printDecision({ state, decision }: RunView): void {
@@ -59,6 +76,7 @@ function printDecision({ state, decision }: RunView): void {
   out.line(statusOf('waiting'), 'at', bold(state), dim(`(${reason}, decision ${decision.id})`));
   for (const text of [goal, guidance]) if (text) out.block(text, '  ');
   if (failure) printFailure(failure);
+  if (hasValues(decision.proposal)) printProposal(decision.proposal);
   for (const each of request ? [request] : (requests ?? [])) printRequest(each);
   if (decision.approvals_needed) {
     const from = roles?.length ? ` from ${roles.join(' or ')}` : '';

@@ -4,7 +4,7 @@ import type { RemoteOptions, Server } from '../remote/server';
 import { cyan, dim, out } from '../terminal/print';
 import { mayMoveByItself, untilRest } from './follow';
 import { findMovers } from './movers';
-import { printHeading, printStanding, printStep } from './print-run';
+import { hasValues, printHeading, printStanding, printStep } from './print-run';
 
 export interface DriveOptions extends RemoteOptions {
   /** In seconds. Without it, the command waits until the run rests. */
@@ -30,11 +30,13 @@ async function printNextMoves(server: Server, run: RunView): Promise<void> {
   if (!decision) return;
   const print = ({ move, title, input_schema }: MoveView, name?: string): void => {
     const notes = [title, name && `as ${name}`].filter(Boolean).join(', ');
+    const proposed = decision.proposal?.move === move;
     out.line(
       ' ',
       cyan(`interlock move ${run_id} ${move}`),
-      !name && cyan(`--decision ${decision.id}`),
-      input_schema !== undefined && cyan("--args '{…}'"),
+      // The id ties a pasted vote to the values that were printed.
+      (!name || (proposed && hasValues(decision.proposal))) && cyan(`--decision ${decision.id}`),
+      input_schema !== undefined && !proposed && cyan("--args '{…}'"),
       notes !== '' && dim(` # ${notes}`),
     );
   };

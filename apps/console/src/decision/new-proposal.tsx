@@ -1,0 +1,36 @@
+import type { DecisionView } from '@interlock/api';
+import type { ReactNode } from 'react';
+import { Notice } from '../ui/notice';
+import { ProposedValues } from './proposed-values';
+import { type Seen, seenProposal } from './seen';
+
+interface Props {
+  seen: Seen;
+  decision: DecisionView;
+  onDismiss: () => void;
+}
+
+/** Stands in for a decision whose values changed while it was on screen. */
+export function NewProposal({ seen, decision, onDismiss }: Props): ReactNode {
+  const before = seenProposal(seen);
+  return (
+    <Notice
+      tone="warn"
+      title={before ? 'The proposed values have changed' : 'Values have been proposed'}
+    >
+      {before && <ProposedValues label="Before" proposal={before} />}
+      {decision.proposal && <ProposedValues label="Now" proposal={decision.proposal} />}
+      <p>
+        {decision.id !== seen.decisionId && 'The count has started again. '}
+        {seen.voted
+          ? 'Your earlier approval does not count for these values.'
+          : 'You have not voted for these values.'}
+      </p>
+      <div>
+        <button className="button" onClick={onDismiss}>
+          Continue
+        </button>
+      </div>
+    </Notice>
+  );
+}

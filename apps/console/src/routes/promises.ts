@@ -1,0 +1,39 @@
+import type { RouteDetail } from '@interlock/api';
+import { duration } from '../ui/durations';
+
+type Control = RouteDetail['controls'][number];
+
+function gatePromise({ roles, approvals }: NonNullable<Control['gates']>[number]): string {
+  const people = approvals === 1 ? 'one person' : `${approvals} people`;
+  return `It needs at least ${people}${roles ? ` with the role ${roles.join(' or ')}` : ''}.`;
+}
+
+function conditionPromise(condition: NonNullable<Control['conditions']>[number]): string[] {
+  const { tool, match, require, within_ms: within } = condition;
+  const call = `call of ${tool}${match.length > 0 ? ` with the same ${match.join(' and ')}` : ''}`;
+  const demands = [
+    ...(require === undefined ? [] : [`meets “${require}”`]),
+    ...(within === undefined ? [] : [`is at most ${duration(within)} old`]),
+  ];
+  if (demands.length === 0) {
+    return match.length > 0 ? [`Each run checks that a ${call} has succeeded.`] : [];
+  }
+  return [`Each run checks that the latest successful ${call} ${demands.join(' and ')}.`];
+}
+
+/** What a control guarantees, in sentences. */
+export function promisesOf(control: Control): string[] {
+  const { approval, gates = [], after, conditions = [], trusted_inputs: trusted } = control;
+  return [
+    ...(approval
+      ? [
+          'No path reaches it without an approval.',
+          'One approver has neither started the run nor supplied a value in the request.',
+        ]
+      : []),
+    ...gates.filter(({ roles, approvals }) => roles || approvals > 1).map(gatePromise),
+    ...after.map((tool) => `It is called only after ${tool} has succeeded.`),
+    ...conditions.flatMap(conditionPromise),
+    ...trusted.map((input) => `No words of a model or an agent reach “${input}” unapproved.`),
+  ];
+}
