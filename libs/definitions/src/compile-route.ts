@@ -1,10 +1,13 @@
 import type { Workflow } from '@interlock/plan';
+import { checkRequest } from './checks/capabilities';
 import { ExpressionChecker } from './checks/expressions';
 import { checkPrefetchFirst } from './checks/prefetch-first';
 import { checkStructure } from './checks/structure';
 import { Attachments } from './compile/attachments';
 import type { Compilation } from './compile/compilation';
+import { closeGoalSchema } from './compile/goal-schema';
 import { compileGraph, workflowOf } from './compile/workflow';
+import type { Controls } from './controls/controls';
 import type { Document } from './documents/document';
 import type { Library } from './documents/library';
 import { Flow } from './flow/flow';
@@ -13,6 +16,7 @@ import type { KnownSettings } from './settings';
 
 export interface Surroundings {
   readonly library: Library;
+  readonly controls: Controls;
   readonly settings: KnownSettings | undefined;
   readonly problems: Problems;
 }
@@ -24,9 +28,20 @@ export interface CompiledRoute {
 }
 
 function begin(route: Document<'route'> | undefined, around: Surroundings): Compilation {
-  const { library, settings, problems } = around;
+  const { library, controls, settings, problems } = around;
   const attachments = new Attachments(route, library, problems);
-  return { route, settings, problems, attachments, expressions: [], places: new Map() };
+  const goalSchema = closeGoalSchema(route?.content.goal_schema);
+  return {
+    route,
+    settings,
+    problems,
+    attachments,
+    controls,
+    goalSchema,
+    expressions: [],
+    narrowed: [],
+    places: new Map(),
+  };
 }
 
 /** Compiles one route and runs the checks that need no other. */
@@ -49,6 +64,7 @@ export function compileRoute(route: Document<'route'>, around: Surroundings): Co
   new ExpressionChecker(flow, compilation).check();
   const isWhole = problems.errorCount === before;
   checkStructure(flow, compilation);
+  for (const called of compilation.attachments.called) checkRequest(called, library, problems);
   if (!isWhole) return { compilation };
   checkPrefetchFirst(workflow, flow, compilation);
   return { compilation, workflow };

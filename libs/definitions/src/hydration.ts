@@ -54,9 +54,10 @@ export class Hydration {
     const stored = { documents: published?.documents ?? [], faulty: new Map(), unreadable: [] };
     const library = new Library(reading, context ?? stored, problems);
     const routes = ofKind(documents, 'route');
-    this.around = { library, settings, problems };
+    const capabilities = library.all('capability').map(({ content }) => content);
+    this.prover = new Prover(capabilities, settings?.sameServices);
+    this.around = { library, controls: this.prover.controls, settings, problems };
     this.numbering = new Numbering(published ?? { documents: [], routes: [], versions: [] });
-    this.prover = new Prover(library.all('capability').map(({ content }) => content));
     this.unpublished = new Map(
       (context ? library.all('route') : routes).map((route) => [route.id, route]),
     );
@@ -86,10 +87,19 @@ export class Hydration {
     const children = started.flatMap(([id, place]) => this.child(id, place) ?? []);
     if (!workflow || children.length < started.length) return undefined;
 
-    const version = this.versionOf(route, workflow, children, compilation);
+    const fresh: Plan = {
+      format: PLAN_FORMAT,
+      workflow,
+      children: this.descendants(route, children),
+    };
+    for (const id of this.prover.embed(fresh)) {
+      const capability = this.around.library.get('capability', id);
+      if (capability) compilation.attachments.pinned.add(capability);
+    }
+    const version = this.versionOf(route, fresh, children, compilation);
     const { plan, sources } = version;
-    checkChildGoals(plan, compilation);
-    const controls = this.prover.prove(plan, sources, this.problems);
+    checkChildGoals(fresh, compilation);
+    const controls = this.prover.prove(fresh, sources, this.problems);
     if (this.problems.errorCount > before) return undefined;
     return {
       ...version,
@@ -132,7 +142,7 @@ export class Hydration {
 
   private versionOf(
     route: Route,
-    workflow: Workflow,
+    fresh: Plan,
     children: RouteVersion[],
     compilation: Compilation,
   ): RouteVersion {
@@ -144,11 +154,8 @@ export class Hydration {
     const self = this.numbering.pinRoute(route, pins);
     // A version that exists keeps its plan, even if this release would compile it differently.
     const stored = this.numbering.stored(route.id, self.version);
-    const plan: Plan = stored?.plan ?? {
-      format: PLAN_FORMAT,
-      workflow: { ...workflow, version: this.behind.published ? self.version : 0 },
-      children: this.descendants(route, children),
-    };
+    if (this.behind.published) fresh.workflow.version = self.version;
+    const plan = stored?.plan ?? fresh;
     const sources = new Map(children.flatMap((child) => [...child.sources]));
     for (const [spot, place] of compilation.places)
       sources.set(`${route.id}/${spot}`, place.location);

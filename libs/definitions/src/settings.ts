@@ -8,9 +8,13 @@ export interface DefinitionLimits {
   readonly steps: number;
 }
 
+export type ServiceNames = ReadonlyMap<string, string>;
+
 /** What the operator's settings let a definition name. */
 export interface KnownSettings {
   readonly services: readonly string[];
+  /** Services that have the same URL, each mapped to one name. To a control they are one service. */
+  readonly sameServices?: ServiceNames;
   readonly models: readonly string[];
   readonly scripts: Readonly<Record<string, unknown>>;
   readonly limits: DefinitionLimits;

@@ -1,9 +1,4 @@
-import {
-  type CompiledExpression,
-  compileExpression,
-  ExpressionError,
-  type FieldPath,
-} from '@interlock/plan';
+import type { CompiledExpression, FieldPath } from '@interlock/plan';
 import { didYouMean, nearest, quoted } from '@interlock/text';
 import type { Compilation, ExpressionUse, Scope } from '../compile/compilation';
 import { fieldPathOf } from '../documents/field-paths';
@@ -12,39 +7,24 @@ import { describePath } from '../flow/describe-path';
 import type { Flow } from '../flow/flow';
 import type { Place } from '../problems';
 import { checkBranch } from './branches';
-import { type Output, outputsByName, outputsOf } from './outputs';
+import { type Output, outputsByName } from './outputs';
+import { parseExpression, validExpression } from './parse-expression';
 import { follow, type Found, itemShape, type Shape, shapeOf, typesOf } from './shapes';
-
-const LONGEST_EXPRESSION = 10_000;
-
-function compiled(source: string): CompiledExpression | string {
-  if (source.length > LONGEST_EXPRESSION)
-    return `it is longer than ${LONGEST_EXPRESSION} characters`;
-  try {
-    return compileExpression(source);
-  } catch (error) {
-    if (error instanceof ExpressionError) return error.message.slice(-300);
-    throw error;
-  }
-}
-
-function valid(source: string | undefined): CompiledExpression | undefined {
-  const expression = source === undefined ? undefined : compiled(source);
-  return typeof expression === 'string' ? undefined : expression;
-}
+import {
+  entriesOn,
+  entriesWithin,
+  ENTRY_SHAPES,
+  FIXED_SHAPES,
+  isByStep,
+  LACKS,
+  variablesIn,
+} from './variables';
 
 /** Whether it asks `has(outputs.name)` or looks at all of `outputs`, as `in` does. */
-const asksFor = (expression: CompiledExpression | undefined, name: string): boolean =>
+const asksFor = (expression: CompiledExpression | undefined, root: string, name: string): boolean =>
   !!expression &&
-  (expression.tests.some(
-    (path) => path.length === 2 && path[0] === 'outputs' && path[1] === name,
-  ) ||
-    expression.reads.some((path) => path.length === 1 && path[0] === 'outputs'));
-
-const variablesIn = (scope: Scope | undefined): string[] =>
-  ['goal', scope && 'outputs', scope?.args && 'args', scope?.list && 'item'].flatMap(
-    (name) => name || [],
-  );
+  (expression.tests.some((path) => path.length === 2 && path[0] === root && path[1] === name) ||
+    expression.reads.some((path) => path.length === 1 && path[0] === root));
 
 const overlap = (a: readonly string[], b: readonly string[]): boolean => {
   const widened = (type: string): string => (type === 'integer' ? 'number' : type);
@@ -54,6 +34,8 @@ const overlap = (a: readonly string[], b: readonly string[]): boolean => {
 /** Checks each expression against what is in its scope on every path, and against declared schemas. */
 export class ExpressionChecker {
   private readonly outputs: Map<string, Output>;
+  /** Each entry of `outputs`, `decisions` and `calls` that some step sets, as `calls.pay`. */
+  private readonly entries = new Set<string>();
   private readonly produced: Certainties;
   private readonly goal: Shape | undefined;
 
@@ -62,10 +44,19 @@ export class ExpressionChecker {
     private readonly compilation: Compilation,
   ) {
     const { tools } = compilation.attachments;
-    this.goal = shapeOf(compilation.route?.content.goal_schema);
+    this.goal = shapeOf(compilation.goalSchema);
     this.outputs = outputsByName(flow.graph.states, tools);
-    this.produced = new Certainties(flow, ({ kind, transition }) =>
-      kind === 'taken' && transition ? outputsOf(transition, tools).map(({ name }) => name) : [],
+    const gains = new Map(flow.edges.map((edge) => [edge, entriesOn(edge, tools)]));
+    for (const entry of [...gains.values()].flat()) this.entries.add(entry);
+    // A fact for each entry would make a long workflow slow to check, and few are ever read.
+    const read = new Set(
+      compilation.expressions.flatMap(({ source }) => {
+        const { reads = [], tests = [] } = validExpression(source) ?? {};
+        return [...reads, ...tests].map(([root, name]) => `${root}.${name}`);
+      }),
+    );
+    this.produced = new Certainties(flow, (edge) =>
+      (gains.get(edge) ?? []).filter((entry) => read.has(entry)),
     );
   }
 
@@ -83,7 +74,7 @@ export class ExpressionChecker {
 
   private expression({ source, place, scope, types }: ExpressionUse): void {
     const { problems } = this.compilation;
-    const expression = compiled(source);
+    const expression = parseExpression(source);
     if (typeof expression === 'string') {
       const hint = /^[\w.]+ [\w ]/.test(source) ? `; constant text is written '"like this"'` : '';
       return problems.error(place, 'INVALID_EXPRESSION', `this is not CEL: ${expression}${hint}`);
@@ -117,21 +108,30 @@ export class ExpressionChecker {
       const hint = slip ? `did you mean "${slip}"?` : `constant text is written '"like this"'`;
       const message = `there is no ${quoted(root)} here, only ${variables.join(', ')}; ${hint}`;
       problems.error(place, 'UNKNOWN_VARIABLE', message);
-    } else if (root === 'outputs' && name !== undefined && !this.outputs.has(name)) {
-      const message = `no step gives the output ${quoted(name)}${didYouMean(name, this.outputs.keys())}`;
-      problems.error(place, 'UNKNOWN_OUTPUT', message);
+    } else if (isByStep(root) && name !== undefined && !this.entries.has(`${root}.${name}`)) {
+      const names = [...this.entries].flatMap((entry) =>
+        entry.startsWith(`${root}.`) ? entry.slice(root.length + 1) : [],
+      );
+      problems.error(
+        place,
+        'UNKNOWN_OUTPUT',
+        `${LACKS[root]} ${quoted(name)}${didYouMean(name, names)}`,
+      );
     } else return true;
     return false;
   }
 
   private find(path: FieldPath, scope: Scope | undefined, wild = false): Found {
-    const [root, name = ''] = path;
+    const [root = '', name = ''] = path;
     if (root === 'goal') return follow(this.goal, path, 1, wild);
     if (root === 'args') return follow(shapeOf(scope?.args), path, 1);
     if (root === 'item') {
-      const list = valid(scope?.list)?.path;
+      const list = validExpression(scope?.list)?.path;
       return follow(list && itemShape(this.find(list, undefined).shape), path, 1);
     }
+    if (root === 'now' || root === 'run') return follow(FIXED_SHAPES[root], path, 1);
+    if (root === 'decisions' || root === 'calls')
+      return path.length > 1 ? follow(ENTRY_SHAPES[root], path, 2) : {};
     const { shape, isList } = this.outputs.get(name) ?? {};
     const whole = isList && scope?.finished !== name ? { type: 'array', items: shape } : shape;
     return follow(whole, path, 2, wild);
@@ -144,21 +144,19 @@ export class ExpressionChecker {
   }
 
   private expectProduced(
-    [root, name]: FieldPath,
+    [root = '', name]: FieldPath,
     expression: CompiledExpression,
     place: Place,
     scope: Scope,
   ): void {
-    if (root !== 'outputs' || name === undefined || this.produced.holds(scope.state, name)) return;
-    if (
-      scope.finished !== undefined &&
-      [scope.finished, `${scope.finished}_approval`].includes(name)
-    )
+    const entry = `${root}.${name}`;
+    const state = this.flow.states.get(scope.state);
+    if (!state || !isByStep(root) || name === undefined) return;
+    if (this.produced.holds(state.id, entry) || entriesWithin(scope, state).includes(entry)) return;
+    if (asksFor(expression, root, name) || asksFor(validExpression(scope.guard), root, name))
       return;
-    if (asksFor(expression, name) || asksFor(valid(scope.guard), name)) return;
-    const state = this.flow.graph.states.find(({ id }) => id === scope.state);
-    const path = state && describePath(this.produced.pathWithout(scope.state, name), state);
-    const message = `outputs.${name} is read, but this path does not produce it: ${path}; test has(outputs.${name}) first`;
+    const path = describePath(this.produced.pathWithout(state.id, entry), state);
+    const message = `${entry} is read, but this path does not produce it: ${path}; test has(${entry}) first`;
     this.compilation.problems.error(place, 'OUTPUT_NOT_PRODUCED', message);
   }
 }

@@ -16,31 +16,41 @@ export interface Output {
   readonly hasLabels?: boolean;
 }
 
-const TEXT: Shape = { type: 'string' };
+export const TEXT: Shape = { type: 'string' };
 const SCRIPT = closed({ exit_code: { type: 'integer' }, stdout: TEXT, stderr: TEXT, json: true });
-const CHILD = closed({ run_id: TEXT, status: TEXT, result: true });
+export const CHILD_OUTPUT = closed({ run_id: TEXT, status: TEXT, result: true });
 const PACK = closed({
   chunks: { type: 'array', items: closed({ corpus: TEXT, id: TEXT, text: TEXT }) },
 });
+
+export const ERROR = closed({ code: TEXT, message: TEXT, body: true });
 
 type Tools = ReadonlyMap<string, Tool>;
 
 function shapeFrom(executor: Executor, tools: Tools): Shape | undefined {
   if (executor.kind === 'script') return SCRIPT;
-  if (executor.kind === 'child') return CHILD;
+  if (executor.kind === 'child') return CHILD_OUTPUT;
   if (executor.kind === 'tool') return shapeOf(tools.get(executor.tool)?.outputSchema);
   if (executor.labels) return closed({ label: { ...TEXT, enum: executor.labels } });
   return executor.outputSchema ? shapeOf(executor.outputSchema) : closed({ text: TEXT });
 }
 
+/** A failed item has only `error`. */
+const orError = (shape: Shape | undefined): Shape | undefined =>
+  shape?.properties && {
+    ...shape,
+    properties: { ...shape.properties, error: 'error' in shape.properties || ERROR },
+  };
+
 /** What a transition has added to `outputs` once it is taken. */
 export function outputsOf(transition: Transition, tools: Tools): Output[] {
   const { step, actor, approval, argumentsSchema, work } = transition;
+  const mayFail = work?.kind === 'for_each' && work.onItemFailure === 'continue';
   const outputs: Output[] = tasksOf(transition)
     .filter(({ executor }) => executor.kind !== 'model' || executor.role !== 'query_formulation')
     .map(({ name, executor }) => ({
       name,
-      shape: shapeFrom(executor, tools),
+      shape: mayFail ? orError(shapeFrom(executor, tools)) : shapeFrom(executor, tools),
       isList: work?.kind === 'for_each',
       hasLabels: executor.kind === 'model' && executor.labels !== undefined,
     }));

@@ -4,8 +4,10 @@ import { ofKind } from '../documents/document';
 import type { Library } from '../documents/library';
 import type { Problems } from '../problems';
 import type { KnownSettings } from '../settings';
+import { checkRequest } from './capabilities';
+import { checkRetry } from './retries';
 
-/** Follows what manifests, capabilities and corpora name, whether or not a route uses them yet. */
+/** Checks manifests, capabilities and corpora and what they name, whether or not a route uses them yet. */
 export function checkReferences(
   documents: readonly Document[],
   library: Library,
@@ -18,13 +20,15 @@ export function checkReferences(
     );
   }
   const capabilities = ofKind(documents, 'capability');
-  for (const { content, place } of capabilities) {
-    const { reconcile, invoke, controls } = content;
+  for (const capability of capabilities) {
+    const { place } = capability;
+    const { reconcile, invoke } = capability.content;
     if (reconcile) library.follow('capability', reconcile, place.at('reconcile'));
     if (invoke.route_id) library.follow('route', invoke.route_id, place.at('invoke', 'route_id'));
-    controls?.after?.forEach((id, index) => {
-      library.follow('capability', id, place.at('controls', 'after', index));
-    });
+    checkRequest(capability, library, problems);
+  }
+  for (const { content, place } of ofKind(documents, 'corpus')) {
+    checkRetry(content.retry, place, problems);
   }
   for (const { content, place } of [...capabilities, ...ofKind(documents, 'corpus')]) {
     const service = content.invoke?.service;

@@ -2,6 +2,7 @@
 import type { JsonText } from '@interlock/json';
 import type { FieldPath } from '@interlock/plan';
 import { didYouMean, nearest, quoted } from '@interlock/text';
+import { allowedOf, propertySchemas } from '../documents/schemas';
 
 export interface Shape {
   readonly type?: string | readonly string[];
@@ -20,8 +21,23 @@ const plain = (shape: Shape | boolean | undefined): Shape | undefined =>
     ? shape
     : undefined;
 
-export const shapeOf = (schema: JsonText | undefined): Shape | undefined =>
-  schema && plain(JSON.parse(schema) as Shape);
+/** The parts of a composed schema are merged at its root. Below that they are not followed. */
+export function shapeOf(schema: JsonText | undefined): Shape | undefined {
+  if (schema === undefined) return undefined;
+  const written = JSON.parse(schema) as Shape | boolean;
+  if (typeof written === 'boolean' || plain(written)) return plain(written);
+  const fields = Array.from(
+    propertySchemas(schema),
+    ([name, field = 'true']) => [name, JSON.parse(field)] as [string, Shape],
+  );
+  if (fields.length === 0) return undefined;
+  // With no list of allowed fields, another part may well admit the one that is read.
+  return {
+    type: written.type,
+    properties: Object.fromEntries(fields),
+    additionalProperties: !allowedOf(schema),
+  };
+}
 
 export const closed = (properties: Shape['properties']): Shape => ({
   type: 'object',

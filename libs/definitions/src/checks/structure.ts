@@ -39,10 +39,10 @@ function checkLoops(flow: Flow, reached: State[], { places, problems }: Compilat
 
 /** A deterministic transition with no guard is always taken, so it hides the rest. */
 function checkHiddenTransitions(state: State, { places, problems }: Compilation): void {
-  const { id, transitions, onFailure } = state;
+  const { id, transitions } = state;
   const always = transitions.findIndex(({ actor, guard }) => actor === 'deterministic' && !guard);
   const taken = transitions[always];
-  if (!taken || onFailure.kind !== 'ask') return;
+  if (!taken) return;
   transitions.forEach(({ name, actor }, index) => {
     const place = places.get(spotOf(id, name));
     if (!place || (actor === 'deterministic' && index <= always)) return;

@@ -1,5 +1,6 @@
 import type { Tool, ToolExecutor, Work } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
+import { checkRetry } from '../checks/retries';
 import type { Document, Kind } from '../documents/document';
 import type { Library } from '../documents/library';
 import type { Place, Problems } from '../problems';
@@ -16,8 +17,8 @@ type Corpora = Extract<Work, { kind: 'prefetch' }>['corpora'];
 export class Attachments {
   readonly pinned = new Set<Document>();
   readonly tools = new Map<string, Tool>();
-  /** The tools in the plan whose owners ask for an approval. */
-  readonly controlled = new Set<string>();
+  /** The capabilities that a run may call, those that start a child too. */
+  readonly called = new Set<Document<'capability'>>();
   /** Each child route, with the first step that starts it. */
   readonly children = new Map<string, Place>();
   readonly prompt: Document<'prompt'> | undefined;
@@ -71,14 +72,16 @@ export class Attachments {
       const message = `${quoted(id)} starts a route, but only a domain tool can be used here`;
       return this.problems.error(place, 'INVALID_VALUE', message);
     }
-    this.tools.set(id, capabilityTool(content));
-    if (content.controls?.approval) this.controlled.add(id);
-    const reconcile = capability.place.at('reconcile');
-    this.addTool(this.pin('capability', content.reconcile, reconcile), reconcile);
+    const at = capability.place.at('reconcile');
+    const reconcile = this.pin('capability', content.reconcile, at);
+    this.called.add(capability);
+    this.tools.set(id, capabilityTool(content, reconcile?.content));
+    this.addTool(reconcile, at);
   }
 
   addChild(route: string, capability: Document<'capability'>, place: Place): void {
     const known = this.library.follow('route', route, capability.place.at('invoke', 'route_id'));
+    this.called.add(capability);
     if (known && !this.children.has(route)) this.children.set(route, place);
   }
 
@@ -110,6 +113,7 @@ export class Attachments {
         this.problems.error(corpus.place, 'MISSING_KEY', '"invoke" is required for a prefetch');
         return [];
       }
+      checkRetry(corpus.content.retry, corpus.place, this.problems);
       const tool = corpusTool(corpus.content, invoke);
       this.tools.set(tool.id, tool);
       return [{ id, tool: tool.id, collection }];

@@ -1,5 +1,6 @@
 import type { JsonText } from '@interlock/json';
-import type { State } from '@interlock/plan';
+import type { ModelExecutor, State } from '@interlock/plan';
+import type { Controls } from '../controls/controls';
 import type { Document } from '../documents/document';
 import type { Place, Problems } from '../problems';
 import type { KnownSettings } from '../settings';
@@ -17,6 +18,10 @@ export interface Scope {
   readonly guard?: string;
   /** In `compensate`: the task whose own output is known. */
   readonly finished?: string;
+  /** In an `input`: the output of the step's own approval form. */
+  readonly form?: string;
+  /** In a move that is offered after a failure. */
+  readonly afterFailure?: boolean;
 }
 
 export interface ExpressionUse {
@@ -34,8 +39,13 @@ export interface Compilation {
   readonly route: Document<'route'> | undefined;
   readonly settings: KnownSettings | undefined;
   readonly attachments: Attachments;
+  readonly controls: Controls;
+  /** The route's `goal_schema`, closed to the fields that it does not list. */
+  readonly goalSchema: JsonText | undefined;
   readonly problems: Problems;
   readonly expressions: ExpressionUse[];
+  /** The model calls that have a `sees`, with its place. */
+  readonly narrowed: { readonly executor: ModelExecutor; readonly place: Place }[];
   /** Where each state, transition and task was written, by `spotOf`. */
   readonly places: Map<string, Place>;
 }
@@ -48,6 +58,10 @@ export interface StepContext extends Compilation {
   readonly scope: Scope;
   /** The state that a written target means. */
   readonly target: (written: string, place: Place) => string;
+  /** Whether the designer gave a stage or state this name. */
+  readonly isTarget: (name: string) => boolean;
+  /** The output of the step's approval form, if it has one. */
+  readonly form?: string;
 }
 
 export interface Graph {
@@ -58,6 +72,18 @@ export interface Graph {
 /** Names a state, a transition of that state, or a task of that transition. */
 export const spotOf = (...names: [state: string, transition?: string, task?: string]): string =>
   names.filter((name) => name !== undefined).join('/');
+
+/** The spots that may have a place for a task, the most exact first. */
+export const spotsOf = (state: string, transition?: string, task?: string): string[] => [
+  spotOf(state, transition, task),
+  spotOf(state, transition),
+  state,
+];
+
+export const placeOf = (
+  { places }: Compilation,
+  ...names: Parameters<typeof spotsOf>
+): Place | undefined => spotsOf(...names).flatMap((spot) => places.get(spot) ?? [])[0];
 
 /** Notes an expression for the checks, and gives it back. */
 export function expression(

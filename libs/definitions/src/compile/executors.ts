@@ -1,8 +1,10 @@
 import { fieldsOf, type JsonText, NULL } from '@interlock/json';
 import type { Executor, Inputs, ModelExecutor, Task } from '@interlock/plan';
-import { didYouMean, quoted } from '@interlock/text';
+import { didYouMean, nearest, quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
-import { propertiesOf, requiredOf } from '../documents/schemas';
+import { everRequiredOf, propertySchemas } from '../documents/schemas';
+import { howToSend, sentFieldsOf } from '../documents/sent-fields';
+import type { CapabilityDocument } from '../documents/tools';
 import type { Answer, Step } from '../documents/workflow';
 import type { Place } from '../problems';
 import { expression, type StepContext } from './compilation';
@@ -15,17 +17,28 @@ function declaredTypes(field: JsonText | undefined): string[] | undefined {
   return type && [JSON.parse(type) as string | string[]].flat();
 }
 
-/** Compiles the `input` at the context's place, for a request that must fit `schema`. */
-export function compileInputs(input: Written, context: StepContext, schema?: JsonText): Inputs {
+/** Compiles the `input` at the context's place, for a request to `tool` if it goes to one. */
+export function compileInputs(
+  input: Written,
+  outer: StepContext,
+  tool?: CapabilityDocument,
+): Inputs {
   if (!input) return [];
-  const fields = fieldsOf(fieldsOf(schema ?? NULL).get('properties') ?? NULL);
+  const context = { ...outer, scope: { ...outer.scope, form: outer.form } };
+  const fields = tool && sentFieldsOf(tool);
+  const schemas = propertySchemas(tool?.input_schema);
   return Object.entries(input).map(([name, source]) => {
     const place = context.place.at('input', name);
-    if (fields.size > 0 && !fields.has(name)) {
-      const message = `the tool's "input_schema" has no property ${quoted(name)}`;
-      context.problems.error(place.key, 'UNKNOWN_FIELD', message + didYouMean(name, fields.keys()));
+    if (tool && fields?.includes(name) === false) {
+      const lack = tool.send ? '"send" has no field' : '"input_schema" has no property';
+      const hint = nearest(name, fields) ? didYouMean(name, fields) : `; ${howToSend(tool, name)}`;
+      context.problems.error(
+        place.key,
+        'UNKNOWN_FIELD',
+        `the tool's ${lack} ${quoted(name)}${hint}`,
+      );
     }
-    return [name, expression(context, source, place, declaredTypes(fields.get(name)))];
+    return [name, expression(context, source, place, declaredTypes(schemas.get(name)))];
   });
 }
 
@@ -35,7 +48,7 @@ export function modelExecutor(
   input: Inputs,
   context: StepContext,
 ): ModelExecutor {
-  const { labels, output_schema: outputSchema } = answer;
+  const { labels, sees, output_schema: outputSchema } = answer;
   if (role !== 'classify') refuseKeys(answer, ['labels'], 'is only for "classify"', context);
   else if (labels) refuseKeys(answer, ['output_schema'], 'cannot stand with "labels"', context);
   if (role === 'query_formulation') {
@@ -48,7 +61,17 @@ export function modelExecutor(
     context.problems.error(context.place.at('labels', index), 'INVALID_VALUE', message);
   });
   const system = answer.prompt ?? systemMessage(role, context.attachments.prompt?.content);
-  return { kind: 'model', role, system, input, labels, outputSchema };
+  const executor: ModelExecutor = {
+    kind: 'model',
+    role,
+    system,
+    input,
+    sees,
+    labels,
+    outputSchema,
+  };
+  if (sees) context.narrowed.push({ executor, place: context.place.at('sees') });
+  return executor;
 }
 
 export interface ToolUse {
@@ -64,11 +87,11 @@ export function toolExecutor({ id, places, input, join }: ToolUse, context: Step
   const { attachments, problems } = context;
   const capability = attachments.capability(id, places.tool);
   const inputSchema = capability?.content.input_schema;
-  const use = { tool: id, input: compileInputs(input, context, inputSchema) };
+  const use = { tool: id, input: compileInputs(input, context, capability?.content) };
   const route = capability?.content.invoke.route_id;
   if (capability && route !== undefined) {
     attachments.addChild(route, capability, places.tool);
-    const fields = propertiesOf(inputSchema) ?? requiredOf(inputSchema);
+    const fields = sentFieldsOf(capability.content) ?? everRequiredOf(inputSchema);
     return { kind: 'child', ...use, route, fields, inputSchema, join: join ?? true };
   }
   if (capability && join !== undefined) {
@@ -94,7 +117,7 @@ function compensation({ compensate }: Step, context: StepContext): Task['compens
   const capability = context.attachments.capability(tool, place.at('tool'));
   context.attachments.addTool(capability, place.at('tool'));
   const undoing = { ...context, place, scope: { ...context.scope, finished: context.name } };
-  return { tool, input: compileInputs(input, undoing, capability?.content.input_schema) };
+  return { tool, input: compileInputs(input, undoing, capability?.content) };
 }
 
 export const compileTask = (step: Step, executor: Executor, context: StepContext): Task => ({

@@ -38,12 +38,14 @@ export function compileWait(gate: WrittenGate, context: StepContext): Wait {
 export const rejectionTarget = (gate: WrittenGate, { target, place }: StepContext): string =>
   target(gate.on_reject ?? REJECT, place.at('gate', 'on_reject'));
 
+/** The step's own name is taken by its reply. */
+export const formOutputOf = (step: string): string => `${step}_approval`;
+
 export const compileApproval = (gate: WrittenGate, context: StepContext): Approval => ({
   ...compileWait(gate, context),
   gate: compileGate(gate, context),
   onReject: rejectionTarget(gate, context),
-  // The step's own name is taken by its reply.
-  form: gate.form && { schema: gate.form, output: `${context.name}_approval` },
+  form: gate.form && { schema: gate.form, output: formOutputOf(context.name) },
 });
 
 export const refuseIdleGate = (step: Step, context: StepContext): void =>

@@ -6,9 +6,9 @@ import type { Stage, TaskStage } from '../documents/workflow';
 import { expression, type StepContext } from './compilation';
 import { compileInputs, compileTask, modelExecutor, toolExecutor } from './executors';
 
-const ANSWER_KEYS = ['prompt', 'labels', 'output_schema'] as const;
+const ANSWER_KEYS = ['prompt', 'labels', 'output_schema', 'sees'] as const;
 const TASK_KEYS = [...ANSWER_KEYS, 'tool', 'corpus', 'join', 'input', 'compensate'] as const;
-const REPEAT_KEYS = ['for_each', 'concurrency', 'max_items'] as const;
+const REPEAT_KEYS = ['for_each', 'concurrency', 'max_items', 'on_item_failure'] as const;
 
 const DEFAULT_CONCURRENCY = 4;
 const DEFAULT_MAX_ITEMS = 1000;
@@ -60,7 +60,7 @@ function calling(stage: TaskStage, id: string, context: StepContext): Executor {
     return executor;
   }
   if (query && attachments.tools.get(id)?.fields?.includes('query') === false) {
-    const message = `the "input_schema" of ${quoted(id)} has no property "query", so the model's query is never sent`;
+    const message = `${quoted(id)} lists no field "query", so the model's query is never sent`;
     problems.warning(place.at('llm_role'), 'QUERY_NOT_SENT', message);
   }
   const corpus =
@@ -111,10 +111,11 @@ function parallel(stage: Stage, members: TaskStage[], context: StepContext): Sta
     context.problems.error(inner.place, 'MISSING_KEY', message);
     return [];
   });
+  const { again } = stage;
   const queries = compiled.flatMap(({ query }) => query ?? []);
   return {
-    queries: queries.length > 0 ? { kind: 'parallel', tasks: queries } : undefined,
-    work: { kind: 'parallel', tasks: compiled.map(({ task }) => task) },
+    queries: queries.length > 0 ? { kind: 'parallel', tasks: queries, again } : undefined,
+    work: { kind: 'parallel', tasks: compiled.map(({ task }) => task), again },
   };
 }
 
@@ -123,8 +124,19 @@ function repeated(stage: Stage, source: string, context: StepContext): StageWork
   const tasks = tasksOfStage(stage, { ...context, scope: { ...context.scope, list } });
   if (!tasks) refuseKeys(stage, ['for_each'], 'needs a "tool" or an "llm_role"', context);
   const { concurrency = DEFAULT_CONCURRENCY, max_items: maxItems = DEFAULT_MAX_ITEMS } = stage;
+  const onItemFailure = stage.on_item_failure === 'continue' ? 'continue' : undefined;
+  const { again } = stage;
   const each = (task: Task | undefined): Work | undefined =>
-    task && { kind: 'for_each', list, concurrency, maxItems, task };
+    task && {
+      kind: 'for_each',
+      list,
+      concurrency,
+      maxItems,
+      again,
+      onItemFailure,
+      omitsList: true,
+      task,
+    };
   return { queries: each(tasks?.query), work: each(tasks?.task) };
 }
 

@@ -1,12 +1,14 @@
-import type { Approval, OnFailure, State, Transition } from '@interlock/plan';
+import type { Approval, State, Transition } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
 import type { Stage } from '../documents/workflow';
 import { expression, spotOf, type StepContext } from './compilation';
+import { compileFailures } from './failures';
 import {
   compileApproval,
   compileGate,
   compileWait,
+  formOutputOf,
   needsApproval,
   refuseIdleGate,
   rejectionTarget,
@@ -22,11 +24,6 @@ const step = (name: string, target: string): Transition => ({
   actor: 'deterministic',
   target,
 });
-
-function onFailureOf({ on_failure: written = 'fail' }: Stage, context: StepContext): OnFailure {
-  if (written === 'fail' || written === 'escalate') return { kind: written };
-  return { kind: 'goto', target: context.target(written, context.place.at('on_failure')) };
-}
 
 function branchPart(branch: NonNullable<Stage['branch']>, context: StepContext): Part {
   const { name } = context;
@@ -88,7 +85,9 @@ function approvalOf(stage: Stage, context: StepContext): Approval | undefined {
 
 function workParts(stage: Stage, target: string, context: StepContext): Part[] {
   const { id } = stage;
-  const { queries, work } = compileStageWork(stage, context);
+  const withForm = [stage, ...(stage.parallel ?? [])].find(({ gate }) => gate?.form);
+  const form = withForm && formOutputOf(withForm.id);
+  const { queries, work } = compileStageWork(stage, { ...context, form });
   const approval = approvalOf(stage, context);
   if (!work && !approval && !stage.branch && !stage.next && (stage.llm_role ?? 'none') === 'none') {
     const message = `stage ${quoted(id)} has no tool and no llm_role, so it does nothing`;
@@ -116,19 +115,23 @@ export function compileStage(stage: Stage, following: string, context: StepConte
   context.places.set(stage.id, place);
   if (stage.branch)
     refuseKeys(stage, ['next'], 'cannot stand with "branch"; use its "default"', context);
+  if (!stage.for_each && !stage.parallel) {
+    refuseKeys(stage, ['again'], 'needs "for_each" or "parallel"', context);
+  }
   const branch = stage.branch && branchPart(stage.branch, context);
   const target = branch?.id ?? context.target(stage.next ?? following, place.at('next'));
   const parts =
     stage.type === 'human_gate'
       ? [gatePart(stage, target, context)]
       : workParts(stage, target, context);
-  const onFailure = onFailureOf(stage, context);
+  const { failureCases, otherwise } = compileFailures(stage.on_failure, context);
   const hidden = [stage, ...(stage.parallel ?? [])].some((written) => written.private);
   return [...parts, ...(branch ? [branch] : [])].map((part) => ({
     ...part,
     name: stage.id,
     goal: stage.description,
-    onFailure: { ...onFailure },
+    failureCases: structuredClone(failureCases),
+    onFailure: otherwise ? { ...otherwise } : { kind: 'unstated' },
     private: hidden || undefined,
   }));
 }

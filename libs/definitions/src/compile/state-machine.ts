@@ -2,12 +2,30 @@ import type { State, Wait } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
 import type { Document } from '../documents/document';
 import { refuseKeys } from '../documents/keys';
-import type { WrittenState } from '../documents/workflow';
+import { Name } from '../documents/terms';
+import type { FailureCases, WrittenState, WrittenTransition } from '../documents/workflow';
 import { type Compilation, expression, type Graph, spotOf, type StepContext } from './compilation';
+import { compileFailures } from './failures';
+import { linkHumanMoves } from './link-gates';
+import { resolveSees } from './sees';
 import { Targets } from './targets';
 import { type CompiledTransition, compileTransition } from './transition';
 
 const BUILT_IN_MOVES = ['retry', 'escalate', 'abandon'];
+
+const isMove = (written: unknown): written is WrittenTransition =>
+  typeof written === 'object' && written !== null && 'actor' in written;
+
+const movesIn = (written: object = {}): [string, WrittenTransition][] =>
+  Object.entries(written).filter((entry): entry is [string, WrittenTransition] => isMove(entry[1]));
+
+function failureCasesIn({ on_failure: written }: WrittenState): FailureCases {
+  const { cases, default: otherwise } = written ?? {};
+  return {
+    cases: isMove(cases) ? undefined : cases,
+    default: isMove(otherwise) ? undefined : otherwise,
+  };
+}
 
 function compileExits(
   written: WrittenState,
@@ -16,9 +34,11 @@ function compileExits(
 ): CompiledTransition[] {
   const { problems } = state;
   const decidedByModel = state.route?.content.decided_by === 'model';
-  return Object.entries(written[key] ?? {}).map(([name, exit]) => {
+  return movesIn(written[key]).map(([name, exit]) => {
     const place = state.place.at(key, name);
     const afterFailure = key === 'on_failure';
+    const [misnamed] = afterFailure ? (Name.safeParse(name).error?.issues ?? []) : [];
+    if (misnamed) problems.error(place.key, 'INVALID_VALUE', `${quoted(name)} ${misnamed.message}`);
     const meetsBuiltIns =
       afterFailure || (decidedByModel && exit.actor === 'agent' && name !== 'retry');
     if (meetsBuiltIns && BUILT_IN_MOVES.includes(name)) {
@@ -40,7 +60,12 @@ function compileExits(
       problems.error(place.at('actor'), 'INVALID_VALUE', message);
     }
     state.places.set(spotOf(state.name, name), place);
-    const compiled = compileTransition(exit, { ...state, name, place });
+    const compiled = compileTransition(exit, {
+      ...state,
+      name,
+      place,
+      scope: { ...state.scope, afterFailure },
+    });
     if (afterFailure && compiled.wait) {
       const gate = { place: place.at('gate'), problems };
       refuseKeys(exit.gate ?? {}, ['timeout', 'notify'], 'does not apply after a failure', gate);
@@ -84,11 +109,17 @@ function compileState(written: WrittenState, context: StepContext): State {
   refuseKeys(written, ['status', 'result'], 'needs "terminal: true"', context);
   const exits = compileExits(written, 'transitions', context);
   const moves = compileExits(written, 'on_failure', context).map(({ transition }) => transition);
+  const { failureCases, otherwise } = compileFailures(failureCasesIn(written), context);
+  if (otherwise && moves[0]) {
+    const message = `"default" takes every other failure, so the move ${quoted(moves[0].name)} is never offered; remove one of them`;
+    context.problems.error(place.at('on_failure', 'default').key, 'MISPLACED_KEY', message);
+  }
   return {
     ...state,
     transitions: exits.map(({ transition }) => transition),
     wait: waitOf(exits, context),
-    onFailure: { kind: 'ask', moves },
+    failureCases,
+    onFailure: otherwise && moves.length === 0 ? otherwise : { kind: 'ask', moves },
   };
 }
 
@@ -107,6 +138,7 @@ export function compileStateMachine(
       place: place.at('states', name),
       scope: { state: name },
       target: (target, at) => targets.resolve(target, at, name),
+      isTarget: (target) => names.includes(target),
     }),
   );
 
@@ -116,6 +148,11 @@ export function compileStateMachine(
   } else if (!names.includes(initial)) {
     const message = `there is no state ${quoted(initial)}${didYouMean(initial, names)}`;
     problems.error(place.at('initial'), 'UNKNOWN_STATE', message);
-  } else if (targets.sound) return { initial, states: [...states, ...targets.endings] };
+  } else if (targets.sound) {
+    const graph = { initial, states: [...states, ...targets.endings] };
+    linkHumanMoves(graph, compilation);
+    resolveSees(graph, 'transition', compilation);
+    return graph;
+  }
   return undefined;
 }

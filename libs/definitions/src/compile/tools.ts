@@ -1,31 +1,30 @@
-import type { Endpoint, Retry, Tool } from '@interlock/plan';
+import type { Endpoint, Tool } from '@interlock/plan';
 import { fieldPathOf } from '../documents/field-paths';
-import { propertiesOf } from '../documents/schemas';
-import type { Retry as WrittenRetry } from '../documents/terms';
+import { sentFieldsOf } from '../documents/sent-fields';
 import { effectOf } from '../documents/tool-rules';
 import type { CapabilityDocument, CorpusDocument, Invoke } from '../documents/tools';
 import { milliseconds } from '../yaml/fields';
+import { retryOf } from './retry';
 
 const DEFAULT_TIMEOUT = '30s';
-
-export const retryOf = (retry: WrittenRetry | undefined): Retry => ({
-  attempts: retry?.attempts ?? 3,
-  backoffMs: milliseconds(retry?.backoff ?? '200ms'),
-});
 
 export const endpointOf = ({ service = '', method = 'POST', url = '', rpc }: Invoke): Endpoint =>
   rpc ? { protocol: 'grpc', service, rpc } : { protocol: 'http', service, method, url };
 
-export const capabilityTool = (capability: CapabilityDocument): Tool => ({
+export const capabilityTool = (
+  capability: CapabilityDocument,
+  reconcile?: CapabilityDocument,
+): Tool => ({
   id: capability.capability,
   endpoint: endpointOf(capability.invoke),
   effect: effectOf(capability),
   timeoutMs: milliseconds(capability.timeout ?? DEFAULT_TIMEOUT),
   retry: retryOf(capability.retry),
-  fields: propertiesOf(capability.input_schema),
+  fields: sentFieldsOf(capability),
   inputSchema: capability.input_schema,
   outputSchema: capability.output_schema,
   reconcile: capability.reconcile,
+  reconcileFields: reconcile && sentFieldsOf(reconcile),
   redact: capability.redact?.map((text) => fieldPathOf(text) ?? []),
 });
 

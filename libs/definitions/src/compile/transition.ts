@@ -10,7 +10,14 @@ import {
   scriptExecutor,
   toolExecutor,
 } from './executors';
-import { compileApproval, compileGate, compileWait, needsApproval, refuseIdleGate } from './gates';
+import {
+  compileApproval,
+  compileGate,
+  compileWait,
+  formOutputOf,
+  needsApproval,
+  refuseIdleGate,
+} from './gates';
 
 const NO_ARGUMENTS = trustJson('{"type":"object","additionalProperties":false}');
 
@@ -68,7 +75,8 @@ export function compileTransition(
   const argumentsSchema = written.input_schema ?? (isOwnGate ? gate.form : undefined);
   const args = actor === 'deterministic' ? undefined : (argumentsSchema ?? NO_ARGUMENTS);
   const choosing = { ...outer, scope: { ...outer.scope, args } };
-  const context = { ...outer, scope: { ...choosing.scope, guard: written.guard } };
+  const form = gated && gate.form ? formOutputOf(outer.name) : undefined;
+  const context = { ...outer, form, scope: { ...choosing.scope, guard: written.guard } };
   const { name, place } = context;
 
   if (actor === 'deterministic') {

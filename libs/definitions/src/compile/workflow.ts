@@ -1,15 +1,16 @@
 import { exitsOf, type FieldPath, tasksOf, type Workflow } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
+import { checkRetry } from '../checks/retries';
 import type { Document } from '../documents/document';
 import { FIELD_PATH_HINT, fieldPathOf } from '../documents/field-paths';
 import { refuseKeys } from '../documents/keys';
 import { DEFAULT_LIMITS } from '../settings';
 import { milliseconds } from '../yaml/fields';
 import type { Compilation, Graph } from './compilation';
+import { retryOf } from './retry';
 import { compileStageList } from './stage-list';
 import { compileStateMachine } from './state-machine';
 import { systemMessage } from './system-messages';
-import { retryOf } from './tools';
 
 type Route = Document<'route'>;
 
@@ -114,6 +115,7 @@ function modelOf(
     const message = `the settings have no model ${quoted(provider)}${didYouMean(provider, settings.models)}`;
     problems.error(route.place.at('model', 'provider'), 'UNKNOWN_MODEL', message);
   }
+  checkRetry(model.retry, route.place.at('model'), problems);
   const { name, temperature, max_output_tokens: maxOutputTokens } = model;
   return { provider, name, temperature, maxOutputTokens, retry: retryOf(model.retry) };
 }
@@ -128,7 +130,7 @@ export function workflowOf(route: Route, graph: Graph, compilation: Compilation)
     route: route.id,
     version: 0,
     requiredClaims: content.required_claims ?? [],
-    goalSchema: content.goal_schema,
+    goalSchema: compilation.goalSchema,
     model: modelOf(route, graph, compilation),
     decider: content.decided_by === 'model' ? { system } : undefined,
     ...memoryOf(route, compilation),
@@ -139,6 +141,7 @@ export function workflowOf(route: Route, graph: Graph, compilation: Compilation)
       timeoutMs: limits.timeout === undefined ? undefined : milliseconds(limits.timeout),
     },
     redact: redactOf(route, compilation),
+    notesArguments: true,
     ...graph,
     tools: [...attachments.tools.values()],
   };

@@ -1,6 +1,14 @@
-import { type Endpoint, PLACEHOLDER, placeholdersOf } from '@interlock/plan';
+import {
+  type Aliases,
+  type Endpoint,
+  PLACEHOLDER,
+  placeholdersOf,
+  type Tool,
+} from '@interlock/plan';
 import { endpointOf } from '../compile/tools';
 import type { CapabilityDocument } from '../documents/tools';
+import type { CallSite } from '../flow/call-sites';
+import type { ServiceNames } from '../settings';
 
 /** What a capability reaches: an endpoint, or a child route. */
 export interface Address {
@@ -26,9 +34,10 @@ export const childAddress = (route: string): Address => ({ ...pathless(route), f
 const unescaped = (segment: string): string =>
   segment.replace(/%([0-7][\da-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
 
-export function endpointAddress(endpoint: Endpoint): Address {
-  if (endpoint.protocol === 'grpc') return pathless(`${endpoint.service} ${endpoint.rpc}`);
-  const { service, method, url } = endpoint;
+export function endpointAddress(endpoint: Endpoint, services?: ServiceNames): Address {
+  const service = services?.get(endpoint.service) ?? endpoint.service;
+  if (endpoint.protocol === 'grpc') return pathless(`${service} ${endpoint.rpc}`);
+  const { method, url } = endpoint;
   const written = url.replace(/\?.*/, '').split('/').filter(Boolean);
   return {
     key: `${service} ${method} ${url.replace(PLACEHOLDER, '{}')}`,
@@ -38,8 +47,33 @@ export function endpointAddress(endpoint: Endpoint): Address {
   };
 }
 
-export const capabilityAddress = ({ invoke }: Pick<CapabilityDocument, 'invoke'>): Address =>
-  invoke.route_id ? childAddress(invoke.route_id) : endpointAddress(endpointOf(invoke));
+export const capabilityAddress = (
+  { invoke }: Pick<CapabilityDocument, 'invoke'>,
+  services?: ServiceNames,
+): Address =>
+  invoke.route_id ? childAddress(invoke.route_id) : endpointAddress(endpointOf(invoke), services);
+
+/** `tool` is the plan's tool of the site's id. A child has none. */
+export const addressOfSite = (
+  { child }: CallSite,
+  tool: Tool | undefined,
+  services?: ServiceNames,
+): Address | undefined =>
+  child === undefined ? tool && endpointAddress(tool.endpoint, services) : childAddress(child);
+
+/** The names that `other` gives to the placeholders of `own`, where they differ. */
+export const aliasesOf = (own: Address, other: Address): Aliases =>
+  own.fields.flatMap((names, index) =>
+    names.flatMap((name, position): Aliases => {
+      const alias = other.fields[index]?.[position];
+      const isAlike = own.segments[index] === other.segments[index];
+      return isAlike && alias !== undefined && alias !== name ? [[name, alias]] : [];
+    }),
+  );
+
+/** The placeholders of `own` for which no one field of `other` holds the value. */
+export const unnamedIn = (own: Address, other: Address): string[] =>
+  own.fields.filter((_, index) => own.segments[index] !== other.segments[index]).flat();
 
 /** Compares the fixed text before the first placeholder and after the last. */
 function segmentsMayMatch(a: string, b: string): boolean {

@@ -1,36 +1,88 @@
+import type { Aliases } from '@interlock/plan';
 import { fieldPathOf } from '../documents/field-paths';
 import type { CapabilityDocument } from '../documents/tools';
-import { type Address, capabilityAddress, mayMatch } from './address';
+import type { ServiceNames } from '../settings';
+import { milliseconds } from '../yaml/fields';
+import { type Address, aliasesOf, capabilityAddress, mayMatch, unnamedIn } from './address';
+
+/** One entry of `after`. */
+export interface Prerequisite {
+  readonly tool: string;
+  readonly match: readonly string[];
+  /** Without it, a workflow must branch on the tool's output. */
+  readonly require?: string;
+  readonly withinMs?: number;
+}
 
 /** What one capability's owner asks of the calls of a tool. */
 export interface Control {
   /** The capability on which it is written. */
   readonly owner: string;
   readonly approval: boolean;
-  readonly after: readonly string[];
+  /** The only roles that the approval's gate may admit. Absent for any. */
+  readonly roles?: readonly string[];
+  /** The fewest people who must approve. */
+  readonly approvals: number;
+  readonly after: readonly Prerequisite[];
   /** Whole body fields, since a request is built a field at a time. */
   readonly trusted: readonly string[];
 }
 
-export const controlOf = ({ capability, controls = {} }: CapabilityDocument): Control => ({
-  owner: capability,
-  approval: controls.approval ?? false,
-  after: controls.after ?? [],
-  trusted: (controls.trusted_inputs ?? []).map((text) => fieldPathOf(text)?.[0] ?? text),
-});
+/** A control as it bears on one tool, which may spell the owner's path in another way. */
+export interface BoundControl extends Control {
+  readonly aliases: Aliases;
+  /** The placeholders of the owner's path that no one field of this tool fills. */
+  readonly unnamed: readonly string[];
+}
+
+export function controlOf({ capability, controls = {} }: CapabilityDocument): Control {
+  const { approval = false, after = [], trusted_inputs: trusted = [] } = controls;
+  const { roles, approvals = approval ? 1 : 0 } = typeof approval === 'object' ? approval : {};
+  return {
+    owner: capability,
+    approval: approval !== false,
+    roles,
+    approvals,
+    after: after.map((entry) => {
+      if (typeof entry === 'string') return { tool: entry, match: [] };
+      const { tool, match = [], require, within } = entry;
+      return { tool, match, require, withinMs: within ? milliseconds(within) : undefined };
+    }),
+    trusted: trusted.map((text) => fieldPathOf(text)?.[0] ?? text),
+  };
+}
+
+/** The part of `require` that a run must evaluate. */
+export const conditionOf = ({ require }: Prerequisite): string | undefined =>
+  require?.trim() === 'true' ? undefined : require;
+
+/** Whether only a run's real values can settle it. */
+export const needsValues = (entry: Prerequisite): boolean =>
+  entry.match.length > 0 || entry.withinMs !== undefined || conditionOf(entry) !== undefined;
 
 /** Today's controls, from every capability there is, whichever manifest lists it. */
 export class Controls {
   private readonly bound: { control: Control; address: Address }[] = [];
-  private readonly namesByKey = new Map<string, string[]>();
+  private readonly addresses = new Map<string, Address>();
+  private readonly awaited = new Set<string>();
+  private readonly awaitedByKey = new Map<string, string[]>();
 
-  constructor(capabilities: readonly CapabilityDocument[]) {
+  constructor(
+    capabilities: readonly CapabilityDocument[],
+    readonly services?: ServiceNames,
+  ) {
     for (const capability of capabilities) {
-      const address = capabilityAddress(capability);
-      const names = this.namesByKey.get(address.key) ?? [];
-      this.namesByKey.set(address.key, names);
-      names.push(capability.capability);
+      const address = capabilityAddress(capability, services);
+      this.addresses.set(capability.capability, address);
       if (capability.controls) this.bound.push({ control: controlOf(capability), address });
+    }
+    // A plan lists them in this order, which must not depend on the order of files.
+    this.bound.sort((a, b) => (a.control.owner < b.control.owner ? -1 : 1));
+    for (const { tool } of this.bound.flatMap(({ control }) => control.after))
+      this.awaited.add(tool);
+    for (const tool of this.awaited) {
+      const key = this.addresses.get(tool)?.key;
+      if (key) this.awaitedByKey.set(key, [...(this.awaitedByKey.get(key) ?? []), tool]);
     }
   }
 
@@ -39,7 +91,7 @@ export class Controls {
   }
 
   /** The controls of the tool's own id, and of each capability whose endpoint it may reach. */
-  on(tool: string, address: Address): Control[] {
+  on(tool: string, address: Address): BoundControl[] {
     return this.bound
       .filter((bound) => bound.control.owner === tool || mayMatch(bound.address, address))
       .map(({ control, address: owners }) => {
@@ -47,12 +99,23 @@ export class Controls {
         const renamed = address.fields.filter((_, index) =>
           owners.fields[index]?.some((name) => control.trusted.includes(name)),
         );
-        return { ...control, trusted: [...new Set([...control.trusted, ...renamed.flat()])] };
+        return {
+          ...control,
+          trusted: [...new Set([...control.trusted, ...renamed.flat()])],
+          aliases: aliasesOf(owners, address),
+          unnamed: mayMatch(owners, address) ? unnamedIn(owners, address) : [],
+        };
       });
   }
 
-  /** The capabilities that count as called once this tool has been. */
+  /** The capabilities that some `after` names, and that count as called once this tool has been. */
   namesOf(tool: string, address: Address): string[] {
-    return [tool, ...(this.namesByKey.get(address.key) ?? [])];
+    const sharing = this.awaitedByKey.get(address.key) ?? [];
+    return this.awaited.has(tool) && !sharing.includes(tool) ? [tool, ...sharing] : sharing;
+  }
+
+  /** The names that a tool at `address` gives to the placeholders of `capability`. */
+  aliasesFor(capability: string, address: Address): Aliases {
+    return aliasesOf(this.addresses.get(capability) ?? address, address);
   }
 }

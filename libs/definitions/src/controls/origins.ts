@@ -7,11 +7,12 @@ import {
   type Plan,
   type Task,
   tasksOf,
+  toolOf,
   type Transition,
   type Workflow,
 } from '@interlock/plan';
 import { quoted } from '@interlock/text';
-import type { CallSite } from '../flow/call-sites';
+import { type CallSite, passedFieldsOf } from '../flow/call-sites';
 
 /** Stands for every field of a goal. */
 export const WHOLE_GOAL = '*';
@@ -20,19 +21,32 @@ export const WHOLE_GOAL = '*';
 export interface Origin {
   /** Whose words may be in it, as a message says so. */
   words?: string;
+  /** A person's arguments or comment may be in it. */
+  isSupplied?: boolean;
   /** The goal fields that may be in it. A child's goal can hold its parent's model's words. */
   readonly goal: Set<string>;
+}
+
+/** How a request is built: by `input`, over the goal's fields that are `passed` (absent for all). */
+interface Fields {
+  readonly input: Inputs;
+  readonly passed: readonly string[] | undefined;
 }
 
 interface Producer {
   readonly transition: Transition;
   readonly task?: Task;
+  /** The output is the form of the transition's approval. */
+  readonly isForm?: boolean;
 }
 
 /** Traces values back through one workflow. */
 export class Origins {
   private readonly producers = new Map<string, Producer[]>();
   private readonly tasks: Task[];
+  private readonly transitions: Transition[];
+  /** The moves, by the names under which `decisions` holds them. */
+  private readonly moves = new Map<string, Transition[]>();
   private result: Origin | undefined;
 
   constructor(
@@ -41,6 +55,7 @@ export class Origins {
     private readonly originsIn: (child: Workflow) => Origins,
   ) {
     const transitions = workflow.states.flatMap(exitsOf);
+    this.transitions = transitions;
     this.tasks = transitions.flatMap(tasksOf);
     const add = (name: string, producer: Producer): void => {
       this.producers.set(name, [...(this.producers.get(name) ?? []), producer]);
@@ -48,6 +63,16 @@ export class Origins {
     for (const transition of transitions) {
       if (!transition.work) add(transition.step, { transition });
       for (const task of tasksOf(transition)) add(task.name, { transition, task });
+      const form = transition.approval?.form;
+      if (form) add(form.output, { transition, isForm: true });
+    }
+    for (const state of workflow.states) {
+      for (const move of exitsOf(state).filter(
+        ({ actor, approval }) => actor !== 'deterministic' || approval,
+      )) {
+        for (const name of [state.name, move.step])
+          this.moves.set(name, [...(this.moves.get(name) ?? []), move]);
+      }
     }
   }
 
@@ -55,18 +80,35 @@ export class Origins {
   ofField(site: CallSite, field: string): Origin {
     const origin: Origin = { goal: new Set() };
     const { task, purpose, child, input, transition } = site;
+    const passed = passedFieldsOf(
+      site,
+      child === undefined ? toolOf(this.workflow, site.tool) : undefined,
+    );
     const isQuery = purpose === 'task' && task?.executor.kind === 'tool' && task.executor.query;
     if (field === 'query' && isQuery) origin.words = `the query that a model writes`;
     else if (field === 'notes' && child === undefined && !input.some(([name]) => name === field)) {
-      const { session, longTerm } = this.workflow;
-      const worded = this.tasks.some(
-        ({ executor }) => executor.kind === 'model' || executor.kind === 'child',
-      );
-      if (worded || session || longTerm)
-        origin.words = "the notes, which can hold a model's words,";
+      if (passed?.includes(field) ?? true) this.traceNotes(origin);
     } else if (transition?.work?.kind === 'prefetch') origin.goal.add(WHOLE_GOAL);
-    else this.traceField(input, field, transition, origin, new Set());
+    else this.traceField({ input, passed }, field, transition, origin, new Set());
     return origin;
+  }
+
+  /** Whether a person's arguments or comment may be anywhere in the request that a site sends. */
+  isSupplied(site: CallSite): boolean {
+    return [WHOLE_GOAL, 'notes'].some((field) => this.ofField(site, field).isSupplied);
+  }
+
+  private traceNotes(origin: Origin): void {
+    const { session, longTerm, notesArguments } = this.workflow;
+    const worded = this.tasks.some(
+      ({ executor }) => executor.kind === 'model' || executor.kind === 'child',
+    );
+    if (worded || session || longTerm) origin.words = "the notes, which can hold a model's words,";
+    for (const { actor, argumentsSchema, approval } of notesArguments ? this.transitions : []) {
+      if (argumentsSchema && actor === 'agent')
+        origin.words ??= "the notes, which can hold an agent's arguments,";
+      if ((argumentsSchema && actor === 'human') || approval?.form) origin.isSupplied = true;
+    }
   }
 
   private ofResult(): Origin {
@@ -82,7 +124,7 @@ export class Origins {
   }
 
   private traceField(
-    input: Inputs,
+    { input, passed }: Fields,
     field: string,
     at: Transition | undefined,
     origin: Origin,
@@ -90,7 +132,11 @@ export class Origins {
   ): void {
     const sources = input.filter(([name]) => name === field || field === WHOLE_GOAL);
     for (const [, source] of sources) this.trace(source, at, origin, seen);
-    if (sources.length === 0 || field === WHOLE_GOAL) origin.goal.add(field);
+    const fromGoal = field === WHOLE_GOAL ? (passed ?? [field]) : [field];
+    for (const name of fromGoal) {
+      const isReplaced = input.some(([given]) => given === name);
+      if (!isReplaced && (passed?.includes(name) ?? true)) origin.goal.add(name);
+    }
   }
 
   private trace(source: string, at: Transition | undefined, origin: Origin, seen: Set<Task>): void {
@@ -99,7 +145,10 @@ export class Origins {
       if (root === 'goal') origin.goal.add(name ?? WHOLE_GOAL);
       else if (root === 'args' && at?.actor === 'agent') {
         origin.words ??= `the agent's arguments to ${quoted(at.name)}`;
-      } else if (root === 'item' && at?.work?.kind === 'for_each') {
+      } else if (root === 'args') origin.isSupplied = true;
+      else if (root === 'decisions') this.traceDecision(path, origin);
+      else if (root === 'calls') this.traceCall(path, origin);
+      else if (root === 'item' && at?.work?.kind === 'for_each') {
         this.trace(at.work.list, undefined, origin, seen);
       } else if (root === 'outputs') {
         const producers =
@@ -109,14 +158,38 @@ export class Origins {
     }
   }
 
+  /** Only a decision's comments are free text. */
+  private traceDecision([, name, field = 'comments']: FieldPath, origin: Origin): void {
+    if (field !== 'comments') return;
+    const moves = name === undefined ? [...this.moves.values()].flat() : this.moves.get(name);
+    for (const move of moves ?? []) {
+      if (move.actor === 'agent') origin.words ??= `the agent's comment on ${quoted(move.name)}`;
+      if (move.actor === 'human' || move.approval) origin.isSupplied = true;
+    }
+  }
+
+  /** The error of a model's call or of a child may quote an answer. */
+  private traceCall([, name, field, detail]: FieldPath, origin: Origin): void {
+    if (field === 'status' || detail === 'code') return;
+    for (const transition of this.transitions) {
+      const task = tasksOf(transition).find(
+        ({ name: own, executor }) =>
+          [undefined, own, transition.step].includes(name) &&
+          (executor.kind === 'model' || executor.kind === 'child'),
+      );
+      if (task) origin.words ??= `the error of ${quoted(task.name)}, which can quote a model,`;
+    }
+  }
+
   private traceOutput(
-    { transition, task }: Producer,
+    { transition, task, isForm }: Producer,
     path: FieldPath,
     origin: Origin,
     seen: Set<Task>,
   ): void {
     const executor = task?.executor;
-    if (!task && transition.actor === 'agent' && transition.argumentsSchema) {
+    if (isForm || (!task && transition.actor === 'human')) origin.isSupplied = true;
+    else if (!task && transition.actor === 'agent' && transition.argumentsSchema) {
       origin.words ??= `the agent's arguments to ${quoted(transition.name)}`;
     } else if (task && executor?.kind === 'model' && executor.role !== 'query_formulation') {
       origin.words ??= `the model's answer at ${quoted(task.name)}`;
@@ -125,8 +198,15 @@ export class Origins {
       seen.add(task);
       const result = this.originsIn(childWorkflow(this.plan, executor.route)).ofResult();
       origin.words ??= result.words && `${result.words} in route ${quoted(executor.route)}`;
+      origin.isSupplied ||= result.isSupplied;
       for (const field of result.goal)
-        this.traceField(executor.input, field, transition, origin, seen);
+        this.traceField(
+          { input: executor.input, passed: executor.fields },
+          field,
+          transition,
+          origin,
+          seen,
+        );
     }
   }
 }

@@ -1,57 +1,49 @@
-import {
-  childWorkflow,
-  type Plan,
-  type Task,
-  tasksOf,
-  toolOf,
-  type Workflow,
-} from '@interlock/plan';
+import { childWorkflow, type Control, type Plan, toolOf, type Workflow } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { type CallSite, callSitesOf } from '../flow/call-sites';
-import { Certainties } from '../flow/certainties';
-import { describePath } from '../flow/describe-path';
-import type { Edge } from '../flow/edges';
+import { describeCall } from '../flow/describe-path';
 import { Flow, type Reach } from '../flow/flow';
-import { type Address, childAddress, endpointAddress } from './address';
-import type { Control, Controls } from './controls';
-import { Origins } from './origins';
+import { childAddress, endpointAddress } from './address';
+import { Approvals } from './approvals';
+import { type BoundControl, type Controls, needsValues, type Prerequisite } from './controls';
+import { holderOf, missingParts, preconditionOf } from './embedding';
+import { Evidence } from './evidence';
+import { Origins, WHOLE_GOAL } from './origins';
+import type { Fault, Violation } from './violation';
 
-export interface Violation {
-  readonly site: CallSite;
-  readonly message: string;
-}
-
-/** A goal field that reaches a trusted input unapproved, so a parent must keep words out of it. */
-interface Exposure {
+/** A goal field that reaches a trusted input, so a parent or a caller must keep words out of it. */
+interface Exposure extends Pick<Violation, 'owner' | 'part'> {
   readonly goal: string;
   /** The input, and the way to it, as the end of a message. */
   readonly target: string;
   readonly path: () => string;
+  /** People see the request at a gate or a move, though the step has no approval of its own. */
+  readonly isShown: boolean;
 }
 
 const PURPOSES = { task: '', compensate: ' to compensate', notify: ' to notify' };
 
-const isApprove = ({ kind, transition }: Edge): boolean =>
-  kind === 'taken' && transition?.actor === 'human' && transition.name === 'approve';
+const APPLY_AGAIN = 'apply the route too, so that its runs check this';
 
-/** Whether people approve the very request that this site sends. */
-const isBound = ({ purpose, transition }: CallSite): boolean =>
-  purpose === 'task' && transition?.approval !== undefined;
+const ruleOf = ({ tool }: CallSite, owner: string): string =>
+  owner === tool ? '' : ` (a control of ${quoted(owner)}, on the same endpoint)`;
 
 /**
  * One workflow's controls, proved over every edge whatever its guard. A child can also be started
  * directly, so it must hold by itself; what it is sure to have called counts for its parent.
  */
 export class Proof {
-  readonly violations: Violation[] = [];
   /** The controls that bear on each tool that the workflow can call. */
-  readonly proved = new Map<string, Control[]>();
-  private readonly exposures = new Map<string, Exposure>();
+  readonly proved = new Map<string, BoundControl[]>();
+  private readonly broken: Violation[] = [];
+  private readonly exposures = new Map<string, Exposure & { readonly site: CallSite }>();
+  /** The prerequisites whose order only a `for_each` keeps, with the tools that rely on that. */
+  private readonly unsure = new Map<Prerequisite, Set<string>>();
+  private readonly sites: CallSite[];
   private readonly origins: Origins;
-  private readonly flow: Flow;
   private readonly reach: Reach;
-  private readonly called: Certainties;
-  private sureCalls: string[] | undefined;
+  private readonly approvals: Approvals;
+  private readonly evidence: Evidence;
 
   constructor(
     private readonly workflow: Workflow,
@@ -59,65 +51,125 @@ export class Proof {
     private readonly controls: Controls,
     private readonly proofOf: (child: Workflow) => Proof,
   ) {
+    const flow = new Flow(workflow);
     this.origins = new Origins(workflow, plan, (child) => proofOf(child).origins);
-    this.flow = new Flow(workflow);
-    this.reach = this.flow.reach();
-    // A `for_each` may have no item, and then calls nothing.
-    this.called = new Certainties(this.flow, ({ kind, transition }) =>
-      kind === 'taken' && transition && transition.work?.kind !== 'for_each'
-        ? tasksOf(transition).flatMap((task) => this.callsOf(task))
-        : [],
+    this.reach = flow.reach();
+    this.approvals = new Approvals(flow, this.reach);
+    this.evidence = new Evidence(
+      workflow,
+      flow,
+      controls,
+      (route) => this.childProof(route).evidence,
     );
-    for (const site of callSitesOf(workflow)) if (this.reach.has(site.state.id)) this.prove(site);
+    this.sites = callSitesOf(workflow).filter(({ state }) => this.reach.has(state.id));
+    for (const site of this.sites) this.prove(site);
   }
 
-  private addressOf(tool: string, child?: string): Address {
-    return child === undefined
-      ? endpointAddress(toolOf(this.workflow, tool).endpoint)
-      : childAddress(child);
+  /** Writes into a workflow that was just compiled what its runs must check. */
+  embed(): void {
+    for (const site of this.sites) {
+      const needed = this.controlsOn(site)
+        .map((control) => this.checkedAtRun(site, control))
+        .filter(({ approval, after }) => approval || after.length > 0);
+      if (needed.length > 0) holderOf(site, this.workflow).controls = needed;
+    }
+    const fields = new Set(this.unshownExposures().map(({ goal }) => goal));
+    if (fields.size > 0) this.workflow.trustedGoal = [...fields].sort();
+  }
+
+  violations(): Violation[] {
+    const { trustedGoal = [] } = this.workflow;
+    const unguarded = this.unshownExposures()
+      .filter(({ goal }) => !trustedGoal.includes(goal) && !trustedGoal.includes(WHOLE_GOAL))
+      .map(({ site, owner, part, target, path }) => {
+        const what = `a goal that an agent wrote can reach ${target}: ${path()}; ${APPLY_AGAIN}`;
+        return this.violation({ site, owner, part, kind: 'not_embedded' }, what);
+      });
+    return [...this.broken, ...this.sites.flatMap((site) => this.unembedded(site)), ...unguarded];
+  }
+
+  private unshownExposures(): (Exposure & { readonly site: CallSite })[] {
+    return [...this.exposures.values()].filter(({ isShown }) => !isShown);
   }
 
   private childProof(route: string): Proof {
     return this.proofOf(childWorkflow(this.plan, route));
   }
 
-  /** The capabilities that have surely succeeded once a task has. */
-  private callsOf({ executor }: Task): string[] {
-    if (executor.kind === 'tool')
-      return this.controls.namesOf(executor.tool, this.addressOf(executor.tool));
-    if (executor.kind !== 'child' || !executor.join) return [];
-    const names = this.controls.namesOf(executor.tool, childAddress(executor.route));
-    return [...names, ...this.childProof(executor.route).callsOnCompletion()];
+  private controlsOn({ tool, child }: CallSite): BoundControl[] {
+    const known = this.proved.get(tool);
+    if (known) return known;
+    const address =
+      child === undefined
+        ? endpointAddress(toolOf(this.workflow, tool).endpoint, this.controls.services)
+        : childAddress(child);
+    const controls = this.controls.on(tool, address);
+    this.proved.set(tool, controls);
+    return controls;
   }
 
-  private callsOnCompletion(): string[] {
-    const completing = this.workflow.states.filter(
-      ({ ending, onlyModelsRemain }) => onlyModelsRemain || ending?.status === 'completed',
+  private checkedAtRun(
+    { tool }: CallSite,
+    { owner, aliases, approval, after }: BoundControl,
+  ): Control {
+    const checked = after.filter(
+      (entry) => needsValues(entry) || this.unsure.get(entry)?.has(tool),
     );
-    return (this.sureCalls ??= this.called.commonTo(completing.map(({ id }) => id)));
+    const preconditions = checked.map((entry) =>
+      preconditionOf(entry, this.evidence.sourcesOf(entry.tool)),
+    );
+    return { owner, aliases, approval, after: preconditions };
+  }
+
+  private unembedded(site: CallSite): Violation[] {
+    const embedded = holderOf(site, this.workflow).controls;
+    return this.controlsOn(site).flatMap((control) => {
+      const faults = missingParts(this.checkedAtRun(site, control), embedded).map((part) => ({
+        part,
+        how: `with no check of ${quoted(part)}`,
+      }));
+      // The gate bars the initiator, so any approver will do unless people supply a value.
+      if (
+        control.approval &&
+        !embedded?.some(({ approval }) => approval) &&
+        this.origins.isSupplied(site)
+      ) {
+        faults.push({
+          part: 'approval',
+          how: 'with the approval of only those who supplied its values',
+        });
+      }
+      return faults.map((fault) =>
+        this.violationOf(site, control, {
+          ...fault,
+          path: this.pathTo(site),
+          fix: APPLY_AGAIN,
+          kind: 'not_embedded',
+        }),
+      );
+    });
   }
 
   private prove(site: CallSite): void {
-    const controls =
-      this.proved.get(site.tool) ??
-      this.controls.on(site.tool, this.addressOf(site.tool, site.child));
-    this.proved.set(site.tool, controls);
-    const purpose = site.reconciles ? ' to reconcile' : PURPOSES[site.purpose];
-    const call = `${quoted(site.tool)} can be called${purpose}`;
-
-    for (const { owner, approval, after, trusted } of controls) {
-      const rule =
-        owner === site.tool ? '' : ` (a control of ${quoted(owner)}, on the same endpoint)`;
-      const unapproved = approval && this.unapprovedPath(site);
-      if (unapproved)
-        this.violate(site, `${call} without an approval${rule}`, this.describe(site, unapproved));
-      for (const tool of after.filter((tool) => !this.comesAfter(site, tool))) {
-        const path = this.describe(site, this.called.pathWithout(site.state.id, tool));
-        this.violate(site, `${call} before ${quoted(tool)} has succeeded${rule}`, path);
-      }
-      for (const field of isBound(site) ? [] : trusted) {
-        const target = `the trusted input ${quoted(field)} of ${quoted(site.tool)}${rule}`;
-        this.keepWordsOut(site, { goal: field, target, path: () => '' });
+    const isBound = site.purpose === 'task' && site.transition?.approval !== undefined;
+    for (const control of this.controlsOn(site)) {
+      const { owner, approval, after, trusted } = control;
+      const faults = [
+        ...(approval ? this.approvals.faultsOf(site, control) : []),
+        ...after.flatMap((entry) => this.faultsOf(site, entry, control)),
+      ];
+      for (const fault of faults) this.broken.push(this.violationOf(site, control, fault));
+      for (const field of isBound ? [] : trusted) {
+        const target = `the trusted input ${quoted(field)} of ${quoted(site.tool)}${ruleOf(site, owner)}`;
+        const isShown = this.approvals.isApproved(site);
+        this.keepWordsOut(site, {
+          owner,
+          part: `trusted_inputs ${field}`,
+          goal: field,
+          target,
+          path: () => '',
+          isShown,
+        });
       }
     }
     if (site.child === undefined) return;
@@ -129,48 +181,46 @@ export class Proof {
     }
   }
 
-  /** A shortest path on which no person approves this call, if there is one. */
-  private unapprovedPath(site: CallSite): Edge[] | undefined {
-    const { state, transition, purpose, reconciles } = site;
-    const isOwnCall = purpose === 'task' && !reconciles;
-    if (isOwnCall && (isBound(site) || transition?.actor === 'human')) return undefined;
-    if (!isOwnCall || transition?.actor === 'agent' || state.id === this.workflow.initial) {
-      return this.reach.pathTo(state.id);
+  private faultsOf(site: CallSite, entry: Prerequisite, control: BoundControl): Fault[] {
+    const { tool } = entry;
+    if (!this.evidence.precedes(tool, site, 'offered')) {
+      const path = describeCall(this.evidence.pathWithout(tool, site), site);
+      return [{ part: `after ${tool}`, how: `before ${quoted(tool)} has succeeded`, path }];
     }
-    // An `approve` counts for the call that it leads straight to, and for no later one.
-    return this.flow
-      .into(state.id)
-      .filter((edge) => this.reach.has(edge.from.id) && !isApprove(edge))
-      .map((edge) => [...this.reach.pathTo(edge.from.id), edge])
-      .sort((a, b) => a.length - b.length)[0];
+    if (!this.evidence.precedes(tool, site, 'sure')) {
+      this.unsure.set(entry, (this.unsure.get(entry) ?? new Set<string>()).add(site.tool));
+    }
+    return [];
   }
 
-  /** A compensation follows its own task, though not the other tasks of a fan-out. */
-  private comesAfter({ state, task, purpose }: CallSite, tool: string): boolean {
-    if (this.called.holds(state.id, tool)) return true;
-    return purpose === 'compensate' && task !== undefined && this.callsOf(task).includes(tool);
-  }
-
-  private keepWordsOut(site: CallSite, { goal: field, target, path: onward }: Exposure): void {
-    const { words, goal } = this.origins.ofField(site, field);
-    const path = (): string => this.describe(site, this.reach.pathTo(site.state.id)) + onward();
-    if (words)
-      this.violate(site, `${words} can reach ${target} with no approval of that request`, path());
+  private keepWordsOut(site: CallSite, exposure: Exposure): void {
+    const { owner, part, target, isShown } = exposure;
+    const { words, goal } = this.origins.ofField(site, exposure.goal);
+    const path = (): string => this.pathTo(site) + exposure.path();
+    if (words) {
+      const what = `${words} can reach ${target} with no approval of that request: ${path()}`;
+      this.broken.push(this.violation({ site, owner, part, kind: 'broken' }, what));
+    }
     for (const name of goal) {
-      const key = `${name} ${target}`;
-      if (!this.exposures.has(key)) this.exposures.set(key, { goal: name, target, path });
+      const key = `${name} ${target} ${isShown}`;
+      if (!this.exposures.has(key))
+        this.exposures.set(key, { ...exposure, site, goal: name, path });
     }
   }
 
-  private describe({ state, transition }: CallSite, path: Edge[]): string {
-    const move = transition && transition.name !== state.name ? ` [${transition.name}]` : '';
-    return describePath(path, state) + move;
+  private pathTo(site: CallSite): string {
+    return describeCall(this.reach.pathTo(site.state.id), site);
   }
 
-  private violate(site: CallSite, what: string, path: string): void {
-    this.violations.push({
-      site,
-      message: `in route ${quoted(this.workflow.route)}, ${what}: ${path}`,
-    });
+  private violationOf(site: CallSite, { owner }: BoundControl, fault: Fault): Violation {
+    const { part, how, path, fix, kind = 'broken' } = fault;
+    const purpose = site.reconciles ? ' to reconcile' : PURPOSES[site.purpose];
+    const what = `${quoted(site.tool)} can be called${purpose} ${how}${ruleOf(site, owner)}: ${path}`;
+    return this.violation({ site, owner, part, kind }, fix ? `${what}; ${fix}` : what);
+  }
+
+  private violation(about: Omit<Violation, 'route' | 'message'>, what: string): Violation {
+    const { route } = this.workflow;
+    return { ...about, route, message: `in route ${quoted(route)}, ${what}` };
   }
 }

@@ -1,9 +1,11 @@
 import type { Plan, Workflow } from '@interlock/plan';
-import { spotOf } from '../compile/compilation';
+import { spotsOf } from '../compile/compilation';
 import type { CapabilityDocument } from '../documents/tools';
 import type { Location, Problems } from '../problems';
+import type { ServiceNames } from '../settings';
 import { Controls } from './controls';
 import { Proof } from './proof';
+import type { Violation } from './violation';
 
 /** Where each state, transition and task of a plan was written, by `<route>/<spot>`. */
 export type Sources = ReadonlyMap<string, Location>;
@@ -15,39 +17,59 @@ export interface ProvedControl {
   readonly trusted_inputs: string[];
 }
 
+/** Where the call that a violation is about was written. */
+export function locationOf({ route, site }: Violation, sources: Sources): Location {
+  const spots = spotsOf(site.state.id, site.transition?.name, site.task?.name);
+  const [location] = spots.flatMap((spot) => sources.get(`${route}/${spot}`) ?? []);
+  return location ?? { file: route, line: 1, column: 1 };
+}
+
 /** Proves plans against the controls of a set of capabilities. */
 export class Prover {
-  private readonly controls: Controls;
-  private readonly proofs = new Map<Workflow, Proof>();
+  readonly controls: Controls;
+  private readonly proofs = new WeakMap<Workflow, Proof>();
 
-  constructor(capabilities: readonly CapabilityDocument[]) {
-    this.controls = new Controls(capabilities);
+  constructor(capabilities: readonly CapabilityDocument[], services?: ServiceNames) {
+    this.controls = new Controls(capabilities, services);
   }
 
-  /** Reports each violation in the plan's route and its descendants, and says what was proved. */
+  /**
+   * Writes into a plan that was just compiled what its route's runs must check. Gives the
+   * capabilities on which that depends: the owners, and the tools that their controls name.
+   */
+  embed(plan: Plan): Set<string> {
+    if (this.controls.isEmpty) return new Set();
+    const proof = this.proofOf(plan.workflow, plan);
+    proof.embed();
+    const controls = [...proof.proved.values()].flat();
+    return new Set(
+      controls.flatMap(({ owner, after }) => [owner, ...after.map(({ tool }) => tool)]),
+    );
+  }
+
+  /** Each part of a control that the plan's route or a descendant breaks, or does not check. */
+  violations(plan: Plan): Violation[] {
+    if (this.controls.isEmpty) return [];
+    return [plan.workflow, ...plan.children].flatMap((workflow) =>
+      this.proofOf(workflow, plan).violations(),
+    );
+  }
+
+  /** Reports each violation, and says what was proved. */
   prove(plan: Plan, sources: Sources, problems: Problems): ProvedControl[] {
     if (this.controls.isEmpty) return [];
+    for (const violation of this.violations(plan)) {
+      problems.error(locationOf(violation, sources), 'CONTROL_VIOLATED', violation.message);
+    }
     const proved = new Map<string, ProvedControl>();
     for (const workflow of [plan.workflow, ...plan.children]) {
       const proof = this.proofOf(workflow, plan);
-      for (const { site, message } of proof.violations) {
-        const { state, transition, task } = site;
-        const spots = [
-          spotOf(state.id, transition?.name, task?.name),
-          spotOf(state.id, transition?.name),
-          state.id,
-        ];
-        const [location = { file: workflow.route, line: 1, column: 1 }] = spots.flatMap(
-          (spot) => sources.get(`${workflow.route}/${spot}`) ?? [],
-        );
-        problems.error(location, 'CONTROL_VIOLATED', message);
-      }
       for (const [tool, controls] of proof.proved) {
         if (controls.length === 0) continue;
         proved.set(tool, {
           tool,
           approval: controls.some(({ approval }) => approval),
-          after: [...new Set(controls.flatMap(({ after }) => after))],
+          after: [...new Set(controls.flatMap(({ after }) => after).map((entry) => entry.tool))],
           trusted_inputs: [...new Set(controls.flatMap(({ trusted }) => trusted))],
         });
       }

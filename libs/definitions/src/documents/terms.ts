@@ -1,6 +1,6 @@
 import { schemaProblem } from '@interlock/plan';
 import * as z from 'zod';
-import { Count, durationField, Json, Text, textField, valueField } from '../yaml/fields';
+import { Count, Duration, durationField, Json, Text, textField, valueField } from '../yaml/fields';
 
 /** A document's id. It stands in URLs, logs and metric labels. */
 export const Id = textField(
@@ -34,6 +34,8 @@ export const CallTimeout = durationField('1ms', '24d');
 export const Retry = z.strictObject({
   attempts: valueField(z.int().min(1).max(100)).optional().describe('Counting the first.'),
   backoff: durationField('0ms', '24d').optional().describe('The first wait. It doubles.'),
+  max_backoff: durationField('1ms', '24d').optional().describe('The longest wait.'),
+  within: Duration.optional().describe('No attempt begins later than this after the first.'),
 });
 export type Retry = z.infer<typeof Retry>;
 

@@ -1,11 +1,9 @@
 // What a capability or a corpus must satisfy by itself, beyond its shape.
 import { PLACEHOLDER, placeholdersOf } from '@interlock/plan';
-import { didYouMean, nearest, quoted } from '@interlock/text';
+import { quoted } from '@interlock/text';
 import type { Place, Problems } from '../problems';
 import type { Document } from './document';
-import { FIELD_PATH_HINT, fieldPathOf } from './field-paths';
 import { refuseKeys } from './keys';
-import { propertiesOf, requiredOf } from './schemas';
 import type { CapabilityDocument, Invoke } from './tools';
 
 export const effectOf = ({ effect, invoke }: CapabilityDocument): 'read' | 'idempotent' | 'write' =>
@@ -43,45 +41,6 @@ function checkInvoke(invoke: Invoke, place: Place, problems: Problems): void {
   }
 }
 
-/** When `input_schema` lists properties no other field is sent, so no other can be meant. */
-function checkFields({ content, place }: Document<'capability'>, problems: Problems): void {
-  const fields = propertiesOf(content.input_schema);
-  const expectField = (name: string, where: Place): void => {
-    if (!fields || fields.includes(name)) return;
-    const message = `${quoted(name)} is not among the properties of "input_schema", so it is never sent`;
-    problems.error(where, 'UNKNOWN_FIELD', message + didYouMean(name, fields));
-  };
-  for (const name of placeholdersOf(content.invoke.url ?? '')) {
-    expectField(name, place.at('invoke', 'url'));
-  }
-  requiredOf(content.input_schema).forEach((name, index) =>
-    expectField(name, place.at('input_schema', 'required', index)),
-  );
-  content.controls?.trusted_inputs?.forEach((text, index) => {
-    const where = place.at('controls', 'trusted_inputs', index);
-    const [name] = fieldPathOf(text) ?? [];
-    if (name !== undefined && name !== '*') expectField(name, where);
-    else problems.error(where, 'INVALID_VALUE', `${quoted(text)} ${FIELD_PATH_HINT}`);
-  });
-}
-
-/** A slip in a path would leave the value in plain view. */
-function checkRedact({ content, place }: Document<'capability'>, problems: Problems): void {
-  const fields = [content.input_schema, content.output_schema].flatMap(
-    (schema) => propertiesOf(schema) ?? [],
-  );
-  content.redact?.forEach((text, index) => {
-    const [name] = fieldPathOf(text) ?? [];
-    const where = place.at('redact', index);
-    if (name === undefined)
-      problems.error(where, 'INVALID_VALUE', `${quoted(text)} ${FIELD_PATH_HINT}`);
-    else if (name !== '*' && !fields.includes(name) && nearest(name, fields)) {
-      const message = `the tool's schemas have no property ${quoted(name)}${didYouMean(name, fields)}`;
-      problems.error(where, 'UNKNOWN_FIELD', message);
-    }
-  });
-}
-
 export function checkCapability(document: Document<'capability'>, problems: Problems): void {
   const { content, place } = document;
   const invoke = { place: place.at('invoke'), problems };
@@ -106,8 +65,6 @@ export function checkCapability(document: Document<'capability'>, problems: Prob
     const message = 'a tool cannot reconcile itself: that would send the write again';
     problems.error(place.at('reconcile'), 'INVALID_VALUE', message);
   }
-  checkFields(document, problems);
-  checkRedact(document, problems);
 }
 
 export function checkCorpus({ content, place }: Document<'corpus'>, problems: Problems): void {

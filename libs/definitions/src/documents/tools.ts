@@ -1,7 +1,16 @@
 import { Effect } from '@interlock/plan';
 import * as z from 'zod';
-import { Flag, Text } from '../yaml/fields';
-import { CallTimeout, Description, Id, JsonSchema, Names, Redact, Retry } from './terms';
+import { Duration, Flag, Text } from '../yaml/fields';
+import {
+  CallTimeout,
+  Description,
+  Id,
+  JsonSchema,
+  Names,
+  OptionalCount,
+  Redact,
+  Retry,
+} from './terms';
 
 export const ManifestDocument = z.strictObject({
   manifest: Id.describe('The capabilities that a route may use.'),
@@ -18,9 +27,24 @@ const Invoke = z.strictObject({
 });
 export type Invoke = z.infer<typeof Invoke>;
 
+const Approvers = z.strictObject({
+  roles: Names.min(1).optional().describe('The gate may admit no other role.'),
+  approvals: OptionalCount.describe('The fewest people who must approve.'),
+});
+
+const Prerequisite = z.strictObject({
+  tool: Id,
+  match: Names.min(1).optional().describe('Fields that must have the same value in both requests.'),
+  require: Text.optional().describe('An expression over `sent`, `reply` and `request`.'),
+  within: Duration.optional().describe('How old the earlier call may be.'),
+});
+
 const Controls = z.strictObject({
-  approval: Flag.optional().describe('A person must approve each call.'),
-  after: z.array(Id).optional().describe('Tools that must have succeeded first.'),
+  approval: z.union([Flag, Approvers]).optional().describe('People must approve each call.'),
+  after: z
+    .array(z.union([Id, Prerequisite]))
+    .optional()
+    .describe('Tools that must have succeeded first.'),
   trusted_inputs: Names.optional().describe("Fields closed to a model's or an agent's words."),
 });
 
@@ -32,6 +56,12 @@ export const CapabilityDocument = z.strictObject({
   effect: Effect.optional().describe('Whether a call with an unknown outcome may be sent again.'),
   timeout: CallTimeout.optional(),
   retry: Retry.optional(),
+  send: z
+    .union([z.literal('all'), Names], {
+      error: 'must be a list of fields, such as [amount], or all',
+    })
+    .optional()
+    .describe('The only fields that it is sent, or `all` for the whole goal and the notes.'),
   input_schema: JsonSchema.optional(),
   output_schema: JsonSchema.optional(),
   reconcile: Id.optional().describe('The tool that says whether such a call applied.'),

@@ -36,6 +36,9 @@ const Answer = z.strictObject({
   prompt: Text.optional().describe('The system message.'),
   labels: Names.min(1).optional().describe('The only answers that `classify` accepts.'),
   output_schema: JsonSchema.optional().describe("The shape of the model's answer."),
+  sees: Names.optional().describe(
+    'All that the prompt holds: `goal`, and the notes of these steps.',
+  ),
 });
 export type Answer = z.infer<typeof Answer>;
 
@@ -51,6 +54,18 @@ const TaskStage = z.strictObject({
 });
 export type TaskStage = z.infer<typeof TaskStage>;
 
+const ErrorCode = z.string().regex(/^[A-Z][A-Z\d_]*$/, 'must be an error code, such as HTTP_409');
+
+const FailureTarget = Target.describe('`fail`, `escalate`, a stage or state, `end` or `reject`.');
+
+const Cases = z
+  .record(ErrorCode, FailureTarget)
+  .refine((cases) => Object.keys(cases).length > 0, 'must not be empty')
+  .describe('Where to go, by error code.');
+
+const FailureCases = z.strictObject({ cases: Cases.optional(), default: FailureTarget.optional() });
+export type FailureCases = z.infer<typeof FailureCases>;
+
 const Stage = TaskStage.extend({
   type: z.enum(['prefetch', 'human_gate']).optional(),
   allow_empty: Flag.optional().describe('A prefetch that finds nothing goes on.'),
@@ -58,11 +73,19 @@ const Stage = TaskStage.extend({
   for_each: Text.optional().describe('An expression that gives a list. Each value is `item`.'),
   concurrency: valueField(z.int().min(1).max(1000)).optional(),
   max_items: OptionalCount,
+  on_item_failure: z
+    .enum(['fail', 'continue'])
+    .optional()
+    .describe("`continue` puts `{error}` in a failed item's place."),
+  again: z
+    .enum(['unfinished', 'all'])
+    .optional()
+    .describe('What a fan-out sends when the run enters it again after it failed.'),
   branch: z
     .strictObject({ value: Text, cases: z.record(z.string(), Target), default: Target.optional() })
     .optional(),
   next: Target.optional().describe('A stage, `end` or `reject`.'),
-  on_failure: Target.optional().describe('`fail`, `escalate`, a stage, `end` or `reject`.'),
+  on_failure: z.union([FailureTarget, FailureCases]).optional(),
 });
 export type Stage = z.infer<typeof Stage>;
 
@@ -89,12 +112,22 @@ export type WrittenTransition = z.infer<typeof WrittenTransition>;
 
 const Transitions = z.record(Name, WrittenTransition);
 
+/** A move may be named `cases` or `default` too. It is known by its `actor`. */
+const AfterFailure = z
+  .object({
+    cases: z.union([Cases, WrittenTransition]).optional(),
+    default: z.union([FailureTarget, WrittenTransition]).optional(),
+  })
+  .catchall(WrittenTransition);
+
 const WrittenState = z.strictObject({
   description: Description,
   goal: Text.optional().describe('What the decision here is about.'),
   guidance: Text.optional(),
   transitions: Transitions.optional(),
-  on_failure: Transitions.optional().describe('Moves offered only after a step here has failed.'),
+  on_failure: AfterFailure.optional().describe(
+    'Where a failed step leads, by `cases` and `default`, or moves to offer then.',
+  ),
   terminal: Flag.optional(),
   status: z.enum(['completed', 'rejected', 'failed']).optional(),
   result: Text.optional().describe("An expression for the run's result."),

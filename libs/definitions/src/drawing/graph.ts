@@ -56,11 +56,11 @@ function nodeOf(id: string, states: State[]): DrawnNode {
   };
 }
 
-function drawEdge({ kind, from, to, transition }: Edge): DrawnEdge {
+function drawEdge({ kind, from, to, transition, code }: Edge): DrawnEdge {
   const ends = { from: nodeIdOf(from.id), to: nodeIdOf(to) };
   if (kind === 'rejected') return { ...ends, label: 'reject', kind: 'human' };
   if (kind !== 'taken' || !transition) {
-    return { ...ends, label: kind, kind: kind === 'timeout' ? kind : 'failure' };
+    return { ...ends, label: code ?? kind, kind: kind === 'timeout' ? kind : 'failure' };
   }
   const { name, actor, when = 'default' } = transition;
   if (from.switch) return { ...ends, label: when, kind: actor };

@@ -1,9 +1,11 @@
 import {
   exitsOf,
   type Inputs,
+  placeholdersOf,
   type State,
   type Task,
   tasksOf,
+  type Tool,
   toolOf,
   type Transition,
   type Workflow,
@@ -24,26 +26,43 @@ export interface CallSite {
   readonly input: Inputs;
 }
 
+/** The calls that are a transition's own work. */
+export function ownSitesOf(state: State, transition: Transition): CallSite[] {
+  const { work } = transition;
+  const own = { state, transition, purpose: 'task' } as const;
+  if (work?.kind === 'prefetch')
+    return work.corpora.map(({ tool }) => ({ ...own, tool, input: [] }));
+  return tasksOf(transition).flatMap((task) => {
+    const { executor } = task;
+    if (executor.kind !== 'tool' && executor.kind !== 'child') return [];
+    const child = executor.kind === 'child' ? executor.route : undefined;
+    return [{ ...own, task, tool: executor.tool, child, input: executor.input }];
+  });
+}
+
 function addSitesOf(state: State, add: (site: CallSite) => void): void {
   for (const tool of state.wait?.notify ?? []) add({ state, tool, purpose: 'notify', input: [] });
   for (const transition of exitsOf(state)) {
-    const { approval, work } = transition;
-    for (const tool of approval?.notify ?? []) {
+    for (const tool of transition.approval?.notify ?? []) {
       add({ state, transition, tool, purpose: 'notify', input: [] });
     }
-    for (const { tool } of work?.kind === 'prefetch' ? work.corpora : []) {
-      add({ state, transition, tool, purpose: 'task', input: [] });
-    }
+    for (const site of ownSitesOf(state, transition)) add(site);
     for (const task of tasksOf(transition)) {
-      const { executor, compensate } = task;
-      if (executor.kind === 'tool' || executor.kind === 'child') {
-        const { tool, input } = executor;
-        const child = executor.kind === 'child' ? executor.route : undefined;
-        add({ state, transition, task, purpose: 'task', tool, child, input });
-      }
-      if (compensate) add({ state, transition, task, purpose: 'compensate', ...compensate });
+      if (task.compensate)
+        add({ state, transition, task, purpose: 'compensate', ...task.compensate });
     }
   }
+}
+
+/** The fields that a site's request takes from the goal or the notes. Nothing stands for all. */
+export function passedFieldsOf(
+  { task, child }: CallSite,
+  tool: Tool | undefined,
+): string[] | undefined {
+  if (child !== undefined && task?.executor.kind === 'child') return task.executor.fields;
+  const endpoint = tool?.endpoint;
+  const isGet = endpoint?.protocol === 'http' && endpoint.method === 'GET';
+  return tool?.fields ?? (isGet ? placeholdersOf(endpoint.url) : undefined);
 }
 
 export function callSitesOf(workflow: Workflow): CallSite[] {

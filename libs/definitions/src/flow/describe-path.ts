@@ -1,10 +1,11 @@
 import type { State } from '@interlock/plan';
+import type { CallSite } from './call-sites';
 import type { Edge } from './edges';
 
 const SHOWN_AT_EACH_END = 25;
 
-function labelOf({ kind, from, transition }: Edge): string | undefined {
-  if (kind !== 'taken') return kind;
+function labelOf({ kind, from, transition, code }: Edge): string | undefined {
+  if (kind !== 'taken') return code ?? kind;
   if (from.switch) return transition?.when ?? 'default';
   return transition?.name === from.name ? undefined : transition?.name;
 }
@@ -19,4 +20,10 @@ export function describePath(path: readonly Edge[], last: State): string {
   const skipped = steps.length - 2 * SHOWN_AT_EACH_END;
   if (skipped > 1) steps.splice(SHOWN_AT_EACH_END, skipped, `(${skipped} more)`);
   return [...steps, last.name].join(' -> ');
+}
+
+/** A path to a call, which ends with its transition where that has a name of its own. */
+export function describeCall(path: readonly Edge[], { state, transition }: CallSite): string {
+  const move = transition && transition.name !== state.name ? ` [${transition.name}]` : '';
+  return describePath(path, state) + move;
 }

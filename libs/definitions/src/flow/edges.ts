@@ -6,6 +6,8 @@ export interface Edge {
   readonly from: State;
   readonly to: string;
   readonly transition?: Transition;
+  /** The error code, for one of a state's `failureCases`. */
+  readonly code?: string;
 }
 
 /** Every way out, whatever guards and branch values may turn out to be. */
@@ -20,14 +22,24 @@ export function edgesOf(from: State): Edge[] {
     add('timeout', transition.approval?.timeout?.target, transition);
   }
   add('timeout', from.wait?.timeout?.target);
+  for (const { code, route } of from.failureCases ?? []) {
+    if (route.kind === 'goto') edges.push({ kind: 'failure', from, to: route.target, code });
+  }
   if (from.onFailure.kind === 'goto') add('failure', from.onFailure.target);
   return edges;
 }
 
+/** Whether a run takes it only when a step of its state has failed. */
+export const followsFailure = ({ kind, from, transition }: Edge): boolean =>
+  kind === 'failure' ||
+  (!!transition && from.onFailure.kind === 'ask' && from.onFailure.moves.includes(transition));
+
 /** Points an edge at another state. */
-export function retarget({ kind, from, transition }: Edge, to: string): void {
+export function retarget({ kind, from, transition, code }: Edge, to: string): void {
   const timeout = (transition ? transition.approval : from.wait)?.timeout;
-  if (kind === 'taken' && transition) transition.target = to;
+  const failureCase = from.failureCases?.find((entry) => entry.code === code);
+  if (failureCase) failureCase.route = { kind: 'goto', target: to };
+  else if (kind === 'taken' && transition) transition.target = to;
   else if (kind === 'rejected' && transition?.approval) transition.approval.onReject = to;
   else if (kind === 'timeout' && timeout) timeout.target = to;
   else if (kind === 'failure') from.onFailure = { kind: 'goto', target: to };

@@ -4,11 +4,13 @@ import { type Edge, edgesOf } from './edges';
 /** States with their edges, indexed both ways. */
 export class Flow {
   readonly edges: readonly Edge[];
+  readonly states = new Map<string, State>();
   private readonly leaving = new Map<string, Edge[]>();
   private readonly entering = new Map<string, Edge[]>();
 
   constructor(readonly graph: { readonly initial: string; readonly states: readonly State[] }) {
     for (const state of graph.states) {
+      this.states.set(state.id, state);
       this.leaving.set(state.id, edgesOf(state));
       this.entering.set(state.id, []);
     }

@@ -16,6 +16,7 @@ export const errorCodes = ({ problems }) =>
 export const tool = (id, more = {}) => ({
   capability: id,
   invoke: { service: 'bank', url: `/${id}` },
+  ...(!more.input_schema?.properties && more.invoke?.method !== 'GET' && { send: 'all' }),
   ...more,
 });
 

@@ -1,0 +1,21 @@
+import { type CompiledExpression, compileExpression, ExpressionError } from '@interlock/plan';
+
+const LONGEST_EXPRESSION = 10_000;
+
+/** The compiled expression, or why it is not CEL. */
+export function parseExpression(source: string): CompiledExpression | string {
+  if (source.length > LONGEST_EXPRESSION)
+    return `it is longer than ${LONGEST_EXPRESSION} characters`;
+  try {
+    return compileExpression(source);
+  } catch (error) {
+    if (error instanceof ExpressionError) return error.message.slice(-300);
+    throw error;
+  }
+}
+
+/** Nothing for one whose fault is reported where it stands. */
+export function validExpression(source: string | undefined): CompiledExpression | undefined {
+  const expression = source === undefined ? undefined : parseExpression(source);
+  return typeof expression === 'string' ? undefined : expression;
+}

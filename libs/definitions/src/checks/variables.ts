@@ -1,0 +1,79 @@
+// The variables of an expression, and the moment from which each part of them has a value.
+import { exitsOf, type State, tasksOf, type Tool, type Transition } from '@interlock/plan';
+import type { Scope } from '../compile/compilation';
+import { type Edge, followsFailure } from '../flow/edges';
+import { ERROR, outputsOf, TEXT } from './outputs';
+import { closed, type Shape } from './shapes';
+
+const TEXTS: Shape = { type: 'array', items: TEXT };
+
+export const FIXED_SHAPES = {
+  now: TEXT,
+  run: closed({ id: TEXT, initiator: TEXT, started_at: TEXT }),
+};
+
+export const ENTRY_SHAPES = {
+  decisions: closed({ move: TEXT, by: TEXTS, comments: TEXTS, at: TEXT }),
+  calls: closed({ status: true, error: ERROR }),
+};
+
+/** For each variable that has an entry for each step: how a message says that there is none. */
+export const LACKS = {
+  outputs: 'no step gives the output',
+  decisions: 'nothing is decided at',
+  calls: 'no call is made at',
+};
+
+export const isByStep = (root: string): root is keyof typeof LACKS => Object.hasOwn(LACKS, root);
+
+export const variablesIn = (scope: Scope | undefined): string[] =>
+  scope
+    ? [
+        'goal',
+        'outputs',
+        scope.args && 'args',
+        scope.list && 'item',
+        'now',
+        'run',
+        'decisions',
+        'calls',
+      ].flatMap((name) => name || [])
+    : ['goal'];
+
+function callsOf(transition: Transition): string[] {
+  const names = transition.work
+    ? [transition.step, ...tasksOf(transition).map(({ name }) => name)]
+    : [];
+  return names.map((name) => `calls.${name}`);
+}
+
+function decisionsOf(state: State, transition: Transition | undefined): string[] {
+  if (transition?.actor === 'deterministic' && !transition.approval) return [];
+  return [state.name, transition?.step ?? state.name].map((name) => `decisions.${name}`);
+}
+
+/** Which step has failed is known only where just one has work. */
+function failedCallOf({ transitions }: State): string[] {
+  const [only, other] = transitions.filter(({ work }) => work);
+  return only && !other ? [`calls.${only.step}`] : [];
+}
+
+/** The entries, such as `outputs.pay`, that are set once a run has gone along an edge. */
+export function entriesOn(edge: Edge, tools: ReadonlyMap<string, Tool>): string[] {
+  const { kind, from, transition } = edge;
+  const failed = followsFailure(edge) ? failedCallOf(from) : [];
+  if (kind === 'failure') return failed;
+  const decided = [...failed, ...decisionsOf(from, transition)];
+  if (kind !== 'taken' || !transition) return decided;
+  const outputs = outputsOf(transition, tools).map(({ name }) => `outputs.${name}`);
+  return [...decided, ...outputs, ...callsOf(transition)];
+}
+
+/** The entries that a step's own progress has set by the time that an expression of it is evaluated. */
+export function entriesWithin({ form, finished, afterFailure }: Scope, state: State): string[] {
+  const entries = afterFailure ? failedCallOf(state) : [];
+  if (form !== undefined) entries.push(`outputs.${form}`);
+  if (finished === undefined) return entries;
+  const own = exitsOf(state).find(({ step }) => step === finished) ?? state.transitions[0];
+  return [...entries, `outputs.${finished}`, ...decisionsOf(state, own)];
+}

@@ -1,0 +1,67 @@
+// Finds the human moves whose gate is the approval of the call that follows.
+import { exitsOf, type FailureRoute, type State, type Transition } from '@interlock/plan';
+import { addressOfSite } from '../controls/address';
+import { type Control, needsValues } from '../controls/controls';
+import { ownSitesOf } from '../flow/call-sites';
+import { callStateOf } from '../flow/gated-calls';
+import type { Compilation, Graph } from './compilation';
+
+function controlsOn(state: State, call: Transition, compilation: Compilation): Control[] {
+  const { controls, attachments } = compilation;
+  return ownSitesOf(state, call).flatMap((site) => {
+    const address = addressOfSite(site, attachments.tools.get(site.tool), controls.services);
+    return address ? controls.on(site.tool, address) : [];
+  });
+}
+
+/** A broken precondition fails the gate before anyone is asked, and is handled as the call's failure. */
+function inheritFailures(gate: State, call: State): void {
+  if (gate.onFailure.kind !== 'unstated' || gate.failureCases) return;
+  // Going back to the gate would only fail it again.
+  const leaves = (route: FailureRoute | State['onFailure']): boolean =>
+    route.kind !== 'goto' || route.target !== gate.id;
+  if (leaves(call.onFailure)) gate.onFailure = { ...call.onFailure };
+  gate.failureCases = call.failureCases?.map(({ code, route }) => ({
+    code,
+    route: leaves(route) ? { ...route } : { kind: 'fail' },
+  }));
+}
+
+/** `selfGated` holds the stages that have a `gate` of their own, which no other stands in for. */
+export function linkStageGates(
+  { states }: Graph,
+  selfGated: ReadonlySet<string>,
+  compilation: Compilation,
+): void {
+  const byId = new Map(states.map((state) => [state.id, state]));
+  const repeats = states.some(({ transitions }) => transitions[0]?.work?.kind === 'for_each');
+  for (const gate of states) {
+    const [approve] = gate.transitions;
+    if (approve?.actor !== 'human' || selfGated.has(approve.target)) continue;
+    const state = callStateOf(approve.target, byId);
+    const call = state?.transitions[0];
+    if (!state || !call?.work) continue;
+    const controls = controlsOn(state, call, compilation);
+    if (!call.approval && !controls.some(({ approval }) => approval)) continue;
+    approve.approvesTarget = true;
+    const prerequisites = controls.flatMap(({ after }) => after);
+    if (prerequisites.some((entry) => repeats || needsValues(entry))) inheritFailures(gate, state);
+  }
+}
+
+export function linkHumanMoves({ states }: Graph, compilation: Compilation): void {
+  const isDue = (state: State): boolean => {
+    const calls = state.transitions.filter(({ actor }) => actor === 'deterministic');
+    // The move's gate would stand in for a gate that was written for another transition.
+    if (calls.some(({ approval }) => approval)) return false;
+    return calls.some((call) =>
+      controlsOn(state, call, compilation).some(({ approval }) => approval),
+    );
+  };
+  const due = new Set(states.filter(isDue).map(({ id }) => id));
+  for (const move of states.flatMap(exitsOf)) {
+    if (move.actor === 'human' && !move.work && !move.approval && due.has(move.target)) {
+      move.approvesTarget = true;
+    }
+  }
+}

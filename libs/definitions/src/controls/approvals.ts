@@ -1,0 +1,100 @@
+// Whether people approve the very request that a site sends, on every way to it.
+import type { Gate } from '@interlock/plan';
+import { listed } from '@interlock/text';
+import type { CallSite } from '../flow/call-sites';
+import { describeCall } from '../flow/describe-path';
+import type { Edge } from '../flow/edges';
+import type { Flow, Reach } from '../flow/flow';
+import { approvesCall, entryOf, secondRefusals } from '../flow/gated-calls';
+import type { Control } from './controls';
+import type { Fault } from './violation';
+
+/** One way to a call, with the gate under which its request is approved on that way. */
+interface Way {
+  readonly gate: Gate | undefined;
+  /** The last edge, if the way depends on it. */
+  readonly edge?: Edge;
+}
+
+type Demand = Omit<Fault, 'path'> & { readonly isMet: (gate: Gate) => boolean };
+
+function demandsOf({ roles, approvals }: Control): Demand[] {
+  const demands: Demand[] = [
+    {
+      part: 'approval',
+      isMet: ({ allowInitiator }) => !allowInitiator,
+      how: 'with the approval of whoever started the run',
+      fix: 'remove "allow_initiator", or give the call a "gate" of its own',
+    },
+    {
+      part: `approval approvals ${approvals}`,
+      isMet: (gate) => gate.approvals >= approvals,
+      how: `with fewer than ${approvals} approvals`,
+      fix: `write "approvals: ${approvals}" in the gate`,
+    },
+  ];
+  if (!roles) return demands;
+  return demands.concat({
+    part: `approval roles ${roles.toSorted().join()}`,
+    isMet: (gate) => gate.roles.every((role) => roles.includes(role)),
+    how: `with the approval of a role other than ${listed(roles)}`,
+    fix: `write "roles: [${roles.join(', ')}]" in the gate`,
+  });
+}
+
+export class Approvals {
+  private readonly refusals = new Map<string, Edge[]>();
+
+  constructor(
+    private readonly flow: Flow,
+    private readonly reach: Reach,
+  ) {
+    for (const edge of secondRefusals(flow)) {
+      this.refusals.set(edge.to, [...(this.refusals.get(edge.to) ?? []), edge]);
+    }
+  }
+
+  isApproved(site: CallSite): boolean {
+    return this.waysTo(site).every(({ gate }) => gate);
+  }
+
+  faultsOf(site: CallSite, control: Control): Fault[] {
+    const ways = this.waysTo(site);
+    const unapproved = ways.filter(({ gate }) => !gate);
+    const faults = demandsOf(control).flatMap(({ isMet, ...fault }): Fault[] => {
+      const weak = ways.filter(({ gate }) => gate && !isMet(gate));
+      return weak.length > 0 ? [{ ...fault, path: this.shortest(site, weak) }] : [];
+    });
+    if (unapproved.length === 0) return faults;
+    const isOwnCall = site.purpose === 'task' && !site.reconciles;
+    const fix = isOwnCall
+      ? 'write "requires_approval: true" on the step'
+      : 'only a step can be approved, so call it from one';
+    return [
+      { part: 'approval', how: 'without an approval', path: this.shortest(site, unapproved), fix },
+      ...faults,
+    ];
+  }
+
+  private waysTo({ state, transition, purpose, reconciles }: CallSite): Way[] {
+    if (purpose !== 'task' || reconciles || !transition) return [{ gate: undefined }];
+    const own = transition.approval?.gate ?? transition.gate;
+    if (transition.actor !== 'deterministic') return [{ gate: own }];
+    // A move's gate counts for the call that it leads straight to, and for no later one.
+    const entry = entryOf(state);
+    const ways = [...this.flow.into(entry), ...(this.refusals.get(entry) ?? [])]
+      .filter(({ from }) => this.reach.has(from.id))
+      .map((edge): Way => ({ edge, gate: approvesCall(edge) ? edge.transition?.gate : own }));
+    return entry === this.flow.graph.initial ? [{ gate: own }, ...ways] : ways;
+  }
+
+  private shortest(site: CallSite, ways: Way[]): string {
+    const paths = ways.map(({ edge }) =>
+      edge ? [...this.reach.pathTo(edge.from.id), edge] : this.reach.pathTo(site.state.id),
+    );
+    return describeCall(
+      paths.reduce((a, b) => (b.length < a.length ? b : a)),
+      site,
+    );
+  }
+}
