@@ -7,7 +7,7 @@ const shared = useExampleStack();
 
 const claims = [
   ...['policy:read', 'notify:send', 'cards:freeze', 'disputes:write', 'legal:read'],
-  ...['claims:read', 'kyc:onboard', 'refunds:write', 'expenses:submit'],
+  ...['claims:read', 'kyc:onboard', 'refunds:write', 'expenses:submit', 'credits:write'],
 ];
 const person = (sub, role) => shared.stack.as({ sub, human: true, roles: [role], claims });
 
@@ -193,6 +193,36 @@ describe('kyc_onboarding', () => {
   });
 });
 
+test('kyc_onboarding activates nobody on a sanctions list, and does not say why', async () => {
+  const { api, start } = newCaller();
+  const goal = { applicant_id: 'applicant-8', scan_id: 'passport-8', date_of_birth: '1968-06-05' };
+  const run = await decide(await start('kyc_onboarding', goal), 'approve', 'a', 'kyc-reviewer');
+
+  expect(run).toMatchObject({ status: 'rejected', rejection: { stage: 'activate' } });
+  expect(outline(shared.sandbox.requests)).toEqual(kycCalls('applicant-8').slice(0, 4));
+  for (const path of ['', '/events']) {
+    const { text } = await api.get(`/v1/runs/${run.run_id}${path}`);
+    expect(text).not.toMatch(/sanctions list|"match"|sanctioned|verdict ==/);
+  }
+});
+
+test('goodwill_credits credits each customer once, although its list is corrected', async () => {
+  const { credits } = sampleGoal('goodwill_credits');
+  const mistyped = [credits[0], { ...credits[1], customer_id: 'customer-0' }];
+  const waiting = await newCaller().start('goodwill_credits', { credits: mistyped });
+  const refused = await decide(waiting, 'approve', 'approver-a', 'credit-approver');
+  const corrected = await person('clerk-1', 'back-office').move(refused, 'approve', {
+    arguments: { credits },
+  });
+
+  const run = await decide(corrected, 'approve', 'approver-a', 'credit-approver');
+  expect(run).toMatchObject({ status: 'completed', result: expect.stringContaining('customer-2') });
+  const balances = [...shared.sandbox.records.customers.values()].map((c) => c.balanceCents);
+  expect(balances).toEqual([121_000, 58_575]);
+  const calls = [1, 0, 2].map((n) => `POST /customers/customer-${n}/credits`);
+  await expectRequests('goodwill_credits', [...calls, model]);
+});
+
 describe('open_account', () => {
   async function decideOnChild(move) {
     const { api, start } = newCaller();
@@ -244,6 +274,14 @@ describe('purchase_refund', () => {
   test('pays nothing if the second approver rejects', async () => {
     expect((await afterTwoDecisions('reject')).rejection.stage).toBe('post_refund');
     expect(outline(shared.sandbox.requests)).toEqual(checks(1));
+  });
+
+  test('declines a purchase that another run refunded while this one waited', async () => {
+    const waiting = await newCaller().start('purchase_refund');
+    await afterTwoDecisions('approve');
+    const half = await decide(waiting, 'approve', 'approver-a', 'refund-approver');
+    const run = await decide(half, 'approve', 'approver-b', 'refund-approver');
+    expect([run.status, balance()]).toEqual(['rejected', 124_250]);
   });
 
   test('looks up a refund whose reply was lost, and does not send it again', async () => {

@@ -50,7 +50,7 @@ scenarios:
     replies:
       doc_intake: *filed
       id_verify: *verified
-      sanctions_api: { body: { verdict: match, message: On a list. } }
+      sanctions_api: &listed { body: { verdict: match, message: On a list. } }
       risk_score: *low
     moves:
       - { move: reject, by: approver-a, roles: [kyc-reviewer] }
@@ -58,6 +58,12 @@ scenarios:
       status: rejected
       path: [doc_intake, id_verify, sanctions_api, risk_score, manual_review (reject)]
       rejected_by: manual_review
+
+  - name: a reviewer cannot activate an applicant who is on a sanctions list
+    replies: { doc_intake: *filed, id_verify: *verified, sanctions_api: *listed, risk_score: *low }
+    moves:
+      - { move: approve, by: approver-a, roles: [kyc-reviewer] }
+    expect: { status: rejected, rejected_by: activate, requests: { activate: [] } }
 
   - name: a review that nobody takes up lapses after two days
     replies: { doc_intake: *filed, id_verify: *verified, sanctions_api: *clear, risk_score: *high }

@@ -45,6 +45,8 @@ stages:
   - id: activate
     tool: account_activate
     side_effect: true
+    # No approval outweighs a sanctions match: the tool's own control stops the call.
+    on_failure: { cases: { CONTROL_VIOLATED: reject }, default: fail }
   - id: summarize
     llm_role: synthesis
 ---

@@ -35,6 +35,16 @@ scenarios:
       requests:
         post_refund: { url: POST /refunds }
 
+  - name: a purchase that was refunded in the meantime is declined
+    replies:
+      ocr: *receipt
+      extract_fields: *fields
+      match_purchase: *matched
+      eligibility: *eligible
+      post_refund: { fail: refused, code: HTTP_409 }
+    moves: *approvals
+    expect: { status: rejected, rejected_by: post_refund }
+
   - name: a receipt that matches no purchase is declined
     replies:
       ocr: *receipt

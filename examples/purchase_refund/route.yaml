@@ -47,6 +47,8 @@ stages:
     input:
       purchase_id: outputs.match_purchase.purchase_id
       amount: outputs.eligibility.amount
+    # A 409 says that the purchase was refunded while this run waited for its approvers.
+    on_failure: { cases: { HTTP_409: reject }, default: escalate }
   - id: confirm
     llm_role: synthesis
 ---

@@ -16,6 +16,9 @@ output_schema:
 ---
 capability: limit_check
 invoke: { service: bank, method: GET, url: '/cards/{card_id}/limits' }
+controls:
+  after:
+    - { tool: identity_check, match: [customer_id], require: reply.verdict == 'verified' }
 input_schema:
   type: object
   required: [card_id, customer_id]
@@ -34,7 +37,9 @@ invoke: { service: bank, method: POST, url: '/cards/{card_id}/freeze' }
 effect: idempotent
 controls:
   approval: true
-  after: [identity_check, limit_check]
+  after:
+    - { tool: identity_check, require: reply.verdict == 'verified' }
+    - { tool: limit_check, match: [card_id], require: reply.verdict == 'allowed' }
   trusted_inputs: [card_id]
 input_schema:
   type: object

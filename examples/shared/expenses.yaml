@@ -17,7 +17,8 @@ capability: pay_expense
 invoke: { service: ledger, rpc: bank.v1.Ledger/PayExpense }
 effect: idempotent
 controls:
-  after: [expense_policy]
+  after:
+    - { tool: expense_policy, require: reply.covered }
   trusted_inputs: [employee_id, amount_cents]
 input_schema:
   type: object

@@ -50,7 +50,10 @@ invoke: { service: bank, method: POST, url: '/applicants/{applicant_id}/activate
 effect: write
 controls:
   approval: true
-  after: [id_verify, sanctions_api]
+  after:
+    - { tool: id_verify, match: [applicant_id], require: reply.verdict == 'verified' }
+    # Lists change, so a screening that is older than a week does not count.
+    - { tool: sanctions_api, match: [applicant_id], require: reply.verdict == 'clear', within: 7d }
   trusted_inputs: [applicant_id]
 input_schema:
   type: object

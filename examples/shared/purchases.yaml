@@ -50,8 +50,13 @@ invoke: { service: bank, method: POST, url: /refunds }
 effect: write
 reconcile: refund_status
 controls:
-  approval: true
-  after: [match_purchase, eligibility]
+  approval: { roles: [refund-approver], approvals: 2 }
+  after:
+    - tool: match_purchase
+      require: reply.verdict == 'matched' && reply.purchase_id == request.purchase_id
+    - tool: eligibility
+      match: [purchase_id]
+      require: reply.verdict == 'eligible' && request.amount <= reply.amount
   trusted_inputs: [purchase_id, amount]
 input_schema:
   type: object
@@ -63,3 +68,4 @@ input_schema:
 capability: refund_status
 invoke: { service: bank, method: POST, url: /refunds/reconcile }
 effect: read
+send: [purchase_id]

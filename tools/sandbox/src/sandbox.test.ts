@@ -36,7 +36,13 @@ describe('the bank', () => {
     await expect(post('/refunds', refund, 'a')).rejects.toThrow();
     const reconcile = async (key) => (await post('/refunds/reconcile', refund, key)).json;
     expect(await reconcile('a')).toMatchObject({ done: true, output: { refund_id: 'refund-1' } });
-    expect(await reconcile('b')).toEqual({ done: false });
+    expect(await reconcile('b')).toEqual({ done: false, voided: true });
+  });
+
+  test('a refund that arrives after its key was voided is refused', async () => {
+    await post('/refunds/reconcile', refund, 'a');
+    expect((await post('/refunds', refund, 'a')).status).toBe(410);
+    expect((await post('/refunds', refund, 'b')).status).toBe(200);
   });
 
   test('a message that is sent twice under one key is delivered once', async () => {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type Endpoint, endpoint } from '../endpoint';
 import { found } from '../refusal';
-import { money, type Records } from './records';
+import { centsOf, money, type Records } from './records';
 
 const customer_id = z.string();
 
@@ -10,6 +10,16 @@ export const customerEndpoints = ({ customers }: Records): Endpoint[] => [
     const { balanceCents, messages } = found(customers, fields.customer_id);
     return { balance: money(balanceCents), messages };
   }),
+
+  endpoint(
+    'POST /customers/:customer_id/credits',
+    { customer_id, amount: z.number().positive() },
+    (fields) => {
+      const cents = centsOf(fields.amount);
+      found(customers, fields.customer_id).balanceCents += cents;
+      return { message: `${money(cents)} was credited to ${fields.customer_id}.` };
+    },
+  ),
 
   endpoint('POST /identity/check', { customer_id, date_of_birth: z.string() }, (fields) =>
     customers.get(fields.customer_id)?.dateOfBirth === fields.date_of_birth

@@ -12,6 +12,7 @@ function obstacleToRefund({ finalSale, refunded }: Purchase): string | undefined
 
 export function refundEndpoints({ customers, purchases }: Records): Endpoint[] {
   const posted = new Map<string | undefined, object>();
+  const voided = new Set<string | undefined>();
 
   return [
     endpoint(
@@ -41,6 +42,7 @@ export function refundEndpoints({ customers, purchases }: Records): Endpoint[] {
     }),
 
     endpoint('POST /refunds', { purchase_id, amount }, (fields, key) => {
+      if (key && voided.has(key)) throw new Refusal(410, 'This idempotency key has been voided.');
       const purchase = found(purchases, fields.purchase_id);
       const cents = centsOf(fields.amount);
       const obstacle = obstacleToRefund(purchase);
@@ -57,10 +59,12 @@ export function refundEndpoints({ customers, purchases }: Records): Endpoint[] {
       return reply;
     }),
 
-    // A refund applies as it arrives, so one that is not done by now never will be.
+    // The refund may still be on its way, so its key is voided before we say that it is not done.
     endpoint('POST /refunds/reconcile', {}, (_fields, key) => {
       const output = posted.get(key);
-      return output ? { done: true, output } : { done: false };
+      if (output) return { done: true, output };
+      voided.add(key);
+      return { done: false, voided: true };
     }),
   ];
 }
