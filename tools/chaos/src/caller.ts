@@ -30,6 +30,13 @@ export class Caller {
     return JSON.parse(text) as T;
   }
 
+  async move(runId: string, decisionId: string, move: string, args?: object): Promise<void> {
+    const body = { decision_id: decisionId, move, arguments: args };
+    const { status, text } = await this.call(`/v1/runs/${runId}/moves?wait=5`, body);
+    // A cancel may have closed the decision first.
+    if (status >= 300 && status !== 409) throw new Error(`${move} answered ${status}: ${text}`);
+  }
+
   private async once(path: string, body?: object): Promise<Answer> {
     const response = await request(this.url + path, {
       method: body ? 'POST' : 'GET',

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DecisionView, RunView } from '@interlock/api';
+import type { Approvers, Vote } from './approvers';
 import type { Caller } from './caller';
 import { type Chance, pick } from './chance';
 import type { Body, Ledger } from './ledger';
@@ -7,7 +8,7 @@ import { PAYEES, type Route, WRITES } from './routes';
 
 export interface People {
   readonly teller: Caller;
-  readonly approver: Caller;
+  readonly approvers: Approvers;
   readonly operator: Caller;
 }
 
@@ -19,17 +20,33 @@ export interface Job {
   runId?: string;
   /** Set once the run has ended. */
   status?: RunView['status'];
-  approval?: { readonly at: number; readonly body: unknown };
+  readonly votes: Vote[];
+  /** Set once a second approver has entered another amount. */
+  disagreed?: boolean;
+  repairs: number;
   settled: number;
   /** Why it could not be followed to its end. */
   trouble?: string;
 }
 
-const ROUTES = ['refund', 'refund', 'transfer', 'transfer', 'payroll', 'closure'] as const;
+const ROUTES = [
+  'refund',
+  'refund',
+  'transfer',
+  'transfer',
+  'payroll',
+  'closure',
+  'payout',
+  'batch',
+] as const;
+
+const MOST_REPAIRS = 3;
 
 export const newJob = (id: number, chance: Chance): Job => ({
   id,
   route: pick<Route>(ROUTES, chance('route', id)),
+  votes: [],
+  repairs: 0,
   settled: 0,
 });
 
@@ -78,31 +95,28 @@ export class Clerk {
   }
 
   private async decide(job: Job, runId: string, decision: DecisionView): Promise<void> {
-    const { approver, operator } = this.people;
-    const make = async (by: Caller, move: string): Promise<void> => {
-      const body = { decision_id: decision.id, move };
-      const { status, text } = await by.call(`/v1/runs/${runId}/moves?wait=5`, body);
-      // A cancel may have closed the decision first.
-      if (status >= 300 && status !== 409) throw new Error(`${move} answered ${status}: ${text}`);
-    };
+    const { approvers, operator } = this.people;
+    const make = (move: string): Promise<void> => operator.move(runId, decision.id, move);
 
     if (decision.reason === 'child') {
       for (const child of decision.children ?? []) await this.follow(job, await this.look(child));
       return sleep(100);
     }
-    if (decision.reason === 'approval') {
-      if (this.chance('reject', job.id) < 0.1) return make(approver, 'reject');
-      const shown = await approver.read<RunView>(`/v1/runs/${runId}`);
-      if (shown.decision?.id !== decision.id) return;
-      job.approval ??= { at: Date.now(), body: shown.decision.request?.body };
-      return make(approver, 'approve');
+    if (decision.reason === 'gate' && job.route === 'batch') {
+      this.ledger.repair(job.id);
+      job.repairs += 1;
+      // A key that stayed after an unknown outcome goes on getting its stored refusal.
+      return make(job.repairs > MOST_REPAIRS ? 'reject' : 'approve');
     }
-    if (decision.reason !== 'outcome_unknown') return make(operator, 'retry');
+    if (decision.reason === 'approval' || decision.reason === 'gate') {
+      return approvers.vote(job, runId, decision);
+    }
+    if (decision.reason !== 'outcome_unknown') return make('retry');
 
     const move = await this.verdictOn(runId, decision.id);
     if (!move) return sleep(1000);
     job.settled += 1;
-    return make(operator, move);
+    return make(move);
   }
 
   /** What a careful operator does: looks in the ledger, and retries only what can no longer arrive. */

@@ -3,8 +3,8 @@ import { createServer, get, type IncomingMessage, type ServerResponse } from 'no
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Chance } from './chance';
-import { WRITES } from './routes';
+import { type Chance, pick } from './chance';
+import { PAYEES, WRITES } from './routes';
 
 export interface Body {
   readonly job: number;
@@ -43,6 +43,8 @@ export class Ledger {
   working = 0;
   private receipts = 0;
   private readonly byJob = new Map<number, Entry[]>();
+  private readonly repaired = new Set<number>();
+  private readonly declinedKeys = new Set<string>();
   private readonly server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
     this.answer(request, response).catch(() => response.destroy());
   });
@@ -70,6 +72,11 @@ export class Ledger {
     return this.byJob.get(job) ?? [];
   }
 
+  /** From now on, the job's closed account takes its bonus. */
+  repair(job: number): void {
+    this.repaired.add(job);
+  }
+
   /** The entry, `false` if none has come and none can, or `undefined` while that cannot be promised. */
   async find(path: string, { job, payee }: Body): Promise<Entry | false | undefined> {
     const wasInDoubt = this.mayStillArrive();
@@ -89,6 +96,15 @@ export class Ledger {
     await once(reply.resume(), 'end');
   }
 
+  /** One credit in ten, and one bonus in half of the batches. A key that was declined stays so. */
+  private declines(path: string, { job, payee }: Body, key: string): boolean {
+    if (path === '/credit') return this.chance('declined', job) < 0.1;
+    if (path !== '/bonus') return false;
+    const closed = this.chance('closed', job) < 0.5 && pick(PAYEES, this.chance('payee', job));
+    if (payee === closed && !this.repaired.has(job)) this.declinedKeys.add(key);
+    return this.declinedKeys.has(key);
+  }
+
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = request.url ?? '';
     if (path === '/') return void response.end();
@@ -101,16 +117,17 @@ export class Ledger {
       const entry = await this.find('/debit', body);
       if (entry === undefined) return reply(503);
       const output = entry ? { receipt: entry.receipt } : undefined;
-      return reply(200, JSON.stringify({ done: entry !== false, output }));
+      const voided = !entry && this.chance('voided', body.job) < 0.5;
+      return reply(200, JSON.stringify({ done: entry !== false, output, voided }));
     }
 
     const earlier = this.entriesOf(body.job);
     const about = [body.job, path, body.payee ?? '', earlier.filter((e) => e.path === path).length];
     const draw = this.chance('fate', ...about);
     const fate = FATES.find(([, below]) => draw < below)?.[0];
-    const declined = path === '/credit' && this.chance('declined', body.job) < 0.1;
-    const applied = fate !== '429' && !declined;
     const key = String(request.headers['idempotency-key']);
+    const declined = this.declines(path, body, key);
+    const applied = fate !== '429' && !declined;
     const receipt = (this.receipts += 1);
     this.byJob.set(body.job, [...earlier, { receipt, path, key, body, at: Date.now(), applied }]);
 

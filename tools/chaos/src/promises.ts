@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { TimelineEntry } from '@interlock/api';
 import type { History } from './history';
 import type { Job } from './job';
+import { keyFaults } from './keys';
 import type { Entry } from './ledger';
-import { GATED_WRITE, WRITES, WRITES_OF } from './routes';
+import { APPROVALS, WRITES, WRITES_OF } from './routes';
+import { isReconcile, type ToolCall, toolCalls } from './tool-calls';
 
 /** Three accounts of one job: its callers', the ledger's and Interlock's. */
 export interface Evidence {
@@ -15,24 +16,8 @@ export interface Evidence {
 const writesIn = (ledger: readonly Entry[]): Entry[] =>
   ledger.filter(({ applied, path }) => applied && WRITES.has(path));
 
-interface ToolCall {
-  readonly sent: TimelineEntry;
-  readonly ended?: TimelineEntry;
-}
-
-/** Each attempt at a tool, but for a reconcile, which only asks about another. */
-function toolCalls({ entries }: History): ToolCall[] {
-  return entries.flatMap((sent, index) => {
-    if (sent.type !== 'call_sent' || sent.kind !== 'http' || sent.purpose === 'reconcile')
-      return [];
-    const rest = entries.slice(index + 1);
-    const nextRun = rest.findIndex(({ seq }) => seq === 1);
-    const ended = rest
-      .slice(0, nextRun < 0 ? undefined : nextRun)
-      .find(({ type, call }) => type === 'call_ended' && call === sent.call);
-    return [{ sent, ended }];
-  });
-}
+const attemptsIn = (history: History): ToolCall[] =>
+  toolCalls(history).filter((call) => !isReconcile(call));
 
 function* runEnds({ job }: Evidence): Iterable<string> {
   if (!job.status) yield `${job.runId ? 'it did not end' : 'it never started'}: ${job.trouble}`;
@@ -41,24 +26,26 @@ function* runEnds({ job }: Evidence): Iterable<string> {
 function* writeArrivesOnce({ ledger }: Evidence): Iterable<string> {
   const seen = new Set<string>();
   for (const { path, body } of writesIn(ledger)) {
-    const write = `${path} ${JSON.stringify(body)}`;
+    const write = `${path} ${body.payee ?? ''}`.trim();
     if (seen.has(write)) yield `${write} was applied again`;
     seen.add(write);
   }
 }
 
 function* gatedWriteIsApproved({ job, ledger, history }: Evidence): Iterable<string> {
-  const approved = history.entries.find(({ move }) => move === 'approve');
-  for (const { at, body } of ledger.filter(({ path }) => path === GATED_WRITE)) {
-    if (!job.approval || at < job.approval.at) yield 'a refund arrived before anyone approved it';
-    else if (!isDeepStrictEqual(body, job.approval.body)) yield 'another request was approved';
-    else if (!approved && job.status) yield 'the history holds no approval';
+  const recorded = history.entries.filter(({ move }) => move === 'approve').length;
+  for (const { path, at, body } of ledger) {
+    const needed = APPROVALS.get(path) ?? 0;
+    const votes = job.votes.filter((vote) => vote.at <= at && isDeepStrictEqual(vote.body, body));
+    const people = new Set(votes.map(({ by }) => by)).size;
+    if (people < needed) yield `${path} arrived when ${people} of ${needed} people had approved it`;
+    else if (recorded < needed && job.status) yield `the history lacks an approval of ${path}`;
   }
 }
 
 function* recordedStepStaysDone({ history }: Evidence): Iterable<string> {
   const done = new Set<string>();
-  for (const { sent, ended } of toolCalls(history)) {
+  for (const { sent, ended } of attemptsIn(history)) {
     const step = `${sent.purpose} ${sent.step}[${sent.index ?? 0}]`;
     if (done.has(step)) yield `${step} was sent again after its reply was recorded`;
     if (ended?.ok) done.add(step);
@@ -69,7 +56,7 @@ function* historyMatchesLedger({ job, ledger, history }: Evidence): Iterable<str
   if (!job.status) return;
   yield* history.damage;
 
-  const calls = toolCalls(history);
+  const calls = attemptsIn(history);
   const unclaimed = calls.map(({ sent }) => sent);
   for (const { path, key, body } of ledger) {
     const index = unclaimed.findIndex(
@@ -102,4 +89,6 @@ export const PROMISES: Record<string, (evidence: Evidence) => Iterable<string>> 
   'no gated write arrives unapproved': gatedWriteIsApproved,
   'no recorded step repeats': recordedStepStaysDone,
   'every history verifies, and matches the ledger': historyMatchesLedger,
+  'a key changes when it is refused or voided, and never in doubt': ({ history }) =>
+    keyFaults(history),
 };

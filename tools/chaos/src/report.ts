@@ -38,6 +38,8 @@ export function reportOn({ evidence, faults, lostReplies, deaths }: Trial): Repo
       'calls that did their work and lost their reply': lostReplies,
       'takeovers with a call in flight': events('worker_lost'),
       'unknown outcomes that an operator settled': total(({ job }) => job.settled),
+      'amounts that a second approver changed': total(({ job }) => Number(job.disagreed ?? false)),
+      'batches repaired and entered again': total(({ job }) => Math.min(job.repairs, 1)),
     },
     broken: { ...Object.fromEntries(broken), 'no process dies of the faults of another': deaths },
   };

@@ -1,9 +1,21 @@
-/** The paths whose every arrival moves money. The ledger pays no heed to idempotency keys. */
-export const WRITES = new Set(['/refund', '/debit', '/credit', '/undo-debit', '/wage']);
+/** The paths whose every arrival moves money. No idempotency key keeps the ledger from doing so. */
+export const WRITES = new Set([
+  '/refund',
+  '/debit',
+  '/credit',
+  '/undo-debit',
+  '/wage',
+  '/payout',
+  '/bonus',
+]);
 
-export const GATED_WRITE = '/refund';
+/** How many people must approve each gated write. */
+export const APPROVALS = new Map([
+  ['/refund', 1],
+  ['/payout', 2],
+]);
 
-export const PAYEES = ['a', 'b', 'c'];
+export const PAYEES = ['a', 'b', 'c'] as const;
 
 /** What the ledger must hold for a run that completed. */
 export const WRITES_OF = {
@@ -11,6 +23,8 @@ export const WRITES_OF = {
   transfer: ['/debit', '/credit'],
   payroll: PAYEES.map(() => '/wage'),
   closure: ['/debit', '/credit'],
+  payout: ['/payout'],
+  batch: PAYEES.map(() => '/bonus'),
 };
 
 export type Route = keyof typeof WRITES_OF;
@@ -31,6 +45,12 @@ const route = (id: Route, tools: string[], stages: object[]): object[] => [
   { workflow: id, stages },
 ];
 
+const AMOUNT_FORM = {
+  type: 'object',
+  required: ['amount'],
+  properties: { amount: { type: 'number' } },
+};
+
 const DOCUMENTS = [
   capability('lookup', 'read'),
   capability('hold', 'idempotent'),
@@ -40,6 +60,8 @@ const DOCUMENTS = [
   capability('undo-debit', 'write'),
   capability('credit', 'write'),
   capability('wage', 'write'),
+  capability('payout', 'write', { controls: { approval: { roles: ['approver'], approvals: 2 } } }),
+  capability('bonus', 'write'),
   {
     capability: 'move_balance',
     kind: 'agent',
@@ -82,6 +104,40 @@ const DOCUMENTS = [
     [
       { id: 'lookup', tool: 'lookup' },
       { id: 'move', tool: 'move_balance' },
+    ],
+  ),
+  ...route(
+    'payout',
+    ['payout'],
+    [
+      {
+        id: 'review',
+        type: 'human_gate',
+        gate: { roles: ['approver'], approvals: 2, form: AMOUNT_FORM },
+      },
+      {
+        id: 'payout',
+        tool: 'payout',
+        side_effect: true,
+        input: { amount: 'outputs.review.amount' },
+      },
+    ],
+  ),
+  ...route(
+    'batch',
+    ['bonus'],
+    [
+      {
+        id: 'bonus',
+        tool: 'bonus',
+        for_each: 'goal.payees',
+        concurrency: 2,
+        input: { payee: 'item' },
+        again: 'unfinished',
+        on_failure: { cases: { HTTP_422: 'repair' }, default: 'fail' },
+        next: 'end',
+      },
+      { id: 'repair', type: 'human_gate', gate: { roles: ['operator'] }, next: 'bonus' },
     ],
   ),
 ];

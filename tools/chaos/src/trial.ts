@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type DevStack, OPERATOR, startDevStack } from '@interlock/dev-stack';
 import pLimit from 'p-limit';
+import { Approvers } from './approvers';
 import { Caller } from './caller';
-import { seeded } from './chance';
+import { type Chance, seeded } from './chance';
 import { type Fault, Saboteur, schedule } from './faults';
 import { readHistory } from './history';
 import { Clerk, type Job, newJob, type People } from './job';
@@ -65,7 +66,7 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
       options.onProgress(`${ended()} runs ended, ${saboteur.played.length} faults played`);
     }, 15_000);
 
-    const clerk = new Clerk(await peopleOf(stack, giveUp.signal), ledger, chance);
+    const clerk = new Clerk(await peopleOf(stack, chance, giveUp.signal), ledger, chance);
     const load = offer(jobs, clerk, () => saboteur.played.length, options.faults, giveUp.signal);
     await saboteur.play(stack, schedule(options.faults, chance), {
       gapMs: FAULT_GAP_MS,
@@ -90,12 +91,16 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
   }
 }
 
-async function peopleOf(stack: DevStack, signal: AbortSignal): Promise<People> {
+async function peopleOf(stack: DevStack, chance: Chance, signal: AbortSignal): Promise<People> {
   const as = async (...identity: Parameters<DevStack['token']>): Promise<Caller> =>
     new Caller(stack.url, await stack.token(...identity), signal);
+  const approvers = new Map<string, Caller>();
+  for (const sub of ['approver-a', 'approver-b']) {
+    approvers.set(sub, await as({ sub, human: true, roles: ['approver'] }));
+  }
   return {
     teller: await as({ sub: 'teller-1' }),
-    approver: await as({ sub: 'approver-a', human: true, roles: ['approver'] }),
+    approvers: new Approvers(approvers, chance),
     operator: await as(OPERATOR),
   };
 }

@@ -1,0 +1,23 @@
+import type { TimelineEntry } from '@interlock/api';
+import type { History } from './history';
+
+export interface ToolCall {
+  readonly sent: TimelineEntry;
+  readonly ended?: TimelineEntry;
+}
+
+/** Each attempt at a tool, in order. */
+export function toolCalls({ entries }: History): ToolCall[] {
+  return entries.flatMap((sent, index) => {
+    if (sent.type !== 'call_sent' || sent.kind !== 'http') return [];
+    const rest = entries.slice(index + 1);
+    const nextRun = rest.findIndex(({ seq }) => seq === 1);
+    const ended = rest
+      .slice(0, nextRun < 0 ? undefined : nextRun)
+      .find(({ type, call }) => type === 'call_ended' && call === sent.call);
+    return [{ sent, ended }];
+  });
+}
+
+/** A reconcile only asks about another call. */
+export const isReconcile = ({ sent }: ToolCall): boolean => sent.purpose === 'reconcile';
