@@ -9,6 +9,7 @@ const INPUT = {
 export const capability = (id: string, more: object = {}): object => ({
   capability: id,
   invoke: { service: 'bank', method: 'POST', url: `/${id}` },
+  ...('input_schema' in more ? {} : { send: 'all' }),
   ...more,
 });
 
