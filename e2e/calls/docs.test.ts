@@ -23,7 +23,7 @@ test.each(blocks.filter((text) => !isDefinition(text)))(
 );
 
 test('the capabilities in the page can be used by a route', () => {
-  const route = asYaml(stageList('refund', ['post_refund', 'post_entry']));
+  const route = asYaml(stageList('refund', ['get_balance', 'post_refund', 'post_entry']));
   const text = [...blocks.filter(isDefinition), route].join('\n---\n');
   expect(checkDefinitions([{ path: 'page.yaml', text }]).problems).toEqual([]);
 });

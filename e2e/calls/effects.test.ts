@@ -106,11 +106,11 @@ describe('a read', () => {
     expect(times[1] - times[0]).toBeGreaterThanOrEqual(1000);
   });
 
-  test('keeps its key when an operator resumes the run', async () => {
-    bank.on('POST /look', { status: 404 }, PAID);
+  test('keeps its key when an operator resumes the run, if it was never refused', async () => {
+    bank.on('POST /look', 'drop', 'drop', 'drop', PAID);
     const { run_id } = await start('look');
     expect((await operator.post(`/v1/runs/${run_id}/resume`)).json.status).toBe('completed');
-    expectSent('look', 2);
+    expectSent('look', 4);
   });
 });
 
@@ -122,7 +122,7 @@ describe('an idempotent call', () => {
   });
 
   test('is unknown when a refusal follows an attempt that may have applied', async () => {
-    bank.on('POST /hold', 'drop', { status: 409 });
+    bank.on('POST /hold', 'drop', { status: 422 });
     expect(await start('hold')).toMatchObject(UNKNOWN);
   });
 });

@@ -20,6 +20,7 @@ input_schema: { type: object, required: [account], properties: { account: { type
 ---
 capability: pay
 invoke: { service: bank, method: POST, url: /payments }
+send: [account]
 `;
 
 export const TELLER = { sub: 'teller-1' };
