@@ -9,9 +9,14 @@ const MALFORMED =
 
 /**
  * Replaces `${NAME}` and `${NAME:-default}` in one scalar; a default may hold references too. A
- * variable's value is never read again, as YAML or for references.
+ * variable's value is never read again, as YAML or for references. `ifUnset` stands in for a variable
+ * that has neither a value nor a default.
  */
-export function interpolate(source: string, variables: Variables): Interpolated {
+export function interpolate(
+  source: string,
+  variables: Variables,
+  ifUnset?: (name: string) => string,
+): Interpolated {
   const tokens = source.matchAll(TOKEN);
 
   function read(inDefault: boolean): Interpolated {
@@ -31,9 +36,10 @@ export function interpolate(source: string, variables: Variables): Interpolated 
   function lookUp(name: string, hasDefault: boolean): Interpolated {
     const value = variables[name];
     if (!hasDefault) {
-      return value === undefined
+      const text = value ?? ifUnset?.(name);
+      return text === undefined
         ? { problem: `needs the environment variable ${name}, which is not set` }
-        : { text: value };
+        : { text };
     }
     const fallback = read(true);
     return value && !('problem' in fallback && fallback.problem === MALFORMED)

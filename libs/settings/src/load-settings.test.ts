@@ -154,6 +154,24 @@ describe('a variable', () => {
     ]);
   });
 
+  test.each([
+    ['https://bank.example/api', 'HTTPS://Bank.Example.:443/api/', true],
+    ['http://bank.example', 'http://bank.example:80//', true],
+    ['grpcs://bank.example', 'grpcs://BANK.example:443', true],
+    ['https://bank.example', '${SET}/', true],
+    ['https://bank.example', '${UNSET:-https://bank.example}', true],
+    ['${UNSET}/api', '${UNSET}/api/', true],
+    ['https://${UNSET}/api', 'https://${UNSET}:443/api', true],
+    ['${UNSET}', '${unset}', false],
+    ['https://bank.example/api', 'https://bank.example/v2', false],
+    ['https://bank.example', 'https://bank.example:8443', false],
+  ])('or a spelling makes %s and %s one service: %s', (a, b, isSame) => {
+    writeFileSync(path, JSON.stringify({ services: { b: { url: b }, a: { url: a } } }));
+    const names = loadSettingNames(path, { SET: 'https://bank.example' });
+    expect(names.sameServices.get('b')).toBe(isSame ? 'a' : 'b');
+    expect(names.unresolvedServices).toEqual(a.includes('${') ? ['a', 'b'] : []);
+  });
+
   test('never appears in a message', () => {
     const problems = problemsOf(`${BANK}audit: { signing_key: "\${KEY}" }`, {
       TOKEN: 'hunter2\r\nx: y',

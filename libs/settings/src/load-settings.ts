@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
 import { interpolate, type Variables } from './interpolate';
 import { namedEntries } from './mapping';
+import { identifyServices, type ServiceIdentities } from './same-services';
 import {
   type LimitSettings,
   ScriptEffect,
@@ -18,7 +19,7 @@ export const DEV_ISSUER = 'urn:interlock:dev';
 export const DEV_AUDIENCE = 'interlock';
 
 /** What a definition may refer to, and the limits that it must keep. It holds no secret. */
-export interface SettingNames {
+export interface SettingNames extends ServiceIdentities {
   services: string[];
   models: string[];
   scripts: Record<string, { effect: ScriptSettings['effect'] }>;
@@ -56,7 +57,7 @@ export function loadSettings<S extends Section>(
   return settings as Pick<Settings, S>;
 }
 
-/** Reads what checking a definition needs, without the variables that hold hosts and secrets. */
+/** Reads what checking a definition needs, and requires no variable that holds a host or a secret. */
 export function loadSettingNames(path: string, variables: Variables = process.env): SettingNames {
   const file = new SettingsFile(path);
   const data = resolveWanted(
@@ -67,7 +68,9 @@ export function loadSettingNames(path: string, variables: Variables = process.en
   );
   const names = namedEntries(z.unknown()).transform((entries) => Object.keys(entries));
   const scripts = namedEntries(z.object({ effect: ScriptEffect }));
-  return z.object({ services: names, models: names, scripts, limits: SECTIONS.limits }).parse(data);
+  const shape = { services: names, models: names, scripts, limits: SECTIONS.limits };
+  const urls = namedEntries(z.object({ url: z.string() })).parse(data.services);
+  return { ...z.object(shape).parse(data), ...identifyServices(urls, variables) };
 }
 
 /**
