@@ -3,6 +3,7 @@ import type { internal } from '@interlock/proto';
 import { Controller, Inject } from '@nestjs/common';
 import { GrpcMethod } from '@nestjs/microservices';
 import { ACTIVE_VALID_MS, ActiveVersions } from './active-versions';
+import { outlineOf } from './outline';
 import { Publications } from './publications';
 import { Routes } from './routes';
 
@@ -17,10 +18,10 @@ export class CatalogueController {
   ) {}
 
   @GrpcMethod(SERVICE)
-  async getActiveVersions({
+  getActiveVersions({
     routeIds,
   }: internal.GetActiveVersionsRequest): Promise<internal.GetActiveVersionsResponse> {
-    return { routes: await this.active.of(routeIds), validMs: ACTIVE_VALID_MS };
+    return this.active.of(routeIds);
   }
 
   @GrpcMethod(SERVICE)
@@ -32,8 +33,10 @@ export class CatalogueController {
   async describeRoute({
     routeId,
     version,
+    readsDocuments,
   }: internal.DescribeRouteRequest): Promise<internal.DescribeRouteResponse> {
-    return { routeJson: writeJson(await this.routes.describe(routeId, version)) };
+    const detail = await this.routes.describe(routeId, version);
+    return { routeJson: writeJson(readsDocuments ? detail : outlineOf(detail)) };
   }
 
   @GrpcMethod(SERVICE)

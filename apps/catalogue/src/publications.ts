@@ -1,6 +1,6 @@
 import type { internal } from '@interlock/proto';
 import { Inject, Injectable } from '@nestjs/common';
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { DATABASE, type Database } from './tables';
 
 /** Keeps an insert under Postgres's 65,535 parameters. */
@@ -10,6 +10,28 @@ function* batches<T>(rows: readonly T[]): Generator<T[]> {
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
     yield rows.slice(start, start + ROWS_AT_ONCE);
   }
+}
+
+type HeadChange =
+  { latest_version: RawBuilder<number> } | { active_version: RawBuilder<number>; retired: false };
+
+/** A new route begins at the given version. One that exists gets `change`. */
+async function setHeads(
+  db: Database,
+  versions: readonly internal.VersionId[],
+  change: HeadChange,
+): Promise<void> {
+  const rows = versions.map(({ routeId, version }) => ({
+    route_id: routeId,
+    active_version: version,
+    latest_version: version,
+    retired: false,
+  }));
+  await db
+    .insertInto('routes')
+    .values(rows)
+    .onConflict((conflict) => conflict.column('route_id').doUpdateSet(change))
+    .execute();
 }
 
 /** The two halves of a change: the snapshot that it is checked against, and its commit. */
@@ -46,6 +68,7 @@ export class Publications {
           .select([
             'routes.route_id as routeId',
             'active_version as activeVersion',
+            'retired',
             'active.pins as activePins',
             'latest.pins as latestPins',
           ])
@@ -82,22 +105,19 @@ export class Publications {
           published_by: request.publishedBy,
         }));
         await tx.insertInto('route_versions').values(rows).execute();
+        await setHeads(tx, routes, { latest_version: sql`excluded.latest_version` });
       }
       for (const routes of batches(request.activate)) {
-        const rows = routes.map(({ routeId, version }) => ({
-          route_id: routeId,
-          active_version: version,
-          latest_version: version,
-        }));
+        await setHeads(tx, routes, {
+          active_version: sql`excluded.active_version`,
+          retired: false,
+        });
+      }
+      for (const ids of batches(request.retire)) {
         await tx
-          .insertInto('routes')
-          .values(rows)
-          .onConflict((conflict) =>
-            conflict.column('route_id').doUpdateSet({
-              active_version: sql`excluded.active_version`,
-              latest_version: sql`greatest(routes.latest_version, excluded.latest_version)`,
-            }),
-          )
+          .updateTable('routes')
+          .set({ retired: true })
+          .where('route_id', 'in', ids)
           .execute();
       }
       return true;

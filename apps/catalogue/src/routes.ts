@@ -16,6 +16,7 @@ const summaryOf = (head: Head, planDigest: string, summary: string): RouteSummar
   latest_version: head.latest_version,
   plan_digest: planDigest,
   ...(readJson(summary) as Described),
+  retired: head.retired,
 });
 
 /** Reads published routes. */
@@ -69,6 +70,7 @@ export class Routes {
       versions: versions.map((row) => ({ ...row, published_at: row.published_at.toISOString() })),
       documents,
       ...(JSON.parse(stored.reportJson) as Report),
+      outline: false,
     };
   }
 

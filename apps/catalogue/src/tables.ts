@@ -19,7 +19,7 @@ export interface Tables {
     published_by: string;
     published_at: Generated<Date>;
   };
-  routes: { route_id: string; active_version: number; latest_version: number };
+  routes: { route_id: string; active_version: number; latest_version: number; retired: boolean };
 }
 
 export type Database = Kysely<Tables>;
@@ -63,6 +63,13 @@ export const migrations: Record<string, Migration> = {
           FOREIGN KEY (route_id, active_version) REFERENCES catalogue.route_versions,
           FOREIGN KEY (route_id, latest_version) REFERENCES catalogue.route_versions
         );
+      `.execute(db);
+    },
+  },
+  '002-retiring': {
+    async up(db) {
+      await sql`
+        ALTER TABLE catalogue.routes ADD COLUMN retired boolean NOT NULL DEFAULT false;
       `.execute(db);
     },
   },

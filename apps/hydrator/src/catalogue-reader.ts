@@ -3,10 +3,14 @@ import {
   type Published,
   type PublishedDocument,
   readStoredDocument,
+  type RouteVersion,
+  type VersionId,
 } from '@interlock/definitions';
 import type { internal } from '@interlock/proto';
 import { Inject, Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import { fromStored } from './stored-route';
 import { CATALOGUE, type Catalogue } from './tokens';
 
 export interface Snapshot extends Omit<Published, 'versions'> {
@@ -15,6 +19,7 @@ export interface Snapshot extends Omit<Published, 'versions'> {
 }
 
 const MIB = 2 ** 20;
+const FETCHES_AT_ONCE = 16;
 
 /** Reads the catalogue. Versions never change, so each is fetched and parsed once. */
 @Injectable()
@@ -38,6 +43,10 @@ export class CatalogueReader {
 
   version({ routeId, version }: internal.GetRouteVersionRequest): Promise<internal.RouteVersion> {
     return this.versions.forceFetch(`${version} ${routeId}`, { context: { routeId, version } });
+  }
+
+  plans(ids: readonly VersionId[]): Promise<RouteVersion[]> {
+    return pLimit(FETCHES_AT_ONCE).map(ids, async (id) => fromStored(await this.version(id)));
   }
 
   async snapshot(): Promise<Snapshot> {

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ApplyResult, RouteSummary } from '@interlock/api';
+import type { ApplyResult, RetireResult, RouteSummary } from '@interlock/api';
 import {
-  childVersions,
   judgeActivation,
   type KnownSettings,
+  neededVersions,
+  parentsOf,
   preparePublication,
   readDocuments,
 } from '@interlock/definitions';
-import { readJson } from '@interlock/json';
+import { quote, readJson } from '@interlock/json';
 import type { internal } from '@interlock/proto';
 import { log, ServiceError } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
@@ -25,7 +26,13 @@ const TIMER_SLACK_MS = 5;
 interface Proposal<Reply> {
   readonly reply: Reply;
   /** Absent when there is nothing to write. */
-  readonly change?: Pick<internal.PublishRequest, 'documents' | 'routes' | 'activate'>;
+  readonly change?: Partial<Omit<internal.PublishRequest, 'revision' | 'publishedBy'>>;
+}
+
+interface Applied {
+  /** Its `unfinished_runs` are left for the runtime to count. */
+  readonly result: ApplyResult;
+  readonly tightening?: internal.Tightening;
 }
 
 /** Checks each change against the catalogue as it stands, and has it committed on just that state. */
@@ -39,52 +46,61 @@ export class Publishing {
     @Inject(SETTINGS) private readonly settings: KnownSettings,
   ) {}
 
-  apply({ files, dryRun, publisher }: internal.ApplyRequest): Promise<ApplyResult> {
-    const reading = readDocuments(files, this.settings.limits);
+  apply({ files, dryRun, retire, publisher }: internal.ApplyRequest): Promise<Applied> {
+    const { settings } = this;
+    const reading = readDocuments(files, settings.limits);
     return this.commit(publisher, async (snapshot) => {
-      const children = await Promise.all(
-        childVersions(reading, snapshot).map((child) => this.reader.version(child)),
-      );
-      const publication = preparePublication(reading, this.settings, {
-        ...snapshot,
-        versions: children.map(fromStored),
-      });
+      const versions = await this.reader.plans(neededVersions(reading, settings, snapshot));
+      const publication = preparePublication(reading, settings, { ...snapshot, versions }, retire);
       enforce(publication, publisher);
 
-      const { changes, behind, problems, documents } = publication;
+      const { changes, behind, problems, documents, activate, retired, tightened } = publication;
       if (changes.length === 0)
         throw new ServiceError('INVALID_DEFINITION', 'The files hold no definition.');
-      const reply = { dry_run: dryRun, changes, behind, warnings: problems };
+      const capabilities = documents.filter(({ kind }) => kind === 'capability');
+      const reply = {
+        result: {
+          dry_run: dryRun,
+          changes,
+          behind,
+          warnings: problems,
+          retired,
+          unfinished_runs: [],
+        },
+        tightening: tightened.length > 0 ? { owners: tightened, capabilities } : undefined,
+      };
       if (dryRun || documents.length === 0) return { reply };
       const routes = publication.routes.map(toStored);
-      const activate = routes.map(({ routeId, version, planDigest }) => ({
-        routeId,
-        version,
-        planDigest,
-      }));
-      return { reply, change: { documents, routes, activate } };
+      return { reply, change: { documents, routes, activate, retire: retired } };
     });
   }
 
   async activate({ routeId, version, publisher }: internal.ActivateRequest): Promise<RouteSummary> {
     const stored = await this.reader.version({ routeId, version });
-    const { planDigest } = stored;
     return this.commit(publisher, ({ documents, routes }) => {
-      enforce(judgeActivation(fromStored(stored), documents), publisher);
+      enforce(judgeActivation(fromStored(stored), documents, this.settings), publisher);
       const reply = {
         ...(readJson(stored.summaryJson) as RouteSummary),
         route_id: routeId,
         active_version: version,
         latest_version:
           documents.find(({ kind, id }) => kind === 'route' && id === routeId)?.version ?? version,
-        plan_digest: planDigest,
+        plan_digest: stored.planDigest,
+        retired: false,
       };
-      if (routes.some((head) => head.routeId === routeId && head.activeVersion === version))
-        return { reply };
-      return {
-        reply,
-        change: { documents: [], routes: [], activate: [{ routeId, version, planDigest }] },
-      };
+      const head = routes.find((route) => route.routeId === routeId);
+      if (head?.activeVersion === version && !head.retired) return { reply };
+      return { reply, change: { activate: [{ routeId, version }] } };
+    });
+  }
+
+  retire({ routeId, publisher }: internal.RetireRequest): Promise<RetireResult> {
+    return this.commit(publisher, ({ routes }) => {
+      const head = routes.find((route) => route.routeId === routeId);
+      if (!head) throw new ServiceError('NOT_FOUND', `There is no route ${quote(routeId)}.`);
+      const parents = parentsOf(routeId, routes);
+      const reply = { route_id: routeId, version: head.activeVersion, parents };
+      return head.retired ? { reply } : { reply, change: { retire: [routeId] } };
     });
   }
 
@@ -106,10 +122,8 @@ export class Publishing {
           timeoutMs: PUBLISH_TIMEOUT_MS,
         });
         if (!published) continue;
-        log.info(
-          { by: publisher?.sub, documents: change.documents.length, active: change.activate },
-          'published',
-        );
+        const { documents = [], activate: active, retire: retired } = change;
+        log.info({ by: publisher?.sub, documents: documents.length, active, retired }, 'published');
         return { reply, snapshot };
       }
       throw new ServiceError(

@@ -4,10 +4,12 @@ import {
   drawingOf,
   type Location,
   mermaidOf,
+  type ProvedControl,
   type RouteVersion,
 } from '@interlock/definitions';
 import { RawJson, writeJson } from '@interlock/json';
-import { claimsToStart, digestOf, readPlan, writePlan } from '@interlock/plan';
+import { readStoredPlan } from '@interlock/migrations';
+import { claimsToStart, digestOf, writePlan } from '@interlock/plan';
 import type { internal } from '@interlock/proto';
 
 export function toStored(route: CheckedRoute): internal.RouteVersion {
@@ -36,12 +38,14 @@ export function toStored(route: CheckedRoute): internal.RouteVersion {
   };
 }
 
-export const fromStored = ({
-  planJson,
-  pins,
-  sourcesJson,
-}: internal.RouteVersion): RouteVersion => ({
-  plan: readPlan(planJson),
-  pins,
-  sources: new Map(JSON.parse(sourcesJson) as [string, Location][]),
-});
+export function fromStored(stored: internal.RouteVersion): RouteVersion {
+  const plan = readStoredPlan(stored.planJson);
+  const { format } = JSON.parse(stored.planJson) as { format: number };
+  const report = JSON.parse(stored.reportJson) as { controls: ProvedControl[] };
+  return {
+    plan,
+    pins: stored.pins,
+    sources: new Map(JSON.parse(stored.sourcesJson) as [string, Location][]),
+    provedEarlier: format < plan.format ? report.controls : undefined,
+  };
+}

@@ -6,6 +6,7 @@ import { reportBacklog, runService, type Service } from '@interlock/service';
 import { loadSettings } from '@interlock/settings';
 import pRetry, { type Options } from 'p-retry';
 import { ActiveVersions } from './api/active-versions';
+import { Standings } from './api/standings';
 import { Erasures } from './audit/erasures';
 import { retentionPoller } from './audit/retention';
 import { Executors } from './executors';
@@ -52,13 +53,15 @@ async function start(service: Service): Promise<void> {
   const boss = await pRetry(() => openQueues(db), WHILE_POSTGRES_RESTARTS);
   const callbacks = settings.callback && new Callbacks(boss, executors, settings.callback);
   const jobs = new JobKeeper(boss, engine, callbacks);
+  const hydrator = service.connect('hydrator', internal.HydratorServiceService);
+  const standings = new Standings(hydrator);
   const versions = new ActiveVersions(
     service.connect('catalogue', internal.CatalogueServiceService),
-    service.connect('hydrator', internal.HydratorServiceService),
+    hydrator,
     engine.plans,
   );
 
-  const module = RuntimeModule.with(engine, versions, settings.audit.signing_key);
+  const module = RuntimeModule.with(engine, versions, standings, settings.audit.signing_key);
   const app = await service.serveInternal(module, [internal.RuntimeServiceService]);
   const { retention: retentionMs } = settings.audit;
   const retention =

@@ -6,7 +6,9 @@ import { Interventions } from './api/interventions';
 import { Listings } from './api/listings';
 import { RuntimeController } from './api/runtime.controller';
 import { Sights } from './api/sights';
+import { Standings } from './api/standings';
 import { Starts } from './api/starts';
+import { Unfinished } from './api/unfinished-runs';
 import { Erasures } from './audit/erasures';
 import { Exports } from './audit/exports';
 import { Replays } from './audit/replays';
@@ -14,15 +16,31 @@ import { Engine } from './runs/engine';
 
 @Module({
   controllers: [RuntimeController],
-  providers: [Starts, Sights, Listings, Interventions, Histories, Exports, Erasures, Replays],
+  providers: [
+    Starts,
+    Sights,
+    Listings,
+    Interventions,
+    Histories,
+    Exports,
+    Erasures,
+    Replays,
+    Unfinished,
+  ],
 })
 export class RuntimeModule {
-  static with(engine: Engine, versions: ActiveVersions, signingKey?: string): DynamicModule {
+  static with(
+    engine: Engine,
+    versions: ActiveVersions,
+    standings: Standings,
+    signingKey?: string,
+  ): DynamicModule {
     return {
       module: RuntimeModule,
       providers: [
         { provide: Engine, useValue: engine },
         { provide: ActiveVersions, useValue: versions },
+        { provide: Standings, useValue: standings },
         { provide: SigningKey, useValue: signingKey ? new SigningKey(signingKey) : null },
       ],
     };

@@ -9,6 +9,7 @@ export const RouteSummary = z.object({
   plan_digest: z.string().describe("The active version's."),
   required_claims: z.array(z.string()),
   goal_schema: UserJson.optional(),
+  retired: z.boolean().describe('It refuses new starts, until a version is activated.'),
 });
 export type RouteSummary = z.infer<typeof RouteSummary>;
 
@@ -39,6 +40,29 @@ export type Graph = z.infer<typeof Graph>;
 
 const DocumentVersion = z.object({ kind: z.string(), id: z.string(), version: z.int() });
 
+/** What holds on every path that reaches a tool. */
+const Control = z.object({
+  tool: z.string(),
+  approval: z.boolean(),
+  after: z.array(z.string()),
+  trusted_inputs: z.array(z.string()),
+  gates: z
+    .array(z.object({ roles: z.array(z.string()).optional(), approvals: z.int() }))
+    .optional()
+    .describe('The approval is at least as strict as each of these.'),
+  conditions: z
+    .array(
+      z.object({
+        tool: z.string(),
+        match: z.array(z.string()),
+        require: z.string().optional(),
+        within_ms: z.number().optional(),
+      }),
+    )
+    .optional()
+    .describe('What a run checks of the calls in `after`.'),
+});
+
 /** One version of a route: the active one, unless another was asked for. */
 export const RouteDetail = RouteSummary.extend({
   version: z.int(),
@@ -49,17 +73,11 @@ export const RouteDetail = RouteSummary.extend({
   documents: z.array(DocumentVersion.extend({ text: z.string() })).describe('All that it pins.'),
   graph: Graph,
   mermaid: z.string(),
-  controls: z
-    .array(
-      z.object({
-        tool: z.string(),
-        approval: z.boolean(),
-        after: z.array(z.string()),
-        trusted_inputs: z.array(z.string()),
-      }),
-    )
-    .describe('The controls that were proved when it was published.'),
+  controls: z.array(Control).describe('The controls that were proved when it was published.'),
   worst_case_model_calls: z.int(),
+  outline: z
+    .boolean()
+    .describe('The caller may not read definitions, so gets no documents, controls or cases.'),
 });
 export type RouteDetail = z.infer<typeof RouteDetail>;
 
@@ -73,10 +91,24 @@ export const DefinitionProblem = z.object({
 });
 export type DefinitionProblem = z.infer<typeof DefinitionProblem>;
 
+export const UnfinishedRuns = z.object({ route_id: z.string(), version: z.int(), runs: z.int() });
+export type UnfinishedRuns = z.infer<typeof UnfinishedRuns>;
+
 export const ApplyResult = z.object({
   dry_run: z.boolean(),
   changes: z.array(DocumentVersion.extend({ change: z.enum(['created', 'updated', 'unchanged']) })),
   behind: z.array(z.string()).describe('Routes outside the apply that pin what it replaced.'),
   warnings: z.array(DefinitionProblem),
+  retired: z.array(z.string()).describe('The routes that it retired.'),
+  unfinished_runs: z
+    .array(UnfinishedRuns)
+    .describe('The runs on versions that lack a control which it added or tightened.'),
 });
 export type ApplyResult = z.infer<typeof ApplyResult>;
+
+export const RetireResult = z.object({
+  route_id: z.string(),
+  version: z.int().describe('The last that took starts. Activate it to bring the route back.'),
+  parents: z.array(z.string()).describe('Active routes that pin it, and so go on starting it.'),
+});
+export type RetireResult = z.infer<typeof RetireResult>;

@@ -12,6 +12,7 @@ export const PROBLEMS = {
   DECISION_CLOSED: { http: 409, grpc: 'ABORTED' },
   SESSION_BUSY: { http: 409, grpc: 'ABORTED' },
   VERSION_NOT_ACTIVE: { http: 409, grpc: 'FAILED_PRECONDITION' },
+  ROUTE_RETIRED: { http: 409, grpc: 'FAILED_PRECONDITION' },
   TOO_LARGE: { http: 413, grpc: 'RESOURCE_EXHAUSTED' },
   INVALID_GOAL: { http: 422, grpc: 'INVALID_ARGUMENT' },
   INVALID_MOVE: { http: 422, grpc: 'INVALID_ARGUMENT' },

@@ -22,6 +22,13 @@ export interface MoveInput extends Omit<v1.SubmitMoveRequest, 'argumentsJson'> {
   readonly arguments?: object;
 }
 
+export interface ApplyInput {
+  readonly files: v1.DefinitionFile[];
+  readonly dryRun?: boolean;
+  /** Retire the active routes that would not keep a new or tighter control, instead of refusing. */
+  readonly retire?: boolean;
+}
+
 /** Interlock's gRPC API. A refusal is thrown as an `InterlockError`. */
 export class InterlockClient {
   private readonly connection: Connection;
@@ -106,14 +113,19 @@ export class InterlockClient {
   }
 
   apply(
-    { files, dryRun = false }: { files: v1.DefinitionFile[]; dryRun?: boolean },
+    { files, dryRun = false, retire = false }: ApplyInput,
     options?: CallOptions,
   ): Promise<v1.ApplyResponse> {
-    return this.connection.call(catalogue.apply, { files, dryRun }, { ...options });
+    return this.connection.call(catalogue.apply, { files, dryRun, retire }, { ...options });
   }
 
   activate(request: v1.ActivateRequest, options?: CallOptions): Promise<v1.RouteSummary> {
     return this.connection.call(catalogue.activate, request, { ...options });
+  }
+
+  /** Makes a route refuse new starts, until `activate`. Its runs finish. */
+  retire(request: v1.RetireRequest, options?: CallOptions): Promise<v1.RetireResponse> {
+    return this.connection.call(catalogue.retire, request, { ...options });
   }
 
   exportRun(

@@ -99,6 +99,7 @@ function addCatalogueCommands(program: Command): void {
     .description('check and publish definitions, all or nothing')
     .argument('<path...>', 'files or folders')
     .option('--dry-run', 'only say what would change')
+    .option('--retire', 'retire the active routes that would not keep a new or tighter control')
     .action(from(() => import('./commands/apply'), 'apply'));
   remote(program.command('routes'))
     .description('list the published routes')
@@ -108,6 +109,10 @@ function addCatalogueCommands(program: Command): void {
     .argument('<route>')
     .argument('<version>', 'the version that new runs get', version)
     .action(from(() => import('./commands/routes'), 'activate'));
+  remote(program.command('retire'))
+    .description('refuse new starts of a route, and let its runs finish')
+    .argument('<route>')
+    .action(from(() => import('./commands/routes'), 'retire'));
   remote(program.command('graph'))
     .description('draw a route as Mermaid')
     .argument('<route>')

@@ -70,8 +70,9 @@ export function compactRun(json: JsonText, outputs: 'all' | 'latest'): JsonText 
 /** The routes that this caller can start. */
 export function compactRoutes(json: JsonText, { claims }: Caller): JsonText {
   const routes = itemsOf(fieldsOf(json).get('routes') ?? NO_ITEMS).filter((route) => {
-    const needed = JSON.parse(fieldsOf(route).get('required_claims') ?? NO_ITEMS) as string[];
-    return needed.every((claim) => claims.includes(claim));
+    const fields = fieldsOf(route);
+    const needed = JSON.parse(fields.get('required_claims') ?? NO_ITEMS) as string[];
+    return fields.get('retired') !== 'true' && needed.every((claim) => claims.includes(claim));
   });
   return objectOf([
     ['routes', arrayOf(routes.map((route) => objectOf(pick(route, ROUTE_FIELDS))))],

@@ -73,7 +73,8 @@ export async function callTool(
   const fields = fieldsFromJson(argumentsJson, operation, Object.keys(operation.request.shape));
   // Whoever's token it holds, it is a model that calls a tool.
   const caller = { ...call.caller, human: false };
-  const { json } = await operation.answer(parseInput(operation, fields), { ...call, caller });
+  const input = parseInput(operation, fields);
+  const { json } = await operation.answer(input, { ...call, caller, fromAgent: true });
   return textResult(tool.compact(trustJson(json), caller));
 }
 

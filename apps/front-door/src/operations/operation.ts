@@ -11,6 +11,8 @@ export interface Call extends Bearer {
   readonly limits: LimitSettings;
   /** When the caller will stop listening: Infinity, unless it has said. */
   readonly deadline: number;
+  /** A model wrote the request, as it came over MCP. */
+  readonly fromAgent?: boolean;
   /** Aborts when the caller has gone. Most calls never ask, and so never pay for a signal. */
   hungUp(): AbortSignal;
 }

@@ -1,4 +1,4 @@
-import { ApplyResult, RouteDetail, RouteList, RouteSummary } from '@interlock/api';
+import { ApplyResult, RetireResult, RouteDetail, RouteList, RouteSummary } from '@interlock/api';
 import { quote } from '@interlock/json';
 import type { internal } from '@interlock/proto';
 import * as z from 'zod';
@@ -7,9 +7,12 @@ import { SAFE } from './backends';
 import { Count, Name, WholeText } from './fields';
 import { bundleLimit, definitionLimit, withinSize } from './limits';
 import { unary } from './operation';
+import { withUnfinishedRuns } from './unfinished-runs';
 
 /** Checking a large bundle takes longer than any other call. */
 const PUBLISHING = { ...SAFE, timeoutMs: 60_000 };
+
+const READ_DOCUMENTS = ['publisher', 'operator', 'auditor'];
 
 const publisherOf = ({ sub, roles }: Caller): internal.Publisher => ({
   sub,
@@ -38,9 +41,10 @@ export const getRoute = unary({
     version: Count.optional().describe('The active version unless set.'),
   }),
   reply: RouteDetail,
-  async answer({ route_id, version }, { backends }) {
-    const reply = await backends.catalogue.describeRoute({ routeId: route_id, version }, SAFE);
-    return { json: reply.routeJson };
+  async answer({ route_id, version }, { caller, backends }) {
+    const readsDocuments = caller.roles.some((role) => READ_DOCUMENTS.includes(role));
+    const request = { routeId: route_id, version, readsDocuments };
+    return { json: (await backends.catalogue.describeRoute(request, SAFE)).routeJson };
   },
 });
 
@@ -59,13 +63,18 @@ export const apply = unary({
       .max(10_000)
       .pipe(z.array(z.strictObject({ path: WholeText.min(1).max(4096), text: WholeText }))),
     dry_run: z.boolean().optional().describe('Say what would change, but publish nothing.'),
+    retire: z
+      .boolean()
+      .optional()
+      .describe('Retire the active routes that would not keep a new or tighter control.'),
   }),
   reply: ApplyResult,
-  async answer({ files, dry_run }, { caller, backends, limits }) {
+  async answer({ files, dry_run, retire }, { caller, backends, limits }) {
     const limit = definitionLimit(limits);
     for (const { path, text } of files) withinSize(`The file ${quote(path)}`, text, limit);
-    const request = { publisher: publisherOf(caller), files, dryRun: dry_run };
-    return { json: (await backends.hydrator.apply(request, PUBLISHING)).resultJson };
+    const request = { publisher: publisherOf(caller), files, dryRun: dry_run, retire };
+    const applied = await backends.hydrator.apply(request, PUBLISHING);
+    return { json: await withUnfinishedRuns(applied, backends, files[0]?.path ?? '') };
   },
 });
 
@@ -80,5 +89,19 @@ export const activate = unary({
   async answer({ route_id, version }, { caller, backends }) {
     const request = { publisher: publisherOf(caller), routeId: route_id, version };
     return { json: (await backends.hydrator.activate(request, PUBLISHING)).routeJson };
+  },
+});
+
+export const retire = unary({
+  summary: 'Make a route refuse new starts',
+  rpc: 'CatalogueService/Retire',
+  method: 'POST',
+  path: '/v1/routes/{route_id}/retire',
+  roles: ['publisher'],
+  request: z.strictObject({ route_id: Name }),
+  reply: RetireResult,
+  async answer({ route_id }, { caller, backends }) {
+    const request = { publisher: publisherOf(caller), routeId: route_id };
+    return { json: (await backends.hydrator.retire(request, PUBLISHING)).resultJson };
   },
 });

@@ -34,6 +34,7 @@ export const startRun = unary({
       routeId: input.route_id,
       routeVersion: input.route_version,
       goalJson: input.goal.json,
+      goalFromAgent: call.fromAgent,
       sessionId: input.session_id,
       // With a key, a start that is sent again to another replica cannot make a second run.
       idempotencyKey: input.idempotency_key ?? randomUUID(),

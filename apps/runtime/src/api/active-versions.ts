@@ -10,15 +10,18 @@ const CALL = { safe: true, timeoutMs: 5000 };
 /** A lease in use is renewed this long before it ends, so that steady traffic never waits for one. */
 const RENEW_MS = 40;
 
+/** `revision` is the catalogue's, when it gave this answer. */
+type Active = internal.ActiveVersion & { readonly revision: number };
+
 interface Lease {
-  readonly active: internal.ActiveVersion;
+  readonly active: Active;
   readonly until: number;
   isRenewing?: boolean;
 }
 
 interface Question {
   readonly routes: Set<string>;
-  readonly answer: Promise<readonly internal.ActiveVersion[]>;
+  readonly answer: Promise<readonly Active[]>;
 }
 
 /**
@@ -38,15 +41,21 @@ export class ActiveVersions {
   ) {}
 
   /** A caller who expects a version may have seen it before its `apply` finished. */
-  async planOf(routeId: string, expected: number): Promise<StoredPlan> {
-    const { planDigest, version } = this.leased(routeId, expected) ?? (await this.ask(routeId));
-    return this.plans.get(planDigest, async () => {
+  async of(routeId: string, expected: number): Promise<{ plan: StoredPlan; revision: number }> {
+    const { planDigest, version, retired, revision } =
+      this.leased(routeId, expected) ?? (await this.ask(routeId));
+    if (retired) {
+      const message = `The route ${routeId} is retired, and takes no new starts until a version of it is activated.`;
+      throw new ServiceError('ROUTE_RETIRED', message);
+    }
+    const plan = await this.plans.get(planDigest, async () => {
       const { planJson } = await this.hydrator.getPlan({ routeId, version }, CALL);
       return planJson;
     });
+    return { plan, revision };
   }
 
-  private leased(routeId: string, expected: number): internal.ActiveVersion | undefined {
+  private leased(routeId: string, expected: number): Active | undefined {
     const lease = this.leases.get(routeId);
     const left = (lease?.until ?? 0) - performance.now();
     if (!lease || left <= 0 || ![0, lease.active.version].includes(expected)) return undefined;
@@ -58,7 +67,7 @@ export class ActiveVersions {
     return lease.active;
   }
 
-  private async ask(routeId: string): Promise<internal.ActiveVersion> {
+  private async ask(routeId: string): Promise<Active> {
     const question = (this.next ??= this.prepare());
     question.routes.add(routeId);
     const active = (await question.answer).find((route) => route.routeId === routeId);
@@ -72,7 +81,8 @@ export class ActiveVersions {
       this.next = undefined;
       const askedAt = performance.now();
       const request = { routeIds: [...routeIds] };
-      const { routes, validMs } = await this.catalogue.getActiveVersions(request, CALL);
+      const { validMs, revision, ...reply } = await this.catalogue.getActiveVersions(request, CALL);
+      const routes = reply.routes.map((route) => ({ ...route, revision }));
       for (const active of routes) {
         this.leases.set(active.routeId, { active, until: askedAt + validMs });
       }

@@ -1,5 +1,6 @@
 import type { Caller, RunEvent } from '@interlock/interpreter';
 import { trustJson, writeJson } from '@interlock/json';
+import { childWorkflow } from '@interlock/plan';
 import type { internal } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
@@ -10,6 +11,7 @@ import { Engine } from '../runs/engine';
 import type { Snapshot } from '../runs/snapshot';
 import { isRunId } from './request-fields';
 import { isWhole, noSuchRun, type Sight, Sights, viewOf } from './sights';
+import { Standings } from './standings';
 
 const withRun = (sight: Sight, caller: Caller): { detailJson: string } => ({
   detailJson: writeJson({ run: viewOf(sight, caller) }),
@@ -23,12 +25,16 @@ function applyOrRefuse(draft: Draft, event: RunEvent, caller: Caller): void {
   throw new ServiceError(result.code, result.message, withRun(draft.base, caller));
 }
 
+const cannotResume = (what: string, problem: string, { base }: Draft, by: Caller): ServiceError =>
+  new ServiceError('INVALID_MOVE', `${what} cannot be resumed: ${problem}`, withRun(base, by));
+
 /** Moves, cancels and resumes. The interpreter decides who may make them. */
 @Injectable()
 export class Interventions {
   constructor(
     @Inject(Engine) private readonly engine: Engine,
     @Inject(Sights) private readonly sights: Sights,
+    @Inject(Standings) private readonly standings: Standings,
   ) {}
 
   move(request: internal.SubmitMoveRequest, by: Caller): Promise<Snapshot> {
@@ -40,9 +46,10 @@ export class Interventions {
       arguments: argumentsJson ? trustJson(argumentsJson) : undefined,
       comment: commentJson ? (JSON.parse(commentJson) as string) : undefined,
     };
-    return this.submit(runId, by, 'DECISION_CLOSED', (draft) => {
+    return this.submit(runId, by, 'DECISION_CLOSED', async (draft) => {
       const shown = draft.run.decision?.requestDigest;
       applyOrRefuse(draft, { type: 'moved', at: draft.at, ...fields, request: shown }, by);
+      if (draft.links.length > 0) await this.checkMayResumeChildren(draft, by);
     });
   }
 
@@ -55,9 +62,24 @@ export class Interventions {
   }
 
   resume(runId: string, by: Caller): Promise<Snapshot> {
-    return this.submit(runId, by, 'INVALID_MOVE', (draft) => {
+    return this.submit(runId, by, 'INVALID_MOVE', async (draft) => {
       applyOrRefuse(draft, { type: 'resumed', at: draft.at, by }, by);
+      const problem = await this.standings.resumeProblem(draft.base.plan.plan.workflow);
+      if (problem) throw cannotResume('the run', problem, draft, by);
     });
+  }
+
+  /** A parent's `retry` resumes the children that failed. */
+  private async checkMayResumeChildren(draft: Draft, by: Caller): Promise<void> {
+    const routes = draft.run.calls.flatMap(({ request, child, status }) =>
+      request.kind === 'child' && child && status === 'ready' ? [request.route] : [],
+    );
+    for (const route of new Set(routes)) {
+      const problem = await this.standings.resumeProblem(
+        childWorkflow(draft.base.plan.plan, route),
+      );
+      if (problem) throw cannotResume('the child run', problem, draft, by);
+    }
   }
 
   private async submit(

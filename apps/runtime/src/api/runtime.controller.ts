@@ -16,6 +16,7 @@ import { Listings } from './listings';
 import { callerOf } from './request-fields';
 import { isWhole, type Sight, Sights, viewOf } from './sights';
 import { Starts } from './starts';
+import { Unfinished } from './unfinished-runs';
 
 const SERVICE = 'RuntimeService';
 
@@ -35,6 +36,7 @@ export class RuntimeController {
     @Inject(Exports) private readonly exports: Exports,
     @Inject(Erasures) private readonly erasures: Erasures,
     @Inject(Replays) private readonly replays: Replays,
+    @Inject(Unfinished) private readonly unfinished: Unfinished,
   ) {}
 
   @GrpcMethod(SERVICE)
@@ -151,6 +153,11 @@ export class RuntimeController {
   @GrpcMethod(SERVICE)
   async *replayRoute(request: internal.ReplayRouteRequest): AsyncGenerator<internal.RuntimeJson> {
     for await (const line of this.replays.replay(request)) yield { json: writeJson(line) };
+  }
+
+  @GrpcMethod(SERVICE)
+  async countUnfinishedRuns(request: internal.Tightening): Promise<internal.RuntimeJson> {
+    return { json: writeJson(await this.unfinished.lacking(request)) };
   }
 
   private async atRest(

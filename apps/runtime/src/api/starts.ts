@@ -1,6 +1,5 @@
 import type { Caller } from '@interlock/interpreter';
 import { isSameJson, type JsonText, trustJson } from '@interlock/json';
-import { claimsToStart } from '@interlock/plan';
 import type { internal } from '@interlock/proto';
 import { invalidRequest, ServiceError, traceparent } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
@@ -14,12 +13,15 @@ import type { StoredPlan } from '../store/plans';
 import { findByStartKey } from '../store/run-row';
 import { ActiveVersions } from './active-versions';
 import { callerOf, nameOf } from './request-fields';
+import { Standings } from './standings';
+import { checkAgentGoal, checkClaims, checkVersion } from './start-rules';
 
 interface Start {
   readonly caller: Caller;
   readonly route: string;
   readonly version: number;
   readonly goal: JsonText;
+  readonly isAgentGoal: boolean;
   readonly session?: string;
   readonly key?: string;
 }
@@ -29,6 +31,7 @@ export class Starts {
   constructor(
     @Inject(Engine) private readonly engine: Engine,
     @Inject(ActiveVersions) private readonly versions: ActiveVersions,
+    @Inject(Standings) private readonly standings: Standings,
   ) {}
 
   /** A repeat is looked for only when a start fails, so a first start pays nothing for its key. */
@@ -41,6 +44,7 @@ export class Starts {
       route,
       version: request.routeVersion,
       goal: trustJson(request.goalJson),
+      isAgentGoal: request.goalFromAgent,
       session: nameOf('session_id', request.sessionId),
       key: request.idempotencyKey ? keyOf(caller.sub, request.idempotencyKey) : undefined,
     };
@@ -63,9 +67,8 @@ export class Starts {
     const key = session === undefined ? undefined : sessionKey(caller.sub, route, session);
     const last = key ? await lastTurn(engine.db, key) : undefined;
     const pinned = last && (await this.pinnedPlan(last));
-    const plan = pinned ?? (await this.versions.planOf(route, start.version));
+    const plan = await this.permittedPlan(start, pinned);
     const { workflow } = plan.plan;
-    checkMayStart(plan, start);
     if (last?.isBusy) throw sessionBusy();
 
     const id = uuid();
@@ -89,6 +92,24 @@ export class Starts {
     return engine.driverOf(id).begin(draft);
   }
 
+  /** The active version decides who may start, even where a session keeps an earlier one. */
+  private async permittedPlan(start: Start, pinned: StoredPlan | undefined): Promise<StoredPlan> {
+    const { caller, route, version, goal } = start;
+    const { plan: active, revision } = await this.versions.of(route, version);
+    const standingOf = ({ plan }: StoredPlan): Promise<internal.Standing> =>
+      this.standings.at(revision, plan.workflow);
+    checkClaims(active.plan, caller);
+
+    const staysPinned =
+      pinned && pinned.digest !== active.digest && (await standingOf(pinned)).lacks.length === 0;
+    const chosen = staysPinned ? pinned : active;
+    if (staysPinned) checkClaims(pinned.plan, caller);
+    checkVersion(chosen.plan, version);
+    // A plan knows only the trusted inputs of the day when it was published.
+    if (start.isAgentGoal) checkAgentGoal(route, goal, (await standingOf(chosen)).trustedGoal);
+    return chosen;
+  }
+
   /** The plan of a session, until it has been idle for its `ttl`. */
   private async pinnedPlan({ planDigest, endedAt }: Turn): Promise<StoredPlan | undefined> {
     const plan = await this.engine.plans.get(planDigest);
@@ -104,21 +125,6 @@ export class Starts {
     if (first && isRepeatOf(first, start)) return first;
     const how = first ? 'with a different request' : 'which has since been erased';
     throw new ServiceError('IDEMPOTENCY_KEY_REUSED', `This key started run ${id}, ${how}.`);
-  }
-}
-
-function checkMayStart({ plan }: StoredPlan, { caller, route, version }: Start): void {
-  const missing = claimsToStart(plan).filter((claim) => !caller.claims.includes(claim));
-  if (missing.length > 0) {
-    const claims = `${missing.length > 1 ? 'claims' : 'claim'} ${missing.join(', ')}`;
-    throw new ServiceError('FORBIDDEN', `Starting ${route} needs the ${claims}.`);
-  }
-  if (version !== 0 && version !== plan.workflow.version) {
-    const actual = `this start would run version ${plan.workflow.version} of ${route}`;
-    throw new ServiceError(
-      'VERSION_NOT_ACTIVE',
-      `Version ${version} was asked for, but ${actual}.`,
-    );
   }
 }
 

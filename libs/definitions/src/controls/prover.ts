@@ -3,7 +3,7 @@ import { spotsOf } from '../compile/compilation';
 import type { CapabilityDocument } from '../documents/tools';
 import type { Location, Problems } from '../problems';
 import type { ServiceNames } from '../settings';
-import { Controls } from './controls';
+import { type Control, Controls, needsValues } from './controls';
 import { Proof } from './proof';
 import type { Violation } from './violation';
 
@@ -15,6 +15,33 @@ export interface ProvedControl {
   readonly approval: boolean;
   readonly after: string[];
   readonly trusted_inputs: string[];
+  /** The approval is at least as strict as each of these. */
+  readonly gates?: { roles?: readonly string[]; approvals: number }[];
+  /** The entries of `after` that say more than a tool's name. */
+  readonly conditions?: {
+    tool: string;
+    match: readonly string[];
+    require?: string;
+    within_ms?: number;
+  }[];
+}
+
+function describeControls(tool: string, controls: readonly Control[]): ProvedControl {
+  const entries = controls.flatMap(({ after }) => after);
+  const gates = controls
+    .filter(({ roles, approvals }) => roles !== undefined || approvals > 1)
+    .map(({ roles, approvals }) => ({ roles, approvals }));
+  const conditions = entries
+    .filter((entry) => entry.require !== undefined || needsValues(entry))
+    .map(({ withinMs, ...entry }) => ({ ...entry, within_ms: withinMs }));
+  return {
+    tool,
+    approval: controls.some(({ approval }) => approval),
+    after: [...new Set(entries.map((entry) => entry.tool))],
+    trusted_inputs: [...new Set(controls.flatMap(({ trusted }) => trusted))],
+    ...(gates.length > 0 && { gates }),
+    ...(conditions.length > 0 && { conditions }),
+  };
 }
 
 /** Where the call that a violation is about was written. */
@@ -65,13 +92,7 @@ export class Prover {
     for (const workflow of [plan.workflow, ...plan.children]) {
       const proof = this.proofOf(workflow, plan);
       for (const [tool, controls] of proof.proved) {
-        if (controls.length === 0) continue;
-        proved.set(tool, {
-          tool,
-          approval: controls.some(({ approval }) => approval),
-          after: [...new Set(controls.flatMap(({ after }) => after).map((entry) => entry.tool))],
-          trusted_inputs: [...new Set(controls.flatMap(({ trusted }) => trusted))],
-        });
+        if (controls.length > 0) proved.set(tool, describeControls(tool, controls));
       }
     }
     return [...proved.values()];

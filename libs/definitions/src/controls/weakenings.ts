@@ -1,11 +1,12 @@
-// The changes that only a control owner may make.
+// Compares two states of the safeguards. Only a control owner may weaken them.
 import type { Effect, Plan } from '@interlock/plan';
 import { listed, quoted } from '@interlock/text';
 import { type Document, ofKind } from '../documents/document';
 import { effectOf } from '../documents/tool-rules';
 import type { CapabilityDocument } from '../documents/tools';
+import type { ServiceNames } from '../settings';
 import { type Address, capabilityAddress, endpointAddress, mayMatch } from './address';
-import { controlOf } from './controls';
+import { conditionOf, type Control, controlOf, type Prerequisite } from './controls';
 
 const CAUTION: Readonly<Record<Effect, number>> = { read: 0, idempotent: 1, write: 2 };
 
@@ -15,16 +16,18 @@ interface Callable {
   readonly effect: Effect;
 }
 
-const callablesIn = (documents: readonly Document[]): Callable[] => [
+const callablesIn = (documents: readonly Document[], services?: ServiceNames): Callable[] => [
   ...ofKind(documents, 'capability')
     .filter(({ content }) => content.kind !== 'agent')
     .map(({ id, content }) => ({
       id,
-      address: capabilityAddress(content),
+      address: capabilityAddress(content, services),
       effect: effectOf(content),
     })),
   ...ofKind(documents, 'corpus').flatMap(({ id, content: { invoke } }): Callable[] =>
-    invoke ? [{ id: `corpus:${id}`, address: capabilityAddress({ invoke }), effect: 'read' }] : [],
+    invoke
+      ? [{ id: `corpus:${id}`, address: capabilityAddress({ invoke }, services), effect: 'read' }]
+      : [],
   ),
 ];
 
@@ -33,8 +36,12 @@ const isSameCall = (a: Address, b: Address): boolean =>
   mayMatch(a, b) && a.segments.join('/') === b.segments.join('/');
 
 /** A new name for an endpoint must not be a way to have its writes resent. */
-function weakerEffects(callables: readonly Callable[], published: readonly Document[]): string[] {
-  const known = callablesIn(published);
+function weakerEffects(
+  callables: readonly Callable[],
+  published: readonly Document[],
+  services?: ServiceNames,
+): string[] {
+  const known = callablesIn(published, services);
   return callables.flatMap(({ id, address, effect }) => {
     const isStricter = (other: Callable): boolean => CAUTION[other.effect] > CAUTION[effect];
     const own = known.find((other) => other.id === id);
@@ -47,47 +54,123 @@ function weakerEffects(callables: readonly Callable[], published: readonly Docum
   });
 }
 
-function* weakerControls(
-  old: CapabilityDocument,
-  next: CapabilityDocument,
-  awaited: boolean,
-): Generator<string> {
-  const [before, after] = [controlOf(old), controlOf(next)];
-  const name = quoted(before.owner);
-  const earlier = before.after.filter((tool) => !after.after.includes(tool));
-  const trusted = before.trusted.filter((field) => !after.trusted.includes(field));
-  if (before.approval && !after.approval) yield `${name} no longer needs an approval`;
-  if (earlier.length > 0) yield `${name} no longer has to come after ${listed(earlier)}`;
-  if (trusted.length > 0) yield `${name} loses the trusted inputs ${listed(trusted)}`;
-
-  const placesOf = (capability: CapabilityDocument): string => {
-    const { key, fields } = capabilityAddress(capability);
-    return JSON.stringify([key, fields.flat().map((field) => before.trusted.includes(field))]);
-  };
-  if (placesOf(old) === placesOf(next)) return;
-  if (before.approval || before.after.length + before.trusted.length > 0) {
-    yield `${name} moves, which leaves its endpoint without its controls`;
-  } else if (awaited) yield `${name} moves, and another tool's controls rely on it`;
+/** Whether every run that satisfies `entry` satisfies `other` too. */
+function implies(entry: Prerequisite, other: Prerequisite): boolean {
+  const asksNothing = other.require !== undefined && conditionOf(other) === undefined;
+  return (
+    entry.tool === other.tool &&
+    other.match.every((field) => entry.match.includes(field)) &&
+    (entry.withinMs ?? Infinity) <= (other.withinMs ?? Infinity) &&
+    (asksNothing || entry.require?.trim() === other.require?.trim())
+  );
 }
 
+function lossIn(entry: Prerequisite, kept: readonly Prerequisite[]): string {
+  const tool = quoted(entry.tool);
+  const next = kept.find((other) => other.tool === entry.tool);
+  if (!next) return `no longer has to come after ${tool}`;
+  const fields = entry.match.filter((field) => !next.match.includes(field));
+  if (fields.length > 0) return `no longer has to match ${tool} in ${listed(fields)}`;
+  if ((next.withinMs ?? Infinity) > (entry.withinMs ?? Infinity))
+    return `accepts an older call of ${tool}`;
+  return entry.require === undefined
+    ? `no longer needs a branch on ${tool}`
+    : `requires something else of ${tool}`;
+}
+
+/** What `before` asks for and `after` does not. Each goes on from the capability's name. */
+function* losses(before: Control, after: Control): Generator<string> {
+  if (before.approval && !after.approval) yield 'no longer needs an approval';
+  else if (before.approval) {
+    if (after.approvals < before.approvals) yield 'needs fewer approvals';
+    const { roles } = before;
+    if (roles && !after.roles?.every((role) => roles.includes(role)))
+      yield 'lets more roles approve';
+  }
+  for (const entry of before.after) {
+    if (!after.after.some((other) => implies(other, entry))) yield lossIn(entry, after.after);
+  }
+  const trusted = before.trusted.filter((field) => !after.trusted.includes(field));
+  if (trusted.length > 0) yield `loses the trusted inputs ${listed(trusted)}`;
+}
+
+const asksAnything = ({ approval, after, trusted }: Control): boolean =>
+  approval || after.length + trusted.length > 0;
+
+/** Whether it reaches another endpoint, or a field that a control names fills another place in it. */
+function moves(
+  old: CapabilityDocument,
+  next: CapabilityDocument,
+  services?: ServiceNames,
+): boolean {
+  const { trusted, after } = controlOf(old);
+  const named = [...trusted, ...after.flatMap(({ match }) => match)];
+  const placesOf = (capability: CapabilityDocument): string => {
+    const { key, fields } = capabilityAddress(capability, services);
+    return JSON.stringify([key, fields.flat().map((field) => named.indexOf(field))]);
+  };
+  return placesOf(old) !== placesOf(next);
+}
+
+const capabilitiesIn = (documents: readonly Document[]): Map<string, CapabilityDocument> =>
+  new Map(ofKind(documents, 'capability').map(({ id, content }) => [id, content]));
+
+const awaitedBy = (capability: CapabilityDocument): string[] =>
+  controlOf(capability).after.map(({ tool }) => tool);
+
 /** How `applied` documents would weaken the `published` ones, a sentence for each way. */
-export function weakenings(applied: readonly Document[], published: readonly Document[]): string[] {
-  const known = new Map(ofKind(published, 'capability').map(({ id, content }) => [id, content]));
-  const awaited = new Set([...known.values()].flatMap(({ controls }) => controls?.after ?? []));
-  const controls = ofKind(applied, 'capability').flatMap(({ id, content }) => {
+export function weakenings(
+  applied: readonly Document[],
+  published: readonly Document[],
+  services?: ServiceNames,
+): string[] {
+  const known = capabilitiesIn(published);
+  const awaited = new Set([...known.values()].flatMap(awaitedBy));
+  const controls = [...capabilitiesIn(applied)].flatMap(([id, next]) => {
     const old = known.get(id);
-    return old ? [...weakerControls(old, content, awaited.has(id))] : [];
+    if (!old) return [];
+    const lost = [...losses(controlOf(old), controlOf(next))];
+    if (moves(old, next, services)) {
+      if (asksAnything(controlOf(old))) {
+        lost.push('moves, which leaves its endpoint without its controls');
+      } else if (awaited.has(id)) lost.push("moves, and another tool's controls rely on it");
+    }
+    return lost.map((loss) => `${quoted(id)} ${loss}`);
   });
-  return [...controls, ...weakerEffects(callablesIn(applied), published)];
+  return [...controls, ...weakerEffects(callablesIn(applied, services), published, services)];
+}
+
+/** The capabilities whose controls would ask for something new, or of other calls than before. */
+export function tightenedOwners(
+  applied: readonly Document[],
+  published: readonly Document[],
+  services?: ServiceNames,
+): string[] {
+  const [known, changed] = [capabilitiesIn(published), capabilitiesIn(applied)];
+  const hasMoved = (id: string): boolean => {
+    const [old, next] = [known.get(id), changed.get(id)];
+    return old && next ? moves(old, next, services) : false;
+  };
+  const tightened = [...new Map([...known, ...changed])].filter(([id, next]) => {
+    if (!asksAnything(controlOf(next))) return false;
+    const old = known.get(id);
+    if (!old || [id, ...awaitedBy(next)].some(hasMoved)) return true;
+    return [...losses(controlOf(next), controlOf(old))].length > 0;
+  });
+  return tightened.map(([id]) => id).sort();
 }
 
 /** How an old plan's effects are weaker than those published today. */
-export function planWeakenings(plan: Plan, published: readonly Document[]): string[] {
+export function planWeakenings(
+  plan: Plan,
+  published: readonly Document[],
+  services?: ServiceNames,
+): string[] {
   const tools = [plan.workflow, ...plan.children].flatMap((workflow) => workflow.tools);
   const callables = tools.map(({ id, endpoint, effect }) => ({
     id,
-    address: endpointAddress(endpoint),
+    address: endpointAddress(endpoint, services),
     effect,
   }));
-  return [...new Set(weakerEffects(callables, published))];
+  return [...new Set(weakerEffects(callables, published, services))];
 }

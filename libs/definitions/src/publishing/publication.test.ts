@@ -3,9 +3,17 @@ import { beforeEach, describe, expect, it } from 'vitest';
 import { readDocuments, readStoredDocument } from '../documents/read-documents';
 import { DEFAULT_LIMITS } from '../settings';
 import { errorCodes, fileText, routeOf, tool } from '../testing/files';
-import { childVersions, judgeActivation, preparePublication } from './publication';
+import { judgeActivation, neededVersions, preparePublication } from './publication';
 
 let documents, heads, versions, steps;
+
+const settingsOf = () => ({
+  services: ['bank', 'treasury'],
+  sameServices: new Map([['treasury', 'bank']]),
+  models: ['default'],
+  scripts: {},
+  limits: { ...DEFAULT_LIMITS, steps },
+});
 
 beforeEach(() => {
   [documents, heads, versions, steps] = [new Map(), new Map(), new Map(), 1000];
@@ -14,16 +22,11 @@ beforeEach(() => {
 function prepare(...written) {
   const reading = readDocuments([{ path: 'f.yaml', text: fileText(written) }]);
   const snapshot = { documents: [...documents.values()], routes: [...heads.values()] };
-  const children = childVersions(reading, snapshot).map(({ routeId, version }) =>
+  const settings = settingsOf();
+  const needed = neededVersions(reading, settings, snapshot).map(({ routeId, version }) =>
     versions.get(`${routeId}@${version}`),
   );
-  const settings = {
-    services: ['bank'],
-    models: ['default'],
-    scripts: {},
-    limits: { ...DEFAULT_LIMITS, steps },
-  };
-  return preparePublication(reading, settings, { ...snapshot, versions: children });
+  return preparePublication(reading, settings, { ...snapshot, versions: needed });
 }
 
 /** Does what the catalogue would, and says what changed. */
@@ -39,6 +42,7 @@ function apply(...written) {
     heads.set(route.id, {
       routeId: route.id,
       activeVersion: version,
+      retired: false,
       activePins: route.pins,
       latestPins: route.pins,
     });
@@ -60,7 +64,7 @@ describe('a publication', () => {
     apply(tool('t', { timeout: '5s' }), ...calling('r', 't'));
     expect(
       apply(
-        '# note\ntimeout: "5s"\ninvoke:\n  url: /t\n  service: bank\ncapability: t',
+        '# note\ntimeout: "5s"\nsend: all\ninvoke:\n  url: /t\n  service: bank\ncapability: t',
         ...calling('r', 't'),
       ),
     ).toEqual([]);
@@ -144,6 +148,7 @@ describe('a publication', () => {
 
   it("holds a published child to today's controls", () => {
     apply(tool('t'), ...calling('kid', 't'));
+    heads.get('kid').retired = true;
     apply(tool('t', { controls: { approval: true } }));
     expect(errorCodes(prepare(agent('kid'), ...calling('top', 'kid')))).toEqual([
       'CONTROL_VIOLATED',
@@ -151,32 +156,34 @@ describe('a publication', () => {
   });
 });
 
+const pay = (controls, more = {}) =>
+  tool('pay', { send: ['amount', 'sum', 'payee'], controls, ...more });
+
 describe('a weakening', () => {
   const controls = { approval: true, after: ['screen'], trusted_inputs: ['amount'] };
-  const at = (url) => ({ invoke: { service: 'bank', url } });
-  beforeEach(() => void apply(tool('pay', { controls }), tool('screen'), tool('other')));
+  const at = (url, service = 'bank') => ({ invoke: { service, url } });
+  beforeEach(() => void apply(pay(controls), tool('screen'), tool('other')));
 
   it.each([
-    [tool('pay', { controls: { ...controls, approval: false } }), 'no longer needs an approval'],
-    [tool('pay', { controls: { ...controls, after: [] } }), 'no longer has to come after "screen"'],
-    [
-      tool('pay', { controls: { ...controls, trusted_inputs: ['sum'] } }),
-      'loses the trusted inputs "amount"',
-    ],
-    [tool('pay', { controls, ...at('/elsewhere') }), 'without its controls'],
+    [pay({ ...controls, approval: false }), 'no longer needs an approval'],
+    [pay({ ...controls, after: [] }), 'no longer has to come after "screen"'],
+    [pay({ ...controls, trusted_inputs: ['sum'] }), 'loses the trusted inputs "amount"'],
+    [pay(controls, at('/elsewhere')), 'without its controls'],
     [tool('screen', at('/always-fine')), 'controls rely on it'],
     [tool('other', { effect: 'idempotent' }), 'from write to idempotent'],
     [
       tool('alias', { effect: 'read', ...at('/Other/') }),
       'on the endpoint where "other" has write',
     ],
+    [tool('alias', { effect: 'read', ...at('/other', 'treasury') }), 'where "other" has write'],
     [{ corpus: 'c', ...at('/other') }, 'on the endpoint where "other" has write'],
   ])('is found in %j', (document, text) => {
     expect(prepare(document).weakenings).toEqual([expect.stringContaining(text)]);
   });
 
   it.each([
-    tool('pay', { controls: { ...controls, after: ['other', 'screen'] }, timeout: '1s' }),
+    pay({ ...controls, after: ['other', 'screen'] }, { timeout: '1s' }),
+    pay(controls, at('/pay', 'treasury')),
     tool('other', at('/moved')),
     tool('alias', at('/pay')),
     tool('fresh', { effect: 'read' }),
@@ -185,12 +192,71 @@ describe('a weakening', () => {
   );
 });
 
+describe('a change to a control', () => {
+  const approval = { roles: ['treasury', 'board'], approvals: 2 };
+  const entry = { tool: 'screen', match: ['payee'], require: 'reply.ok', within: '1d' };
+  const screen = tool('screen', { send: ['amount', 'payee'] });
+  const approved = (change) => ({ approval: { ...approval, ...change } });
+  const screened = (change) => ({ after: [{ ...entry, ...change }] });
+
+  it.each([
+    [approved({}), approved({ approvals: 1 }), 'needs fewer approvals'],
+    [approved({}), approved({ roles: ['treasury', 'board', 'teller'] }), 'lets more roles approve'],
+    [approved({}), approved({ roles: undefined }), 'lets more roles approve'],
+    [screened({}), screened({ match: undefined }), 'no longer has to match "screen" in "payee"'],
+    [screened({}), screened({ within: '2d' }), 'accepts an older call of "screen"'],
+    [screened({}), screened({ within: undefined }), 'accepts an older call of "screen"'],
+    [screened({}), screened({ require: 'true' }), 'requires something else of "screen"'],
+    [
+      screened({ require: undefined }),
+      screened({ require: 'true' }),
+      'no longer needs a branch on "screen"',
+    ],
+  ])('from %j to %j weakens it, and the way back tightens it', (strict, lax, loss) => {
+    apply(screen, pay(strict));
+    expect(prepare(pay(lax))).toMatchObject({ weakenings: [`"pay" ${loss}`], tightened: [] });
+    apply(pay(lax));
+    expect(prepare(pay(strict))).toMatchObject({ weakenings: [], tightened: ['pay'] });
+  });
+
+  it('does both with another `require`', () => {
+    apply(screen, pay(screened({})));
+    expect(prepare(pay(screened({ require: 'reply.ok || true' })))).toMatchObject({
+      weakenings: ['"pay" requires something else of "screen"'],
+      tightened: ['pay'],
+    });
+  });
+
+  it('is made by moving a tool that it names', () => {
+    apply(screen, pay(screened({})));
+    const moved = { ...screen, invoke: { service: 'bank', url: '/v2/screen' } };
+    expect(prepare(moved).tightened).toEqual(['pay']);
+  });
+
+  it('names the routes outside the files even when one inside is at fault', () => {
+    apply(pay({}), ...calling('inside', 'pay'), ...calling('outside', 'pay'));
+    const refused = prepare(pay({ approval: true }), ...calling('inside', 'pay'));
+    expect(errorCodes(refused).sort()).toEqual(['CONTROL_NOT_KEPT', 'CONTROL_VIOLATED']);
+    expect(refused.blockedBy).toEqual(['outside']);
+  });
+
+  it('is judged by the version that a rollback keeps active', () => {
+    apply(pay({}), ...calling('r', 'pay'));
+    const gated = routeOf('r', [{ id: 'pay', tool: 'pay', side_effect: true }], ['pay']);
+    apply(...gated);
+    heads.get('r').activeVersion = 1;
+    const owner = tool('owner', { invoke: pay({}).invoke, controls: { approval: true } });
+    expect(prepare(owner, ...gated).blockedBy).toEqual(['r']);
+  });
+});
+
 describe('an activation', () => {
-  const judge = () => judgeActivation(versions.get('r@1'), [...documents.values()]);
+  const judge = () => judgeActivation(versions.get('r@1'), [...documents.values()], settingsOf());
 
   it("meets a tool's new controls, even if the tool has moved since", () => {
     apply(tool('t'), ...calling('r', 't'));
     expect(judge().ok).toBe(true);
+    heads.get('r').retired = true;
     apply(tool('t', { invoke: { service: 'bank', url: '/v2/t' }, controls: { approval: true } }));
     expect(judge().problems).toMatchObject([{ code: 'CONTROL_VIOLATED', file: 'f.yaml', line: 3 }]);
   });

@@ -1,14 +1,21 @@
-import { quoted } from '@interlock/text';
-import { Prover } from '../controls/prover';
-import { planWeakenings, weakenings } from '../controls/weakenings';
+import { planWeakenings, tightenedOwners, weakenings } from '../controls/weakenings';
 import { type Document, keyOf, ofKind } from '../documents/document';
 import type { Reading } from '../documents/read-documents';
 import { type CheckedRoute, Hydration } from '../hydration';
 import { type Problem, Problems } from '../problems';
 import type { KnownSettings } from '../settings';
 import { writeYaml } from '../yaml/write-yaml';
+import { activationsOf, warnOfInactive, warnOfReturning } from './activations';
+import { refuseBreaking, routesBreaking } from './binding';
 import { contentDigest } from './content-digest';
-import type { Pin, Published, RouteVersion } from './published';
+import { Judge } from './judge';
+import {
+  Numbering,
+  type Pin,
+  type Published,
+  type RouteVersion,
+  type VersionId,
+} from './published';
 
 export interface Change extends Pin {
   readonly change: 'created' | 'updated' | 'unchanged';
@@ -20,6 +27,8 @@ export interface Verdict {
   readonly problems: Problem[];
   /** What only a control owner may do, a sentence for each. */
   readonly weakenings: string[];
+  /** The active routes for whose sake a new or tighter control is refused. */
+  readonly blockedBy?: string[];
 }
 
 /** All that an apply would do. Only a verdict that is `ok` comes with changes. */
@@ -29,26 +38,34 @@ export interface Publication extends Verdict {
   readonly documents: (Pin & { readonly digest: string; readonly text: string })[];
   /** The new versions of routes. */
   readonly routes: CheckedRoute[];
+  /** Those of them that become active. */
+  readonly activate: VersionId[];
   readonly behind: string[];
+  /** The capabilities whose controls it adds or tightens. */
+  readonly tightened: string[];
+  /** The active routes that would not keep those controls, if it may retire them. */
+  readonly retired: string[];
 }
 
-/** The stored route versions that a publication of `reading` may need as children. */
-export function childVersions(
+/** The stored route versions that a publication of `reading` may need. */
+export function neededVersions(
   reading: Reading,
+  settings: KnownSettings,
   { documents, routes }: Omit<Published, 'versions'>,
-): { routeId: string; version: number }[] {
+): VersionId[] {
   const capabilities = ofKind([...reading.documents, ...documents], 'capability');
   const started = new Set(capabilities.map(({ content }) => content.invoke.route_id));
   const applied = new Set(ofKind(reading.documents, 'route').map(({ id }) => id));
   const latest = new Map(documents.map((document) => [keyOf(document), document.version]));
-  return routes
-    .filter(({ routeId }) => started.has(routeId))
-    .map(({ routeId, activeVersion }) => ({
-      routeId,
-      version:
-        (applied.has(routeId) && latest.get(keyOf({ kind: 'route', id: routeId }))) ||
-        activeVersion,
-    }));
+  const tightens = tightenedOwners(reading.documents, documents, settings.sameServices).length > 0;
+  return routes.flatMap(({ routeId, activeVersion, retired }) => {
+    const versions = new Set<number>();
+    if (applied.has(routeId)) {
+      versions.add(latest.get(keyOf({ kind: 'route', id: routeId })) ?? activeVersion);
+    } else if (started.has(routeId)) versions.add(activeVersion);
+    if (tightens && !retired) versions.add(activeVersion);
+    return Array.from(versions, (version) => ({ routeId, version }));
+  });
 }
 
 /** The routes outside an apply whose active version pins an older version of something in it. */
@@ -63,36 +80,78 @@ function routesBehind(changes: readonly Change[], { routes }: Published): string
     .sort();
 }
 
+function outdatedRoutes({ documents }: Reading, published: Published, judge: Judge): Set<string> {
+  const numbering = new Numbering(published);
+  const outdated = ofKind(documents, 'route').filter((route) => {
+    const latest = numbering.stored(route.id, numbering.latestVersion(route));
+    return latest && judge.isOutdated(latest);
+  });
+  return new Set(outdated.map(({ id }) => id));
+}
+
+function changeOf(document: Document, numbering: Numbering): Change {
+  const pin = numbering.pinOf(document);
+  if (pin.version === numbering.latestVersion(pin)) return { ...pin, change: 'unchanged' };
+  return { ...pin, change: pin.version === 1 ? 'created' : 'updated' };
+}
+
+const refusal = (problems: Problems, blockedBy: string[]): Publication => ({
+  ok: false,
+  blockedBy,
+  problems: problems.list(),
+  weakenings: [],
+  changes: [],
+  documents: [],
+  routes: [],
+  activate: [],
+  behind: [],
+  tightened: [],
+  retired: [],
+});
+
+/** With `mayRetire`, an active route that would not keep a tighter control is no reason to refuse. */
 export function preparePublication(
   reading: Reading,
   settings: KnownSettings,
   published: Published,
+  mayRetire = false,
 ): Publication {
-  const { problems, numbering, routes } = new Hydration(reading, settings, { published });
-  const ok = problems.errorCount === 0;
-  const applied = ok ? reading.documents : [];
-  const changeOf = (document: Document): Change => {
-    const pin = numbering.pinOf(document);
-    if (pin.version === numbering.latestVersion(pin)) return { ...pin, change: 'unchanged' };
-    return { ...pin, change: pin.version === 1 ? 'created' : 'updated' };
-  };
-  const changed = applied.filter((document) => changeOf(document).change !== 'unchanged');
-  const newRoutes = new Set(ofKind(changed, 'route').map(({ id }) => id));
+  const judge = new Judge([...published.documents, ...reading.documents], settings);
+  const outdated = outdatedRoutes(reading, published, judge);
+  const { problems, numbering, routes } = new Hydration(reading, settings, {
+    published: { ...published, outdated },
+  });
+  const heads = new Map(published.routes.map((head) => [head.routeId, head]));
+  const activate = activationsOf(routes, heads, numbering);
 
-  for (const { id, place } of ofKind(applied, 'route')) {
-    const [active, latest] = [
-      numbering.activeVersion(id),
-      numbering.latestVersion({ kind: 'route', id }),
-    ];
-    if (newRoutes.has(id) || active === latest) continue;
-    const message = `this is version ${latest} of route ${quoted(id)}, but version ${active} was activated and stays active`;
-    problems.warning(place, 'NOT_ACTIVE', message);
-  }
-  const changes = applied.map(changeOf);
+  // A route in the files that has errors is named by those.
+  const replaced = new Set(ofKind(reading.documents, 'route').map(({ id }) => id));
+  for (const { id } of routes) replaced.delete(id);
+  for (const { routeId } of activate) replaced.add(routeId);
+  const staying = published.routes.filter(
+    ({ routeId, retired }) => !retired && !replaced.has(routeId),
+  );
+  const tightened = tightenedOwners(reading.documents, published.documents, settings.sameServices);
+  const breaking = routesBreaking(tightened, staying, numbering, judge);
+  if (!mayRetire) refuseBreaking(breaking, reading, problems);
+  const retired = breaking.map(({ route }) => route);
+  if (problems.errorCount > 0) return refusal(problems, mayRetire ? [] : retired);
+
+  const after = new Map<string, { activeVersion: number; retired: boolean }>(heads);
+  for (const { route, version } of breaking)
+    after.set(route, { activeVersion: version, retired: true });
+  for (const { routeId, version } of activate)
+    after.set(routeId, { activeVersion: version, retired: false });
+  warnOfInactive(reading, routes, after, problems);
+  warnOfReturning(reading, activate, heads, numbering, problems);
+
+  const changes = reading.documents.map((document) => changeOf(document, numbering));
+  const changed = reading.documents.filter((_, index) => changes[index]?.change !== 'unchanged');
+  const newRoutes = new Set(ofKind(changed, 'route').map(({ id }) => id));
   return {
-    ok,
+    ok: true,
     problems: problems.list(),
-    weakenings: weakenings(changed, published.documents),
+    weakenings: weakenings(changed, published.documents, settings.sameServices),
     changes,
     documents: changed.map((document) => ({
       ...numbering.pinOf(document),
@@ -100,24 +159,26 @@ export function preparePublication(
       text: writeYaml(document.written),
     })),
     routes: routes.filter(({ id }) => newRoutes.has(id)),
-    behind: routesBehind(changes, published),
+    activate,
+    behind: routesBehind(changes, published).filter((id) => !after.get(id)?.retired),
+    tightened,
+    retired,
   };
 }
 
 /** Whether a stored version may become active, given the controls and effects of today. */
 export function judgeActivation(
-  { plan, sources }: RouteVersion,
+  version: RouteVersion,
   today: readonly Document[],
+  settings: KnownSettings,
 ): Verdict {
   const problems = new Problems();
-  new Prover(ofKind(today, 'capability').map(({ content }) => content)).prove(
-    plan,
-    sources,
-    problems,
-  );
+  for (const { location, message } of new Judge(today, settings).breaches(version)) {
+    problems.error(location, 'CONTROL_VIOLATED', message);
+  }
   return {
     ok: problems.errorCount === 0,
     problems: problems.list(),
-    weakenings: planWeakenings(plan, today),
+    weakenings: planWeakenings(version.plan, today, settings.sameServices),
   };
 }

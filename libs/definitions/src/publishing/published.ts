@@ -1,5 +1,5 @@
 import type { Plan } from '@interlock/plan';
-import type { Sources } from '../controls/prover';
+import type { ProvedControl, Sources } from '../controls/prover';
 import { type Document, keyOf } from '../documents/document';
 import { contentDigest } from './content-digest';
 
@@ -17,6 +17,7 @@ export interface PublishedDocument extends Document {
 export interface RouteHead {
   readonly routeId: string;
   readonly activeVersion: number;
+  readonly retired: boolean;
   readonly activePins: readonly Pin[];
   readonly latestPins: readonly Pin[];
 }
@@ -26,6 +27,13 @@ export interface RouteVersion {
   /** The route's own document and all that it refers to, through its children too. */
   readonly pins: readonly Pin[];
   readonly sources: Sources;
+  /** Present if an earlier release compiled the plan: what it proved, by the rules of its day. */
+  readonly provedEarlier?: readonly ProvedControl[];
+}
+
+export interface VersionId {
+  readonly routeId: string;
+  readonly version: number;
 }
 
 /** The catalogue at one moment. */
@@ -33,8 +41,10 @@ export interface Published {
   /** The latest version of each. */
   readonly documents: readonly PublishedDocument[];
   readonly routes: readonly RouteHead[];
-  /** At least the versions that `childVersions` asks for. */
+  /** At least the versions that `neededVersions` asks for. */
   readonly versions: readonly RouteVersion[];
+  /** The routes whose latest plan must be compiled again, even from the same documents. */
+  readonly outdated?: ReadonlySet<string>;
 }
 
 export const pinKey = (pin: Pin): string => `${keyOf(pin)} ${pin.version}`;
@@ -44,10 +54,18 @@ export class Numbering {
   private readonly latest: Map<string, PublishedDocument>;
   private readonly numbers = new Map<Document, number>();
   private readonly heads: Map<string, RouteHead>;
+  private readonly versions: Map<string, RouteVersion>;
+  private readonly recompiled = new Set<string>();
 
   constructor(private readonly published: Published) {
     this.latest = new Map(published.documents.map((document) => [keyOf(document), document]));
     this.heads = new Map(published.routes.map((head) => [head.routeId, head]));
+    this.versions = new Map(
+      published.versions.map((stored) => {
+        const { route, version } = stored.plan.workflow;
+        return [`${version} ${route}`, stored];
+      }),
+    );
     for (const document of published.documents) this.numbers.set(document, document.version);
   }
 
@@ -64,24 +82,45 @@ export class Numbering {
     return { kind: document.kind, id: document.id, version };
   }
 
-  /** A route also gets a new version when anything that it pins has. */
+  /** A route also gets a new version when anything that it pins has, or its plan is outdated. */
   pinRoute(route: Document<'route'>, pins: readonly Pin[]): Pin {
-    const before = new Set(this.heads.get(route.id)?.latestPins.map(pinKey));
-    const isSame = before.size === pins.length + 1 && pins.every((pin) => before.has(pinKey(pin)));
-    return { kind: route.kind, id: route.id, version: this.number(route, !isSame) };
+    const latestPins = this.heads.get(route.id)?.latestPins ?? [];
+    const [before, known] = [new Set(latestPins.map(pinKey)), new Set(latestPins.map(keyOf))];
+    const added = pins.filter((pin) => !before.has(pinKey(pin)));
+    const isSame = before.size === pins.length + 1 && added.length === 0;
+    const isKept = isSame && !this.published.outdated?.has(route.id);
+    // A route also pins the capabilities whose controls bear on it, and those come and go.
+    const isEdit = (pin: Pin): boolean =>
+      known.has(keyOf(pin)) && !(pin.kind === 'route' && this.recompiled.has(pin.id));
+    if (!isKept && this.hasSameContent(route) && !added.some(isEdit)) this.recompiled.add(route.id);
+    return { kind: route.kind, id: route.id, version: this.number(route, !isKept) };
+  }
+
+  /** Whether the route gets a new version although nobody has edited any of its documents. */
+  isRecompiled(route: string): boolean {
+    return this.recompiled.has(route);
   }
 
   stored(route: string, version: number): RouteVersion | undefined {
-    return this.published.versions.find(
-      ({ plan: { workflow } }) => workflow.route === route && workflow.version === version,
-    );
+    return this.versions.get(`${version} ${route}`);
+  }
+
+  private hasSameContent(document: Document): boolean {
+    return this.latest.get(keyOf(document))?.digest === contentDigest(document);
   }
 
   private number(document: Document, pinsChanged: boolean): number {
-    const latest = this.latest.get(keyOf(document));
-    const isSame = latest && !pinsChanged && latest.digest === contentDigest(document);
+    const isSame = !pinsChanged && this.hasSameContent(document);
     const version = this.latestVersion(document) + (isSame ? 0 : 1);
     this.numbers.set(document, version);
     return version;
   }
 }
+
+/** The routes that take starts and whose active version starts `child`, however far down. */
+export const parentsOf = (child: string, routes: readonly RouteHead[]): string[] =>
+  routes
+    .filter(({ routeId, retired }) => routeId !== child && !retired)
+    .filter(({ activePins }) => activePins.some(({ kind, id }) => kind === 'route' && id === child))
+    .map(({ routeId }) => routeId)
+    .sort();

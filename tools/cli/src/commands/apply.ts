@@ -6,9 +6,10 @@ import { out } from '../terminal/print';
 
 export async function apply(
   paths: string[],
-  options: RemoteOptions & { dryRun?: boolean },
+  options: RemoteOptions & { dryRun?: boolean; retire?: boolean },
 ): Promise<void> {
-  const body = { files: await readDefinitions(paths), dry_run: options.dryRun };
+  const files = await readDefinitions(paths);
+  const body = { files, dry_run: options.dryRun, retire: options.retire };
   const api = await findServer(options).api();
   const { text, value } = await api.call<ApplyResult>('/v1/apply', { body, repeatable: true });
   if (options.json) out.json(text);

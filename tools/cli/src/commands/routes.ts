@@ -1,7 +1,7 @@
-import type { RouteDetail, RouteList } from '@interlock/api';
+import type { RetireResult, RouteDetail, RouteList } from '@interlock/api';
 import { path, query } from '../remote/api';
 import { findServer, type RemoteOptions } from '../remote/server';
-import { bold, out } from '../terminal/print';
+import { bold, dim, out, yellow } from '../terminal/print';
 
 interface GraphOptions extends RemoteOptions {
   readonly routeVersion?: number;
@@ -17,7 +17,7 @@ export async function routes(options: RemoteOptions): Promise<void> {
     ['ROUTE', 'ACTIVE', 'LATEST', 'CLAIMS', 'DESCRIPTION'],
     value.routes.map((route) => [
       route.route_id,
-      `v${route.active_version}`,
+      route.retired ? 'retired' : `v${route.active_version}`,
       `v${route.latest_version}`,
       route.required_claims.join(','),
       route.description?.trim().replace(/\s+/g, ' '),
@@ -37,6 +37,21 @@ export async function activate(
   });
   if (options.json) out.json(text);
   else out.line(bold(route), `v${version} is active. Runs under way keep their own version.`);
+}
+
+export async function retire(route: string, options: RemoteOptions): Promise<void> {
+  const api = await findServer(options).api();
+  const { text, value } = await api.call<RetireResult>(path`/v1/routes/${route}/retire`, {
+    body: {},
+    repeatable: true,
+  });
+  if (options.json) return out.json(text);
+  const undo = `\`interlock activate ${route} ${value.version}\` brings it back`;
+  out.line(bold(route), `is retired. Runs under way finish, and ${undo}.`);
+  if (value.parents.length > 0) {
+    const advice = dim('(retire or change them too, to stop that)');
+    out.line(yellow('still started as a child by:'), value.parents.join(', '), advice);
+  }
 }
 
 export async function graph(route: string, options: GraphOptions): Promise<void> {

@@ -1,5 +1,5 @@
 import { readExport } from '@interlock/history';
-import { readPlan } from '@interlock/plan';
+import { readStoredPlan } from '@interlock/migrations';
 import { testScenarios, writeScenario } from '@interlock/scenarios';
 import { EXIT, type ExitCode, Failure } from '../failure';
 import { findFiles, isFolder } from '../files/find-files';
@@ -25,7 +25,7 @@ async function printScenarioOf(runId: string, options: RemoteOptions): Promise<v
   );
   if (erased)
     throw new Failure('RUN_ERASED', 'the run was erased, so its goal and replies are gone');
-  out.block(writeScenario({ plan: readPlan(plan), events }));
+  out.block(writeScenario({ plan: readStoredPlan(plan), events }));
 }
 
 async function runScenarios(paths: string[]): Promise<Report> {

@@ -2,7 +2,8 @@ import type { ApplyResult } from '@interlock/api';
 import { counted, dim, err, green, out, yellow } from './print';
 import { printProblem } from './problems';
 
-export function printChanges({ changes, behind, warnings, dry_run }: ApplyResult): void {
+export function printChanges(result: ApplyResult): void {
+  const { changes, behind, warnings, dry_run, retired, unfinished_runs } = result;
   for (const warning of warnings) printProblem(err, warning);
   const changed = changes.filter(({ change }) => change !== 'unchanged');
   for (const { change, kind, id, version } of changed) {
@@ -13,5 +14,12 @@ export function printChanges({ changes, behind, warnings, dry_run }: ApplyResult
   out.line(`${counted(changed.length, 'document')} ${verb}, ${unchanged} unchanged`);
   if (behind.length > 0) {
     out.line(yellow('behind:'), behind.join(', '), dim('(apply them too, to use what changed)'));
+  }
+  if (retired.length > 0)
+    out.line(yellow(dry_run ? 'would retire:' : 'retired:'), retired.join(', '));
+  for (const { route_id, version, runs } of unfinished_runs) {
+    const which = `${counted(runs, 'run')} of ${route_id} v${version}`;
+    const fate = dim('(those under way go on; a failed one cannot be resumed)');
+    out.line(yellow('unfinished, without the new controls:'), which, fate);
   }
 }
