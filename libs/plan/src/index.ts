@@ -6,6 +6,7 @@ export * from './terms';
 export * from './tool';
 export * from './work';
 export * from './expressions/compile-expression';
-export * from './expressions/expression-error';
+export { ExpressionError, type ExpressionErrorCode } from './expressions/expression-error';
+export * from './expressions/mistakes';
 export * from './json-schema';
 export type { Decided, Scope } from './expressions/scope';

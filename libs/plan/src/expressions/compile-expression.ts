@@ -1,20 +1,19 @@
-import { type CelEnv, celEnv, type CelInput, isCelError, parse, plan } from '@bufbuild/cel';
-import { strings } from '@bufbuild/cel/ext';
 import type { Expr } from '@bufbuild/cel-spec/cel/expr/syntax_pb.js';
-import { timestampFromMs } from '@bufbuild/protobuf/wkt';
-import { arrayOf, type JsonNode, type JsonText, objectOf } from '@interlock/json';
+import { arrayOf, type JsonText, objectOf } from '@interlock/json';
 import { LRUCache } from 'lru-cache';
 import type { FieldPath } from '../terms';
-import { ARITHMETIC, watchRounding } from './arithmetic';
-import { fromCel, toCel, toCelFields } from './cel-values';
-import { ExpressionError } from './expression-error';
+import { startBudget } from './budget';
+import { buildProgram } from './build-program';
 import { deepReadsOf } from './deep-reads';
-import { type Scope, variableOf } from './scope';
+import { ExpressionError, fail } from './expression-error';
+import { parseExpression } from './parse-expression';
+import { frameOf, nodeOf, nodesOf, type Scope } from './scope';
 import { keyOf, pathOf, type References, referencesOf } from './syntax';
+import { paidText, toJson } from './values/json-values';
 
 type Evaluate = (scope: Scope) => JsonText;
 
-export interface CompiledExpression extends Pick<References, 'reads' | 'tests'> {
+export interface CompiledExpression extends References {
   /** Like `reads`, through macros too: in `goal.lines.map(l, l.id)` it reads `goal.lines.*.id`. */
   readonly deepReads: readonly FieldPath[];
   /** Present when the whole expression is one path. */
@@ -23,84 +22,36 @@ export interface CompiledExpression extends Pick<References, 'reads' | 'tests'> 
   readonly evaluate: Evaluate;
 }
 
-let env: CelEnv | undefined;
-const environment = (): CelEnv => (env ??= celEnv({ funcs: [...strings, ...ARITHMETIC] }));
+/** The variables that hold only JSON, whose text a path can copy. */
+const JSON_VARIABLES = ['goal', 'outputs', 'args', 'item', 'calls', 'sent', 'reply', 'request'];
 
 /** Most expressions are only this, and need no parser. CEL takes none of its four words as a field. */
-const DOTTED_PATH =
-  /^(goal|outputs|args|item|now|run|decisions|calls|sent|reply|request)(\.(?!(true|false|null|in)\b)[a-z_]\w*)*$/i;
+const DOTTED_PATH = /^[a-z]+(\.(?!(true|false|null|in)\b)[a-zA-Z_]\w*)*$/;
+
+const isCopied = (path: FieldPath | undefined): path is FieldPath =>
+  JSON_VARIABLES.includes(path?.[0] ?? '');
 
 function lookUp(path: FieldPath, scope: Scope): JsonText {
   const [root, first] = path;
-  if (root === 'outputs' && first === undefined) {
-    return objectOf(Array.from(scope.outputs, ([name, node]) => [name, node.json]));
+  const byStep = nodesOf(root, scope);
+  if (byStep && first === undefined) {
+    return objectOf(Array.from(byStep, ([name, node]) => [name, node.json]));
   }
-  let known = root === 'outputs' ? 2 : 1;
-  let node = root === 'outputs' ? scope.outputs.get(first ?? '') : variableOf(root, scope);
+  let known = byStep ? 2 : 1;
+  let node = byStep ? byStep.get(first ?? '') : nodeOf(root, scope);
   for (; node && known < path.length; known += 1) node = node.at(path[known] ?? '');
-  if (!node) throw new ExpressionError(`there is no ${path.slice(0, known).join('.')}`);
-  return node.json;
-}
-
-/** Converts only the fields that the expression names, so its cost does not grow with the run. */
-function bind(paths: readonly FieldPath[], scope: Scope): Record<string, CelInput> {
-  const named = (root: string, fields: ReadonlyMap<string, JsonNode>): CelInput => {
-    const names = paths.filter(([first]) => first === root).map(([, name]) => name);
-    if (names.includes(undefined)) return toCelFields(fields);
-    return toCelFields(
-      names.flatMap((name = '') => {
-        const node = fields.get(name);
-        return node ? [[name, node] as const] : [];
-      }),
-    );
-  };
-  return {
-    goal: named('goal', scope.goal.fields),
-    outputs: named('outputs', scope.outputs),
-    calls: named('calls', scope.calls ?? new Map()),
-    ...Object.fromEntries(
-      (['args', 'item', 'sent', 'reply', 'request'] as const).flatMap((name) =>
-        scope[name] ? [[name, toCel(scope[name])]] : [],
-      ),
-    ),
-    ...(scope.now !== undefined && { now: timestampFromMs(scope.now) }),
-    ...(scope.run && {
-      run: {
-        id: scope.run.id,
-        initiator: scope.run.initiator,
-        started_at: timestampFromMs(scope.run.startedAt),
-      },
-    }),
-    decisions: new Map(
-      Array.from(scope.decisions ?? [], ([stage, { move, by, comments, at }]) => [
-        stage,
-        { move, by: [...by], comments: [...comments], at: timestampFromMs(at) },
-      ]),
-    ),
-  };
+  return node?.json ?? fail(`there is no ${path.slice(0, known).join('.')}`);
 }
 
 function computed(expr: Expr): Evaluate {
-  const program = plan(environment(), expr);
-  const { reads, tests } = referencesOf(expr);
-  const paths = [...reads, ...tests];
-  return (scope) => {
-    const { value, rounded } = watchRounding(() => program(bind(paths, scope)));
-    if (isCelError(value)) throw value;
-    // A comparison may pass through a rounded ratio. A value that could be sent may not.
-    if (rounded && typeof value !== 'boolean') {
-      throw new ExpressionError(
-        'it has no exact value; use divide(a, b, places) or round(a, places)',
-      );
-    }
-    return fromCel(value);
-  };
+  const program = buildProgram(expr, []);
+  return (scope) => toJson(program(frameOf(scope)));
 }
 
 /** Paths are copied as text, even inside a list, a map or a `?:`, so `10.10` stays `10.10`. */
 function evaluatorOf(expr: Expr): Evaluate {
   const path = pathOf(expr);
-  if (path) return (scope) => lookUp(path, scope);
+  if (isCopied(path)) return (scope) => paidText(lookUp(path, scope));
 
   const { case: kind, value } = expr.exprKind;
   if (kind === 'listExpr') {
@@ -126,7 +77,7 @@ function evaluatorOf(expr: Expr): Evaluate {
 }
 
 function asBoolean(json: string): boolean {
-  if (json !== 'true' && json !== 'false') throw new ExpressionError('it is not true or false');
+  if (json !== 'true' && json !== 'false') fail('it is not true or false');
   return json === 'true';
 }
 
@@ -134,25 +85,24 @@ function explaining<T>(source: string, action: () => T): T {
   try {
     return action();
   } catch (cause) {
-    throw new ExpressionError(`\`${source}\`: ${(cause as Error).message}`, { cause });
+    const code = cause instanceof ExpressionError ? cause.code : undefined;
+    throw new ExpressionError(`\`${source}\`: ${(cause as Error).message}`, { cause, code });
   }
 }
 
 function compile(source: string): CompiledExpression {
-  if (DOTTED_PATH.test(source)) {
-    const path = source.split('.');
+  const path = DOTTED_PATH.test(source) ? source.split('.') : undefined;
+  if (isCopied(path)) {
     const evaluate: Evaluate = (scope) => explaining(source, () => lookUp(path, scope));
     return { reads: [path], deepReads: [path], tests: [], path, evaluate };
   }
-  const { expr } = parse(source);
-  const { reads, tests, functions } = referencesOf(expr);
-  for (const name of functions) {
-    if (/^[a-z]/i.test(name) && !environment().funcs.find(name))
-      throw new Error(`there is no function ${name}`);
-  }
+  const expr = parseExpression(source);
   const evaluator = evaluatorOf(expr);
-  const evaluate: Evaluate = (scope) => explaining(source, () => evaluator(scope));
-  return { reads, deepReads: deepReadsOf(expr), tests, path: pathOf(expr), evaluate };
+  const evaluate: Evaluate = (scope) => {
+    startBudget();
+    return explaining(source, () => evaluator(scope));
+  };
+  return { ...referencesOf(expr), deepReads: deepReadsOf(expr), path: pathOf(expr), evaluate };
 }
 
 const compiled = new LRUCache<string, CompiledExpression>({

@@ -2,6 +2,7 @@ import { JsonNode, trustJson } from '@interlock/json';
 import { describe, expect, it } from 'vitest';
 import { compileExpression, evaluate, holds } from './compile-expression';
 import { ExpressionError } from './expression-error';
+import { mistakeIn } from './mistakes';
 
 const node = (text) => new JsonNode(trustJson(text));
 const scope = {
@@ -60,8 +61,6 @@ describe('an expression', () => {
 
   it.each([
     ['10 / 3', 'no exact value'],
-    ['goal.id * 0.5', 'no exact value'],
-    ['goal.huge > 1', 'more digits'],
     ['1 / 0', 'zero'],
     ['goal.nothing.here', 'there is no goal.nothing'],
     ['outputs.later.x', 'there is no outputs.later'],
@@ -69,11 +68,30 @@ describe('an expression', () => {
     ['goal.nothing > 1', 'nothing'],
     ['goal.n +', 'goal.n +'],
     ['sise(goal.lines)', 'there is no function sise'],
-    ['duration("1h")', 'string()'],
+    ['b"a"', 'string()'],
+    ['{"a": 1, "a": 2}', 'repeats a key'],
+    ['google.protobuf.Duration{seconds: 1}', 'no message types'],
+    ['round(1.5)', 'write round(number, places)'],
   ])('refuses %s', (source, message) => {
     expect(() => evaluate(source, scope)).toThrow(ExpressionError);
     expect(() => evaluate(source, scope)).toThrow(message);
   });
+
+  it.each([
+    ['round(goal.amount)', 'write round(number, places)'],
+    ['contains(goal.text, "a")', 'write value.contains(text)'],
+    ['now + duration("2d") > now', 'not a duration'],
+    ['goal.lines.all(l, timestamp(l.at) < timestamp("2026-02-30T00:00:00Z"))', 'does not exist'],
+    ['goal.text.matches("(?=a)")', 'not RE2'],
+    ['now.getHours("Europe/Warsow") < 17', 'time zone'],
+  ])('can tell, with no data, that %s is a mistake', (source, message) => {
+    expect(mistakeIn(source)).toContain(message);
+  });
+
+  it.each(['goal.n', 'goal.text.matches(goal.text)', 'round(1 / 3, 2)', 'now.getHours("UTC")'])(
+    'finds no mistake in %s',
+    (source) => expect(mistakeIn(source)).toBeUndefined(),
+  );
 
   it('never takes a guard that is no boolean for false', () => {
     expect(() => holds('outputs.risk.level', scope)).toThrow('not true or false');

@@ -1,4 +1,8 @@
-import { JsonNode, objectOf, writeJson } from '@interlock/json';
+import type { JsonNode } from '@interlock/json';
+import type { Frame } from './program';
+import { fromJson, JsonMap } from './values/json-values';
+import { Timestamp } from './values/time';
+import { BuiltList, BuiltMap, type Value } from './values/value';
 
 /** How a decision was made. Times are milliseconds since the epoch. */
 export interface Decided {
@@ -22,14 +26,12 @@ export interface Scope {
   readonly sent?: JsonNode;
   readonly reply?: JsonNode;
   readonly request?: JsonNode;
+  /** Makes `has()` and `in` false for a null field, and `has()` false in what is not a map. */
   readonly nullIsAbsent?: boolean;
 }
 
-const timeText = (time: number): string => new Date(time).toISOString().replace('.000Z', 'Z');
-
-/** A variable as JSON, with each time as its usual text. */
-export function variableOf(name: string | undefined, scope: Scope): JsonNode | undefined {
-  const { now, run, decisions = new Map<string, Decided>() } = scope;
+/** A variable that is one JSON value. */
+export function nodeOf(name: string | undefined, scope: Scope): JsonNode | undefined {
   switch (name) {
     case 'goal':
     case 'args':
@@ -38,28 +40,50 @@ export function variableOf(name: string | undefined, scope: Scope): JsonNode | u
     case 'reply':
     case 'request':
       return scope[name];
-    case 'outputs':
-    case 'calls':
-      return new JsonNode(objectOf(Array.from(scope[name] ?? [], ([k, { json }]) => [k, json])));
-    case 'now':
-      return now === undefined ? undefined : new JsonNode(writeJson(timeText(now)));
-    case 'run':
-      return (
-        run &&
-        new JsonNode(
-          writeJson({ id: run.id, initiator: run.initiator, started_at: timeText(run.startedAt) }),
-        )
-      );
-    case 'decisions':
-      return new JsonNode(
-        objectOf(
-          Array.from(decisions, ([k, { move, by, comments, at }]) => [
-            k,
-            writeJson({ move, by, comments, at: timeText(at) }),
-          ]),
-        ),
-      );
     default:
       return undefined;
   }
+}
+
+const NONE: ReadonlyMap<string, JsonNode> = new Map();
+
+/** A variable that holds a JSON value for each step. */
+export const nodesOf = (
+  name: string | undefined,
+  scope: Scope,
+): ReadonlyMap<string, JsonNode> | undefined =>
+  name === 'outputs' || name === 'calls' ? (scope[name] ?? NONE) : undefined;
+
+const recordOf = (fields: Record<string, Value>): Value => new BuiltMap(Object.entries(fields));
+
+const decisionOf = ({ move, by, comments, at }: Decided): Value =>
+  recordOf({
+    move,
+    by: new BuiltList(by),
+    comments: new BuiltList(comments),
+    at: Timestamp.fromMilliseconds(at),
+  });
+
+function valueOf(name: string, scope: Scope): Value | undefined {
+  const { now, run, decisions = [] } = scope;
+  if (name === 'now') return now === undefined ? undefined : Timestamp.fromMilliseconds(now);
+  if (name === 'run' && run) {
+    const { id, initiator, startedAt } = run;
+    return recordOf({ id, initiator, started_at: Timestamp.fromMilliseconds(startedAt) });
+  }
+  if (name === 'decisions') {
+    return new BuiltMap(Array.from(decisions, ([stage, decided]) => [stage, decisionOf(decided)]));
+  }
+  const [node, fields] = [nodeOf(name, scope), nodesOf(name, scope)];
+  return node ? fromJson(node) : fields && new JsonMap({ fields });
+}
+
+/** Converts each variable when it is first read. */
+export function frameOf(scope: Scope): Frame {
+  const values = new Map<string, Value | undefined>();
+  const variable = (name: string): Value | undefined => {
+    if (!values.has(name)) values.set(name, valueOf(name, scope));
+    return values.get(name);
+  };
+  return { variable, nullIsAbsent: scope.nullIsAbsent ?? false, items: [] };
 }

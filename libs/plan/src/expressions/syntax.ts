@@ -1,7 +1,11 @@
 import type { Expr } from '@bufbuild/cel-spec/cel/expr/syntax_pb.js';
 import type { FieldPath } from '../terms';
 
-const TYPE_NAMES = 'bool bytes double int list map null_type string type uint'.split(' ');
+export const TYPE_NAMES: readonly string[] = [
+  ...'bool bytes double int list map null_type string type uint'.split(' '),
+  'google.protobuf.Timestamp',
+  'google.protobuf.Duration',
+];
 
 /** The key that a literal stands for, in an index or a map. */
 export function keyOf(expr: Expr | undefined): string | undefined {
@@ -19,51 +23,6 @@ export function pathOf(expr: Expr | undefined): FieldPath | undefined {
   if (kind !== 'callExpr' || value.function !== '_[_]') return undefined;
   const key = keyOf(value.args[1]);
   return key === undefined ? undefined : pathOf(value.args[0])?.concat(key);
-}
-
-export interface References {
-  /** Each path that it reads, as far as the path is literal. The first name is the variable. */
-  readonly reads: FieldPath[];
-  /** Each path that it only asks `has()` about. */
-  readonly tests: FieldPath[];
-  readonly functions: Set<string>;
-}
-
-export function referencesOf(root: Expr): References {
-  const found: References = { reads: [], tests: [], functions: new Set() };
-
-  const visit = (expr: Expr | undefined, bound: readonly string[]): void => {
-    const isFree = (path: FieldPath): boolean => !bound.includes(path[0] ?? '');
-    const visitAll = (parts: (Expr | undefined)[], names = bound): void =>
-      parts.forEach((part) => visit(part, names));
-
-    if (!expr) return;
-    const path = pathOf(expr);
-    const { case: kind, value } = expr.exprKind;
-    if (path) {
-      if (isFree(path)) found.reads.push(path);
-    } else if (kind === 'selectExpr') {
-      const tested = pathOf(value.operand)?.concat(value.field);
-      if (!tested) visit(value.operand, bound);
-      else if (isFree(tested)) found.tests.push(tested);
-    } else if (kind === 'callExpr') {
-      found.functions.add(value.function);
-      visitAll([value.target, ...value.args]);
-    } else if (kind === 'listExpr') {
-      visitAll(value.elements);
-    } else if (kind === 'structExpr') {
-      for (const { keyKind, value: field } of value.entries) {
-        visitAll([keyKind.case === 'mapKey' ? keyKind.value : undefined, field]);
-      }
-    } else if (kind === 'comprehensionExpr') {
-      visitAll([value.iterRange, value.accuInit]);
-      const inner = [...bound, value.iterVar, value.iterVar2, value.accuVar];
-      visitAll([value.loopCondition, value.loopStep, value.result], inner);
-    }
-  };
-
-  visit(root, []);
-  return found;
 }
 
 /** A macro as it was written. `filter` is a `map` whose value is its own variable. */
@@ -103,4 +62,44 @@ export function partsOf({ exprKind: { case: kind, value } }: Expr): Expr[] {
   return value.entries
     .flatMap((entry) => [entry.keyKind.case === 'mapKey' && entry.keyKind.value, entry.value])
     .filter((part) => !!part);
+}
+
+/** Visits an expression, and then each one inside it. */
+export function walk(expr: Expr | undefined, visit: (expr: Expr) => void): void {
+  if (!expr) return;
+  visit(expr);
+  const macro = macroOf(expr);
+  for (const part of macro ? [macro.range, macro.test, macro.value] : partsOf(expr))
+    walk(part, visit);
+}
+
+export interface References {
+  /** Each path that it reads, as far as the path is literal. The first name is the variable. */
+  readonly reads: FieldPath[];
+  /** Each path that it only asks `has()` about. */
+  readonly tests: FieldPath[];
+}
+
+export function referencesOf(root: Expr): References {
+  const found: References = { reads: [], tests: [] };
+
+  const visit = (expr: Expr | undefined, bound: readonly string[]): void => {
+    if (!expr) return;
+    const { case: kind, value } = expr.exprKind;
+    const read = pathOf(expr);
+    const path =
+      read ?? (kind === 'selectExpr' ? pathOf(value.operand)?.concat(value.field) : undefined);
+    const macro = macroOf(expr);
+    if (path) {
+      if (!bound.includes(path[0] ?? '')) (read ? found.reads : found.tests).push(path);
+    } else if (macro) {
+      visit(macro.range, bound);
+      for (const part of [macro.test, macro.value]) visit(part, [...bound, macro.variable]);
+    } else {
+      for (const part of partsOf(expr)) visit(part, bound);
+    }
+  };
+
+  visit(root, []);
+  return found;
 }

@@ -46,3 +46,37 @@ it.each([
   const { deepReads } = compileExpression(source);
   expect(deepReads.map((path) => path.join('.')).join(' ')).toBe(paths);
 });
+
+it('names the new variables among the paths that it reads and tests', () => {
+  const { reads, tests } = compileExpression('has(calls.pay) && decisions.manager.at < now');
+  expect(reads).toEqual([['decisions', 'manager', 'at'], ['now']]);
+  expect(tests).toEqual([['calls', 'pay']]);
+});
+
+it('takes no type or function with a dot in its name for a variable', () => {
+  const source = 'type(now) == google.protobuf.Timestamp ? strings.quote(run.id) : ""';
+  expect(compileExpression(source).reads).toEqual([['now'], ['run', 'id']]);
+  expect(evaluate(source, scope)).toBe('"\\"r1\\""');
+});
+
+it.each([
+  ['has(goal.a)', 'true', 'false'],
+  ['"a" in goal', 'true', 'false'],
+  ['has(outputs.empty)', 'true', 'false'],
+  ['goal.lines.all(l, has(l.a))', 'true', 'false'],
+  ['has({"a": null}.a)', 'true', 'false'],
+  ['null in [goal.a]', 'true', 'true'],
+  ['has(goal.n)', 'true', 'true'],
+  ['has(goal.b) || has(args.b)', 'false', 'false'],
+])('gives %s as %s, and as %s where null is absent', (source, usual, whereAbsent) => {
+  expect(evaluate(source, scope)).toBe(usual);
+  expect(evaluate(source, { ...scope, nullIsAbsent: true })).toBe(whereAbsent);
+});
+
+it.each(['has(goal.a.b)', 'has(goal.n.b)', 'has(run.id.b)'])(
+  'fails %s, which looks into no map, unless null is absent',
+  (source) => {
+    expect(() => evaluate(source, scope)).toThrow('not a map');
+    expect(evaluate(source, { ...scope, nullIsAbsent: true })).toBe('false');
+  },
+);

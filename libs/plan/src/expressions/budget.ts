@@ -1,0 +1,38 @@
+import { ExpressionError } from './expression-error';
+
+/** One operation is about the work of comparing two small values. */
+const OPERATIONS = 2_000_000;
+const CHARACTERS_PER_OPERATION = 16;
+
+// Evaluation is synchronous and never nested, so one count serves every evaluation in turn.
+let left = OPERATIONS;
+const paidFor = new Set<string>();
+
+export function startBudget(): void {
+  left = OPERATIONS;
+  if (paidFor.size > 0) paidFor.clear();
+}
+
+/**
+ * Call this before the work that it pays for. A cost may depend on the values, but never on a
+ * clock or a cache: every replica must give the same verdict.
+ */
+export function spend(operations: number): void {
+  left -= operations;
+  if (left >= 0) return;
+  const advice = 'avoid a loop inside a loop, or let a tool do this work';
+  throw new ExpressionError(`it takes more than ${OPERATIONS} operations; ${advice}`, {
+    code: 'EXPRESSION_TOO_COSTLY',
+  });
+}
+
+/** Pays for reading or copying text. */
+export const spendOnText = (length: number): void => spend(length / CHARACTERS_PER_OPERATION);
+
+/** Pays once in each evaluation for something that is then cached, such as a compiled pattern. */
+export function spendOnce(key: string, operations: () => number): void {
+  spendOnText(key.length);
+  if (paidFor.has(key)) return;
+  spend(operations());
+  paidFor.add(key);
+}

@@ -1,0 +1,17 @@
+import { readFileSync } from 'node:fs';
+import { JsonNode, NULL } from '@interlock/json';
+import { expect, it } from 'vitest';
+import { compileExpression } from './compile-expression';
+
+const manual = readFileSync(new URL('../../../../docs/expressions.md', import.meta.url), 'utf8');
+const examples = Array.from(
+  manual.matchAll(/^\| `(.+?)` +\| (?:`([^`]+)`|fails) +\| .+\|$/gm),
+  ([, source, json]) => [source, json ?? 'a failure'],
+);
+
+it.each(examples)('gives for %s what the manual says: %s', (source, json) => {
+  const { evaluate } = compileExpression(source);
+  const run = () => evaluate({ goal: new JsonNode(NULL), outputs: new Map() });
+  if (json === 'a failure') expect(run).toThrow(source);
+  else expect(run()).toBe(json);
+});
