@@ -79,6 +79,8 @@ export function MoveForm({ decision, draft, busy, onEdit, onMove }: Props): Reac
             ref={(editor) => void editors.current.set(move.move, editor)}
             label={`Sent with “${titleOf(move)}”`}
             schema={move.input_schema}
+            // Later steps would take a blank for what the service had answered.
+            noBlanks={decision.reason === 'outcome_unknown'}
             entry={entryFor(move)}
             onChange={(entry) =>
               onEdit({ ...draft, entries: { ...draft.entries, [`for ${move.move}`]: entry } })

@@ -1,25 +1,22 @@
 import './forms.css';
-import type { RawJson } from '@interlock/json';
+import { type RawJson, readJson } from '@interlock/json';
 import type Form from '@rjsf/core/lib/components/Form.js';
 import { lazy, type ReactNode, type Ref, useImperativeHandle, useRef, useState } from 'react';
 import { Contained } from '../ui/contained';
 import { blankEntry, type Entry, jsonOf, switched } from './entry';
-import { fitsFields, propertiesOf, requiredNames, withoutClearedGroups } from './form-schema';
+import { fitsFields, withoutClearedGroups } from './form-schema';
+import { hintsOf, unfilledIn } from './required-fields';
 
 const SchemaFields = lazy(() => import('./schema-fields'));
 
 function FieldHints({ schema }: { schema: unknown }): ReactNode {
-  const required = requiredNames(schema);
   return (
     <ul className="muted">
-      {propertiesOf(schema).map(([name, { type, description }]) => {
-        const notes = [required.includes(name) ? 'required' : 'optional', type, description];
-        return (
-          <li key={name}>
-            <code>{name}</code>: {notes.filter((note) => typeof note === 'string').join(', ')}
-          </li>
-        );
-      })}
+      {hintsOf(schema).map(([name, hint]) => (
+        <li key={name}>
+          <code>{name}</code>: {hint}
+        </li>
+      ))}
     </ul>
   );
 }
@@ -33,6 +30,8 @@ interface Props {
   label: string;
   schema: unknown;
   entry: Entry | undefined;
+  /** An empty text does not do for a required field, even in JSON. */
+  noBlanks?: boolean;
   onChange: (entry: Entry) => void;
   ref: Ref<EntryHandle>;
 }
@@ -62,7 +61,10 @@ export function EntryEditor({ label, schema, onChange, ref, ...props }: Props): 
         if ('fields' in entry && !form.current?.validateForm()) {
           throw new Error('Mend the marked fields, then try again.');
         }
-        return jsonOf(shown());
+        const entered = jsonOf(shown());
+        const unfilled = props.noBlanks ? unfilledIn(schema, readJson(entered.json)) : [];
+        if (unfilled.length > 0) throw new Error(`Fill in ${unfilled.join(', ')}.`);
+        return entered;
       }),
   }));
 

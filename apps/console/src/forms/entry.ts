@@ -1,5 +1,6 @@
 import { checkJson, indentJson, RawJson, readJson, trustJson, writeJson } from '@interlock/json';
-import { defaultsOf, fitsFields, requiredNames } from './form-schema';
+import { defaultsOf, fitsFields } from './form-schema';
+import { outlineOf } from './required-fields';
 import { toFormData, withNumbers } from './typed-numbers';
 
 /** What someone has filled in so far: the data of a form's fields, or JSON as they typed it. */
@@ -7,7 +8,7 @@ export type Entry = { readonly fields: unknown } | { readonly text: string };
 
 export function blankEntry(schema: unknown): Entry {
   if (fitsFields(schema)) return { fields: toFormData(defaultsOf(schema)) };
-  return { text: indentJson(writeJson(new Map(requiredNames(schema).map((name) => [name, ''])))) };
+  return { text: indentJson(writeJson(outlineOf(schema))) };
 }
 
 /** An entry that starts out as these values. */

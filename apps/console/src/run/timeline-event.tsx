@@ -16,7 +16,7 @@ const TITLES: Partial<Record<string, string>> = {
   resumed: 'Resumed',
   parked: 'Parked',
   call_withheld: 'Call stopped before it was sent',
-  rebuilt: 'Request built again',
+  rebuilt: 'Unsent requests checked after an upgrade',
 };
 
 function kindOf(entry: TimelineEntry): Kind {
