@@ -195,7 +195,7 @@ test("an agent's goal cannot reach a trusted input unapproved, here or in a chil
 
 test("only publishers, operators and auditors read a route's rules", async () => {
   const after = [{ tool: 'j_screen', require: 'reply.score < 7777' }];
-  const branch = { on: 'outputs.j_screen.band', cases: { over_7777: 'reject' }, default: 'j' };
+  const branch = { value: 'outputs.j_screen.band', cases: { over_7777: 'reject' }, default: 'j' };
   await publish([
     tool('j_screen', { effect: 'read' }),
     tool('j', { controls: { after } }),

@@ -23,7 +23,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([stack?.stop(), bank?.close()]));
 
 const tool = (id, path = 'v1', more = '') =>
-  `capability: ${id}\ninvoke: { service: bank, url: /${path}/${id} }\n${more}`;
+  `capability: ${id}\ninvoke: { service: bank, url: /${path}/${id} }\nsend: [amount]\n${more}`;
 
 /** A route that calls the tool of the same id. */
 const route = (id, stage = '', toolId = id) => `route: ${id}
@@ -133,7 +133,7 @@ describe('apply', () => {
     await apply([tool('g'), `prompt_id: g\ndescription: "A\\0B \\ud800"\n${route('g')}`, prompt]);
     const { json, text } = await detail('g');
     expect(json.description).toBe('A\0B \ud800');
-    expect(text).toContain('"goal_schema":{"properties":{"amount":{"maximum":10.10}}}');
+    expect(text).toContain('"goal_schema":{"properties":{"amount":{"maximum":10.10}}');
     expect(changed(await apply(json.documents.map((document) => document.text)))).toEqual([]);
     await run('g');
     expect(bank.requests.at(-1).json.messages[0].content).toBe('A\0B \ud800 \n');

@@ -66,16 +66,19 @@ tools: [echo, pay, receipt]
 ---
 capability: echo
 invoke: { service: bank, method: POST, url: /echo }
+send: all
 effect: read
 timeout: 2m
 retry: { attempts: 1 }
 ---
 capability: receipt
 invoke: { service: bank, method: POST, url: /receipt }
+send: all
 effect: read
 timeout: 2m
 ---
 capability: pay
 invoke: { service: bank, method: POST, url: /pay }
+send: all
 effect: write
 controls: { approval: true }

@@ -36,7 +36,7 @@ export class CatalogueController {
     readsDocuments,
   }: internal.DescribeRouteRequest): Promise<internal.DescribeRouteResponse> {
     const detail = await this.routes.describe(routeId, version);
-    return { routeJson: writeJson(readsDocuments ? detail : outlineOf(detail)) };
+    return { routeJson: writeJson(readsDocuments ? detail : await outlineOf(detail)) };
   }
 
   @GrpcMethod(SERVICE)

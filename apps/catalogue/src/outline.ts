@@ -1,5 +1,4 @@
 import type { Graph, RouteDetail } from '@interlock/api';
-import { mermaidOf } from '@interlock/definitions';
 
 type Edge = Graph['edges'][number];
 
@@ -8,7 +7,9 @@ const withoutCase = ({ from, to, label, kind }: Edge): Edge =>
   kind === 'deterministic' || kind === 'failure' ? { from, to, kind } : { from, to, label, kind };
 
 /** A route for a caller who may not read its documents, prompts and expressions. */
-export function outlineOf(detail: RouteDetail): RouteDetail {
+export async function outlineOf(detail: RouteDetail): Promise<RouteDetail> {
+  // It comes with the whole compiler, which the catalogue's start should not wait for.
+  const { mermaidOf } = await import('@interlock/definitions');
   const edges = detail.graph.edges.map(withoutCase);
   const graph = {
     ...detail.graph,
