@@ -89,8 +89,8 @@ function buildCall(expr: Expr, call: Expr_Call, bound: readonly string[]): Progr
         return contains(second(frame), value, frame.nullIsAbsent);
       };
   }
-  const run = definitionsOf(call.function).find((form) =>
-    accepts(form, !!call.target, call.args.length),
+  const run: ((...values: Value[]) => Value) | undefined = definitionsOf(call.function).find(
+    (form) => accepts(form, !!call.target, call.args.length),
   )?.call;
   if (!run) {
     const misuse = misuseOf(call) ?? fail(`there is no function ${call.function}`);
