@@ -37,6 +37,7 @@ invoke: { service: bank, method: GET, url: /score }
 capability: pay
 invoke: { service: bank, url: /pay }
 controls: { approval: true, after: [score] }
+send: [amount]
 ---
 workflow: deploy
 states:
@@ -97,7 +98,7 @@ describe('a definition file', () => {
     [
       'target: deployed',
       'target: deplyed',
-      '39:25: UNKNOWN_STATE "ready" goes to "deplyed", which is no state; did you mean "deployed"?',
+      '40:25: UNKNOWN_STATE "ready" goes to "deplyed", which is no state; did you mean "deployed"?',
     ],
     [
       'high: review',
@@ -143,7 +144,7 @@ describe('a definition file', () => {
     [
       'approval: true, a',
       'approval: yes, a',
-      '30:23: INVALID_VALUE "approval" must be true or false, but is "yes"',
+      '30:23: INVALID_VALUE "approval" must be true or false or a mapping, but is "yes"',
     ],
     [
       'max_steps: 50',
@@ -153,12 +154,12 @@ describe('a definition file', () => {
     [
       'actor: agent',
       'actor: agnet',
-      '39:42: INVALID_VALUE "actor" cannot be "agnet"; did you mean "agent"?',
+      '40:42: INVALID_VALUE "actor" cannot be "agnet"; did you mean "agent"?',
     ],
     [
       'kind: script',
       'kind: scrpt',
-      '36:74: INVALID_VALUE "kind" cannot be "scrpt"; did you mean "script"?',
+      '37:74: INVALID_VALUE "kind" cannot be "scrpt"; did you mean "script"?',
     ],
     [
       'maximum',
@@ -178,7 +179,7 @@ describe('a definition file', () => {
     [
       'subject: lint',
       'subject: rm',
-      '36:91: UNKNOWN_SCRIPT the settings have no script "rm"; the choices are "lint"',
+      '37:91: UNKNOWN_SCRIPT the settings have no script "rm"; the choices are "lint"',
     ],
     [
       'prompt_id: kyc',
@@ -188,7 +189,7 @@ describe('a definition file', () => {
     [
       'workflow: deploy',
       'workflow: kyc',
-      '32:11: DUPLICATE_DOCUMENT workflow "kyc" is already defined at f.yaml:8',
+      '33:11: DUPLICATE_DOCUMENT workflow "kyc" is already defined at f.yaml:8',
     ],
     ['Ré', 'R\uFFFD', '19:4: NOT_UTF8 the file is not UTF-8 text; save it as UTF-8'],
     [

@@ -1,6 +1,8 @@
 import type { Workflow } from '@interlock/plan';
 import { checkRequest } from './checks/capabilities';
 import { ExpressionChecker } from './checks/expressions';
+import { checkFanOuts } from './checks/fan-outs';
+import { checkForms } from './checks/forms';
 import { checkPrefetchFirst } from './checks/prefetch-first';
 import { checkStructure } from './checks/structure';
 import { Attachments } from './compile/attachments';
@@ -66,16 +68,23 @@ export function compileRoute(route: Document<'route'>, around: Surroundings): Co
   checkStructure(flow, compilation);
   for (const called of compilation.attachments.called) checkRequest(called, library, problems);
   if (!isWhole) return { compilation };
+  checkFanOuts(flow, compilation);
+  checkForms(flow, compilation);
   checkPrefetchFirst(workflow, flow, compilation);
   return { compilation, workflow };
 }
 
 /** Checks a workflow as far as it can be checked without a route. */
 export function checkLoneWorkflow(workflow: Document<'workflow'>, around: Surroundings): void {
+  const before = around.problems.errorCount;
   const compilation = begin(undefined, around);
   const graph = compileGraph(workflow, compilation);
   if (!graph) return;
   const flow = new Flow(graph);
   new ExpressionChecker(flow, compilation).check();
+  const isWhole = around.problems.errorCount === before;
   checkStructure(flow, compilation);
+  if (!isWhole) return;
+  checkFanOuts(flow, compilation);
+  checkForms(flow, compilation);
 }

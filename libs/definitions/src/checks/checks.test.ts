@@ -1,13 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { check, compiled, messages, routeOf, tool } from '../testing/files';
+import { agent, check, compiled, messages, routeOf, tool } from '../testing/files';
 
 const object = (properties, more) => ({ type: 'object', properties, ...more });
-const agent = (route, more) => ({
-  capability: route,
-  kind: 'agent',
-  invoke: { route_id: route },
-  ...more,
-});
 const TOOLS = [
   tool('t'),
   tool('typed', {

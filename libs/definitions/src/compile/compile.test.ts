@@ -1,4 +1,4 @@
-import { readPlan, stateOf, writePlan } from '@interlock/plan';
+import { isAddedRespond, readPlan, stateOf, writePlan } from '@interlock/plan';
 import { describe, expect, it } from 'vitest';
 import { drawingOf } from '../drawing/graph';
 import { mermaidOf } from '../drawing/mermaid';
@@ -82,7 +82,7 @@ describe('a stage list', () => {
   it.each([
     [{ side_effect: true }, true],
     [{ side_effect: true, gate: { roles: ['other'] } }, undefined],
-    [{ side_effect: true, llm_role: 'query_formulation' }, undefined],
+    [{ side_effect: true, llm_role: 'query_formulation' }, true],
     [{ side_effect: true, requires_approval: false }, undefined],
   ])("lets a gate's approve stand for the approval of %j: %s", (stage, stands) => {
     const workflow = workflowOf([
@@ -119,21 +119,17 @@ describe('a stage list', () => {
     expect([calls.work.tasks.length, calls.approval.gate.approvals]).toEqual([2, 2]);
   });
 
-  it("spares a write from a later model's failure, but not from an unmatched verdict or a rejection", () => {
-    const workflow = workflowOf([
-      { id: 'early', llm_role: 'classify' },
+  it('marks only the added respond as a stage that may fail without consequence', () => {
+    const { states } = workflowOf([
       {
         id: 'pay',
         tool: 't',
-        branch: { value: 'outputs.pay.ok', cases: { false: 'explain', true: 'confirm' } },
+        branch: { value: 'outputs.pay.ok', cases: { false: 'end', true: 'confirm' } },
       },
-      { id: 'explain', llm_role: 'synthesis', next: 'reject' },
       { id: 'confirm', llm_role: 'synthesis' },
     ]);
-    expect(workflow.states.filter((state) => state.onlyModelsRemain).map(({ id }) => id)).toEqual([
-      'confirm',
-      'end',
-    ]);
+    expect(states.filter(isAddedRespond).map(({ id }) => id)).toEqual(['respond']);
+    expect(states.find(({ id }) => id === 'confirm').onFailure).toEqual({ kind: 'unstated' });
   });
 
   it('treats every call but a GET or a corpus as a write, unless it is told otherwise', () => {

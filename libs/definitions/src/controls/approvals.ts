@@ -66,14 +66,8 @@ export class Approvals {
       return weak.length > 0 ? [{ ...fault, path: this.shortest(site, weak) }] : [];
     });
     if (unapproved.length === 0) return faults;
-    const isOwnCall = site.purpose === 'task' && !site.reconciles;
-    const fix = isOwnCall
-      ? 'write "requires_approval: true" on the step'
-      : 'only a step can be approved, so call it from one';
-    return [
-      { part: 'approval', how: 'without an approval', path: this.shortest(site, unapproved), fix },
-      ...faults,
-    ];
+    const path = this.shortest(site, unapproved);
+    return [{ part: 'approval', how: 'without an approval', path }, ...faults];
   }
 
   private waysTo({ state, transition, purpose, reconciles }: CallSite): Way[] {

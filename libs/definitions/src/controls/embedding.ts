@@ -1,7 +1,6 @@
 // What a plan must carry so that a run can check the rest of a control on its real values.
 import { type Control, type Precondition, toolOf, type Workflow } from '@interlock/plan';
 import type { CallSite } from '../flow/call-sites';
-import { conditionOf, type Prerequisite } from './controls';
 
 /** The tool, or for a child its executor. */
 export function holderOf(
@@ -12,17 +11,6 @@ export function holderOf(
     ? task.executor
     : toolOf(workflow, tool);
 }
-
-export const preconditionOf = (
-  entry: Prerequisite,
-  sources: Precondition['sources'],
-): Precondition => ({
-  tool: entry.tool,
-  sources,
-  match: [...entry.match],
-  require: conditionOf(entry),
-  withinMs: entry.withinMs,
-});
 
 const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 

@@ -14,8 +14,8 @@ import type { Flow } from '../flow/flow';
 import { type Address, childAddress, endpointAddress } from './address';
 import type { Controls } from './controls';
 
-/** A `for_each` may have no item. What it calls has been `offered`, and only a run knows if it was `sure`. */
-type Strength = 'sure' | 'offered';
+/** A `for_each` may have no item, so its call is only `listed`: a run must check that one was made. */
+type Strength = 'sure' | 'listed';
 
 type Sources = Precondition['sources'];
 
@@ -23,6 +23,7 @@ export class Evidence {
   private readonly called: Record<Strength, Certainties>;
   private readonly completing: Partial<Record<Strength, string[]>> = {};
   private readonly sources = new Map<string, Sources>();
+  private readonly names = new Map<Task, string[]>();
 
   constructor(
     readonly workflow: Workflow,
@@ -31,14 +32,15 @@ export class Evidence {
     private readonly ofChild: (route: string) => Evidence,
   ) {
     const certainties = (strength: Strength): Certainties =>
-      new Certainties(flow, ({ kind, transition }) =>
-        kind === 'taken' &&
-        transition &&
-        (strength === 'offered' || transition.work?.kind !== 'for_each')
-          ? tasksOf(transition).flatMap((task) => this.callsOf(task, strength))
-          : [],
-      );
-    this.called = { sure: certainties('sure'), offered: certainties('offered') };
+      new Certainties(flow, (edge) => this.callsOn(edge, strength));
+    this.called = { sure: certainties('sure'), listed: certainties('listed') };
+  }
+
+  /** The capabilities that have succeeded once a run has gone along an edge. */
+  callsOn({ kind, transition }: Edge, strength: Strength): string[] {
+    if (kind !== 'taken' || !transition) return [];
+    if (strength === 'sure' && transition.work?.kind === 'for_each') return [];
+    return tasksOf(transition).flatMap((task) => this.callsOf(task, strength));
   }
 
   /** A compensation follows its own task, though not the other tasks of a fan-out. */
@@ -50,7 +52,7 @@ export class Evidence {
   }
 
   pathWithout(tool: string, { state }: CallSite): Edge[] {
-    return this.called.offered.pathWithout(state.id, tool);
+    return this.called.listed.pathWithout(state.id, tool);
   }
 
   /** Whether the task's own call is one of `tool`. */
@@ -92,8 +94,12 @@ export class Evidence {
   }
 
   private namesOf(task: Task): string[] {
+    const known = this.names.get(task);
+    if (known) return known;
     const callee = this.calleeOf(task);
-    return callee ? this.controls.namesOf(callee.tool, callee.address) : [];
+    const names = callee ? this.controls.namesOf(callee.tool, callee.address) : [];
+    this.names.set(task, names);
+    return names;
   }
 
   /** The capabilities that have succeeded once a task has. */

@@ -5,10 +5,11 @@ import { describeCall } from '../flow/describe-path';
 import { Flow, type Reach } from '../flow/flow';
 import { childAddress, endpointAddress } from './address';
 import { Approvals } from './approvals';
-import { type BoundControl, type Controls, needsValues, type Prerequisite } from './controls';
-import { holderOf, missingParts, preconditionOf } from './embedding';
+import type { BoundControl, Controls } from './controls';
+import { holderOf, missingParts } from './embedding';
 import { Evidence } from './evidence';
 import { Origins, WHOLE_GOAL } from './origins';
+import { Prerequisites } from './prerequisites';
 import type { Fault, Violation } from './violation';
 
 /** A goal field that reaches a trusted input, so a parent or a caller must keep words out of it. */
@@ -37,13 +38,12 @@ export class Proof {
   readonly proved = new Map<string, BoundControl[]>();
   private readonly broken: Violation[] = [];
   private readonly exposures = new Map<string, Exposure & { readonly site: CallSite }>();
-  /** The prerequisites whose order only a `for_each` keeps, with the tools that rely on that. */
-  private readonly unsure = new Map<Prerequisite, Set<string>>();
   private readonly sites: CallSite[];
   private readonly origins: Origins;
   private readonly reach: Reach;
   private readonly approvals: Approvals;
   private readonly evidence: Evidence;
+  private readonly prerequisites: Prerequisites;
 
   constructor(
     private readonly workflow: Workflow,
@@ -62,6 +62,7 @@ export class Proof {
       (route) => this.childProof(route).evidence,
     );
     this.sites = callSitesOf(workflow).filter(({ state }) => this.reach.has(state.id));
+    this.prerequisites = new Prerequisites(this.evidence, this.reach, this.sites);
     for (const site of this.sites) this.prove(site);
   }
 
@@ -82,7 +83,7 @@ export class Proof {
     const unguarded = this.unshownExposures()
       .filter(({ goal }) => !trustedGoal.includes(goal) && !trustedGoal.includes(WHOLE_GOAL))
       .map(({ site, owner, part, target, path }) => {
-        const what = `a goal that an agent wrote can reach ${target}: ${path()}; ${APPLY_AGAIN}`;
+        const what = `a goal that an agent wrote can reach ${target} (${APPLY_AGAIN}): ${path()}`;
         return this.violation({ site, owner, part, kind: 'not_embedded' }, what);
       });
     return [...this.broken, ...this.sites.flatMap((site) => this.unembedded(site)), ...unguarded];
@@ -108,17 +109,9 @@ export class Proof {
     return controls;
   }
 
-  private checkedAtRun(
-    { tool }: CallSite,
-    { owner, aliases, approval, after }: BoundControl,
-  ): Control {
-    const checked = after.filter(
-      (entry) => needsValues(entry) || this.unsure.get(entry)?.has(tool),
-    );
-    const preconditions = checked.map((entry) =>
-      preconditionOf(entry, this.evidence.sourcesOf(entry.tool)),
-    );
-    return { owner, aliases, approval, after: preconditions };
+  private checkedAtRun({ tool }: CallSite, control: BoundControl): Control {
+    const { owner, aliases, approval } = control;
+    return { owner, aliases, approval, after: this.prerequisites.preconditionsOf(tool, control) };
   }
 
   private unembedded(site: CallSite): Violation[] {
@@ -153,10 +146,10 @@ export class Proof {
   private prove(site: CallSite): void {
     const isBound = site.purpose === 'task' && site.transition?.approval !== undefined;
     for (const control of this.controlsOn(site)) {
-      const { owner, approval, after, trusted } = control;
+      const { owner, approval, trusted } = control;
       const faults = [
         ...(approval ? this.approvals.faultsOf(site, control) : []),
-        ...after.flatMap((entry) => this.faultsOf(site, entry, control)),
+        ...this.prerequisites.faultsOf(site, control),
       ];
       for (const fault of faults) this.broken.push(this.violationOf(site, control, fault));
       for (const field of isBound ? [] : trusted) {
@@ -181,18 +174,6 @@ export class Proof {
     }
   }
 
-  private faultsOf(site: CallSite, entry: Prerequisite, control: BoundControl): Fault[] {
-    const { tool } = entry;
-    if (!this.evidence.precedes(tool, site, 'offered')) {
-      const path = describeCall(this.evidence.pathWithout(tool, site), site);
-      return [{ part: `after ${tool}`, how: `before ${quoted(tool)} has succeeded`, path }];
-    }
-    if (!this.evidence.precedes(tool, site, 'sure')) {
-      this.unsure.set(entry, (this.unsure.get(entry) ?? new Set<string>()).add(site.tool));
-    }
-    return [];
-  }
-
   private keepWordsOut(site: CallSite, exposure: Exposure): void {
     const { owner, part, target, isShown } = exposure;
     const { words, goal } = this.origins.ofField(site, exposure.goal);
@@ -215,8 +196,8 @@ export class Proof {
   private violationOf(site: CallSite, { owner }: BoundControl, fault: Fault): Violation {
     const { part, how, path, fix, kind = 'broken' } = fault;
     const purpose = site.reconciles ? ' to reconcile' : PURPOSES[site.purpose];
-    const what = `${quoted(site.tool)} can be called${purpose} ${how}${ruleOf(site, owner)}: ${path}`;
-    return this.violation({ site, owner, part, kind }, fix ? `${what}; ${fix}` : what);
+    const what = `${quoted(site.tool)} can be called${purpose} ${how}${ruleOf(site, owner)}`;
+    return this.violation({ site, owner, part, kind }, `${what}${fix ? ` (${fix})` : ''}: ${path}`);
   }
 
   private violation(about: Omit<Violation, 'route' | 'message'>, what: string): Violation {

@@ -1,16 +1,21 @@
 import { describe, expect, it } from 'vitest';
-import { check, compiled, messages, routeOf, tool } from '../testing/files';
+import {
+  agent,
+  check,
+  compiled,
+  messages,
+  routeOf,
+  said as problems,
+  tool,
+} from '../testing/files';
 
 const NAMES = ['pay', 'screen', 'other'];
-const agent = (route) => ({ capability: route, kind: 'agent', invoke: { route_id: route } });
 const said = (...documents) =>
-  messages(check(...documents)).map((text) =>
-    text.replace(/^\S+ CONTROL_VIOLATED in route "\w+", /, ''),
-  );
+  problems(...documents).map((text) => text.replace(/^CONTROL_VIOLATED in route "\w+", /, ''));
 const violations = (controls, workflow, ...more) =>
   said(
     ...routeOf('r', workflow, [...NAMES, ...more.flatMap((document) => document.capability ?? [])]),
-    tool('pay', { controls }),
+    tool('pay', { controls, send: ['amount', 'query', 'notes'] }),
     tool('screen'),
     tool('other'),
     ...more,
@@ -70,7 +75,7 @@ describe('the control "approval"', () => {
 });
 
 describe('the control "after"', () => {
-  const after = { after: ['screen'] };
+  const after = { after: [{ tool: 'screen', require: 'true' }] };
 
   it.each([
     [[screen(), pay()]],
@@ -87,7 +92,6 @@ describe('the control "after"', () => {
     [[pay(), screen()], 'p'],
     [[screen({ on_failure: 'p' }), pay()], 's [failure] -> p'],
     [[screen({ side_effect: true, gate: { on_reject: 'p' } }), pay()], 's [rejected] -> p'],
-    [[screen({ for_each: 'goal.list' }), pay()], 's -> p'],
     [[screen({ llm_role: 'classify' }), pay()], 's -> p'],
     [[gate({ notify: 'screen' }), pay()], 'g [approve] -> p'],
     [[{ id: 'f', parallel: [screen(), pay()] }], 'f'],

@@ -37,6 +37,16 @@ export class Flow {
     return new Reach(arrivals);
   }
 
+  /** Whether some path leads from one of `starts` to `state`. */
+  leadsTo(starts: readonly string[], state: string): boolean {
+    const found = new Set(starts);
+    for (const next of found) {
+      if (next === state) return true;
+      for (const { to } of this.from(next)) found.add(to);
+    }
+    return false;
+  }
+
   /** The states from which some path leads to one that is `wanted`, those included. */
   leadingTo(wanted: (state: State) => boolean): Set<string> {
     const found = new Set(this.graph.states.filter(wanted).map(({ id }) => id));

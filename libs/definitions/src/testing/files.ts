@@ -13,6 +13,17 @@ export const messages = ({ problems }) => problems.map(formatProblem);
 export const errorCodes = ({ problems }) =>
   problems.filter(({ severity }) => severity === 'error').map(({ code }) => code);
 
+/** Each problem without its place. */
+export const said = (...documents) =>
+  messages(check(...documents)).map((text) => text.replace(/^\S+ /, ''));
+
+export const agent = (route, more = {}) => ({
+  capability: route,
+  kind: 'agent',
+  invoke: { route_id: route },
+  ...more,
+});
+
 export const tool = (id, more = {}) => ({
   capability: id,
   invoke: { service: 'bank', url: `/${id}` },
@@ -25,6 +36,17 @@ export const routeOf = (id, workflow, tools = [], more = {}) => [
   { workflow: id, ...(Array.isArray(workflow) ? { stages: workflow } : { states: workflow }) },
   { route: id, workflow_id: id, ...(tools.length > 0 && { tool_manifest: id }), ...more },
   ...(tools.length > 0 ? [{ manifest: id, tools }] : []),
+];
+
+/** The route `r`, with a manifest of all the capabilities among `documents`. */
+export const routeWith = (workflow, documents, more = {}) => [
+  ...routeOf(
+    'r',
+    workflow,
+    documents.flatMap(({ capability }) => capability ?? []),
+    more,
+  ),
+  ...documents,
 ];
 
 /** The first route of documents that must have no error. */

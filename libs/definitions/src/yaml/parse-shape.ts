@@ -40,8 +40,12 @@ const wording: z.core.$ZodErrorMap = (issue) => {
       return choice(issue.values, issue.input);
     case 'invalid_union': {
       const known = (issue.inst as z.ZodType)._zod.propValues?.[issue.discriminator ?? ''];
-      if (!known) return `cannot be ${described(issue.input)}`;
-      return choice([...known], valueAt(issue.input, [issue.discriminator ?? '']));
+      if (known) return choice([...known], valueAt(issue.input, [issue.discriminator ?? '']));
+      const kinds = issue.errors.flatMap(([first]) =>
+        first?.code === 'invalid_type' ? (KINDS[first.expected] ?? []) : [],
+      );
+      if (kinds.length === 0) return `cannot be ${described(issue.input)}`;
+      return `must be ${[...new Set(kinds)].join(' or ')}, but is ${described(issue.input)}`;
     }
     case 'too_small':
       return /string|array/.test(issue.origin) && issue.minimum === 1

@@ -1,0 +1,122 @@
+// The entries of `after`: what can be proved of them, and what is left for a run to check.
+import { compileExpression, type Precondition, toolOf } from '@interlock/plan';
+import { quoted } from '@interlock/text';
+import { type CallSite, passedFieldsOf } from '../flow/call-sites';
+import { describeCall } from '../flow/describe-path';
+import type { Reach } from '../flow/flow';
+import { type BoundControl, conditionOf, needsValues, type Prerequisite } from './controls';
+import type { Evidence } from './evidence';
+import { pathOf, UnjudgedCalls } from './unjudged-calls';
+import type { Fault } from './violation';
+
+export class Prerequisites {
+  private readonly sitesByTool = new Map<string, CallSite[]>();
+  private readonly unjudged = new Map<Prerequisite, Map<Evidence, UnjudgedCalls>>();
+  /** The entries whose order only a `for_each` keeps, with the tools that rely on that. */
+  private readonly unsure = new Map<Prerequisite, Set<string>>();
+
+  constructor(
+    private readonly evidence: Evidence,
+    private readonly reach: Reach,
+    sites: readonly CallSite[],
+  ) {
+    for (const site of sites) {
+      const own = this.sitesByTool.get(site.tool) ?? [];
+      this.sitesByTool.set(site.tool, own);
+      own.push(site);
+    }
+  }
+
+  faultsOf(site: CallSite, control: BoundControl): Fault[] {
+    return control.after.flatMap((entry) => {
+      const { tool } = entry;
+      if (!this.evidence.precedes(tool, site, 'listed')) {
+        const path = describeCall(this.evidence.pathWithout(tool, site), site);
+        return [{ part: `after ${tool}`, how: `before ${quoted(tool)} has succeeded`, path }];
+      }
+      if (!this.evidence.precedes(tool, site, 'sure')) {
+        this.unsure.set(entry, (this.unsure.get(entry) ?? new Set<string>()).add(site.tool));
+      }
+      return [
+        ...this.missingBranch(site, entry, control),
+        ...this.hiddenFields(site, entry, control),
+      ];
+    });
+  }
+
+  /** What a run must check before it calls `tool`. Known once each of its sites has been proved. */
+  preconditionsOf(tool: string, { after }: BoundControl): Precondition[] {
+    return after
+      .filter((entry) => needsValues(entry) || this.unsure.get(entry)?.has(tool))
+      .map((entry) => ({
+        tool: entry.tool,
+        sources: this.evidence.sourcesOf(entry.tool),
+        match: [...entry.match],
+        require: conditionOf(entry),
+        withinMs: entry.withinMs,
+      }));
+  }
+
+  private unjudgedCalls(entry: Prerequisite, evidence: Evidence): UnjudgedCalls {
+    const known = this.unjudged.get(entry) ?? new Map<Evidence, UnjudgedCalls>();
+    const calls =
+      known.get(evidence) ??
+      new UnjudgedCalls(entry, evidence, (child) => this.unjudgedCalls(entry, child));
+    this.unjudged.set(entry, known.set(evidence, calls));
+    return calls;
+  }
+
+  private missingBranch(site: CallSite, entry: Prerequisite, { owner }: BoundControl): Fault[] {
+    if (entry.require !== undefined) return [];
+    const call = this.unjudgedCalls(entry, this.evidence).at(
+      site,
+      this.sitesByTool.get(site.tool) ?? [],
+    );
+    if (!call) return [];
+    const { tool } = entry;
+    const isOwn = site.purpose === 'compensate' && !call.before && call.edge.from === site.state;
+    const tail = pathOf(call);
+    const head = this.reach.pathTo(tail[0]?.from.id ?? site.state.id);
+    const instead = `have the owner of ${quoted(owner)} write "after: [{ tool: ${tool}, require: <condition> }]", with 'true' if any answer will do`;
+    const branch = call.verdict
+      ? `branch on outputs.${call.step} so that some answer keeps a run from this call`
+      : `branch on the output of the call in ${quoted(call.step)} while it can be read`;
+    return [
+      {
+        part: `after ${tool} branch`,
+        how: `whatever ${quoted(tool)} has answered`,
+        path: describeCall(isOwn ? head : [...head, ...tail], site),
+        fix: isOwn ? instead : `${branch}, or ${instead}`,
+      },
+    ];
+  }
+
+  /** Another capability on the endpoint may fix a value in its URL, where no run could compare it. */
+  private hiddenFields(site: CallSite, entry: Prerequisite, control: BoundControl): Fault[] {
+    const { tool, match, require } = entry;
+    const passed = passedFieldsOf(
+      site,
+      site.child === undefined ? toolOf(this.evidence.workflow, site.tool) : undefined,
+    );
+    const aliases = new Map(control.aliases);
+    const isSent = (name: string): boolean =>
+      (passed?.includes(name) ?? true) || site.input.some(([given]) => given === name);
+    const read = (require === undefined ? [] : compileExpression(require).reads).flatMap(
+      ([root, name]) => (root === 'request' ? (name ?? control.unnamed) : []),
+    );
+    const hidden = [
+      ...match
+        .filter((name) => control.unnamed.includes(name) || !isSent(aliases.get(name) ?? name))
+        .map((name) => ({ name, part: `match ${name}` })),
+      ...read
+        .filter((name) => control.unnamed.includes(name))
+        .map((name) => ({ name, part: `require ${require}` })),
+    ];
+    return hidden.map(({ name, part }) => ({
+      part: `after ${tool} ${part}`,
+      how: `with no field of its own for ${quoted(name)}, which a run must compare with the call of ${quoted(tool)}`,
+      path: describeCall(this.reach.pathTo(site.state.id), site),
+      fix: `call ${quoted(control.owner)}, or send that field as it does`,
+    }));
+  }
+}
