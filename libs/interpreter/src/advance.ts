@@ -1,22 +1,28 @@
-import { JsonNode, quote } from '@interlock/json';
-import { type Plan, stateOf } from '@interlock/plan';
-import { List, Set as ImmutableSet } from 'immutable';
+import type { Plan } from '@interlock/plan';
 import { applyChildEnded, applyChildStarted } from './calls/children';
-import { applyCallEnded, applyCallSent, applyWorkerLost } from './calls/end-call';
+import { applyCallEnded, applyWorkerLost } from './calls/end-call';
+import { applyCallSent, applyCallWithheld, isWithheld } from './calls/send-call';
+import type { Change } from './changes/apply-changes';
+import { record, updateRun } from './changes/record';
+import { goalProblem } from './data/memory';
+import { goalPaths, learnSecrets } from './data/secrets';
 import { applyMove } from './decisions/apply-move';
+import { type Draft, draftOf } from './draft';
 import { effectsOf, type RunEffect } from './effects';
 import type { EventOf, RunEvent } from './event';
 import { applyCancel, applyParked, applyResume, applyTimer } from './interventions';
 import { tighter } from './limits';
-import { goalProblem } from './memory';
-import type { Draft, Edge, Run } from './run';
-import { goalPaths, learnSecrets } from './secrets';
+import { type Edge, hasEnded, type Run } from './run';
 import { settle } from './settle';
 import { type Objection, type Refusal, refuse, UNCHANGED } from './verdict';
 
 export interface Advanced {
   readonly kind: 'advanced';
   readonly run: Run;
+  /** What to record. For a `call_sent` that a control forbids, it is `call_withheld`. */
+  readonly event: RunEvent;
+  /** Recorded with the event. Applying them to the run before it gives `run`. */
+  readonly changes: readonly Change[];
   readonly effects: readonly RunEffect[];
   /** The edges that this event led along, silent ones included. */
   readonly edges: readonly Edge[];
@@ -24,92 +30,43 @@ export interface Advanced {
 
 export type Advance = Advanced | Refusal | typeof UNCHANGED;
 
-type Complete<T> = T & Record<keyof T, unknown>;
-
 function advanced(draft: Draft): Advanced {
   settle(draft);
-  return { kind: 'advanced', run: draft.run, effects: effectsOf(draft.run), edges: draft.edges };
+  const { run, event, changes, edges } = draft;
+  return { kind: 'advanced', run, event, changes, effects: effectsOf(run), edges };
 }
 
 export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal {
   const { workflow } = plan;
-  const { at, goal } = event;
+  const { at, goal, budget } = event;
   const problem = goalProblem(workflow, goal);
   if (problem) return refuse('INVALID_GOAL', problem);
 
-  const limits = tighter(workflow.limits, event.budget);
-  const stateName = stateOf(workflow, workflow.initial).name;
-  // Every field is there from the start, which keeps the copy that each event makes a fast one.
-  const run: Complete<Run> = {
-    id: event.run,
-    initiator: event.initiator,
-    goal: new JsonNode(goal),
-    session: event.session,
-    parent: event.parent,
-    private: event.private ?? false,
-    startedAt: at,
-    updatedAt: at,
-    limits,
-    deadline: limits.timeoutMs === undefined ? undefined : at + limits.timeoutMs,
-    memoriesDue: event.memories ?? 0,
-    status: 'running',
-    state: workflow.initial,
-    stateName,
-    arrival: { stage: stateName, message: `${stateName} declined` },
-    step: undefined,
-    visits: 0,
-    grant: undefined,
-    calls: [],
-    callLog: List(),
-    halts: [],
-    undo: List(),
-    stop: undefined,
-    decision: undefined,
-    deliberation: undefined,
-    parked: undefined,
-    decisions: 0,
-    moves: [],
-    audiences: [],
-    outputs: new Map(),
-    privateOutputs: new Set(),
-    notes: [],
-    rememberedNotes: 0,
-    queries: new Map(),
-    answer: undefined,
-    secrets: ImmutableSet(event.secrets),
-    trail: List(),
-    chainFrom: 0,
-    children: List(),
-    usage: { steps: 0, modelCalls: 0, inputTokens: 0, outputTokens: 0 },
-    granted: { modelCalls: 0, tokens: 0 },
-    wrote: false,
-    approvedWrite: false,
-    result: undefined,
-    error: undefined,
-    rejection: undefined,
-    warnings: [],
-  };
-  const draft = { plan, workflow, run, at, edges: [] };
+  const draft = draftOf(plan, undefined, event);
+  const limits = budget ? tighter(workflow.limits, budget) : workflow.limits;
+  const deadline = limits.timeoutMs === undefined ? undefined : at + limits.timeoutMs;
+  updateRun(draft, { limits, deadline });
   learnSecrets(draft, goal, goalPaths(plan));
   return advanced(draft);
 }
 
-function applyRemembered({ run }: Draft, { notes }: EventOf<'remembered'>): Objection {
-  if (run.memoriesDue === 0) return UNCHANGED;
-  run.memoriesDue -= 1;
-  run.notes = run.notes.concat(notes.map(quote));
-  run.rememberedNotes = run.notes.length;
+function applyRemembered(draft: Draft): Objection {
+  if (draft.run.memoriesDue === 0) return UNCHANGED;
+  record(draft, 'remembered', null);
   return undefined;
 }
 
-function apply(draft: Draft, event: RunEvent): Objection {
+function apply(draft: Draft): Objection {
+  const { event, run } = draft;
   switch (event.type) {
     case 'started':
       return UNCHANGED;
     case 'remembered':
-      return applyRemembered(draft, event);
+      return applyRemembered(draft);
     case 'call_sent':
       return applyCallSent(draft, event);
+    case 'call_withheld':
+      return applyCallWithheld(draft, event);
     case 'call_ended':
       return applyCallEnded(draft, event);
     case 'worker_lost':
@@ -128,29 +85,17 @@ function apply(draft: Draft, event: RunEvent): Objection {
       return applyResume(draft, event);
     case 'parked':
       return applyParked(draft, event);
+    case 'rebuilt':
+      // `settle` does the work, as it would after any event.
+      return run.stale && !run.parked && !hasEnded(run) ? undefined : UNCHANGED;
   }
 }
 
-/** What follows from one event. It reads no clock and changes nothing that it is given. */
+/** What follows from one new event. It reads no clock and changes nothing that it is given. */
 export function advance(plan: Plan, run: Run, event: RunEvent): Advance {
-  const { at } = event;
-  const draft = { plan, workflow: plan.workflow, run: { ...run, updatedAt: at }, at, edges: [] };
-  return apply(draft, event) ?? advanced(draft);
-}
-
-/** Applies an event that was recorded, and so must apply. With no run, it must be the first. */
-export function reapply(plan: Plan, run: Run | undefined, event: RunEvent): Run {
-  let next: Advance = UNCHANGED;
-  if (run) next = advance(plan, run, event);
-  else if (event.type === 'started') next = start(plan, event);
-  if (next.kind === 'advanced') return next.run;
-  const why = next.kind === 'refused' ? next.code : 'it changes nothing';
-  throw new Error(`a recorded ${event.type} event does not fit its run: ${why}`);
-}
-
-export function fold(plan: Plan, events: Iterable<RunEvent>): Run {
-  let run: Run | undefined;
-  for (const event of events) run = reapply(plan, run, event);
-  if (!run) throw new Error('a run has at least one event');
-  return run;
+  const draft = draftOf(plan, run, event);
+  if (event.type === 'call_sent' && isWithheld(draft, event)) {
+    return advance(plan, run, { type: 'call_withheld', at: event.at, call: event.call });
+  }
+  return apply(draft) ?? advanced(draft);
 }

@@ -21,7 +21,7 @@ describe('for_each', () => {
     expect(d.run.calls).toHaveLength(2);
     d.reply({ n: 2 }, d.run.calls[1]).reply({ n: 3 }, d.run.calls[1]).reply({ n: 1 });
     expect(d.run.outputs.get('pay').json).toBe('[{"n":1},{"n":2},{"n":3}]');
-    expect(d.run.notes.map((note) => JSON.parse(note))).toEqual(['{"n":1}', '{"n":2}', '{"n":3}']);
+    expect(d.run.notes.map((note) => note.text)).toEqual(['{"n":1}', '{"n":2}', '{"n":3}']);
   });
 
   it('repeats no finished item when it is resumed', () => {

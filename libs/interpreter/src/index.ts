@@ -1,25 +1,31 @@
 export * from './advance';
 export { childEnded, inheritance } from './calls/children';
+export { applyChanges, type Change, type Moment, parkedChanges } from './changes/apply-changes';
+export { newRun, UnreadableHistory } from './changes/folding';
+export { MASK } from './changes/text';
+export * from './data/memory';
+export { hasPrivateResult, holdsPrivateData, isPrivateOutput } from './data/provenance';
+export { mask, maskText } from './data/secrets';
 export * from './decisions/access';
-export { type Audience, type Decision, type Offer, rolesOf } from './decisions/decision';
-export { legalMoves } from './decisions/legal-moves';
+export {
+  type Action,
+  type Audience,
+  type Decision,
+  type Grant,
+  type Mandate,
+  type Offer,
+  type Proposal,
+  rolesOf,
+  type ShownRequest,
+  type Vote,
+} from './decisions/decision';
+export { argumentsSchemaOf, legalMoves } from './decisions/legal-moves';
 export * from './effects';
 export * from './event';
 export { resumeProblem } from './interventions';
-export * from './memory';
 export * from './outcome';
 export * from './request';
 export * from './requests/describe-request';
-export { hasEnded } from './run';
-export type {
-  Edge,
-  EndStatus,
-  MoveRecord,
-  Run,
-  Status,
-  StepFailure,
-  TrailEntry,
-  Unit,
-} from './run';
-export { mask, maskText } from './secrets';
+export * from './run';
+export type * from './step';
 export type { Refusal } from './verdict';

@@ -1,11 +1,12 @@
 import { applyWorkerLost } from './calls/end-call';
+import { record, updateRun } from './changes/record';
 import { canSee, mayCancel, mayResume } from './decisions/access';
-import { unpark } from './decisions/carry-out';
-import { offerUnpark } from './decisions/offer-recovery';
+import { setDecided, unpark } from './decisions/carry-out';
 import { closeDecision } from './decisions/open-decision';
+import type { Draft } from './draft';
 import { wakeAt } from './effects';
 import type { EventOf } from './event';
-import { type Draft, hasEnded, type Run } from './run';
+import { hasEnded, type Run } from './run';
 import { retryStep } from './steps/fail-step';
 import { stopRun } from './stop';
 import { extendTrail, goTo, startChain } from './trail';
@@ -15,13 +16,16 @@ import { type Objection, refuse, UNCHANGED } from './verdict';
 export function applyTimer(draft: Draft): Objection {
   const { run, at } = draft;
   if (at < (wakeAt(run) ?? Infinity)) return UNCHANGED;
-  const { deadline = Infinity, onTimeout, subject, step = '' } = run.decision ?? {};
+  const { decision } = run;
+  if (!decision) return undefined;
+  const { deadline = Infinity, onTimeout, subject, step } = decision;
   if (at < deadline || onTimeout === undefined) return undefined;
   if (!run.stop && deadline > (run.deadline ?? Infinity)) return undefined;
   closeDecision(draft);
   // An unanswered request to resend leaves the outcome unknown, so it returns to the operators.
   if (subject) return undefined;
   extendTrail(draft, { transition: step, actor: 'human', ok: false, move: 'timeout' });
+  setDecided(draft, decision, step, 'timeout', []);
   goTo(draft, onTimeout, 'timeout', step);
   return undefined;
 }
@@ -55,11 +59,7 @@ export function applyResume(draft: Draft, { by }: EventOf<'resumed'>): Objection
   }
   const problem = resumeProblem(run);
   if (problem) return refuse('INVALID_MOVE', `the run cannot be resumed: ${problem}`);
-  Object.assign(run, {
-    status: 'running',
-    stop: undefined,
-    error: undefined,
-  } satisfies Partial<Run>);
+  updateRun(draft, { status: 'running', stop: undefined, error: undefined });
   startChain(draft);
   extendTrail(draft, { transition: 'resume', actor: by ? 'human' : 'deterministic', ok: true });
   retryStep(draft);
@@ -70,7 +70,6 @@ export function applyParked(draft: Draft, { failure }: EventOf<'parked'>): Objec
   const { run } = draft;
   if (hasEnded(run) || run.parked) return UNCHANGED;
   applyWorkerLost(draft);
-  run.parked = { decision: run.decision };
-  offerUnpark(draft, { ...failure, step: run.stateName });
+  record(draft, 'parked', failure);
   return undefined;
 }

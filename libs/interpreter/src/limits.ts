@@ -1,7 +1,8 @@
 import { childWorkflow, type Limits } from '@interlock/plan';
+import type { Draft } from './draft';
 import type { Failure } from './outcome';
 import type { ChildRequest, ModelRequest, Request } from './request';
-import type { Draft, Run } from './run';
+import type { Run } from './run';
 
 /** For a server that reports no usage. Four characters a token is about right for English. */
 export const estimateTokens = (characters: number): number =>

@@ -28,7 +28,7 @@ describe('a failed attempt', () => {
 
   it('backs off, honours Retry-After and keeps its key', () => {
     const d = one({ effect: 'read', retry: { attempts: 3, backoff: '200ms' } }).fail('interrupted');
-    expect(d.call.notBefore - d.now).toBe(200);
+    expect(d.call.notBefore - d.now).toSatisfy((wait) => wait >= 100 && wait <= 200);
     expect(d.fail('not_sent', d.call, { retryAfterMs: 5_000 }).call.notBefore - d.now).toBe(5_000);
     expect(reason(d.fail('interrupted'))).toBe('TOOL_FAILED');
     d.apply({ type: 'resumed', by: OPERATOR }).reply();

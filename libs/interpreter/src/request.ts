@@ -1,6 +1,5 @@
 import type { JsonText } from '@interlock/json';
 import type { Effect, Limits } from '@interlock/plan';
-import type { Halt } from './run';
 
 interface DomainRequest {
   readonly tool: string;
@@ -86,11 +85,18 @@ export interface Call<R extends Request = Request> {
   readonly status: 'ready' | 'sent';
   /** A retry may not be sent before this time. */
   readonly notBefore?: number;
+  /** No retry may be sent after this time. It is set when the first attempt fails. */
+  readonly retryUntil?: number;
+  /** How many of the earlier attempts count against the retry policy's `attempts`. */
+  readonly failures?: number;
   /** The child run, once it exists. */
   readonly child?: string;
   /** The share of this run's limits that a child may use. It goes on the child's `started` event. */
   readonly budget?: Limits;
+  /** Its request and its failure's detail are for deciders. */
   readonly private: boolean;
+  /** So is its reply. */
+  readonly privateReply?: boolean;
   /** A script's is known from `call_sent` on. */
   readonly effect: Effect;
   /** An earlier attempt may have applied, so from here on no failure proves that none did. */
@@ -99,8 +105,8 @@ export interface Call<R extends Request = Request> {
   readonly repair?: boolean;
   /** How often `reconcile` has said that this request never applied. */
   readonly denials?: number;
-  /** For a `reconcile` call: the unknown outcome that it asks about. */
-  readonly subject?: Halt;
+  /** For a `reconcile` call: the id of the call whose unknown outcome it asks about. */
+  readonly subject?: number;
 }
 
 /** Its outcome is with the replica that sent it. A child is a run of its own, and outlives any. */

@@ -1,16 +1,19 @@
 import type { JsonNode, JsonText } from '@interlock/json';
-import type { Actor, Limits, Plan, Task, Transition, Workflow } from '@interlock/plan';
+import type { Actor, Decided, FieldPath, Limits, Transition } from '@interlock/plan';
 import type { List, Set as ImmutableSet } from 'immutable';
-import type { Audience, Decision } from './decisions/decision';
-import type { Usage } from './event';
+import type { Audience, Decision, Grant, Mandate } from './decisions/decision';
+import type { Evidence, Usage } from './event';
 import type { Failure } from './outcome';
 import type { Call, Request } from './request';
+import type { FinishedUnit, Step } from './step';
 
 export type EndStatus = 'completed' | 'rejected' | 'failed' | 'cancelled';
 export type Status = 'running' | 'waiting' | EndStatus;
 
 export interface StepFailure extends Failure {
   readonly step: string;
+  /** The HTTP or gRPC status, if the service gave one. */
+  readonly status?: number;
   /** Its message and detail may quote what only deciders may see. */
   readonly private?: boolean;
 }
@@ -23,41 +26,27 @@ export interface TrailEntry {
   readonly compensation?: boolean;
   /** The written state that it left. */
   readonly state: string;
+  /** A private value chose this transition, so its name gives that value away. */
+  readonly private?: boolean;
 }
 
-/** One request of a step. */
-export interface Unit {
-  readonly name: string;
-  readonly request: Request;
-  /** Absent for a prefetch's searches. */
-  readonly task?: Task;
-  readonly item?: JsonNode;
+/** Where a value came from, as far as that limits what may be done with it. */
+export interface Provenance {
+  readonly private?: boolean;
+  /** The people who entered it, or a value that it was made from. */
+  readonly suppliers?: readonly string[];
+  /** A model or a child wrote it, and repeated a mask from its prompt. */
+  readonly masked?: boolean;
 }
 
-export interface UnitResult {
-  readonly output: JsonText;
-  readonly notes: readonly string[];
-  /** What a classify or synthesis task offers as the run's result. */
-  readonly answer?: JsonText;
-}
-
-/** One visit to a transition. It outlives a failure, so that a retry repeats nothing that finished. */
-export interface Step {
-  readonly transition: Transition;
-  readonly visit: number;
-  readonly phase: 'new' | 'approval' | 'running' | 'failed';
-  readonly args?: JsonNode;
-  /** Built once, so every attempt sends the request that was approved. */
-  readonly units?: readonly Unit[];
-  readonly results: List<UnitResult | undefined>;
-  /** No unit before this one is waiting to be launched. */
-  readonly next: number;
-  /** The digest of the next step's requests, which the people who made this move approved. */
-  readonly grants?: string;
-  /** People agreed to it: by its own approval, by a gate that showed it, or by making its move. */
-  readonly approved?: boolean;
-  /** By unit: the child that it started, and how much of that child's usage is counted. */
-  readonly children: List<{ readonly run: string; readonly counted?: Usage } | undefined>;
+export interface Note {
+  /** Masked with the secrets that were known when it was last used. */
+  readonly text: string;
+  /** The task or move that left it. A remembered note has none. */
+  readonly step?: string;
+  /** It is one of a list: a chunk, or the note of a `for_each` item. */
+  readonly isItem?: boolean;
+  readonly suppliers?: readonly string[];
 }
 
 /** A call that came to no result and will not be retried unasked. */
@@ -72,6 +61,7 @@ export interface Undo {
   readonly step: string;
   readonly state: string;
   readonly key: string;
+  readonly keyStays?: boolean;
   readonly private: boolean;
   readonly request?: Request;
   readonly failure?: StepFailure;
@@ -92,14 +82,15 @@ export interface MoveRecord {
   readonly by: string;
   readonly actor: 'agent' | 'human';
   readonly move: string;
+  /** For a vote with none of its own, those of the proposal. */
   readonly arguments: JsonText;
   readonly private: boolean;
 }
 
-export type CallRecord = Pick<Call, 'step' | 'purpose' | 'attempt' | 'private'>;
+export type CallRecord = Pick<Call, 'step' | 'purpose' | 'attempt' | 'private' | 'privateReply'>;
 
 /** What grows with a fan-out's items is an immutable collection, so that no event copies it whole. */
-interface RunFields {
+export interface RunFields {
   id: string;
   initiator: string;
   goal: JsonNode;
@@ -112,6 +103,8 @@ interface RunFields {
   limits: Limits;
   deadline?: number;
   memoriesDue: number;
+  /** An earlier release built its unsent requests, and today's rules have not looked at them yet. */
+  stale?: boolean;
 
   status: Status;
   state: string;
@@ -120,13 +113,15 @@ interface RunFields {
   arrival: { readonly stage: string; readonly message: string };
   step?: Step;
   visits: number;
-  /** The digest that the move just made approved. It is good for the next step only. */
-  grant?: string;
+  /** How often the route's model has said `retry` in this state. */
+  modelRetries?: number;
   calls: readonly Call[];
   /** By call id less one, so that any past event can be shown. */
   callLog: List<CallRecord>;
   halts: readonly Halt[];
   undo: List<Undo>;
+  /** By stage: what a fan-out had done when it failed, until a visit to it succeeds. */
+  finished: ReadonlyMap<string, readonly FinishedUnit[]>;
   stop?: Stop;
 
   decision?: Decision;
@@ -138,15 +133,30 @@ interface RunFields {
   moves: readonly MoveRecord[];
   /** Everyone who is or has been a decider. */
   audiences: readonly Audience[];
+  /** What the move just made approved. It is good for the next step only. */
+  grant?: Grant;
+  /** By stage or state: the gate that last approved its call. */
+  mandates: ReadonlyMap<string, Mandate>;
 
   outputs: ReadonlyMap<string, JsonNode>;
-  privateOutputs: ReadonlySet<string>;
-  /** JSON strings, already redacted. */
-  notes: readonly JsonText[];
-  rememberedNotes: number;
+  /** The variables `decisions` and `calls`. */
+  decided: ReadonlyMap<string, Decided>;
+  callResults: ReadonlyMap<string, JsonNode>;
+  /** By `goal`, `result`, or a name such as `outputs.pay`. An ordinary value has no entry. */
+  provenance: ReadonlyMap<string, Provenance>;
+  /** Notes of earlier runs. Erasing such a run takes its notes out of this list. */
+  memories: readonly Note[];
+  notes: readonly Note[];
   queries: ReadonlyMap<string, readonly JsonText[]>;
   answer?: { readonly json: JsonText; readonly role: string };
   secrets: ImmutableSet<string>;
+  /** In a child: the parts of its goal that its parent redacts. */
+  redactedGoal: readonly FieldPath[];
+  /** In a child: the tools whose calls the controls of its ancestors ask about. */
+  watched: readonly string[];
+  evidence: List<Evidence>;
+  /** Long texts, which the stored changes name by their place here instead of repeating them. */
+  texts: List<string>;
 
   trail: List<TrailEntry>;
   /** Where the latest move stands in `trail`. */
@@ -157,6 +167,8 @@ interface RunFields {
   granted: { readonly modelCalls: number; readonly tokens: number };
   wrote: boolean;
   approvedWrite: boolean;
+  /** Some write of its own or of a child would stand even after its compensations. */
+  lastingWrite?: boolean;
 
   result?: JsonText;
   error?: StepFailure;
@@ -164,25 +176,15 @@ interface RunFields {
   warnings: readonly string[];
 }
 
-/** The fold of a run's events. Nothing changes one: `advance` returns another. */
+/** The sum of a run's recorded changes. Nothing changes one: `advance` returns another. */
 export type Run = Readonly<RunFields>;
 
 /** A way out of a state that the run took. */
 export interface Edge {
   readonly from: string;
   readonly via: Transition | 'timeout' | 'failure' | 'rejection';
-}
-
-/**
- * One event being applied. `run` is a shallow copy, so code may assign its fields but must replace,
- * never change, what they hold.
- */
-export interface Draft {
-  readonly plan: Plan;
-  readonly workflow: Workflow;
-  readonly run: RunFields;
-  readonly at: number;
-  readonly edges: Edge[];
+  /** For a failure that one of the state's `failureCases` took. */
+  readonly code?: string;
 }
 
 export const hasEnded = (run: Run): boolean => run.status !== 'running' && run.status !== 'waiting';

@@ -1,10 +1,13 @@
+import { updateRun } from './changes/record';
 import { closeDecision, openDecision } from './decisions/open-decision';
 import { offerUnknownOutcome } from './decisions/offer-recovery';
+import type { Draft } from './draft';
 import { timeLimit } from './limits';
 import type { Call } from './request';
-import { type Draft, hasEnded } from './run';
+import { hasEnded } from './run';
 import { enterState } from './steps/enter-state';
-import { runStep } from './steps/run-step';
+import { rebuild } from './steps/rebuild';
+import { runStep, standingHalts } from './steps/run-step';
 import { stopAtLimit, windDown } from './stop';
 
 const awaitsChild = ({ request, status }: Call): boolean =>
@@ -14,11 +17,12 @@ const awaitsChild = ({ request, status }: Call): boolean =>
 function proceed(draft: Draft): boolean {
   const { run } = draft;
   if (run.memoriesDue > 0 || run.parked) return false;
+  if (run.stale) rebuild(draft);
   if (!run.stop && draft.at >= (run.deadline ?? Infinity)) stopAtLimit(draft, timeLimit(run));
   if (run.deliberation || (run.decision && run.decision.reason !== 'child')) return false;
 
   // Nothing goes on past an unknown outcome: no next step, no failure route and no compensation.
-  const unknown = run.halts.find((halt) => halt.unknown);
+  const unknown = standingHalts(run).find((halt) => halt.unknown);
   if (unknown) {
     if (run.calls.every(awaitsChild)) offerUnknownOutcome(draft, unknown);
     return false;
@@ -41,5 +45,5 @@ export function settle(draft: Draft): void {
   const onlyChildren = run.calls.length > 0 && run.calls.every(awaitsChild);
   if (run.decision?.reason === 'child' && !onlyChildren) closeDecision(draft);
   if (onlyChildren && !run.decision) openDecision(draft, { reason: 'child', offers: [] });
-  if (!hasEnded(run)) run.status = run.decision ? 'waiting' : 'running';
+  if (!hasEnded(run)) updateRun(draft, { status: run.decision ? 'waiting' : 'running' });
 }

@@ -171,7 +171,7 @@ describe('a prefetch', () => {
     const [one, two] = d.run.calls;
     expect(d.body).toEqual({ collection: 'one', goal: { q: 1 } });
     d.reply(chunks('b'.repeat(400)), two).reply(chunks('a'.repeat(400), 'c'.repeat(400)), one);
-    expect(d.run.notes.map((note) => note.slice(1, 10))).toEqual(['[one:0] a', '[two:0] b']);
+    expect(d.run.notes.map((note) => note.text.slice(0, 9))).toEqual(['[one:0] a', '[two:0] b']);
   });
 
   it('fails when nothing was found, or the reply is no list of chunks', () => {

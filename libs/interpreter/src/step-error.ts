@@ -20,6 +20,6 @@ export function tryTo<T>(action: () => T): Tried<T> {
     if (error instanceof StepError)
       return { failure: { code: error.code, message: error.message } };
     if (!(error instanceof ExpressionError)) throw error;
-    return { failure: { code: 'EXPRESSION_FAILED', message: error.message } };
+    return { failure: { code: error.code, message: error.message } };
   }
 }

@@ -1,11 +1,13 @@
 import { NULL } from '@interlock/json';
-import { stateOf } from '@interlock/plan';
-import { openCall } from './calls/open-call';
-import { closeDecision } from './decisions/open-decision';
+import { isAddedRespond, isStateMachine, stateOf } from '@interlock/plan';
+import { closeCalls, effectOf, openCall, settleHalts } from './calls/open-call';
+import { record, updateRun } from './changes/record';
 import { offerFailedUndo } from './decisions/offer-recovery';
+import { closeDecision } from './decisions/open-decision';
+import type { Draft } from './draft';
 import type { Failure } from './outcome';
 import type { Call } from './request';
-import type { Draft, Stop } from './run';
+import type { Stop } from './run';
 import { finishStep } from './steps/finish-step';
 
 /** A call whose outcome must be known before the run may end. */
@@ -18,9 +20,12 @@ const mustSettle = (call: Call): boolean =>
 export function stopRun(draft: Draft, stop: Stop): void {
   const { run } = draft;
   if (run.stop) return;
-  run.stop = stop;
-  run.deliberation = undefined;
-  run.calls = run.calls.filter(mustSettle);
+  updateRun(draft, { stop });
+  if (run.deliberation) record(draft, 'deliberation', null);
+  closeCalls(
+    draft,
+    run.calls.filter((call) => !mustSettle(call)),
+  );
   if (run.decision?.reason !== 'outcome_unknown') closeDecision(draft);
 }
 
@@ -29,44 +34,46 @@ export function stopAtLimit(draft: Draft, limit: Failure): void {
   stopRun(draft, { status: 'failed', error, final: 'it reached a limit, and would again' });
 }
 
+const COMPENSATED = 'it was compensated';
+
 function compensate(draft: Draft, stop: Stop): boolean {
   const { run } = draft;
   const undo = run.undo.last();
   if (!undo) return false;
-  run.stop = { ...stop, final: 'it was compensated' };
-  const { step, key, request } = undo;
+  if (stop.final !== COMPENSATED) updateRun(draft, { stop: { ...stop, final: COMPENSATED } });
+  const { step, key, request, private: hidden } = undo;
   const failure =
     undo.failure ?? run.halts.find(({ call }) => call.purpose === 'compensate')?.failure;
-  run.halts = [];
+  settleHalts(draft, run.halts);
   if (failure) offerFailedUndo(draft, failure, request !== undefined);
   else if (request) {
-    openCall(draft, { step, key, request, purpose: 'compensate', index: 0, private: undo.private });
+    const call = { step, key, index: 0, private: hidden, privateReply: hidden || undefined };
+    openCall(draft, { ...call, purpose: 'compensate', request: 'undo', effect: effectOf(request) });
   }
   return true;
 }
 
+/** Every written stage is behind the run, so at most the added `respond` is left. */
+function hasDoneItsWork({ run, workflow }: Draft): boolean {
+  const state = stateOf(workflow, run.state);
+  const isAtEnd = state.ending?.status === 'completed' && !isStateMachine(workflow);
+  return run.wrote && (isAtEnd || isAddedRespond(state));
+}
+
 /** With no call open and no outcome unknown: undoes one finished task, or ends the run. */
 export function windDown(draft: Draft, stop: Stop): void {
-  const { run, workflow } = draft;
+  const { run } = draft;
   const { step } = run;
   const isWhole = step?.phase === 'running' && step.results.every(Boolean);
   if (isWhole && step.transition.work?.kind !== 'prefetch') finishStep(draft, step);
 
-  const { ending, onlyModelsRemain } = stateOf(workflow, run.state);
-  if (
-    stop.error &&
-    run.wrote &&
-    onlyModelsRemain &&
-    (ending?.status ?? 'completed') === 'completed'
-  ) {
+  if (stop.error && hasDoneItsWork(draft)) {
     const { step: stage, code } = stop.error;
-    run.warnings = run.warnings.concat(`the work is done, but ${stage} gave no answer: ${code}`);
-    run.result = NULL;
-    run.status = 'completed';
+    record(draft, 'warned', `the work is done, but ${stage} gave no answer: ${code}`);
+    record(draft, 'result', NULL);
+    updateRun(draft, { status: 'completed' });
   } else if (!compensate(draft, stop)) {
-    run.halts = [];
-    run.status = stop.status;
-    run.error = stop.error;
-    run.rejection = stop.rejection;
+    settleHalts(draft, run.halts);
+    updateRun(draft, { status: stop.status, error: stop.error, rejection: stop.rejection });
   }
 }

@@ -1,16 +1,19 @@
 import { stateOf } from '@interlock/plan';
-import type { Draft, Edge, TrailEntry } from './run';
+import { record, updateRun } from './changes/record';
+import type { Draft } from './draft';
+import type { Edge, TrailEntry } from './run';
+import { keepFinishedUnits } from './steps/finished-units';
 
 export function extendTrail(
-  { run }: Draft,
+  draft: Draft,
   entry: Omit<TrailEntry, 'state'> & { state?: string },
 ): void {
-  run.trail = run.trail.push({ state: run.stateName, ...entry });
+  record(draft, 'trail', { state: draft.run.stateName, ...entry });
 }
 
 /** A chain holds the latest move and all that ran since. */
-export function startChain({ run }: Draft): void {
-  run.chainFrom = run.trail.size;
+export function startChain(draft: Draft): void {
+  updateRun(draft, { chainFrom: draft.run.trail.size });
 }
 
 function declineMessage(via: Edge['via'], stage: string): string {
@@ -23,15 +26,16 @@ function declineMessage(via: Edge['via'], stage: string): string {
 
 /** Leaves the current state, and its step, behind. */
 export function goTo(
-  { run, workflow, edges }: Draft,
+  draft: Draft,
   target: string,
   via: Edge['via'],
   stage: string,
+  code?: string,
 ): void {
-  edges.push({ from: run.state, via });
-  run.step = undefined;
-  run.grant = undefined;
-  run.state = target;
-  run.stateName = stateOf(workflow, target).name;
-  run.arrival = { stage, message: declineMessage(via, stage) };
+  const { run, workflow, edges } = draft;
+  edges.push({ from: run.state, via, code });
+  keepFinishedUnits(draft, target, via);
+  // Only an ending reports how the run arrived.
+  const message = stateOf(workflow, target).ending && declineMessage(via, stage);
+  record(draft, 'entered', { state: target, stage, message });
 }

@@ -1,4 +1,5 @@
 export * from './control';
+export * from './lookahead';
 export * from './lookup';
 export * from './plan';
 export * from './state';

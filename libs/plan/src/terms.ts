@@ -23,7 +23,7 @@ export const Retry = z.strictObject({
   /** The first wait. It doubles after each attempt, up to `maxBackoffMs`. */
   backoffMs: z.number(),
   maxBackoffMs: z.number(),
-  /** No attempt begins later than this after the first. */
+  /** No attempt begins later than this after the first one failed. */
   withinMs: z.number(),
 });
 export type Retry = z.infer<typeof Retry>;

@@ -1,3 +1,4 @@
+import { milliseconds } from '@interlock/definitions';
 import type { Call, Outcome, Request } from '@interlock/interpreter';
 import { textOf } from '@interlock/json';
 import { callName } from './names';
@@ -22,6 +23,8 @@ interface Stock {
 /** Hands out a scenario's replies, each step's in their written order. */
 export class CannedReplies {
   readonly #stocks = new Map<string, Stock[]>();
+  /** By call name and index. */
+  readonly #lastGiven = new Map<string, Reply>();
 
   constructor(replies: Scenario['replies']) {
     for (const [name, list] of Object.entries(replies)) {
@@ -41,6 +44,9 @@ export class CannedReplies {
     const stock = this.#stocks
       .get(name)
       ?.find(({ left, reply }) => left > 0 && (reply.item ?? call.index) === call.index);
+    const last = this.#lastGiven.get(`${name} ${call.index}`);
+    // How often a call is retried depends on jitter, so its last failure stands for all further ones.
+    if (!stock && last?.fail && call.notBefore !== undefined) return last;
     if (!stock) {
       const attempt = call.attempt > 1 ? ` (attempt ${call.attempt})` : '';
       const message = `the run calls ${name}${attempt}, which has no reply left; add ${keys}`;
@@ -51,6 +57,7 @@ export class CannedReplies {
       throw new ScenarioError('WRONG_REPLY', message, stock.path);
     }
     stock.left -= 1;
+    this.#lastGiven.set(`${name} ${call.index}`, stock.reply);
     return stock.reply;
   }
 
@@ -63,9 +70,32 @@ export class CannedReplies {
   }
 }
 
-export function outcomeOf(reply: Reply): Outcome {
+export const usualStatus = ({ kind }: Request): number => (kind === 'grpc' ? 0 : 200);
+
+export function statusOf(code: string): number | undefined {
+  const digits = /^HTTP_(\d{3})$/.exec(code)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
+function failureOf(reply: Reply, fail: keyof typeof FAILURES): Outcome {
+  const throttled = fail === 'throttled' || undefined;
+  const { code = throttled ? 'HTTP_429' : fail.toUpperCase(), detail, retry_after: wait } = reply;
+  return {
+    kind: 'failed',
+    how: FAILURES[fail],
+    code,
+    message: `the call failed: ${fail}`,
+    detail,
+    status: reply.status ?? statusOf(code),
+    throttled,
+    retryAfterMs: wait === undefined ? undefined : milliseconds(wait),
+  };
+}
+
+export function outcomeOf(reply: Reply, request: Request): Outcome {
   const { body, answer, finish = 'stop', move, tokens, exit_code, stdout, fail } = reply;
-  if (body !== undefined) return { kind: 'replied', body };
+  if (body !== undefined)
+    return { kind: 'replied', body, status: reply.status ?? usualStatus(request) };
   if (exit_code !== undefined || stdout !== undefined) {
     return {
       kind: 'exited',
@@ -74,10 +104,7 @@ export function outcomeOf(reply: Reply): Outcome {
       stderr: reply.stderr ?? '',
     };
   }
-  if (fail !== undefined) {
-    const code = reply.code ?? fail.toUpperCase();
-    return { kind: 'failed', how: FAILURES[fail], code, message: `the call failed: ${fail}` };
-  }
+  if (fail !== undefined) return failureOf(reply, fail);
   const toolCalls = move ? [{ name: move, arguments: reply.arguments ?? '{}' }] : undefined;
   return { kind: 'completed', text: answer ? textOf(answer) : '', finish, toolCalls, tokens };
 }

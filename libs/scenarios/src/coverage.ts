@@ -9,27 +9,31 @@ export interface Coverage {
 }
 
 /** A way out as its designer knows it. What the compiler adds between stages has no label. */
-function labelOf({ name, switch: branch }: State, via: Edge['via']): string[] {
-  if (typeof via === 'string') return [`${name} [${via}]`];
+function labelOf({ name, switch: branch }: State, { via, code }: Omit<Edge, 'from'>): string[] {
+  if (typeof via === 'string') return [`${name} [${code ?? via}]`];
   if (branch !== undefined) return [`${name} [${via.when ?? 'default'}]`];
   if (via.silent) return [];
   return [via.name === name ? name : `${name} [${via.name}]`];
 }
 
-function waysOut(state: State): Edge['via'][] {
+function waysOut(state: State): Omit<Edge, 'from'>[] {
   const exits = exitsOf(state);
   const ways: Edge['via'][] = [...exits];
   if (exits.some(({ approval }) => approval)) ways.push('rejection');
   if (state.wait?.timeout ?? exits.some(({ approval }) => approval?.timeout)) ways.push('timeout');
   if (state.onFailure.kind === 'goto') ways.push('failure');
-  return ways;
+  const cases = state.failureCases?.filter(({ route }) => route.kind === 'goto') ?? [];
+  return [
+    ...ways.map((via) => ({ via })),
+    ...cases.map(({ code }) => ({ via: 'failure' as const, code })),
+  ];
 }
 
 export function coverageOf(workflow: Workflow, taken: readonly Edge[]): Coverage {
   const all = new Set(
-    workflow.states.flatMap((state) => waysOut(state).flatMap((via) => labelOf(state, via))),
+    workflow.states.flatMap((state) => waysOut(state).flatMap((way) => labelOf(state, way))),
   );
-  const covered = new Set(taken.flatMap(({ from, via }) => labelOf(stateOf(workflow, from), via)));
+  const covered = new Set(taken.flatMap((edge) => labelOf(stateOf(workflow, edge.from), edge)));
   const missing = [...all].filter((label) => !covered.has(label));
   return { route: workflow.route, total: all.size, missing };
 }

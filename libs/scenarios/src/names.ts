@@ -8,7 +8,17 @@ import type { Scenario } from './scenario';
 const PURPOSES = ['reconcile', 'compensate', 'notify', 'decide'];
 
 /** Chain entries that Interlock adds itself. */
-const BUILT_IN = ['approve', 'reject', 'retry', 'escalate', 'abandon', 'confirm_done', 'resume'];
+const BUILT_IN = [
+  'approve',
+  'reject',
+  'retry',
+  'escalate',
+  'abandon',
+  'confirm_done',
+  'resume',
+  'skip',
+  'continue',
+];
 
 /** The key of a call under `replies` and `requests`. */
 export const callName = ({ step, purpose }: Pick<Call, 'step' | 'purpose'>): string =>

@@ -26,7 +26,7 @@ export class Playback {
   readonly events: RunEvent[];
   readonly calls: Call[] = [];
   readonly edges: Edge[] = [];
-  #now = 0;
+  #now: number;
 
   constructor(
     private readonly plan: Plan,
@@ -34,8 +34,9 @@ export class Playback {
     goal: JsonText,
   ) {
     const { caller: initiator, memory } = scenario;
+    const at = (this.#now = scenario.now === undefined ? 0 : Date.parse(scenario.now));
     const memories = memory.length > 0 ? 1 : 0;
-    const event = { type: 'started', at: 0, run: 'run-1', initiator, goal, memories } as const;
+    const event = { type: 'started', at, run: 'run-1', initiator, goal, memories } as const;
     const started = start(plan, event);
     if (started.kind === 'refused') {
       throw new ScenarioError(started.code, started.message, ['goal']);
@@ -44,7 +45,7 @@ export class Playback {
     this.events = [event];
     this.edges.push(...started.edges);
     this.replies = new CannedReplies(scenario.replies);
-    if (memories > 0) this.#apply({ type: 'remembered', at: 0, from: 'run-0', notes: memory });
+    if (memories > 0) this.#apply({ type: 'remembered', at, from: 'run-0', notes: memory });
   }
 
   play(): void {
@@ -60,7 +61,7 @@ export class Playback {
     const next = advance(this.plan, this.run, event);
     if (next.kind === 'advanced') {
       this.run = next.run;
-      this.events.push(event);
+      this.events.push(next.event);
       this.edges.push(...next.edges);
     }
     return next;
@@ -92,8 +93,14 @@ export class Playback {
     }
   }
 
+  #isWithheld(call: Call): boolean {
+    const next = advance(this.plan, this.run, sentEvent(call, this.#now));
+    return next.kind === 'advanced' && next.event.type === 'call_withheld';
+  }
+
   #perform(call: Call): void {
     const at = this.#now;
+    if (this.#isWithheld(call)) return void this.#apply(sentEvent(call, at));
     this.calls.push(call);
     if (call.request.kind === 'child') {
       const child = call.child ?? `child-${this.run.children.size + 1}`;
@@ -103,7 +110,7 @@ export class Playback {
     }
     const reply = this.replies.take(call);
     this.#apply(sentEvent(call, at, reply.effect));
-    this.#apply({ type: 'call_ended', at, call: call.id, outcome: outcomeOf(reply) });
+    this.#apply({ type: 'call_ended', at, call: call.id, outcome: outcomeOf(reply, call.request) });
   }
 
   #endChild({ id: call }: Call, { child: status, result = NULL, wrote = false }: Reply): void {
@@ -120,7 +127,14 @@ export class Playback {
     if (!move.move)
       return { type: move.action === 'cancel' ? 'cancel_requested' : 'resumed', ...who };
     const decision = this.run.decision?.id ?? '';
-    return { type: 'moved', ...who, decision, move: move.move, arguments: move.arguments };
+    return {
+      type: 'moved',
+      ...who,
+      decision,
+      move: move.move,
+      arguments: move.arguments,
+      comment: move.comment,
+    };
   }
 
   #make(move: Move, index: number): void {

@@ -1,7 +1,14 @@
 import { durationOf } from '@interlock/definitions';
-import { type Call, type Caller, isInFlight, type Outcome, type Run } from '@interlock/interpreter';
+import {
+  type Call,
+  type Caller,
+  isInFlight,
+  type Moment,
+  type Outcome,
+  type Run,
+} from '@interlock/interpreter';
 import { checkJson, type JsonText, RawJson } from '@interlock/json';
-import type { Moment } from './history';
+import { statusOf, usualStatus } from './canned-replies';
 import { callName, urlOf } from './names';
 import { FAILURES } from './scenario';
 
@@ -13,15 +20,22 @@ function replyOf(outcome: Outcome, { request, effect }: Call): Entry {
   const declared = request.kind === 'script' && effect !== 'write' ? effect : undefined;
   switch (outcome.kind) {
     case 'replied':
-      return { body: raw(outcome.body) };
+      return {
+        body: raw(outcome.body),
+        status: outcome.status === usualStatus(request) ? undefined : outcome.status,
+      };
     case 'exited': {
       const { exitCode, stdout, stderr } = outcome;
       const printed = { stdout: stdout || undefined, stderr: stderr || undefined };
       return { exit_code: exitCode, ...printed, effect: declared };
     }
     case 'failed': {
-      const [fail] = Object.entries(FAILURES).find(([, how]) => how === outcome.how) ?? [];
-      return { fail, code: outcome.code, effect: declared };
+      const { how, code, detail, retryAfterMs } = outcome;
+      const [named] = Object.entries(FAILURES).find(([, each]) => each === how) ?? [];
+      const fail = outcome.throttled && how === 'not_sent' ? 'throttled' : named;
+      const status = outcome.status === statusOf(code) ? undefined : outcome.status;
+      const wait = retryAfterMs ? durationOf(retryAfterMs) : undefined;
+      return { fail, code, status, detail: raw(detail), retry_after: wait, effect: declared };
     }
     case 'completed': {
       const { text, finish, toolCalls: [called, another] = [] } = outcome;
@@ -86,7 +100,8 @@ export class Recording {
 
     if (event.type === 'remembered') this.memory.push(...event.notes);
     else if (event.type === 'moved') {
-      const args = event.arguments === '{}' ? undefined : raw(event.arguments);
+      const isVote = before.decision?.proposal !== undefined;
+      const args = event.arguments === '{}' && !isVote ? undefined : raw(event.arguments);
       this.moves.push({ move: event.move, arguments: args, ...by });
     } else if (event.type === 'cancel_requested') this.moves.push({ action: 'cancel', ...by });
     else if (event.type === 'resumed') this.moves.push({ action: 'resume', ...by });
@@ -102,7 +117,7 @@ export class Recording {
       for (const each of sent) this.replies.add(each, replyOf(lost, each));
     }
 
-    if (!call) return;
+    if (!call || event.type === 'call_withheld') return;
     if (call.status === 'ready') this.requests.add(call, requestOf(call));
     if (event.type === 'call_ended') this.replies.add(call, replyOf(event.outcome, call));
     if (event.type === 'child_started' && after.calls.some(({ id }) => id === call.id)) {

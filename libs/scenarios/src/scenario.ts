@@ -26,6 +26,7 @@ const Item = z.int().min(0).optional();
 
 export const FAILURES = {
   unreachable: 'not_sent',
+  throttled: 'not_sent',
   refused: 'refused',
   no_reply: 'interrupted',
   unusable: 'unusable',
@@ -47,6 +48,9 @@ const Reply = z
     wrote: Flag.optional(),
     fail: z.enum(Object.keys(FAILURES) as (keyof typeof FAILURES)[]).optional(),
     code: Text.optional(),
+    status: z.int().min(0).optional(),
+    detail: Json.optional(),
+    retry_after: Duration.optional(),
     effect: Effect.optional(),
     item: Item,
     times: Count.optional(),
@@ -54,13 +58,13 @@ const Reply = z
   .check(
     ofOneKind(
       {
-        body: [],
+        body: ['status'],
         answer: ['finish', 'tokens'],
         move: ['arguments', 'tokens'],
         exit_code: ['stdout', 'stderr', 'effect'],
         stdout: ['exit_code', 'stderr', 'effect'],
         child: ['result', 'wrote'],
-        fail: ['code', 'effect'],
+        fail: ['code', 'status', 'detail', 'retry_after', 'effect'],
       },
       ['item', 'times'],
     ),
@@ -73,6 +77,7 @@ const Move = z
   .strictObject({
     move: Text.optional(),
     arguments: Json.optional(),
+    comment: z.string().optional(),
     action: z.enum(['cancel', 'resume']).optional(),
     wait: Duration.optional(),
     by: Text.optional(),
@@ -81,7 +86,7 @@ const Move = z
     human: Flag.optional(),
     refused: Text.optional(),
   })
-  .check(ofOneKind({ move: [...WHO, 'arguments'], action: WHO, wait: [] }));
+  .check(ofOneKind({ move: [...WHO, 'arguments', 'comment'], action: WHO, wait: [] }));
 export type Move = z.infer<typeof Move>;
 
 const ExpectedRequest = z.strictObject({
@@ -110,6 +115,8 @@ const Scenario = z.strictObject({
   name: Text,
   goal: Json.optional(),
   caller: Text.default('requester'),
+  /** When the run starts. */
+  now: z.iso.datetime({ offset: true }).optional(),
   memory: z.array(z.string()).default([]),
   replies: z.record(z.string(), oneOrMore(Reply)).default({}),
   moves: z.array(Move).default([]),

@@ -1,9 +1,9 @@
 import { readYaml, writeYaml } from '@interlock/definitions';
-import { hasEnded, type Run } from '@interlock/interpreter';
+import { hasEnded, type Run, type RunEvent } from '@interlock/interpreter';
 import { RawJson, writeJson } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
 import { factsOf } from './expectations';
-import { type History, momentsOf } from './history';
+import { decideAgain } from './history';
 import { pathEntry } from './names';
 import { ScenarioError } from './problem';
 import { Recording } from './recording';
@@ -14,16 +14,21 @@ function withoutGoalSchema(plan: Plan): Plan {
   return { ...plan, workflow: { ...plan.workflow, goalSchema: undefined } };
 }
 
-function record({ plan, events }: History): { recording: Recording; run: Run } {
+interface Exported {
+  readonly plan: Plan;
+  readonly events: readonly RunEvent[];
+}
+
+function record({ plan, events }: Exported): { recording: Recording; run: Run } {
   const recording = new Recording();
   let run: Run | undefined;
   try {
-    for (const moment of momentsOf({ plan: withoutGoalSchema(plan), events })) {
+    for (const moment of decideAgain(withoutGoalSchema(plan), events)) {
       recording.add(moment);
       run = moment.after;
     }
   } catch (error) {
-    const message = `the run cannot be followed without its redacted values: ${(error as Error).message}`;
+    const message = `the run cannot be repeated without its redacted values, or under today's rules: ${(error as Error).message}`;
     throw new ScenarioError('NOT_REPEATABLE', message);
   }
   if (!run || run.status === 'running') {
@@ -57,7 +62,7 @@ function suiteOf(route: string, { memory, replies, moves, requests }: Recording,
 }
 
 /** A scenario that repeats a past run. It is tried first, and a comment says if it needs mending. */
-export function writeScenario(history: History): string {
+export function writeScenario(history: Exported): string {
   const { plan } = history;
   const { route } = plan.workflow;
   const { recording, run } = record(history);

@@ -1,15 +1,20 @@
-import type { FailureView, RequestView, Shortened } from '@interlock/api';
+import type { ChainEntry, FailureView, RequestView, Shortened } from '@interlock/api';
 import {
   type Caller,
   describeRequest,
   isPrivileged,
   mask,
   maskText,
+  messageFor,
+  readsDefinitions,
+  type Request,
   type Run,
   type StepFailure,
+  type TrailEntry,
   type Unit,
 } from '@interlock/interpreter';
 import { type JsonText, RawJson } from '@interlock/json';
+import type { Workflow } from '@interlock/plan';
 
 /** The longest value that a view shows in place, in characters. */
 export const VALUE_ROOM = 32_768;
@@ -65,14 +70,41 @@ export class Lens {
   failure({ code, message, step, detail, private: hidden }: StepFailure): FailureView {
     if (!this.sees(hidden))
       return { code, step, message: `${step} failed; the details are private` };
-    return { code, step, message: this.text(message), detail: detail && this.value(detail) };
+    return {
+      code,
+      step,
+      message: this.text(messageFor(this.caller, message)),
+      detail: detail && this.value(detail),
+    };
   }
 
-  /** Any request may carry a private output, so once there is one, requests are private too. */
-  request(unit: Unit, isPrivate: boolean): RequestView | undefined {
-    if (!this.sees(isPrivate || this.run.privateOutputs.size > 0)) return undefined;
-    const { url, body, ...target } = describeRequest(unit);
+  /** Shared memory holds the results of other callers' runs, and a request may repeat them. */
+  seesRequest({ longTerm }: Workflow, unit: Unit): boolean {
+    return this.sees(unit.private || (longTerm?.shared && this.run.memories.length > 0));
+  }
+
+  request(workflow: Workflow, unit: Unit): RequestView | undefined {
+    if (!this.seesRequest(workflow, unit)) return undefined;
+    const { url, body, ...target } = describeRequest({
+      ...unit,
+      request: this.shown(unit.request),
+    });
     return { ...target, url: url && this.url(url), body: this.value(body) };
+  }
+
+  path(): (ChainEntry & { state: string })[] {
+    return Array.from(this.run.trail, (entry) => this.step(entry));
+  }
+
+  /** A transition that a private value chose goes by the name of its state. */
+  step({ private: hidden, ...entry }: TrailEntry): ChainEntry & { state: string } {
+    return hidden && !this.sees(true) ? { ...entry, transition: entry.state } : entry;
+  }
+
+  /** A system message is part of the route's definition. */
+  private shown(request: Request): Request {
+    if (request.kind !== 'model' || readsDefinitions(this.caller)) return request;
+    return { ...request, messages: request.messages.filter(({ role }) => role !== 'system') };
   }
 
   private url(url: string): string {

@@ -44,6 +44,12 @@ function redacted(run: Run, event: RunEvent): RunEvent {
       return {
         ...event,
         result: mask(run, event.result),
+        secrets: undefined,
+        evidence: event.evidence?.map(({ sent, reply, ...rest }) => ({
+          ...rest,
+          sent: mask(run, sent),
+          reply: mask(run, reply),
+        })),
         error: event.error && redactFailure(run, event.error),
       };
     case 'moved':

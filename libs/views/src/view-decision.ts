@@ -1,26 +1,68 @@
-import type { DecisionView, RequestView } from '@interlock/api';
+import type { DecisionView, ProposalView, RequestView } from '@interlock/api';
 import {
+  argumentsSchemaOf,
   belongsTo,
   type Decision,
   describeRequest,
   legalMoves,
+  type Offer,
   rolesOf,
+  type ShownRequest,
 } from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
 import { stateOf, type Workflow } from '@interlock/plan';
 import { type Lens, timestamp } from './lens';
 
-/** People cannot approve what they cannot read, so a request's deciders see it unredacted and uncut. */
-function requestsOf(lens: Lens, decision: Decision): RequestView[] {
-  const { reason, offers, requests = [] } = decision;
-  const approves =
-    (reason === 'approval' || reason === 'gate') &&
-    offers.some(({ people }) => people && belongsTo(lens.caller, people));
-  if (!approves) return requests.flatMap((unit) => lens.request(unit, decision.private) ?? []);
-  return requests
-    .map(describeRequest)
-    .map((shown) => ({ ...shown, body: new RawJson(shown.body) }));
+const mayMake = (lens: Lens, { people }: Offer): boolean =>
+  people !== undefined && belongsTo(lens.caller, people);
+
+/** People cannot approve what they cannot read, so a request's approvers see it unredacted and uncut. */
+function requestOf(
+  workflow: Workflow,
+  lens: Lens,
+  { offers }: Decision,
+  shown: ShownRequest,
+): RequestView | undefined {
+  const approves = offers.some(
+    (offer) => offer.approves && (shown.move ?? offer.move) === offer.move && mayMake(lens, offer),
+  );
+  if (!approves || !lens.sees(shown.private)) return lens.request(workflow, shown);
+  const description = describeRequest(shown);
+  return { ...description, body: new RawJson(description.body) };
 }
+
+function requestsOf(workflow: Workflow, lens: Lens, decision: Decision): RequestView[] {
+  const { requests = [], offers } = decision;
+  // At a gate, every request is that of `approve`.
+  const isChoice =
+    offers.some(({ move }) => move !== 'approve' && move !== 'reject') ||
+    requests.some(({ move }) => move === 'reject');
+  return requests.flatMap((shown) => {
+    const view = requestOf(workflow, lens, decision, shown);
+    return view ? { ...view, move: isChoice ? shown.move : undefined } : [];
+  });
+}
+
+/** Those who may vote for it see every value, for the same reason. */
+function proposalOf(
+  lens: Lens,
+  { proposal, offers, private: hidden }: Decision,
+): ProposalView | undefined {
+  if (!proposal) return undefined;
+  const { move, by, arguments: args } = proposal;
+  if (by !== lens.caller.sub && !lens.sees(hidden)) return { move, by };
+  const votes = offers.some((offer) => offer.move === move && mayMake(lens, offer));
+  return { move, by, arguments: votes ? new RawJson(args) : lens.value(args) };
+}
+
+/** While a control waits for somebody independent, the votes so far are not enough, however many. */
+const approvalsNeeded = ({ offers, votes }: Decision): number =>
+  Math.max(
+    0,
+    ...offers.map(({ move, approvals }) =>
+      approvals ? Math.max(approvals, votes.filter((vote) => vote.move === move).length + 1) : 0,
+    ),
+  );
 
 function actorOf({ reason, offers }: Decision): DecisionView['actor'] {
   if (reason === 'child') return 'deterministic';
@@ -29,22 +71,21 @@ function actorOf({ reason, offers }: Decision): DecisionView['actor'] {
 
 export function viewDecision(workflow: Workflow, lens: Lens, decision: Decision): DecisionView {
   const { run, caller } = lens;
-  const { id, reason, offers, deadline, failure } = decision;
+  const { id, reason, deadline, failure } = decision;
   const { goal, guidance } = stateOf(workflow, run.state);
   const roles = rolesOf(decision);
-  const needed = Math.max(0, ...offers.map(({ approvals = 0 }) => approvals));
-  const requests = requestsOf(lens, decision);
+  const needed = approvalsNeeded(decision);
+  const requests = requestsOf(workflow, lens, decision);
   return {
     id,
     actor: actorOf(decision),
     reason,
     goal,
     guidance,
-    moves: legalMoves(run, caller).map(({ move, title, argumentsSchema }) => ({
-      move,
-      title,
-      input_schema: argumentsSchema && new RawJson(argumentsSchema),
-    })),
+    moves: legalMoves(run, caller).map((offer) => {
+      const schema = argumentsSchemaOf(workflow, run, decision, offer);
+      return { move: offer.move, title: offer.title, input_schema: schema && new RawJson(schema) };
+    }),
     opened_at: timestamp(decision.openedAt),
     deadline: deadline === undefined ? undefined : timestamp(deadline),
     roles: roles.length > 0 ? roles : undefined,
@@ -52,8 +93,10 @@ export function viewDecision(workflow: Workflow, lens: Lens, decision: Decision)
       approvals_needed: needed,
       approved_by: decision.votes.map(({ by }) => by),
     }),
+    proposal: proposalOf(lens, decision),
     ...(requests.length > 1 ? { requests } : { request: requests[0] }),
-    request_digest: requests.length > 0 ? decision.requestDigest : undefined,
+    request_digest:
+      requests.length === decision.requests?.length ? decision.requestDigest : undefined,
     idempotency_key: decision.subject?.call.key,
     failure: failure && lens.failure(failure),
     children: reason === 'child' ? run.calls.flatMap(({ child }) => child ?? []) : undefined,

@@ -1,5 +1,13 @@
 import type { EventView } from '@interlock/api';
-import type { Caller, EventOf, Outcome, Run, RunEvent } from '@interlock/interpreter';
+import {
+  type Caller,
+  type CallRecord,
+  type EventOf,
+  holdsPrivateData,
+  type Outcome,
+  type Run,
+  type RunEvent,
+} from '@interlock/interpreter';
 import { type JsonText, writeJson } from '@interlock/json';
 import { Lens, timestamp } from './lens';
 
@@ -14,10 +22,17 @@ function dataOf(outcome: Exclude<Outcome, { kind: 'failed' }>): JsonText {
 }
 
 function callDetails(lens: Lens, event: Extract<RunEvent, { call: number }>): Details {
-  const { private: hidden = true, ...call } = lens.run.callLog.get(event.call - 1) ?? { step: '' };
-  const data = (json: JsonText): unknown => (lens.sees(hidden) ? lens.value(json) : undefined);
+  const record = lens.run.callLog.get(event.call - 1) ?? { step: '', privateReply: true };
+  const {
+    private: hidden = true,
+    privateReply,
+    ...call
+  }: Partial<CallRecord> & { step: string } = record;
+  const isPrivate = privateReply || (event.type === 'child_ended' && event.private);
+  const data = (json: JsonText): unknown => (lens.sees(isPrivate) ? lens.value(json) : undefined);
   const where = { step: call.step, private: hidden };
   if (event.type === 'call_sent') return { ...call, offered: event.offered };
+  if (event.type === 'call_withheld') return { ...call, ok: false };
   if (event.type === 'child_started') return { ...call, run_id: event.child };
   if (event.type === 'child_ended') {
     const failure = event.error && lens.failure({ ...event.error, ...where });
@@ -54,7 +69,8 @@ function moveDetails(lens: Lens, event: EventOf<'moved'>): Details {
     ...open,
     comment: comment && lens.text(comment),
     data: event.arguments && lens.value(event.arguments),
-    request_digest: event.request,
+    // A digest would confirm a guess at a private value in the request.
+    request_digest: lens.sees(holdsPrivateData(lens.run)) ? event.request : undefined,
   };
 }
 
@@ -77,6 +93,7 @@ function detailsOf(lens: Lens, event: RunEvent): Details {
       return { by: event.by?.sub };
     case 'parked':
       return { failure: { code: event.failure.code, message: event.failure.message } };
+    case 'rebuilt':
     case 'timer_fired':
     case 'worker_lost':
       return {};

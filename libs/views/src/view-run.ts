@@ -2,6 +2,8 @@ import type { RunSummary, RunView } from '@interlock/api';
 import {
   type Caller,
   hasEnded,
+  hasPrivateResult,
+  isPrivateOutput,
   mask,
   mayCancel,
   mayResume,
@@ -46,8 +48,8 @@ export const viewSummary = (planned: PlannedRun, caller: Caller): RunSummary =>
   summarise(planned, new Lens(planned.run, caller));
 
 function outputsOf(lens: Lens): RunView['outputs'] {
-  const { outputs, privateOutputs } = lens.run;
-  const visible = [...outputs].filter(([name]) => lens.sees(privateOutputs.has(name)));
+  const { run } = lens;
+  const visible = [...run.outputs].filter(([name]) => lens.sees(isPrivateOutput(run, name)));
   let left = OUTPUTS_ROOM;
   // The newest outputs matter most to the next decision, so they get the room first.
   const shown = visible.reverse().map(([name, { json }]) => {
@@ -66,9 +68,15 @@ export function viewRun(planned: PlannedRun, caller: Caller): RunView {
   const canResume = mayResume(caller) && !resumeProblem(run);
   const details: Omit<RunView, keyof RunSummary> = {
     goal: lens.sees(false) ? lens.value(run.goal.json, 'goal') : undefined,
-    chain: [...run.trail.slice(run.chainFrom)].map(({ state, ...entry }) => entry),
+    chain: [...run.trail.slice(run.chainFrom)].map((entry) => {
+      const { state, ...shown } = lens.step(entry);
+      return shown;
+    }),
     outputs: outputsOf(lens),
-    result: result && lens.sees(false) ? lens.value(result, undefined, Infinity) : undefined,
+    result:
+      result && lens.sees(hasPrivateResult(run))
+        ? lens.value(result, undefined, Infinity)
+        : undefined,
     error: error && lens.failure(error),
     rejection,
     warning: warnings.length > 0 ? warnings.join('; ') : undefined,
@@ -89,7 +97,7 @@ export function viewRun(planned: PlannedRun, caller: Caller): RunView {
 /** A whole output. Undefined if there is none that this caller may see. */
 export function viewOutput(run: Run, caller: Caller, name: string): JsonText | undefined {
   const output = run.outputs.get(name);
-  return output && new Lens(run, caller).sees(run.privateOutputs.has(name))
+  return output && new Lens(run, caller).sees(isPrivateOutput(run, name))
     ? mask(run, output.json)
     : undefined;
 }

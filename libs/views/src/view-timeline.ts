@@ -1,6 +1,6 @@
 import type { TimelineEntry, TimelinePage } from '@interlock/api';
-import { type Call, type Caller, reapply, type Run, type RunEvent } from '@interlock/interpreter';
-import type { Plan } from '@interlock/plan';
+import type { Call, Caller, Moment, RunEvent } from '@interlock/interpreter';
+import type { Plan, Workflow } from '@interlock/plan';
 import { Lens } from './lens';
 import { eventThrough } from './view-event';
 
@@ -13,11 +13,11 @@ export interface PageOfEvents {
 }
 
 function entryOf(
+  workflow: Workflow,
   lens: Lens,
   seq: number,
   event: RunEvent,
   call: Call | undefined,
-  shared: boolean,
 ): TimelineEntry {
   const view = eventThrough(lens, seq, event);
   if (!call) return view;
@@ -25,38 +25,38 @@ function entryOf(
   const isStart = event.type === 'call_sent' || event.type === 'child_started';
   const sent = isStart && {
     idempotency_key: request.kind === 'model' ? undefined : key,
-    request: lens.request({ name, request }, call.private || shared),
+    request: lens.request(workflow, { name, request, private: call.private }),
   };
   return { ...view, call: id, index, kind: request.kind, ...sent };
 }
 
-/**
- * History with each call's request. Requests are not stored, since each may repeat all the notes
- * before it; the interpreter gives the same ones again from the same events.
- */
+/** History with each call's request. */
 export function viewTimeline(
-  plan: Plan,
-  events: readonly RunEvent[],
+  { workflow }: Plan,
+  moments: Iterable<Moment>,
   caller: Caller,
   { after, limit, whole }: PageOfEvents,
 ): TimelinePage {
   const page: { seq: number; event: RunEvent; call?: Call }[] = [];
-  let run: Run | undefined;
-  for (const [index, event] of events.entries()) {
-    if (index >= after && page.length < limit) {
-      const call = 'call' in event ? run?.calls.find(({ id }) => id === event.call) : undefined;
-      page.push({ seq: index + 1, event, call });
-    }
-    run = reapply(plan, run, event);
+  let last: Moment | undefined;
+  let count = 0;
+  for (const moment of moments) {
+    last = moment;
+    count += 1;
+    if (count <= after || page.length >= limit) continue;
+    const { event } = moment;
+    const call =
+      'call' in event ? moment.before?.calls.find(({ id }) => id === event.call) : undefined;
+    page.push({ seq: count, event, call });
   }
-  if (!run) return { path: [], entries: [] };
+  if (!last) return { path: [], entries: [] };
 
-  const shared = run.rememberedNotes > 0 && (plan.workflow.longTerm?.shared ?? false);
+  const run = last.after;
   return {
-    path: [...run.trail],
+    path: new Lens(run, caller).path(),
     entries: page.map(({ seq, event, call }) =>
-      entryOf(Lens.onEvent(run, caller, seq, whole), seq, event, call, shared),
+      entryOf(workflow, Lens.onEvent(run, caller, seq, whole), seq, event, call),
     ),
-    next_page_token: after + limit < events.length ? String(after + limit) : undefined,
+    next_page_token: after + limit < count ? String(after + limit) : undefined,
   };
 }

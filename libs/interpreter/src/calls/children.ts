@@ -1,29 +1,69 @@
 import { type JsonText, kindOf, NULL, RawJson, textOf, writeJson } from '@interlock/json';
+import type { FieldPath, Plan } from '@interlock/plan';
+import { record, updateRun } from '../changes/record';
+import { watchedBy } from '../controls/controls-of';
+import { addEvidence } from '../controls/preconditions';
+import { hasPrivateResult } from '../data/provenance';
+import { addSecrets, secretPaths } from '../data/secrets';
+import type { Draft } from '../draft';
 import type { EventOf, Usage } from '../event';
-import type { Call } from '../request';
-import type { Draft, Run, UnitResult } from '../run';
-import { mask, maskText } from '../secrets';
+import type { Call, ChildRequest } from '../request';
+import { redactedGoalPaths } from '../requests/tool-request';
+import type { Run } from '../run';
+import type { UnitResult } from '../step';
 import { type Objection, UNCHANGED } from '../verdict';
-import { closeCall, halt, updateCall } from './open-call';
+import { giveUp } from './fail-call';
+import { closeCalls, updateCall } from './open-call';
 import { succeed } from './succeed';
 
 export const CHILD_REJECTED = 'CHILD_REJECTED';
 
+const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+
+function redactedIn(plan: Plan, run: Run, goal: JsonText): FieldPath[] {
+  if (run.secrets.size === 0) return [];
+  const paths = [...redactedGoalPaths({ plan, run }), ...secretPaths(run, goal)];
+  return [...new Map(paths.map((path) => [JSON.stringify(path), path])).values()];
+}
+
 /** What a child's `started` event takes over from its parent, beside the call's `budget`. */
-export const inheritance = (run: Run, call: Call): { secrets?: string[]; private?: boolean } => ({
-  ...(run.secrets.size > 0 && { secrets: [...run.secrets] }),
-  ...(call.private && { private: true }),
+export const inheritance = (
+  plan: Plan,
+  run: Run,
+  call: Call<ChildRequest>,
+): Partial<EventOf<'started'>> => ({
+  secrets: unlessEmpty([...run.secrets]),
+  redactedGoal: unlessEmpty(redactedIn(plan, run, call.request.body)),
+  private: call.private || undefined,
+  suppliers: run.step?.units?.[call.index]?.suppliers,
+  watched: unlessEmpty([...new Set([...run.watched, ...watchedBy(plan.workflow)])]),
 });
 
-/** The event that tells a parent how its child ended. What the child hides stays behind. */
+/** The event that tells a parent how its child ended. The parent hides what the child did. */
 export function childEnded(child: Run, call: number, at: number): EventOf<'child_ended'> {
-  const { status, error, usage, wrote, approvedWrite } = child;
+  const { status, error, usage, wrote, approvedWrite, lastingWrite, watched } = child;
   if (status === 'running' || status === 'waiting')
     throw new Error(`run ${child.id} has not ended`);
-  const result = mask(child, child.result ?? NULL);
-  const message = error?.private ? `${error.step} failed` : maskText(child, error?.message ?? '');
-  const failure = error && { error: { code: error.code, message } };
-  return { type: 'child_ended', at, call, status, result, ...failure, usage, wrote, approvedWrite };
+  const message = error?.private ? `${error.step} failed` : (error?.message ?? '');
+  const evidence = child.evidence.filter(
+    ({ source, undoable }) => watched.includes(source) && (status === 'completed' || !undoable),
+  );
+  return {
+    type: 'child_ended',
+    at,
+    call,
+    status,
+    result: child.result ?? NULL,
+    error: error && { code: error.code, message: child.private ? 'it failed' : message },
+    usage,
+    wrote,
+    approvedWrite,
+    lastingWrite,
+    secrets: unlessEmpty([...child.secrets]),
+    private: hasPrivateResult(child) || undefined,
+    suppliers: child.provenance.get('result')?.suppliers,
+    evidence: unlessEmpty([...evidence]),
+  };
 }
 
 function childResult(id: string | undefined, status: string, result: JsonText): UnitResult {
@@ -32,59 +72,62 @@ function childResult(id: string | undefined, status: string, result: JsonText): 
   return { output, notes: kindOf(result) === 'null' ? [] : [textOf(result)] };
 }
 
-function noteChild({ run }: Draft, call: Call, id: string, counted?: Usage): void {
-  if (!run.step) return;
-  run.step = {
-    ...run.step,
-    children: run.step.children.set(call.index, { run: id, counted }),
-  };
-}
-
 export function applyChildStarted(draft: Draft, event: EventOf<'child_started'>): Objection {
   const { run } = draft;
   const call = run.calls.find(({ id }) => id === event.call);
   if (call?.status !== 'ready' || call.request.kind !== 'child') return UNCHANGED;
-  if (!call.child) run.children = run.children.push({ step: call.step, run: event.child });
-  if (run.step?.approved) run.approvedWrite = true;
+  if (!call.child) record(draft, 'child_started', { step: call.step, run: event.child });
+  if (run.step?.approved) updateRun(draft, { approvedWrite: true });
   if (call.request.join) {
     updateCall(draft, call, { status: 'sent', child: event.child });
     return undefined;
   }
-  closeCall(draft, call);
-  run.granted = {
+  closeCalls(draft, [call]);
+  const granted = {
     modelCalls: run.granted.modelCalls + (call.budget?.maxModelCalls ?? 0),
     tokens: run.granted.tokens + (call.budget?.maxTokens ?? 0),
   };
+  updateRun(draft, { granted });
   succeed(draft, call, childResult(event.child, 'running', NULL));
   return undefined;
+}
+
+/** A child that was resumed reports its whole usage again. */
+function countUsage(draft: Draft, { index }: Call, usage: Usage): void {
+  const before = draft.run.step?.children.get(index)?.counted;
+  const more = (key: keyof Usage): number => usage[key] - (before?.[key] ?? 0);
+  record(draft, 'used', {
+    steps: more('steps'),
+    modelCalls: more('modelCalls'),
+    inputTokens: more('inputTokens'),
+    outputTokens: more('outputTokens'),
+  });
 }
 
 export function applyChildEnded(draft: Draft, event: EventOf<'child_ended'>): Objection {
   const { run } = draft;
   const call = run.calls.find(({ id }) => id === event.call);
   if (call?.status !== 'sent' || call.child === undefined) return UNCHANGED;
-  const { status, usage, error } = event;
-  closeCall(draft, call);
-
-  // A child that was resumed reports its whole usage again.
-  const before = run.step?.children.get(call.index)?.counted;
-  const total = (key: keyof Usage): number => run.usage[key] + usage[key] - (before?.[key] ?? 0);
-  run.usage = {
-    steps: total('steps'),
-    modelCalls: total('modelCalls'),
-    inputTokens: total('inputTokens'),
-    outputTokens: total('outputTokens'),
-  };
-  noteChild(draft, call, call.child, usage);
-  run.approvedWrite ||= event.approvedWrite;
+  const { status, usage, error, suppliers } = event;
+  const lastingWrite = (status !== 'completed' && event.lastingWrite) || undefined;
+  closeCalls(draft, [call]);
+  countUsage(draft, call, usage);
+  record(draft, 'unit_child', { index: call.index, run: call.child, counted: usage, lastingWrite });
+  updateRun(draft, {
+    approvedWrite: run.approvedWrite || event.approvedWrite,
+    lastingWrite: run.lastingWrite ?? lastingWrite,
+  });
+  addSecrets(draft, event.secrets ?? []);
+  for (const evidence of event.evidence ?? []) addEvidence(draft, evidence);
 
   if (status === 'completed') {
     const effect = event.wrote ? 'write' : 'read';
-    succeed(draft, { ...call, effect }, childResult(call.child, status, event.result));
+    const result = childResult(call.child, status, event.result);
+    succeed(draft, { ...call, effect }, { ...result, private: event.private, suppliers });
   } else {
     const why = error ? ` with ${error.code}: ${error.message}` : '';
     const message = `the child run ${call.child} ended as ${status}${why}`;
-    halt(draft, call, { code: `CHILD_${status.toUpperCase()}`, message });
+    giveUp(draft, call, { code: `CHILD_${status.toUpperCase()}`, message });
   }
   return undefined;
 }

@@ -1,16 +1,21 @@
-import { fieldsOf, type JsonText, trustJson } from '@interlock/json';
-import { toolOf, validate } from '@interlock/plan';
+import { fieldsOf, type JsonText, objectOf, trustJson } from '@interlock/json';
+import { type Executor, toolOf, validate } from '@interlock/plan';
+import { record } from '../changes/record';
+import { learnSecrets, routePaths } from '../data/secrets';
 import { takeModelsChoice } from '../decisions/model-decision';
+import type { Draft } from '../draft';
 import type { EventOf } from '../event';
 import { estimateTokens, promptTokens } from '../limits';
 import type { Outcome } from '../outcome';
 import { type Call, isInFlight, isToolRequest, type ModelRequest } from '../request';
-import { repairRequest } from '../requests/model-request';
-import type { Draft, Halt, Unit } from '../run';
-import { learnSecrets, routePaths } from '../secrets';
+import { repairMessages } from '../requests/model-request';
+import type { Halt } from '../run';
+import { taskOf, type UnitResult } from '../step';
 import { type Objection, UNCHANGED } from '../verdict';
-import { failCall, giveUp, loseCall, sendAgain } from './fail-call';
-import { closeCall, updateCall } from './open-call';
+import { AFRESH, failCall, giveUp, loseCall, sendAgain } from './fail-call';
+import { renewKey } from './keys';
+import { confirmationSchema } from './needed-fields';
+import { closeCalls, settleHalts } from './open-call';
 import {
   type Completion,
   exitFailure,
@@ -24,8 +29,8 @@ import { succeed } from './succeed';
 /** A service that keeps timing out and then denying the call has failed. */
 const MOST_DENIALS = 3;
 
-const unitOf = ({ run }: Draft, call: Call): Unit | undefined =>
-  call.purpose === 'task' ? run.step?.units?.[call.index] : undefined;
+const executorOf = ({ run: { step } }: Draft, call: Call): Executor | undefined =>
+  call.purpose === 'task' && step ? taskOf(step.transition, call.index)?.executor : undefined;
 
 function learnFromReply(draft: Draft, call: Call, reply: JsonText): void {
   const { workflow } = draft;
@@ -34,46 +39,63 @@ function learnFromReply(draft: Draft, call: Call, reply: JsonText): void {
   learnSecrets(draft, reply, [...(own ?? []), ...routePaths(workflow, 'outputs', call.step)]);
 }
 
-/** Takes `output` as the call's reply, or says how it breaks the tool's `output_schema`. */
+/** How a reply breaks its tool's `output_schema`, if it does. */
+export function outputProblem(
+  { workflow }: Draft,
+  { request }: Call,
+  output: JsonText,
+  subject = 'output',
+): string | undefined {
+  const schema = isToolRequest(request) ? toolOf(workflow, request.tool).outputSchema : undefined;
+  return schema && validate(schema, output, subject);
+}
+
+/** Takes `output` as the call's reply. */
 export function acceptOutput(
   draft: Draft,
   call: Call,
   output: JsonText,
-  check = true,
-): string | undefined {
-  const { request } = call;
+  about: Pick<UnitResult, 'status' | 'suppliers'>,
+): void {
   learnFromReply(draft, call, output);
-  const schema =
-    check && isToolRequest(request) ? toolOf(draft.workflow, request.tool).outputSchema : undefined;
-  const problem = schema && validate(schema, output, 'output');
-  if (!problem) succeed(draft, call, readReply(unitOf(draft, call), output));
-  return problem;
+  succeed(draft, call, { ...readReply(executorOf(draft, call), output), ...about });
 }
 
+function takeDenial(draft: Draft, subject: Halt, isVoided: boolean): void {
+  settleHalts(draft, [subject]);
+  const key = isVoided ? renewKey(draft, subject.call) : subject.call.key;
+  const call = { ...subject.call, key, doubtful: false, denials: (subject.call.denials ?? 0) + 1 };
+  if (call.denials >= MOST_DENIALS) giveUp(draft, call, subject.failure);
+  else sendAgain(draft, call, { ...AFRESH, attempt: call.attempt + 1 });
+}
+
+/** An answer that settles nothing leaves the outcome unknown, and so with the operators. */
 function takeReconciliation(draft: Draft, subject: Halt, reply: JsonText): void {
   const fields = fieldsOf(reply);
-  const done = fields.get('done');
-  if (done === 'false') {
-    const call = { ...subject.call, doubtful: false, denials: (subject.call.denials ?? 0) + 1 };
-    if (call.denials >= MOST_DENIALS) giveUp(draft, call, subject.failure);
-    else sendAgain(draft, call, { attempt: call.attempt + 1 });
-    return;
-  }
   const output = fields.get('output') ?? trustJson('{}');
-  if (done !== 'true' || acceptOutput(draft, subject.call, output)) {
-    draft.run.halts = draft.run.halts.concat(subject);
+  learnFromReply(draft, subject.call, output);
+  if (fields.get('done') === 'false') {
+    return takeDenial(draft, subject, fields.get('voided') === 'true');
   }
+  if (fields.get('done') !== 'true' || outputProblem(draft, subject.call, output)) return;
+  const needed = confirmationSchema(draft.workflow, draft.run, subject.call);
+  if (validate(needed, objectOf([['output', output]]))) return;
+  settleHalts(draft, [subject]);
+  acceptOutput(draft, subject.call, output, {});
 }
 
-function takeReply(draft: Draft, call: Call, body: JsonText): void {
-  if (call.subject) {
+function takeReply(draft: Draft, call: Call, body: JsonText, status?: number): void {
+  if (call.purpose === 'reconcile') {
     learnFromReply(draft, call, body);
-    return takeReconciliation(draft, call.subject, body);
+    const subject = draft.run.halts.find((halt) => halt.call.id === call.subject);
+    return subject && takeReconciliation(draft, subject, body);
   }
-  const problem = acceptOutput(draft, call, body);
-  if (!problem) return;
+  const problem = outputProblem(draft, call, body);
+  if (!problem) return acceptOutput(draft, call, body, { status });
+  learnFromReply(draft, call, body);
   const message = `the reply to ${call.step} does not fit its output_schema: ${problem}`;
-  failCall(draft, call, { kind: 'failed', how: 'unusable', code: 'INVALID_OUTPUT', message });
+  const failure = { code: 'INVALID_OUTPUT', message, status };
+  failCall(draft, call, { kind: 'failed', how: 'unusable', ...failure });
 }
 
 function takeCompletion(
@@ -84,7 +106,7 @@ function takeCompletion(
 ): void {
   const failure = unfinished(completion);
   if (failure) return giveUp(draft, call, failure);
-  const executor = unitOf(draft, call)?.task?.executor;
+  const executor = executorOf(draft, call);
   const { text } = completion;
 
   let fault: string | undefined;
@@ -104,40 +126,20 @@ function takeCompletion(
   }
   const said =
     text || (completion.toolCalls ?? []).map((tool) => `${tool.name}(${tool.arguments})`).join();
-  sendAgain(draft, call, {
-    request: repairRequest(request, said, fault),
-    attempt: 1,
-    repair: true,
-  });
+  sendAgain(draft, call, { ...AFRESH, attempt: 1, repair: true }, repairMessages(said, fault));
 }
 
-function countTokens({ run }: Draft, request: ModelRequest, outcome: Outcome): void {
-  const { usage } = run;
+function countTokens(draft: Draft, request: ModelRequest, outcome: Outcome): void {
   if (outcome.kind === 'failed' && outcome.how === 'not_sent') {
-    run.usage = { ...usage, modelCalls: usage.modelCalls - 1 };
+    record(draft, 'used', { modelCalls: -1 });
   } else if (outcome.kind === 'completed') {
     const { text, toolCalls = [], tokens } = outcome;
     const written = toolCalls.reduce((sum, tool) => sum + tool.arguments.length, text.length);
-    run.usage = {
-      ...usage,
-      inputTokens: usage.inputTokens + (tokens?.input ?? promptTokens(request)),
-      outputTokens: usage.outputTokens + (tokens?.output ?? estimateTokens(written)),
-    };
+    record(draft, 'used', {
+      inputTokens: tokens?.input ?? promptTokens(request),
+      outputTokens: tokens?.output ?? estimateTokens(written),
+    });
   }
-}
-
-export function applyCallSent(draft: Draft, event: EventOf<'call_sent'>): Objection {
-  const { run } = draft;
-  const call = run.calls.find(({ id }) => id === event.call);
-  if (call?.status !== 'ready' || call.request.kind === 'child' || run.parked) return UNCHANGED;
-  const effect = (call.request.kind === 'script' ? event.effect : undefined) ?? call.effect;
-  updateCall(draft, call, { status: 'sent', effect });
-  if (call.request.kind === 'model')
-    run.usage = { ...run.usage, modelCalls: run.usage.modelCalls + 1 };
-  if (call.purpose === 'task' && effect !== 'read' && run.step?.approved) {
-    run.approvedWrite = true;
-  }
-  return undefined;
 }
 
 export function applyCallEnded(
@@ -147,7 +149,7 @@ export function applyCallEnded(
   const call = draft.run.calls.find((open) => open.id === id);
   if (call?.status !== 'sent' || call.request.kind === 'child') return UNCHANGED;
   const { request } = call;
-  closeCall(draft, call);
+  closeCalls(draft, [call]);
   if (request.kind === 'model') countTokens(draft, request, outcome);
 
   if (outcome.kind === 'failed') {
@@ -161,14 +163,14 @@ export function applyCallEnded(
     if (outcome.exitCode === 0) succeed(draft, call, result);
     else giveUp(draft, call, exitFailure(request.script, outcome));
   } else if (outcome.kind === 'replied' && isToolRequest(request)) {
-    takeReply(draft, call, outcome.body);
+    takeReply(draft, call, outcome.body, outcome.status);
   } else throw new Error(`a ${request.kind} call cannot have the outcome "${outcome.kind}"`);
   return undefined;
 }
 
 export function applyWorkerLost(draft: Draft): Objection {
   const lost = draft.run.calls.filter(isInFlight);
-  for (const call of lost) closeCall(draft, call);
+  closeCalls(draft, lost);
   for (const call of lost) loseCall(draft, call);
   return lost.length > 0 ? undefined : UNCHANGED;
 }

@@ -1,87 +1,109 @@
 import { fieldsOf } from '@interlock/json';
-import { type Retry, toolOf } from '@interlock/plan';
+import { toolOf } from '@interlock/plan';
+import type { CallPatch } from '../changes/call-changes';
+import { record, share } from '../changes/record';
+import { type StoredMessage, writeMessages } from '../changes/stored-request';
 import { giveUpDeciding } from '../decisions/model-decision';
+import type { Draft } from '../draft';
 import { limitBefore } from '../limits';
-import type { Failure, Outcome } from '../outcome';
+import type { Failure } from '../outcome';
 import { type Call, isToolRequest } from '../request';
-import { address } from '../requests/tool-request';
-import type { Draft, Halt } from '../run';
-import { stopAtLimit } from '../stop';
+import { address } from '../requests/address';
+import { continuesPastItems } from '../requests/build-units';
 import { tryTo } from '../step-error';
-import { failureOf, halt, openCall } from './open-call';
+import { waitsForOperator } from '../steps/model-stage';
+import { stopAtLimit } from '../stop';
+import { afterRefusal, holdKey } from './keys';
+import { failureOf, halt, openCall, outcomeFields } from './open-call';
+import { type FailedOutcome, nextAttempt } from './retry-policy';
+import { failItem } from './succeed';
 
-export type FailedOutcome = Extract<Outcome, { kind: 'failed' }>;
-
-const LONGEST_BACKOFF_MS = 3_600_000;
-
-/** A script that timed out would time out again, so whether to rerun it is the agent's to decide. */
-const scriptRetry = ({ how }: FailedOutcome): Retry => ({
-  attempts: how === 'not_sent' ? 3 : 1,
-  backoffMs: 200,
-});
-
-function retryOf({ workflow }: Draft, { request }: Call, outcome: FailedOutcome): Retry {
-  if (request.kind === 'model') return workflow.model.retry;
-  return isToolRequest(request) ? toolOf(workflow, request.tool).retry : scriptRetry(outcome);
-}
+/** The attempts start over, as after a crash or on somebody's word. */
+export const AFRESH: CallPatch = { retryUntil: null, failures: null };
 
 /** Opens another attempt, unless that would break a limit or the run no longer wants it. */
-export function sendAgain(draft: Draft, call: Call, change: Partial<Call>): void {
+export function sendAgain(
+  draft: Draft,
+  call: Call,
+  change: CallPatch,
+  added?: readonly StoredMessage[],
+): void {
   const { run } = draft;
-  const next = { ...call, notBefore: undefined, ...change };
-  if (run.stop && next.purpose === 'task' && !next.doubtful) return;
-  const limit = limitBefore(run, next.request);
-  if (!limit) openCall(draft, next);
-  else if (call.purpose === 'decide') giveUpDeciding(draft, limit);
+  if ((run.stop ?? run.step?.outdated) && call.purpose === 'task' && !call.doubtful) return;
+  const { request } = call;
+  const next =
+    added && request.kind === 'model'
+      ? { ...request, messages: request.messages.concat(writeMessages(run, added)) }
+      : request;
+  const limit = limitBefore(run, next);
+  if (!limit) {
+    const messages = added?.map(({ role, content }) => ({ role, content: share(draft, content) }));
+    const patch = { ...outcomeFields(call), ...change };
+    record(draft, 'call_repeated', { of: call.id, patch, messages });
+  } else if (call.purpose === 'decide') giveUpDeciding(draft, limit);
+  else if (waitsForOperator(draft)) halt(draft, call, limit);
   else stopAtLimit(draft, limit);
 }
 
-function askWhatHappened(draft: Draft, subject: Halt): void {
-  const { run, workflow } = draft;
-  const { step, index, key, request } = subject.call;
-  const isTool = isToolRequest(request);
-  const reconcile = isTool ? toolOf(workflow, request.tool).reconcile : undefined;
-  if (isTool && reconcile !== undefined) {
-    const tool = toolOf(workflow, reconcile);
-    const { value } = tryTo(() => address(tool, fieldsOf(request.body), tool.fields ?? []));
-    if (value) {
-      const spec = { step, index, key, private: subject.call.private, subject };
-      return openCall(draft, { ...spec, purpose: 'reconcile', request: value });
-    }
-  }
-  run.halts = run.halts.concat(subject);
+function askWhatHappened(draft: Draft, { id, step, index, key, request, ...call }: Call): void {
+  if (!isToolRequest(request)) return;
+  const { reconcile, reconcileFields } = toolOf(draft.workflow, request.tool);
+  if (reconcile === undefined) return;
+  const tool = toolOf(draft.workflow, reconcile);
+  const fields = fieldsOf(request.body);
+  for (const name of fields.keys())
+    if (reconcileFields?.includes(name) === false) fields.delete(name);
+  const { value } = tryTo(() => address(tool, fields, tool.fields ?? []));
+  if (!value) return;
+  openCall(draft, {
+    step,
+    index,
+    key,
+    private: call.private,
+    privateReply: call.privateReply,
+    purpose: 'reconcile',
+    subject: id,
+    effect: tool.effect,
+    request: { ...value.target, body: '' },
+    copies: value.sent.map(([name]) => name),
+  });
 }
 
 /** Ends a request's attempts. If any of them may have applied, its outcome is unknown. */
 export function giveUp(draft: Draft, call: Call, failure: Failure): void {
-  const { run } = draft;
-  if (call.subject) run.halts = run.halts.concat(call.subject);
-  else if (call.purpose === 'decide') giveUpDeciding(draft, failure);
-  else if (call.purpose === 'notify') {
-    run.warnings = run.warnings.concat(`notifying about ${call.step} failed with ${failure.code}`);
-  } else if (!call.doubtful) halt(draft, call, failure);
-  else askWhatHappened(draft, { call, failure: failureOf(call, failure), unknown: true });
+  const { purpose, doubtful } = call;
+  const { step } = draft.run;
+  // The outcome that a `reconcile` call asked about stays unknown, and goes to the operators.
+  if (purpose === 'reconcile') return;
+  if (purpose === 'decide') giveUpDeciding(draft, failure);
+  else if (purpose === 'notify') {
+    record(draft, 'warned', `notifying about ${call.step} failed with ${failure.code}`);
+  } else if (doubtful) {
+    holdKey(draft, call);
+    halt(draft, call, failure);
+    askWhatHappened(draft, call);
+  } else if (purpose === 'task' && step && continuesPastItems(step.transition) && !draft.run.stop) {
+    failItem(draft, call.index, failureOf(call, failure));
+  } else halt(draft, call, failure);
 }
 
 const mayHaveApplied = (call: Call): Call =>
   call.effect === 'read' ? call : { ...call, doubtful: true };
 
 export function failCall(draft: Draft, sent: Call, outcome: FailedOutcome): void {
-  const { how, retryAfterMs = 0 } = outcome;
+  const { how } = outcome;
   const call = how === 'interrupted' || how === 'unusable' ? mayHaveApplied(sent) : sent;
-  const { attempts, backoffMs } = retryOf(draft, call, outcome);
-  const isSafe = how === 'not_sent' || (how === 'interrupted' && call.effect !== 'write');
-  if (!isSafe || call.attempt >= attempts) return giveUp(draft, call, outcome);
-
-  const backoff = Math.min(backoffMs * 2 ** (call.attempt - 1), LONGEST_BACKOFF_MS);
-  const notBefore = draft.at + Math.max(backoff, retryAfterMs);
-  sendAgain(draft, call, { attempt: call.attempt + 1, notBefore });
+  const next = nextAttempt(draft, call, outcome);
+  if (typeof next !== 'string') return sendAgain(draft, call, next);
+  if (how === 'refused' && isToolRequest(call.request)) afterRefusal(draft, call);
+  const remark = next === 'too_long' ? ', and asked for a wait longer than retry.within' : '';
+  giveUp(draft, call, { ...outcome, message: outcome.message + remark });
 }
 
-/** A crash is not the service's fault, so it uses up no attempt. */
+/** A crash is not the service's fault, so it uses up no attempt, and none of the time for them. */
 export function loseCall(draft: Draft, sent: Call): void {
   const call = mayHaveApplied(sent);
-  if (call.effect !== 'write') return sendAgain(draft, call, {});
+  if (call.effect !== 'write') return sendAgain(draft, call, { retryUntil: null });
   const message = 'the replica that sent the call stopped before it recorded a reply';
   giveUp(draft, call, { code: 'WORKER_LOST', message });
 }

@@ -1,44 +1,48 @@
 import type { Effect } from '@interlock/plan';
+import type { CallPatch, CallStart } from '../changes/call-changes';
+import { patchOf, record } from '../changes/record';
+import type { Draft } from '../draft';
 import type { Failure } from '../outcome';
-import { type Call, isToolRequest, type Request } from '../request';
-import type { Draft, StepFailure } from '../run';
+import { type Call, type Request } from '../request';
+import type { StepFailure } from '../run';
 
-export type CallSpec = Omit<Call, 'id' | 'status' | 'attempt' | 'effect'> & Partial<Call>;
-
-function effectOf(request: Request): Effect {
-  if (isToolRequest(request)) return request.effect;
-  return request.kind === 'model' ? 'read' : 'write';
+/** A script's effect is in the operator's settings, so until it is sent it counts as a write. */
+export function effectOf(request: Pick<Request, 'kind'> & { effect?: Effect }): Effect {
+  return request.effect ?? (request.kind === 'model' ? 'read' : 'write');
 }
 
-export function openCall({ run }: Draft, spec: CallSpec): void {
-  const call: Call = {
-    attempt: 1,
-    effect: effectOf(spec.request),
-    ...spec,
-    id: run.callLog.size + 1,
-    status: 'ready',
-  };
-  const { step, purpose, attempt } = call;
-  run.callLog = run.callLog.push({ step, purpose, attempt, private: call.private });
-  run.calls = run.calls.concat(call);
+export const openCall = (draft: Draft, start: CallStart): void =>
+  record(draft, 'call_opened', { ...start, private: start.private || undefined });
+
+export function closeCalls(draft: Draft, calls: readonly Call[]): void {
+  const ids = calls.map(({ id }) => id);
+  if (ids.length > 0) record(draft, 'calls_closed', ids);
 }
 
-export function closeCall({ run }: Draft, call: Call): void {
-  run.calls = run.calls.filter(({ id }) => id !== call.id);
+export function updateCall(draft: Draft, call: Call, change: Partial<Call>): void {
+  record(draft, 'call', { id: call.id, ...(patchOf(call, change) as CallPatch) });
 }
 
-export function updateCall({ run }: Draft, call: Call, change: Partial<Call>): void {
-  run.calls = run.calls.map((open) => (open.id === call.id ? { ...open, ...change } : open));
+export function failureOf(
+  { step, private: hidden }: Pick<Call, 'step' | 'private'>,
+  { code, message, detail, status }: Failure & { status?: number },
+): StepFailure {
+  return { code, message, detail, status, step, private: hidden };
 }
 
-export const failureOf = (call: Call, { code, message, detail }: Failure): StepFailure => ({
-  code,
-  message,
-  detail,
-  step: call.step,
-  private: call.private,
+/** What may have changed in a call since it was closed. */
+export const outcomeFields = ({ doubtful, denials, key }: Call): CallPatch => ({
+  doubtful: doubtful ?? null,
+  denials,
+  key,
 });
 
-export function halt({ run }: Draft, call: Call, failure: Failure, unknown = false): void {
-  run.halts = run.halts.concat({ call, failure: failureOf(call, failure), unknown });
+export function halt(draft: Draft, call: Call, failure: Failure): void {
+  const patch = outcomeFields(call);
+  record(draft, 'halted', { of: call.id, patch, failure: failureOf(call, failure) });
+}
+
+export function settleHalts(draft: Draft, halts: readonly { call: Call }[]): void {
+  const ids = halts.map(({ call }) => call.id);
+  if (ids.length > 0) record(draft, 'halts_settled', ids);
 }

@@ -10,9 +10,9 @@ import {
   writeJson,
   kindOf,
 } from '@interlock/json';
-import { type ModelExecutor, validate } from '@interlock/plan';
+import { type Executor, type ModelExecutor, validate } from '@interlock/plan';
 import type { Failure, Outcome } from '../outcome';
-import type { Unit, UnitResult } from '../run';
+import type { UnitResult } from '../step';
 import { chunkNote, chunksOf, pack } from './chunks';
 
 export type Completion = Extract<Outcome, { kind: 'completed' }>;
@@ -21,8 +21,7 @@ type Exit = Extract<Outcome, { kind: 'exited' }>;
 /** How much of a script's output a failure or a note repeats, in characters. */
 const OUTPUT_TAIL = 2_000;
 
-export function readReply(unit: Unit | undefined, output: JsonText): UnitResult {
-  const executor = unit?.task?.executor;
+export function readReply(executor: Executor | undefined, output: JsonText): UnitResult {
   const corpus = executor?.kind === 'tool' ? executor.corpus : undefined;
   const chunks = corpus && chunksOf(corpus.id, output);
   if (chunks) return { output, notes: pack([chunks], corpus.budget).map(chunkNote) };

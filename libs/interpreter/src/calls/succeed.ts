@@ -1,42 +1,79 @@
-import { JsonNode } from '@interlock/json';
-import { toolOf } from '@interlock/plan';
+import { JsonNode, writeJson } from '@interlock/json';
+import { type Task, toolOf } from '@interlock/plan';
+import { record, share, shareRequest, updateRun } from '../changes/record';
+import { keepEvidence } from '../controls/preconditions';
+import { errorOf, readsCalls } from '../data/outputs';
+import { learnSecrets, routePaths } from '../data/secrets';
+import type { Draft } from '../draft';
 import type { Call } from '../request';
-import { scopeOf } from '../requests/prepare-units';
-import { evaluateInputs, toolRequest } from '../requests/tool-request';
-import type { Draft, Step, Unit, UnitResult } from '../run';
-import { learnSecrets, routePaths } from '../secrets';
+import { Building } from '../requests/building';
+import { toolRequest } from '../requests/tool-request';
+import type { StepFailure } from '../run';
+import { type Step, taskOf, type Unit, type UnitResult } from '../step';
 import { tryTo } from '../step-error';
 import { extendTrail } from '../trail';
 import { failureOf } from './open-call';
 
 /** The request is built now, because a loop may overwrite the outputs that it reads. */
-function rememberUndo(draft: Draft, step: Step, unit: Unit, call: Call, result: UnitResult): void {
+function rememberUndo(
+  draft: Draft,
+  { args, transition: { work } }: Step,
+  { name, item }: Unit,
+  { tool, input }: NonNullable<Task['compensate']>,
+  call: Call,
+  result: UnitResult,
+): void {
   const { run, workflow } = draft;
-  const compensate = unit.task?.compensate;
-  if (!compensate) return;
-  const outputs = new Map(run.outputs).set(unit.name, new JsonNode(result.output));
-  const scope = { ...scopeOf(run, step.args), outputs, item: unit.item };
+  const building = new Building(draft, {
+    args,
+    each: work?.kind === 'for_each' ? work : undefined,
+  });
+  const own = new Map(run.outputs).set(name, new JsonNode(result.output));
   const { value, failure } = tryTo(() =>
-    toolRequest(draft, toolOf(workflow, compensate.tool), evaluateInputs(compensate.input, scope)),
+    toolRequest(building, toolOf(workflow, tool), building.inputs(input, item, own)),
   );
-  run.undo = run.undo.push({
-    step: unit.name,
+  const hidden = call.private || (building.provenance(input).private ?? false);
+  record(draft, 'undo_added', {
+    step: name,
     state: run.stateName,
     key: `${call.key}:undo`,
-    private: call.private,
-    request: value,
-    failure: failure && failureOf(call, failure),
+    private: hidden,
+    request: value && shareRequest(draft, value.request),
+    failure: failure && failureOf({ step: name, private: hidden }, failure),
   });
 }
 
 /** Takes the newest compensation off the stack. */
 export function finishUndo(draft: Draft, ok: boolean): void {
-  const { run } = draft;
-  const undo = run.undo.last();
+  const undo = draft.run.undo.last();
   if (!undo) return;
-  run.undo = run.undo.pop();
+  record(draft, 'undo_removed', null);
+  if (!ok) updateRun(draft, { lastingWrite: true });
   const { step: transition, state } = undo;
   extendTrail(draft, { transition, state, actor: 'deterministic', ok, compensation: true });
+}
+
+function keepResult(draft: Draft, index: number, result: UnitResult): void {
+  const { output, notes, answer, status } = result;
+  record(draft, 'finished', {
+    index,
+    ...result,
+    output: share(draft, output),
+    notes: notes.map((note) => share(draft, note)),
+    answer: answer && share(draft, answer),
+    status: readsCalls(draft.workflow) ? status : undefined,
+  });
+}
+
+/** With `on_item_failure: continue`, the error stands in the item's place. */
+export function failItem(draft: Draft, index: number, failure: StepFailure): void {
+  const { step } = draft.run;
+  // The output is not private just because the request was, so it gets only the error's code.
+  const isHidden =
+    failure.private && !draft.run.private && !(step && taskOf(step.transition, index)?.private);
+  const told = isHidden ? { code: failure.code, message: 'the details are private' } : failure;
+  const output = writeJson({ error: errorOf(told) });
+  keepResult(draft, index, { output, notes: [output], answer: output, failed: true });
 }
 
 /** Records that a call did its work, whether it said so, `reconcile` did, or an operator did. */
@@ -47,8 +84,12 @@ export function succeed(draft: Draft, call: Call, result: UnitResult): void {
   const unit = step?.units?.[call.index];
   if (call.purpose !== 'task' || !step || !unit) return;
 
+  const compensate = taskOf(step.transition, call.index)?.compensate;
   learnSecrets(draft, result.output, routePaths(workflow, 'outputs', unit.name));
-  run.step = { ...step, results: step.results.set(call.index, result) };
-  if (call.effect !== 'read') run.wrote = true;
-  rememberUndo(draft, step, unit, call, result);
+  keepResult(draft, call.index, result);
+  keepEvidence(draft, call.request, result.output, compensate !== undefined);
+  if (call.effect !== 'read') {
+    updateRun(draft, { wrote: true, lastingWrite: run.lastingWrite ?? (!compensate || undefined) });
+  }
+  if (compensate) rememberUndo(draft, step, unit, compensate, call, result);
 }

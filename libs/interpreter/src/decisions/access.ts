@@ -12,9 +12,18 @@ export const belongsTo = (caller: Caller, { roles, claims, barred }: Audience): 
 export const oversees = ({ roles }: Caller): boolean =>
   roles.includes('operator') || roles.includes('auditor');
 
-/** Deciders, operators and auditors: those who may see what is private. */
+/** Who may read a route's prompts and expressions. */
+export const readsDefinitions = (caller: Caller): boolean =>
+  oversees(caller) || caller.roles.includes('publisher');
+
+/** Messages quote expressions between backticks, and nothing else. */
+export const messageFor = (caller: Caller, message: string): string =>
+  readsDefinitions(caller) ? message : message.replace(/`[^]*`/, 'an expression');
+
+/** Who may see what is private: operators, auditors, and deciders other than the initiator. */
 export const isPrivileged = (run: Run, caller: Caller): boolean =>
-  oversees(caller) || run.audiences.some((audience) => belongsTo(caller, audience));
+  oversees(caller) ||
+  (caller.sub !== run.initiator && run.audiences.some((audience) => belongsTo(caller, audience)));
 
 export const canSee = (run: Run, caller: Caller): boolean =>
   caller.sub === run.initiator ||

@@ -1,17 +1,18 @@
-import { fieldsOf } from '@interlock/json';
-import { exitsOf, stateOf, toolOf, validate } from '@interlock/plan';
+import { valueKey } from '@interlock/json';
+import { exitsOf, stateOf } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
+import { record, share } from '../changes/record';
+import { learnSecrets, routePaths } from '../data/secrets';
+import type { Draft } from '../draft';
 import { wakeAt } from '../effects';
 import type { EventOf } from '../event';
-import { isToolRequest } from '../request';
-import type { Draft } from '../run';
-import { learnSecrets, routePaths } from '../secrets';
+import type { Run } from '../run';
 import { type Objection, type Refusal, refuse, UNCHANGED } from '../verdict';
-import { canSee } from './access';
-import { carryOut } from './carry-out';
+import { canSee, messageFor } from './access';
 import type { Decision } from './decision';
-import { argumentsProblem, callerProblem, NO_ARGUMENTS } from './legal-moves';
-import { closeDecision } from './open-decision';
+import { argumentsProblem, callerProblem, guardRefusal, NO_ARGUMENTS } from './legal-moves';
+import { transitionOf } from './preview';
+import { castVote, sharedArguments } from './votes';
 
 function whyNotOffered({ run, workflow }: Draft, decision: Decision, move: string): Refusal {
   const isChoice = decision.reason === 'choice' || decision.reason === 'gate';
@@ -22,7 +23,7 @@ function whyNotOffered({ run, workflow }: Draft, decision: Decision, move: strin
     return refuse('INVALID_MOVE', `${shown} is deterministic: the runtime takes it by itself`);
   }
   const guard = isChoice && state.transitions.find(({ name }) => name === move)?.guard;
-  if (guard) return refuse('INVALID_MOVE', `the guard of ${move} does not hold: \`${guard}\``);
+  if (guard) return guardRefusal(move, guard);
 
   const hint = didYouMean(
     move,
@@ -31,33 +32,21 @@ function whyNotOffered({ run, workflow }: Draft, decision: Decision, move: strin
   return refuse('INVALID_MOVE', `there is no move ${shown} here${hint}`);
 }
 
-/** An operator who gives a lost reply must give one that the tool could have. */
-function confirmationProblem(
-  { workflow }: Draft,
-  { subject }: Decision,
-  event: EventOf<'moved'>,
-): Refusal | undefined {
-  const request = subject?.call.request;
-  const output =
-    event.move === 'confirm_done' && event.arguments && fieldsOf(event.arguments).get('output');
-  if (!output || !request || !isToolRequest(request)) return undefined;
-  const schema = toolOf(workflow, request.tool).outputSchema;
-  const problem = schema && validate(schema, output, 'arguments.output');
-  return problem ? refuse('INVALID_ARGUMENTS', problem) : undefined;
+function isRepeat(run: Run, { decision, by, move, arguments: given }: EventOf<'moved'>): boolean {
+  const made = run.moves.find(
+    (each) => each.decision === decision && each.by === by.sub && each.move === move,
+  );
+  if (!made) return false;
+  return (
+    given === undefined || given === NO_ARGUMENTS || valueKey(given) === valueKey(made.arguments)
+  );
 }
 
-export function applyMove(draft: Draft, event: EventOf<'moved'>): Objection {
+function move(draft: Draft, event: EventOf<'moved'>): Objection {
   const { run, workflow, at } = draft;
-  const { by, move, arguments: args = NO_ARGUMENTS } = event;
+  const { by, move: name, comment } = event;
   if (!canSee(run, by)) return refuse('NOT_FOUND', `there is no run ${run.id}`);
-  const isRepeat = run.moves.some(
-    (made) =>
-      made.decision === event.decision &&
-      made.by === by.sub &&
-      made.move === move &&
-      made.arguments === args,
-  );
-  if (isRepeat) return UNCHANGED;
+  if (isRepeat(run, event)) return UNCHANGED;
 
   const { decision } = run;
   if (decision?.id !== event.decision)
@@ -69,26 +58,33 @@ export function applyMove(draft: Draft, event: EventOf<'moved'>): Objection {
   if (event.request !== undefined && event.request !== decision.requestDigest) {
     return refuse('DECISION_CLOSED', 'that decision is about another request');
   }
-  const offer = decision.offers.find((candidate) => candidate.move === move);
-  if (!offer) return whyNotOffered(draft, decision, move);
-  const refusal =
-    callerProblem(run, offer, by) ??
-    argumentsProblem(run, offer, args) ??
-    confirmationProblem(draft, decision, event);
+  const offer = decision.offers.find((candidate) => candidate.move === name);
+  if (!offer) return whyNotOffered(draft, decision, name);
+  const shared = sharedArguments(decision, offer, event.arguments);
+  const args = shared ?? event.arguments ?? NO_ARGUMENTS;
+  const refusal = callerProblem(run, offer, by) ?? argumentsProblem(draft, decision, offer, args);
   if (refusal) return refusal;
 
-  const step = offer.action.kind === 'take' ? offer.action.transition.step : decision.step;
-  learnSecrets(draft, args, routePaths(workflow, 'outputs', step));
-  const actor = offer.people ? 'human' : 'agent';
-  const record = { decision: decision.id, step, by: by.sub, actor, move, arguments: args } as const;
-  run.moves = run.moves.concat({ ...record, private: run.private || decision.private });
-
-  const votes = decision.votes.concat({ move, by: by.sub });
-  if (votes.filter((vote) => vote.move === move).length < (offer.approvals ?? 1)) {
-    run.decision = { ...decision, votes };
-    return undefined;
+  const step = transitionOf(workflow, run, offer)?.step ?? decision.step;
+  const form = offer.action.kind === 'approve' && run.step?.transition.approval?.form?.output;
+  for (const output of form ? [step, form] : [step]) {
+    learnSecrets(draft, args, routePaths(workflow, 'outputs', output));
   }
-  closeDecision(draft);
-  carryOut(draft, decision, offer, args);
+  record(draft, 'moved', {
+    decision: decision.id,
+    step,
+    by: by.sub,
+    actor: offer.people ? 'human' : 'agent',
+    move: name,
+    arguments: share(draft, args),
+    private: run.private || decision.private,
+  });
+  castVote(draft, decision, offer, { move: name, by: by.sub, comment }, args, shared !== undefined);
   return undefined;
+}
+
+export function applyMove(draft: Draft, event: EventOf<'moved'>): Objection {
+  const objection = move(draft, event);
+  if (objection?.kind !== 'refused') return objection;
+  return { ...objection, message: messageFor(event.by, objection.message) };
 }

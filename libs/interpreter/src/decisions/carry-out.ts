@@ -1,31 +1,75 @@
-import { fieldsOf, JsonNode, type JsonText } from '@interlock/json';
+import { fieldsOf, type JsonText } from '@interlock/json';
+import { stateOf } from '@interlock/plan';
 import { acceptOutput } from '../calls/end-call';
-import { sendAgain } from '../calls/fail-call';
+import { AFRESH, sendAgain } from '../calls/fail-call';
+import { settleHalts } from '../calls/open-call';
 import { finishUndo } from '../calls/succeed';
-import type { Draft, Halt } from '../run';
-import { beginStep } from '../steps/enter-state';
-import { retryStep } from '../steps/fail-step';
-import { setOutput } from '../steps/finish-step';
+import { record, share, updateRun, updateStep } from '../changes/record';
+import { setOutput } from '../data/outputs';
+import { combined, setProvenance } from '../data/provenance';
+import type { Draft } from '../draft';
+import { requestDigest } from '../requests/describe-request';
+import type { Halt } from '../run';
+import { tryTo } from '../step-error';
+import { retryStep, skipStep } from '../steps/fail-step';
+import { enteredBy } from '../steps/finish-step';
 import { stopRun } from '../stop';
 import { extendTrail, goTo, startChain } from '../trail';
-import type { Decision, Offer } from './decision';
+import { type Decision, type Grant, type Offer, requestsOfMove, type Vote } from './decision';
 import { NO_ARGUMENTS } from './legal-moves';
-import { offerApproval } from './offer-approval';
+import { mandateOf, mandateOfMove } from './mandates';
+import { formFeeds, offerApproval } from './offer-approval';
 import { escalate } from './offer-recovery';
+import { transitionOf } from './preview';
 
-export function unpark({ run }: Draft): void {
-  if (run.parked) run.decision = run.parked.decision;
-  run.parked = undefined;
+/** A move that has all its people. */
+export interface Made {
+  readonly args: JsonText;
+  /** Who entered `args`, unless they are empty or a model's. */
+  readonly mover?: string;
+  readonly votes: readonly Vote[];
 }
 
-function settled({ run }: Draft, subject: Halt): void {
-  run.halts = run.halts.filter((halt) => halt !== subject);
+export function unpark(draft: Draft): void {
+  if (draft.run.parked) record(draft, 'unparked', null);
 }
 
-/** The first attempt may still land, so a failure of this one proves nothing either. */
-function resend(draft: Draft, subject: Halt): void {
-  settled(draft, subject);
-  sendAgain(draft, subject.call, { attempt: 1, denials: 0 });
+/** Sets the variable `decisions.<name>`. */
+export function setDecided(
+  draft: Draft,
+  decision: Decision,
+  name: string,
+  move: string,
+  votes: readonly Vote[],
+): void {
+  const commented = votes.filter(({ comment }) => comment);
+  const comments = commented.map(({ comment = '' }) => comment);
+  record(draft, 'decided', { name, move, by: votes.map(({ by }) => by), comments, at: draft.at });
+  const suppliers = commented.map(({ by }) => by);
+  setProvenance(draft, `decisions.${name}`, combined({ private: decision.private, suppliers }));
+}
+
+function grantOf(decision: Decision, { move }: Offer, { votes }: Made): Grant {
+  const seen = requestsOfMove(decision, move);
+  const digest = seen.length > 0 ? requestDigest(seen) : undefined;
+  return { digest, by: votes.map(({ by }) => by), now: decision.now };
+}
+
+function take(draft: Draft, decision: Decision, offer: Offer, exit: number, made: Made): void {
+  const { run, workflow } = draft;
+  const transition = transitionOf(workflow, run, offer);
+  if (!transition) return;
+  for (const name of new Set([run.stateName, transition.step])) {
+    setDecided(draft, decision, name, offer.move, made.votes);
+  }
+  const start = { exit, args: share(draft, made.args), mover: made.mover };
+  const mandate = mandateOfMove(draft, offer);
+  if (!mandate) return record(draft, 'step_began', start);
+  const grant = grantOf(decision, offer, made);
+  if (transition.work)
+    return record(draft, 'step_began', { ...start, mandate, grant, now: grant.now });
+  record(draft, 'mandate', { name: stateOf(workflow, transition.target).name, ...mandate });
+  record(draft, 'step_began', { ...start, grants: grant });
 }
 
 function abandon(draft: Draft, { step, failure }: Decision, code: string): void {
@@ -36,68 +80,86 @@ function abandon(draft: Draft, { step, failure }: Decision, code: string): void 
 }
 
 function skipUndo(draft: Draft, { step }: Decision): void {
-  draft.run.warnings = draft.run.warnings.concat(`an operator left ${step} as it was, not undone`);
+  record(draft, 'warned', `an operator left ${step} as it was, not undone`);
   finishUndo(draft, false);
+}
+
+/** The first attempt may still land, so a failure of this one proves nothing either. */
+function resend(draft: Draft, subject: Halt): void {
+  const { call } = subject;
+  settleHalts(draft, [subject]);
+  if (call.purpose === 'task' && draft.run.step?.outdated && !draft.run.stop) return;
+  sendAgain(draft, call, { ...AFRESH, attempt: 1, denials: 0 });
+}
+
+function askToResend(draft: Draft, subject: Halt): void {
+  const { step, stop } = draft.run;
+  // An outdated request is built again, and approved then.
+  if (subject.call.purpose !== 'task' || !step || (step.outdated && !stop))
+    return resend(draft, subject);
+  const { value: mandate, failure } = tryTo(() => mandateOf(draft, step));
+  if (failure) record(draft, 'warned', `nobody can be asked to approve ${subject.call.step} again`);
+  else if (mandate) offerApproval(draft, step, mandate, { requests: 'subject', subject });
+  else resend(draft, subject);
 }
 
 function settleUnknown(
   draft: Draft,
   decision: Decision,
   subject: Halt,
-  kind: string,
-  args: JsonText,
+  offer: Offer,
+  made: Made,
 ): void {
   const { run } = draft;
   const { call } = subject;
-  if (kind === 'resend' || kind === 'approve') {
-    const approval =
-      call.purpose === 'task' && call.effect === 'write' && run.step?.transition.approval;
-    if (kind === 'resend' && approval && run.step) {
-      offerApproval(draft, run.step, approval, decision.requests ?? [], subject);
-    } else resend(draft, subject);
-  } else if (kind === 'confirm_done') {
-    settled(draft, subject);
-    acceptOutput(draft, call, fieldsOf(args).get('output') ?? NO_ARGUMENTS, false);
+  const { kind } = offer.action;
+  if (kind === 'resend') askToResend(draft, subject);
+  else if (kind === 'approve') resend(draft, subject);
+  else if (kind === 'confirm_done') {
+    settleHalts(draft, [subject]);
+    const output = fieldsOf(made.args).get('output') ?? NO_ARGUMENTS;
+    acceptOutput(draft, call, output, { suppliers: enteredBy(made.mover, false).suppliers });
   } else if (kind === 'abandon_call') {
-    settled(draft, subject);
+    settleHalts(draft, [subject]);
     if (call.purpose === 'compensate') return skipUndo(draft, decision);
     extendTrail(draft, { transition: call.step, actor: 'deterministic', ok: false });
-    run.warnings = run.warnings.concat(`whether ${call.step} applied is still unknown`);
+    record(draft, 'warned', `whether ${call.step} applied is still unknown`);
     abandon(draft, decision, 'OUTCOME_UNKNOWN');
-    if (run.stop) run.stop = { ...run.stop, final: 'an operator abandoned it' };
+    const stop = run.stop && { ...run.stop, final: 'an operator abandoned it' };
+    updateRun(draft, { stop, lastingWrite: true });
   }
   // After a `reject`, the outcome is as unknown as before, and goes back to the operators.
 }
 
-function takeApproval(draft: Draft, decision: Decision, approved: boolean, args: JsonText): void {
-  const { run } = draft;
-  const approval = run.step?.transition.approval;
-  if (!run.step || !approval) return;
-  if (!approved) {
-    return goTo(draft, approval.onReject, 'rejection', decision.step);
-  }
-  if (approval.form) setOutput(draft, approval.form.output, args, decision.private);
-  run.step = { ...run.step, phase: 'running' };
+function takeApproval(draft: Draft, decision: Decision, offer: Offer, made: Made): void {
+  const transition = draft.run.step?.transition;
+  if (!transition || decision.onReject === undefined) return;
+  setDecided(draft, decision, decision.step, offer.move, made.votes);
+  if (offer.action.kind === 'reject')
+    return goTo(draft, decision.onReject, 'rejection', decision.step);
+
+  const form = offer.argumentsSchema && transition.approval?.form;
+  if (form) setOutput(draft, form.output, made.args, enteredBy(made.mover, decision.private));
+  if (!form || !formFeeds(transition)) return updateStep(draft, { phase: 'running' });
+  updateStep(draft, { phase: 'prepare', outdated: true, grant: grantOf(decision, offer, made) });
 }
 
 /** Does what a move says, once the decision that offered it is closed. */
-export function carryOut(draft: Draft, decision: Decision, offer: Offer, args: JsonText): void {
+export function carryOut(draft: Draft, decision: Decision, offer: Offer, made: Made): void {
   const { action, move, people } = offer;
   startChain(draft);
-  if (action.kind === 'take') {
-    const { transition } = action;
-    const grants = transition.approvesTarget ? decision.requestDigest : undefined;
-    return beginStep(draft, transition, new JsonNode(args), grants);
-  }
+  if (action.kind === 'take') return take(draft, decision, offer, action.exit, made);
   extendTrail(draft, { transition: move, actor: people ? 'human' : 'agent', ok: true });
-  if (decision.subject) return settleUnknown(draft, decision, decision.subject, action.kind, args);
+  if (decision.subject) return settleUnknown(draft, decision, decision.subject, offer, made);
 
   switch (action.kind) {
     case 'approve':
     case 'reject':
-      return takeApproval(draft, decision, action.kind === 'approve', args);
+      return takeApproval(draft, decision, offer, made);
     case 'retry_step':
       return retryStep(draft);
+    case 'skip_step':
+      return decision.failure && skipStep(draft, decision.failure);
     case 'escalate':
       return escalate(draft, decision);
     case 'unpark':
@@ -110,6 +172,6 @@ export function carryOut(draft: Draft, decision: Decision, offer: Offer, args: J
     case 'skip_undo':
       return skipUndo(draft, decision);
     default:
-    // With its decision closed, a compensation that is still on the stack is sent again.
+    // With its decision closed, a step goes on, and a compensation on the stack is sent again.
   }
 }

@@ -1,6 +1,7 @@
 import type { JsonText } from '@interlock/json';
-import type { Transition } from '@interlock/plan';
-import type { Halt, StepFailure, Unit } from '../run';
+import type { Wait } from '@interlock/plan';
+import type { Halt, StepFailure } from '../run';
+import type { Unit } from '../step';
 
 /** The people who hold one of `roles` and all of `claims`, less those who are `barred`. */
 export interface Audience {
@@ -13,21 +14,44 @@ export const OPERATORS: Audience = { roles: ['operator'], claims: [], barred: []
 
 /** What a move does once it has its approvals. */
 export type Action =
-  | { readonly kind: 'take'; readonly transition: Transition }
+  /** `exit` is the transition's place among the ways out of the run's state. */
+  | { readonly kind: 'take'; readonly exit: number }
   | { readonly kind: 'approve' | 'reject' }
-  | { readonly kind: 'retry_step' | 'escalate' | 'abandon_run' | 'unpark' }
+  | { readonly kind: 'retry_step' | 'skip_step' | 'continue_step' }
+  | { readonly kind: 'escalate' | 'abandon_run' | 'unpark' }
   | { readonly kind: 'confirm_done' | 'resend' | 'abandon_call' }
   | { readonly kind: 'retry_undo' | 'confirm_undo' | 'skip_undo' };
 
 export interface Offer {
   readonly move: string;
   readonly title?: string;
+  /** That of `confirm_done` is not here: see `argumentsSchemaOf`. */
   readonly argumentsSchema?: JsonText;
   /** Absent for the agent's moves. */
   readonly people?: Audience;
   /** How many distinct people must make the move. */
   readonly approvals?: number;
+  /** The move is an approval of the requests that it shows. */
+  readonly approves?: boolean;
   readonly action: Action;
+}
+
+export interface Vote {
+  readonly move: string;
+  readonly by: string;
+  readonly comment?: string;
+}
+
+/** The arguments that the votes so far are for. */
+export interface Proposal {
+  readonly move: string;
+  readonly by: string;
+  readonly arguments: JsonText;
+}
+
+export interface ShownRequest extends Unit {
+  /** The move that leads to it. Absent when the decision itself is about the request. */
+  readonly move?: string;
 }
 
 export interface Decision {
@@ -36,18 +60,41 @@ export interface Decision {
     'choice' | 'gate' | 'approval' | 'step_failed' | 'escalated' | 'outcome_unknown' | 'child';
   readonly step: string;
   readonly openedAt: number;
+  /** The value of `now` in the requests that it shows. */
+  readonly now: number;
   readonly offers: readonly Offer[];
   /** The moves so far that still lack their full number of people. */
-  readonly votes: readonly { readonly move: string; readonly by: string }[];
+  readonly votes: readonly Vote[];
+  readonly proposal?: Proposal;
   readonly deadline?: number;
   readonly onTimeout?: string;
+  /** For an approval: where a rejection leads. */
+  readonly onReject?: string;
+  /** The tools that tell people of it. */
+  readonly notify?: readonly string[];
   readonly failure?: StepFailure;
-  /** The requests to approve, or the one whose outcome is unknown. */
-  readonly requests?: readonly Unit[];
+  /** The requests that its moves send, or the one whose outcome is unknown. */
+  readonly requests?: readonly ShownRequest[];
   readonly requestDigest?: string;
   /** The unknown outcome that this settles, or whose resending it approves. */
   readonly subject?: Halt;
   readonly private: boolean;
+}
+
+/** Who must approve a step's requests, and what happens around that wait. */
+export interface Mandate extends Wait {
+  readonly people: Audience;
+  readonly approvals: number;
+  readonly onReject: string;
+}
+
+/** What people approved. It covers one sending, with its automatic retries. */
+export interface Grant {
+  /** Of the requests that the last of them saw. Absent if none could be shown. */
+  readonly digest?: string;
+  readonly by: readonly string[];
+  /** The value of `now` in those requests. */
+  readonly now: number;
 }
 
 export const audiencesOf = (offers: readonly Offer[]): Audience[] =>
@@ -61,3 +108,9 @@ export const distinct = (audiences: readonly Audience[]): Audience[] => [
 export const rolesOf = ({ offers }: Decision): string[] => [
   ...new Set(audiencesOf(offers).flatMap(({ roles }) => roles)),
 ];
+
+/** The requests that a move would send. */
+export const requestsOfMove = (
+  { requests = [] }: Pick<Decision, 'requests'>,
+  move: string,
+): ShownRequest[] => requests.filter((request) => (request.move ?? move) === move);

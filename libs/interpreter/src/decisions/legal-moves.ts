@@ -1,21 +1,34 @@
-import { JsonNode, type JsonText, kindOf, trustJson } from '@interlock/json';
-import { holds, validate } from '@interlock/plan';
+import { fieldsOf, JsonNode, type JsonText, kindOf, trustJson } from '@interlock/json';
+import { validate, type Workflow } from '@interlock/plan';
+import { outputProblem } from '../calls/end-call';
+import { confirmationSchema } from '../calls/needed-fields';
+import { MASK } from '../changes/text';
+import { usesMasks } from '../data/outputs';
+import { readsPrivate } from '../data/provenance';
+import { guardHolds } from '../data/scope';
+import { maskText } from '../data/secrets';
+import type { Draft } from '../draft';
 import type { Caller } from '../event';
-import { scopeOf } from '../requests/prepare-units';
 import type { Run } from '../run';
-import { maskText } from '../secrets';
 import { tryTo } from '../step-error';
 import { type Refusal, refuse } from '../verdict';
-import type { Offer } from './decision';
+import { isPrivileged } from './access';
+import { type Decision, type Offer, requestsOfMove } from './decision';
+import { transitionOf } from './preview';
 
 export const NO_ARGUMENTS: JsonText = trustJson('{}');
 
+/** Nobody approves what they may not see. */
+function votesOnPrivate({ decision, private: hidden }: Run, { move, approves }: Offer): boolean {
+  if (!decision) return false;
+  if (decision.proposal?.move === move && (hidden || decision.private)) return true;
+  const requests = approves ? requestsOfMove(decision, move) : [];
+  return requests.some((request) => hidden || request.private);
+}
+
 /** Why this caller may not make this move. Offering and validating both ask here. */
-export function callerProblem(
-  run: Run,
-  { move, people }: Offer,
-  caller: Caller,
-): Refusal | undefined {
+export function callerProblem(run: Run, offer: Offer, caller: Caller): Refusal | undefined {
+  const { move, people } = offer;
   if (!people) {
     if (caller.sub === run.initiator) return undefined;
     return refuse('FORBIDDEN', `only the caller who started the run may make the move ${move}`);
@@ -35,27 +48,67 @@ export function callerProblem(
   if (run.decision?.votes.some(({ by }) => by === caller.sub)) {
     return refuse('FORBIDDEN', 'your approval is counted; the rest must come from other people');
   }
+  if (!isPrivileged(run, caller) && votesOnPrivate(run, offer)) {
+    return refuse('FORBIDDEN', 'someone else must decide, because this is private from you');
+  }
   return undefined;
 }
 
 export const legalMoves = (run: Run, caller: Caller): Offer[] =>
   run.decision?.offers.filter((offer) => !callerProblem(run, offer, caller)) ?? [];
 
-export function argumentsProblem(run: Run, offer: Offer, args: JsonText): Refusal | undefined {
-  const { move, argumentsSchema, action } = offer;
-  if (kindOf(args) !== 'object')
-    return refuse('INVALID_ARGUMENTS', 'the arguments must be a JSON object');
-  if (!argumentsSchema && args !== NO_ARGUMENTS) {
-    return refuse('INVALID_ARGUMENTS', `the move ${move} takes no arguments`);
+/** What `confirm_done` asks for follows from the plan, so it is not recorded with the offer. */
+export const argumentsSchemaOf = (
+  workflow: Workflow,
+  run: Run,
+  { subject }: Decision,
+  { action, argumentsSchema }: Offer,
+): JsonText | undefined =>
+  action.kind === 'confirm_done' && subject
+    ? confirmationSchema(workflow, run, subject.call)
+    : argumentsSchema;
+
+function shapeProblem(
+  draft: Draft,
+  decision: Decision,
+  offer: Offer,
+  args: JsonText,
+): string | undefined {
+  const { run, workflow } = draft;
+  const schema = argumentsSchemaOf(workflow, run, decision, offer);
+  if (kindOf(args) !== 'object') return 'the arguments must be a JSON object';
+  if (!schema)
+    return args === NO_ARGUMENTS ? undefined : `the move ${offer.move} takes no arguments`;
+  if (args.includes(MASK) && usesMasks(run)) {
+    return `the arguments hold ${MASK}, which is a mask and not a value`;
   }
-  const problem = argumentsSchema && validate(argumentsSchema, args, 'arguments');
+  // An operator who gives a lost reply must give one that the tool could have.
+  const output = offer.action.kind === 'confirm_done' && fieldsOf(args).get('output');
+  const call = decision.subject?.call;
+  return (
+    validate(schema, args, 'arguments') ??
+    (output && call ? outputProblem(draft, call, output, 'arguments.output') : undefined)
+  );
+}
+
+export const guardRefusal = (move: string, guard: string): Refusal =>
+  refuse('INVALID_MOVE', `the guard of ${move} does not hold: \`${guard}\``);
+
+export function argumentsProblem(
+  draft: Draft,
+  decision: Decision,
+  offer: Offer,
+  args: JsonText,
+): Refusal | undefined {
+  const { run, workflow } = draft;
+  const problem = shapeProblem(draft, decision, offer, args);
   if (problem) return refuse('INVALID_ARGUMENTS', problem);
 
-  const guard = action.kind === 'take' ? action.transition.guard : undefined;
+  const guard = transitionOf(workflow, run, offer)?.guard;
   if (guard === undefined) return undefined;
-  const { value, failure } = tryTo(() => holds(guard, scopeOf(run, new JsonNode(args))));
-  if (failure) return refuse('INVALID_ARGUMENTS', maskText(run, failure.message));
-  return value
-    ? undefined
-    : refuse('INVALID_MOVE', `the guard of ${move} does not hold: \`${guard}\``);
+  const { value, failure } = tryTo(() => guardHolds(draft, guard, new JsonNode(args)));
+  if (!failure) return value ? undefined : guardRefusal(offer.move, guard);
+  const isPrivate = run.private || readsPrivate(run, [guard]);
+  const message = isPrivate ? `the guard of ${offer.move} cannot be judged` : failure.message;
+  return refuse('INVALID_ARGUMENTS', maskText(run, message));
 }

@@ -1,27 +1,24 @@
-import {
-  checkJson,
-  type JsonText,
-  objectOf,
-  quote,
-  RawJson,
-  trustJson,
-  writeJson,
-} from '@interlock/json';
+import { checkJson, type JsonText, quote, RawJson, trustJson, writeJson } from '@interlock/json';
 import { stateOf, type Wait } from '@interlock/plan';
 import { oneLine } from '@interlock/text';
 import { openCall } from '../calls/open-call';
 import type { Completion } from '../calls/read-answer';
+import { record, shareRequest, updateRun } from '../changes/record';
+import { type StoredModelRequest, writeRequest } from '../changes/stored-request';
+import type { Part } from '../changes/text';
+import { maskNotes } from '../data/notes';
+import { isPrivateOutput } from '../data/provenance';
+import { mask } from '../data/secrets';
+import type { Draft } from '../draft';
 import { limitBefore } from '../limits';
 import type { Failure } from '../outcome';
-import type { ModelRequest } from '../request';
-import { chatRequest } from '../requests/model-request';
-import type { Draft } from '../run';
-import { mask } from '../secrets';
+import { chatRequest, shownFields } from '../requests/model-request';
 import { carryOut } from './carry-out';
 import type { Decision, Offer } from './decision';
 import { argumentsProblem, NO_ARGUMENTS } from './legal-moves';
+import { openWithRequests } from './offer-choice';
 import { escalate, ESCALATE } from './offer-recovery';
-import { type DecisionSpec, newDecision, openDecision } from './open-decision';
+import { type DecisionSpec, storedDecision } from './open-decision';
 
 /** How much of one output a decision's prompt holds, in characters. */
 const OUTPUT_ROOM = 4_000;
@@ -35,27 +32,28 @@ const clipped = (json: JsonText): JsonText =>
     ? json
     : quote(`${json.slice(0, OUTPUT_ROOM / 2)} … ${json.slice(-OUTPUT_ROOM / 2)}`);
 
-function decisionRequest(draft: Draft, system: string, decision: Decision): ModelRequest {
+function decisionRequest(draft: Draft, system: string, decision: Decision): StoredModelRequest {
   const { run, workflow } = draft;
   const { name, goal, guidance } = stateOf(workflow, run.state);
   const outputs = [...run.outputs]
-    .filter(([step]) => !run.privateOutputs.has(step))
+    .filter(([step]) => !isPrivateOutput(run, step))
     .map(([step, { json }]) => [step, clipped(mask(run, json))] as const);
 
-  const lines = [`goal: ${oneLine(mask(run, run.goal.json))}`, `state: ${name}`];
-  if (goal) lines.push(`to decide: ${goal}`);
-  if (guidance) lines.push(`guidance: ${guidance}`);
-  if (run.rememberedNotes > 0) {
-    const remembered = run.notes.slice(0, run.rememberedNotes).map((note) => new RawJson(note));
-    lines.push(`earlier runs: ${oneLine(mask(run, writeJson(remembered)))}`);
+  const lines: Part[][] = [['goal: ', oneLine(mask(run, run.goal.json))], [`state: ${name}`]];
+  if (goal) lines.push([`to decide: ${goal}`]);
+  if (guidance) lines.push([`guidance: ${guidance}`]);
+  if (run.memories.length > 0) {
+    maskNotes(draft);
+    const memories = [[0, run.memories.length] as const];
+    lines.push(['earlier runs: [', { as: 'quoted', between: ',', memories }, ']']);
   }
-  if (outputs.length > 0) lines.push(`outputs: ${oneLine(objectOf(outputs))}`);
+  if (outputs.length > 0) lines.push(['outputs: ', ...shownFields(draft, outputs)]);
   if (decision.failure) {
     const { step, code, message, detail, private: hidden } = decision.failure;
     const told = hidden
       ? {}
       : { message, detail: detail && new RawJson(clipped(mask(run, detail))) };
-    lines.push(`failure: ${oneLine(mask(run, writeJson({ step, code, ...told })))}`);
+    lines.push(['failure: ', oneLine(mask(run, writeJson({ step, code, ...told })))]);
   }
 
   const tools = agentsOffers(decision).map(({ move, title, argumentsSchema }) => ({
@@ -70,23 +68,31 @@ function decisionRequest(draft: Draft, system: string, decision: Decision): Mode
 export function askAgent(draft: Draft, spec: DecisionSpec, wait?: Wait): void {
   const { run, workflow } = draft;
   if (!workflow.decider || spec.offers.every(({ people }) => people)) {
-    return openDecision(draft, spec, wait);
+    return openWithRequests(draft, spec, wait);
   }
   const offers = spec.offers.includes(ESCALATE) ? spec.offers : [...spec.offers, ESCALATE];
-  const decision = newDecision(draft, { ...spec, offers }, wait);
+  record(draft, 'deliberation', storedDecision(draft, { ...spec, offers }, wait));
+  const decision = run.deliberation;
+  if (!decision) return;
   const request = decisionRequest(draft, workflow.decider.system, decision);
-  run.deliberation = decision;
-  const limit = limitBefore(run, request);
+  const limit = limitBefore(run, writeRequest(run, request));
   if (limit) return giveUpDeciding(draft, limit);
-  const { id: key, step } = decision;
-  openCall(draft, { step, key, request, purpose: 'decide', index: 0, private: run.private });
+  openCall(draft, {
+    step: decision.step,
+    key: decision.id,
+    request: shareRequest(draft, request),
+    purpose: 'decide',
+    index: 0,
+    effect: 'read',
+    private: run.private,
+  });
 }
 
 export function giveUpDeciding(draft: Draft, { code, message }: Failure): void {
-  const { run } = draft;
-  const { deliberation } = run;
-  run.deliberation = undefined;
-  if (deliberation) escalate(draft, deliberation, { code, message, step: deliberation.step });
+  const { deliberation } = draft.run;
+  if (!deliberation) return;
+  record(draft, 'deliberation', null);
+  escalate(draft, deliberation, { code, message, step: deliberation.step });
 }
 
 /** Makes the move that the model called, or says what it must mend. */
@@ -102,10 +108,13 @@ export function takeModelsChoice(draft: Draft, { toolCalls = [] }: Completion): 
   }
   const given = checkJson(called.arguments.trim() || NO_ARGUMENTS);
   if (!given.ok) return 'the arguments must be one JSON object';
-  const refusal = argumentsProblem(run, offer, given.json);
+  const refusal = argumentsProblem(draft, deliberation, offer, given.json);
   if (refusal) return refusal.message;
 
-  run.deliberation = undefined;
-  carryOut(draft, deliberation, offer, given.json);
+  record(draft, 'deliberation', null);
+  if (offer.action.kind === 'retry_step') {
+    updateRun(draft, { modelRetries: (run.modelRetries ?? 0) + 1 });
+  }
+  carryOut(draft, deliberation, offer, { args: given.json, votes: [] });
   return undefined;
 }

@@ -1,32 +1,65 @@
-import { type Approval, tasksOf } from '@interlock/plan';
-import type { Draft, Halt, Step, Unit } from '../run';
-import { audienceOf, openDecision } from './open-decision';
+import {
+  compileExpression,
+  expressionsOfTransition,
+  type FieldPath,
+  tasksOf,
+  type Transition,
+} from '@interlock/plan';
+import type { StoredRequests } from '../changes/decision-changes';
+import type { Draft } from '../draft';
+import type { Halt } from '../run';
+import type { Step } from '../step';
+import type { Mandate } from './decision';
+import { openDecision } from './open-decision';
 
-/** With `subject`, the approval is for sending a write again after its outcome was unknown. */
+/** Whether one of the transition's expressions reads this variable, or this output. */
+export const transitionReads = (transition: Transition, [root, name]: FieldPath): boolean =>
+  expressionsOfTransition(transition).some((source) => {
+    const { reads, tests } = compileExpression(source);
+    return [...reads, ...tests].some(
+      ([first, second = name]) => first === root && (name === undefined || second === name),
+    );
+  });
+
+/** Whether the form of a transition's approval can change the requests that it approves. */
+export function formFeeds(transition: Transition): boolean {
+  const form = transition.approval?.form;
+  return form !== undefined && transitionReads(transition, ['outputs', form.output]);
+}
+
+interface Asking {
+  readonly requests?: StoredRequests;
+  /** Without it, people approve the requests as they stand. */
+  readonly withForm?: boolean;
+  /** The approval is for sending a call again after its outcome was unknown. */
+  readonly subject?: Halt;
+}
+
 export function offerApproval(
   draft: Draft,
-  { transition, args }: Step,
-  approval: Approval,
-  requests: readonly Unit[],
-  subject?: Halt,
+  { transition, now }: Step,
+  mandate: Mandate,
+  { requests, withForm, subject }: Asking,
 ): void {
-  const people = audienceOf(draft, approval.gate, args);
-  const { approvals } = approval.gate;
-  const argumentsSchema = approval.form?.schema;
+  const { people, approvals, onReject } = mandate;
+  const argumentsSchema = withForm ? transition.approval?.form?.schema : undefined;
+  const approve = { people, approvals, argumentsSchema, approves: true };
   openDecision(
     draft,
     {
       reason: 'approval',
       step: transition.step,
       offers: [
-        { move: 'approve', people, approvals, argumentsSchema, action: { kind: 'approve' } },
+        { move: 'approve', ...approve, action: { kind: 'approve' } },
         { move: 'reject', people, action: { kind: 'reject' } },
       ],
+      now,
       requests,
-      subject,
+      onReject,
+      subject: subject?.call.id,
       failure: subject?.failure,
       private: transition.private ?? tasksOf(transition).some((task) => task.private),
     },
-    approval,
+    mandate,
   );
 }

@@ -1,11 +1,13 @@
-import { compileExpression, holds, type State, stateOf, type Transition } from '@interlock/plan';
-import { prepareUnits, scopeOf } from '../requests/prepare-units';
-import type { Draft, Unit } from '../run';
-import { tryTo } from '../step-error';
+import { compileExpression, exitsOf, type State, stateOf, type Wait } from '@interlock/plan';
+import { guardHolds } from '../data/scope';
+import type { Draft } from '../draft';
+import { StepError } from '../step-error';
 import { stopRun } from '../stop';
 import type { Offer } from './decision';
+import { audienceOf, isApproval } from './mandates';
 import { askAgent } from './model-decision';
-import { audienceOf } from './open-decision';
+import { type DecisionSpec, openDecision } from './open-decision';
+import { previewMoves, storePreviews } from './preview';
 
 /** A guard that reads `args` can be judged only when the move is made. */
 export function readsArguments(guard: string): boolean {
@@ -13,36 +15,41 @@ export function readsArguments(guard: string): boolean {
   return [...reads, ...tests].some(([root]) => root === 'args');
 }
 
-export function offersOf(draft: Draft, transition: Transition): Offer[] {
+/** The offer of the way out of the run's state that has this place, unless its guard does not hold. */
+export function offersOf(draft: Draft, exit: number): Offer[] {
+  const { run, workflow } = draft;
+  const transition = exitsOf(stateOf(workflow, run.state))[exit];
+  if (!transition || transition.actor === 'deterministic') return [];
   const { name: move, actor, title, guard, gate, argumentsSchema } = transition;
-  if (actor === 'deterministic') return [];
-  if (guard !== undefined && !readsArguments(guard) && !holds(guard, scopeOf(draft.run))) return [];
-  const action = { kind: 'take', transition } as const;
-  if (actor === 'agent') return [{ move, title, argumentsSchema, action }];
+  if (guard !== undefined && !readsArguments(guard) && !guardHolds(draft, guard)) return [];
+  const offer = { move, title, argumentsSchema, action: { kind: 'take', exit } } as const;
+  if (actor === 'agent') return [offer];
   if (!gate) throw new Error(`the human transition ${move} has no gate`);
-  return [
-    {
-      move,
-      title,
-      argumentsSchema,
-      action,
-      people: audienceOf(draft, gate),
-      approvals: gate.approvals,
-    },
-  ];
+  const approves = isApproval(workflow, transition) || undefined;
+  return [{ ...offer, people: audienceOf(draft, gate), approvals: gate.approvals, approves }];
 }
 
-/** The requests that follow a gate's `approve`, if they can be built before its form is filled in. */
-function preview(draft: Draft, state: State): Unit[] | undefined {
-  const approve = state.transitions.find(({ approvesTarget }) => approvesTarget);
-  const { step, work } = (approve && stateOf(draft.workflow, approve.target).transitions[0]) ?? {};
-  return step === undefined || !work
-    ? undefined
-    : tryTo(() => prepareUnits(draft, step, work)).value;
+/**
+ * Opens a decision with the requests that its moves lead to. Nobody is asked to approve what a control
+ * forbids: such a move is not offered, and if it was all that there was to decide, the state fails.
+ */
+export function openWithRequests(draft: Draft, spec: DecisionSpec, wait?: Wait): void {
+  const previews = previewMoves(draft, spec.offers, draft.at);
+  const approving = new Set(spec.offers.flatMap(({ move, approves }) => (approves ? move : [])));
+  const forbidden = previews.filter(({ move, violation }) => violation && approving.has(move));
+  const allowed = previews.filter((preview) => !forbidden.includes(preview));
+  const violation = forbidden[0]?.violation;
+  if (violation && spec.reason === 'gate' && forbidden.length === approving.size) {
+    throw new StepError(violation.code, violation.message);
+  }
+  const offers = spec.offers.filter((offer) => !forbidden.some(({ move }) => move === offer.move));
+  const hasRequests = allowed.some(({ built }) => built.length > 0);
+  const requests = hasRequests ? storePreviews(draft, allowed) : undefined;
+  openDecision(draft, { ...spec, offers, requests }, wait);
 }
 
 export function offerChoice(draft: Draft, state: State): void {
-  const offers = state.transitions.flatMap((transition) => offersOf(draft, transition));
+  const offers = state.transitions.flatMap((_, exit) => offersOf(draft, exit));
   if (offers.length === 0) {
     const message = `no transition out of ${state.name} has a guard that holds`;
     return stopRun(draft, {
@@ -52,5 +59,5 @@ export function offerChoice(draft: Draft, state: State): void {
   }
   const reason = offers.every(({ people }) => people) ? 'gate' : 'choice';
   const hidden = state.private ?? state.transitions.some((transition) => transition.private);
-  askAgent(draft, { reason, offers, requests: preview(draft, state), private: hidden }, state.wait);
+  askAgent(draft, { reason, offers, private: hidden }, state.wait);
 }

@@ -1,10 +1,11 @@
-import { writeJson } from '@interlock/json';
-import { stateOf, type Transition } from '@interlock/plan';
-import type { Draft, Halt, StepFailure } from '../run';
+import { exitsOf, stateOf, type Transition } from '@interlock/plan';
+import type { Draft } from '../draft';
+import type { Halt, StepFailure } from '../run';
 import { tryTo } from '../step-error';
+import { finishedBy } from '../steps/finished-units';
 import { type Action, type Decision, type Offer, OPERATORS } from './decision';
 import { askAgent } from './model-decision';
-import { offersOf } from './offer-choice';
+import { offersOf, openWithRequests } from './offer-choice';
 import { type DecisionSpec, openDecision } from './open-decision';
 
 type PlainAction = Exclude<Action['kind'], 'take'>;
@@ -24,70 +25,75 @@ const RETRY = agents('retry', 'retry_step', 'Run the failed step again');
 export const ESCALATE = agents('escalate', 'escalate', 'Hand the decision to an operator');
 const ABANDON = operators('abandon', 'abandon_run', 'Give up and fail the run');
 
-const CONFIRMATION = writeJson({
-  type: 'object',
-  properties: { output: { description: 'The reply that the call would have had.' } },
-  additionalProperties: false,
-});
+/** How often a model that decides may retry one step. */
+const MOST_MODEL_RETRIES = 3;
 
-const about = (failure: StepFailure): Pick<DecisionSpec, 'failure' | 'step' | 'private'> => ({
+const about = (failure: StepFailure): Pick<Decision, 'failure' | 'step' | 'private'> => ({
   failure,
   step: failure.step,
   private: failure.private ?? false,
 });
 
 /** A state machine's failed step. A designer's move whose own guard fails is not on offer. */
-export function offerRecovery(
-  draft: Draft,
-  failure: StepFailure,
-  moves: readonly Transition[],
-): void {
-  const written = moves.flatMap((move) => tryTo(() => offersOf(draft, move)).value ?? []);
-  askAgent(draft, {
-    reason: 'step_failed',
-    ...about(failure),
-    offers: [RETRY, ESCALATE, ...written],
-  });
+export function offerRecovery(draft: Draft, failure: StepFailure): void {
+  const { run, workflow } = draft;
+  const state = stateOf(workflow, run.state);
+  const written = exitsOf(state).flatMap((_, exit) =>
+    exit < state.transitions.length ? [] : (tryTo(() => offersOf(draft, exit)).value ?? []),
+  );
+  const offers = [RETRY, ESCALATE, ...written];
+  const spec = { reason: 'step_failed', ...about(failure), offers } as const;
+  if ((run.modelRetries ?? 0) >= MOST_MODEL_RETRIES) escalate(draft, spec);
+  else askAgent(draft, spec);
 }
 
-export function offerToOperator(draft: Draft, failure: StepFailure): void {
-  const offers = [{ ...RETRY, people: OPERATORS }, ABANDON];
+export function offerToOperator(draft: Draft, failure: StepFailure, canSkip = false): void {
+  const skip = canSkip ? [operators('skip', 'skip_step', 'Go on without this stage')] : [];
+  const offers = [{ ...RETRY, people: OPERATORS }, ...skip, ABANDON];
   openDecision(draft, { reason: 'escalated', ...about(failure), offers });
 }
 
+type Escalated = Pick<
+  Decision,
+  'reason' | 'step' | 'offers' | 'private' | 'failure' | 'deadline' | 'onTimeout'
+>;
+
 /** Gives the agent's moves to the operators. Moves that were people's stay theirs. */
-export function escalate(draft: Draft, from: Decision, why?: StepFailure): void {
+export function escalate(draft: Draft, from: Escalated, why?: StepFailure): void {
   const offers = from.offers
     .filter(({ action }) => action.kind !== 'escalate')
     .map((offer) => ({ ...offer, people: offer.people ?? OPERATORS }))
     .concat({ ...ABANDON, people: OPERATORS });
-  const { step, deadline, onTimeout } = from;
-  const spec = {
-    step,
-    offers,
-    deadline,
-    onTimeout,
-    failure: from.failure ?? why,
-    private: from.private,
-  };
+  const { step, deadline, onTimeout, failure = why } = from;
+  const spec = { step, offers, deadline, onTimeout, failure, private: from.private };
   // Only a model can escalate a choice, and people were not told of it while the model had it.
   const notify =
     from.reason === 'choice' ? stateOf(draft.workflow, draft.run.state).wait?.notify : undefined;
-  openDecision(draft, { reason: 'escalated', ...spec }, { notify });
+  openWithRequests(draft, { reason: 'escalated', ...spec }, { notify });
+}
+
+/** Some write that a fan-out finished before it failed is not among its requests now. */
+export function offerChangedItems(draft: Draft, transition: Transition): void {
+  const { step } = transition;
+  const count = finishedBy(draft.run, transition).length;
+  const message = `${step} made ${count} of its writes before it failed that are now missing or changed; they stand, and a changed one would be made again`;
+  const spec: DecisionSpec = {
+    reason: 'escalated',
+    ...about({ code: 'ITEMS_CHANGED', message, step }),
+    requests: 'finished',
+    offers: [operators('continue', 'continue_step', 'Send every item that is not done'), ABANDON],
+  };
+  openDecision(draft, spec);
 }
 
 export function offerUnknownOutcome(draft: Draft, subject: Halt): void {
-  const { step: name, request } = subject.call;
   openDecision(draft, {
     reason: 'outcome_unknown',
     ...about(subject.failure),
-    subject,
-    requests: [{ name, request }],
+    subject: subject.call.id,
+    requests: 'subject',
     offers: [
-      {
-        ...operators('confirm_done', 'confirm_done', 'It applied: go on'),
-        argumentsSchema: CONFIRMATION,
-      },
+      operators('confirm_done', 'confirm_done', 'It applied: go on'),
       operators('retry', 'resend', 'It did not apply: send it again'),
       operators('abandon', 'abandon_call', 'Leave it unknown and end the run'),
     ],
@@ -102,9 +108,4 @@ export function offerFailedUndo(draft: Draft, failure: StepFailure, canRetry: bo
   ];
   const message = `compensating ${failure.step} failed: ${failure.message}`;
   openDecision(draft, { reason: 'escalated', ...about({ ...failure, message }), offers });
-}
-
-export function offerUnpark(draft: Draft, failure: StepFailure): void {
-  const offers = [operators('retry', 'unpark', 'Let the run go on'), ABANDON];
-  openDecision(draft, { reason: 'escalated', ...about(failure), offers });
 }

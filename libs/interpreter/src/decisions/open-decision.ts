@@ -1,47 +1,34 @@
-import { itemsOf, type JsonNode, kindOf, textOf, writeJson } from '@interlock/json';
-import { evaluate, type Gate, toolOf, type Wait } from '@interlock/plan';
-import { openCall } from '../calls/open-call';
+import { writeJson } from '@interlock/json';
+import { toolOf, type Wait } from '@interlock/plan';
+import { closeCalls, effectOf, openCall } from '../calls/open-call';
+import type { StoredDecision, StoredRequests } from '../changes/decision-changes';
+import { record, shareRequest } from '../changes/record';
+import type { Draft } from '../draft';
+import { Building } from '../requests/building';
 import { requestDigest } from '../requests/describe-request';
-import { scopeOf } from '../requests/prepare-units';
 import { toolRequest } from '../requests/tool-request';
-import type { Draft } from '../run';
-import { StepError, tryTo } from '../step-error';
-import { type Audience, audiencesOf, type Decision, distinct, rolesOf } from './decision';
+import { tryTo } from '../step-error';
+import { rolesOf } from './decision';
 
-export type DecisionSpec = Pick<Decision, 'reason' | 'offers'> & Partial<Decision>;
+export type DecisionSpec = Pick<StoredDecision, 'reason' | 'offers'> & Partial<StoredDecision>;
 
-export function audienceOf({ run }: Draft, gate: Gate, args?: JsonNode): Audience {
-  const barred = gate.allowInitiator ? [] : [run.initiator];
-  if (gate.exclude !== undefined) {
-    const value = evaluate(gate.exclude, scopeOf(run, args));
-    for (const subject of kindOf(value) === 'array' ? itemsOf(value) : [value]) {
-      if (!['string', 'number'].includes(kindOf(subject))) {
-        const message = `\`${gate.exclude}\` must give a subject or a list of subjects`;
-        throw new StepError('EXPRESSION_FAILED', message);
-      }
-      barred.push(textOf(subject));
-    }
-  }
-  return { roles: gate.roles, claims: gate.claims, barred };
-}
+export const storedDecision = (
+  { run, at }: Draft,
+  spec: DecisionSpec,
+  wait?: Wait,
+): StoredDecision => ({
+  step: run.stateName,
+  private: false,
+  ...(wait?.timeout && { deadline: at + wait.timeout.afterMs, onTimeout: wait.timeout.target }),
+  notify: wait?.notify,
+  ...spec,
+});
 
-export function newDecision({ run, at }: Draft, spec: DecisionSpec, wait?: Wait): Decision {
-  run.decisions += 1;
-  return {
-    step: run.stateName,
-    private: false,
-    ...(wait?.timeout && { deadline: at + wait.timeout.afterMs, onTimeout: wait.timeout.target }),
-    ...(spec.requests && { requestDigest: requestDigest(spec.requests) }),
-    ...spec,
-    id: `${run.id}.${run.decisions}`,
-    openedAt: at,
-    votes: [],
-  };
-}
-
-function notify(draft: Draft, decision: Decision, tools: readonly string[]): void {
+export function notifyDeciders(draft: Draft): void {
   const { run, workflow } = draft;
-  const { id, step, deadline } = decision;
+  const { decision } = run;
+  if (!decision?.notify) return;
+  const { id, step, deadline, private: hidden } = decision;
   const about = Object.entries({
     run_id: run.id,
     decision_id: id,
@@ -50,27 +37,49 @@ function notify(draft: Draft, decision: Decision, tools: readonly string[]): voi
     ...(deadline !== undefined && { deadline: new Date(deadline) }),
   }).map(([name, value]) => [name, writeJson(value)] as const);
 
-  tools.forEach((tool, index) => {
-    const { value: request, failure } = tryTo(() =>
-      toolRequest(draft, toolOf(workflow, tool), about),
+  decision.notify.forEach((tool, index) => {
+    const { value, failure } = tryTo(() =>
+      toolRequest(new Building(draft), toolOf(workflow, tool), about),
     );
-    const key = `${id}:notify:${index}`;
-    if (request)
-      openCall(draft, { step, purpose: 'notify', index, key, request, private: decision.private });
-    else run.warnings = run.warnings.concat(`notifying about ${step} failed with ${failure.code}`);
+    if (failure)
+      return record(draft, 'warned', `notifying about ${step} failed with ${failure.code}`);
+    openCall(draft, {
+      step,
+      purpose: 'notify',
+      index,
+      key: `${id}:notify:${index}`,
+      request: shareRequest(draft, value.request),
+      effect: effectOf(value.request),
+      private: hidden,
+      privateReply: hidden || undefined,
+    });
   });
 }
 
-export function openDecision(draft: Draft, spec: DecisionSpec, wait?: Wait): void {
-  const { run } = draft;
-  const decision = newDecision(draft, spec, wait);
-  run.decision = decision;
-  // Operators see every run anyway, but a gate's deciders see this one from now on.
-  run.audiences = distinct([...run.audiences, ...audiencesOf(decision.offers)]);
-  if (wait?.notify) notify(draft, decision, wait.notify);
+function recordDigest(draft: Draft): void {
+  const requests = draft.run.decision?.requests;
+  if (requests?.length) record(draft, 'shown_digest', requestDigest(requests));
 }
 
-export function closeDecision({ run }: Draft): void {
-  run.decision = undefined;
-  run.calls = run.calls.filter(({ purpose }) => purpose !== 'notify');
+export function showRequests(draft: Draft, requests: StoredRequests): void {
+  record(draft, 'shown', requests);
+  recordDigest(draft);
+}
+
+export function openDecision(draft: Draft, spec: DecisionSpec, wait?: Wait): void {
+  record(draft, 'decision_opened', storedDecision(draft, spec, wait));
+  recordDigest(draft);
+  notifyDeciders(draft);
+}
+
+export function dropNotices(draft: Draft): void {
+  closeCalls(
+    draft,
+    draft.run.calls.filter(({ purpose }) => purpose === 'notify'),
+  );
+}
+
+export function closeDecision(draft: Draft): void {
+  if (draft.run.decision) record(draft, 'decision_closed', null);
+  dropNotices(draft);
 }

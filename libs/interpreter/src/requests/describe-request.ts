@@ -1,6 +1,6 @@
 import { type JsonText, RawJson, writeJson } from '@interlock/json';
 import { digestOf } from '@interlock/plan';
-import type { Unit } from '../run';
+import type { Unit } from '../step';
 
 export interface RequestDescription {
   readonly step: string;

@@ -1,43 +1,56 @@
-import { type JsonText, objectOf, textOf, writeJson } from '@interlock/json';
-import type { ModelExecutor, Scope } from '@interlock/plan';
+import { fieldsOf, type JsonNode, type JsonText, objectOf, writeJson } from '@interlock/json';
+import type { ModelExecutor } from '@interlock/plan';
 import { oneLine } from '@interlock/text';
-import type { ModelRequest } from '../request';
-import type { Draft } from '../run';
-import { mask } from '../secrets';
-import { evaluateInputs } from './tool-request';
+import type { StoredMessage, StoredModelRequest } from '../changes/stored-request';
+import type { Part } from '../changes/text';
+import { type ChosenNotes, noteList } from '../data/notes';
+import { mask } from '../data/secrets';
+import type { Draft } from '../draft';
+import type { Building, Fields } from './building';
+import { bodyParts } from './tool-request';
 
-const ANY_BREAK = /[\n\v\f\r\u0085\u2028\u2029]/;
-
-/** A note with a line break stays quoted, so that none of it can pose as an item or a heading. */
-function noteLine(note: JsonText): string {
-  const text = textOf(note);
-  return `- ${ANY_BREAK.test(text) ? oneLine(note) : text}`;
-}
-
-export function chatRequest({ workflow }: Draft, system: string, lines: string[]): ModelRequest {
+/** `lines` make up the user's message. */
+export function chatRequest(
+  { workflow }: Draft,
+  system: string,
+  lines: readonly Part[][],
+): StoredModelRequest {
   const { retry, ...model } = workflow.model;
+  const content = lines.flatMap((line, index) => (index > 0 ? ['\n', ...line] : line));
   const messages = [
     { role: 'system', content: system },
-    { role: 'user', content: lines.join('\n') },
+    { role: 'user', content },
   ] as const;
   return { kind: 'model', ...model, messages };
 }
 
-export function modelRequest(draft: Draft, executor: ModelExecutor, scope: Scope): ModelRequest {
-  const { run } = draft;
-  const { system, input, labels, outputSchema } = executor;
-  const line = (label: string, json: JsonText): string => `${label}: ${oneLine(mask(run, json))}`;
+/** An object for a prompt: masked, and on one line. */
+export function shownFields({ run }: Draft, fields: Fields): Part[] {
+  const masked = run.secrets.size > 0 ? [...fieldsOf(mask(run, objectOf(fields)))] : fields;
+  return bodyParts(masked).map((part) => (typeof part === 'string' ? oneLine(part) : part));
+}
 
-  const lines = [line('goal', run.goal.json)];
-  if (scope.item) lines.push(line('item', scope.item.json));
-  if (input.length > 0) lines.push(line('input', objectOf(evaluateInputs(input, scope))));
-  const notes = run.notes.map((note) => noteLine(mask(run, note)));
-  const request = chatRequest(
-    draft,
-    system,
-    notes.length > 0 ? lines.concat('prior stage outputs:', notes) : lines,
-  );
-  return { answerSchema: labels ? labelSchema(labels) : outputSchema, ...request };
+export function modelRequest(
+  building: Building,
+  executor: ModelExecutor,
+  item?: JsonNode,
+): { request: StoredModelRequest; notes: ChosenNotes } {
+  const { draft } = building;
+  const { system, input, labels, outputSchema, sees } = executor;
+  const notes = building.notes(sees);
+
+  const lines: Part[][] = [];
+  if (sees?.includes('goal') ?? true) lines.push(['goal: ', oneLine(building.maskedGoal)]);
+  if (item) lines.push(['item: ', oneLine(mask(draft.run, item.json))]);
+  if (input.length > 0) {
+    lines.push(['input: ', ...shownFields(draft, building.promptInputs(input, item))]);
+  }
+  if (notes.memories.length + notes.notes.length > 0) {
+    const list = noteList(notes, { as: 'line', before: '- ', between: '\n' });
+    lines.push(['prior stage outputs:'], [list]);
+  }
+  const answerSchema = labels ? labelSchema(labels) : outputSchema;
+  return { request: { answerSchema, ...chatRequest(draft, system, lines) }, notes };
 }
 
 const labelSchema = (labels: readonly string[]): JsonText =>
@@ -48,16 +61,8 @@ const labelSchema = (labels: readonly string[]): JsonText =>
     additionalProperties: false,
   });
 
-/** The same conversation, with the answer that did not fit and what was wrong with it. */
-export const repairRequest = (
-  request: ModelRequest,
-  answer: string,
-  fault: string,
-): ModelRequest => ({
-  ...request,
-  messages: [
-    ...request.messages,
-    { role: 'assistant', content: answer.trim() || '(no answer)' },
-    { role: 'user', content: `That answer cannot be used: ${fault}. Answer again.` },
-  ],
-});
+/** What is added to a conversation: the answer that did not fit, and what was wrong with it. */
+export const repairMessages = (answer: string, fault: string): StoredMessage[] => [
+  { role: 'assistant', content: answer.trim() || '(no answer)' },
+  { role: 'user', content: `That answer cannot be used: ${fault}. Answer again.` },
+];

@@ -1,39 +1,47 @@
-import {
-  arrayOf,
-  fieldsOf,
-  type JsonText,
-  kindOf,
-  objectOf,
-  textOf,
-  itemsOf,
-} from '@interlock/json';
-import {
-  evaluate,
-  type Inputs,
-  PLACEHOLDER,
-  placeholdersOf,
-  type Scope,
-  type Tool,
-  validate,
-} from '@interlock/plan';
-import type { ToolRequest } from '../request';
-import type { Draft } from '../run';
-import { learnSecrets, omit, routePaths } from '../secrets';
+import { fieldsOf, type JsonText, objectOf, quote } from '@interlock/json';
+import { type FieldPath, placeholdersOf, type Tool, validate } from '@interlock/plan';
+import type { StoredCallRequest } from '../changes/stored-request';
+import { type Part, writeJsonText } from '../changes/text';
+import { type ChosenNotes, noteList } from '../data/notes';
+import { goalPaths, learnSecrets, omit } from '../data/secrets';
+import type { Draft } from '../draft';
+import { oncePer } from '../once-per';
 import { StepError } from '../step-error';
+import { address } from './address';
+import type { Building, Fields } from './building';
 
-export type Fields = readonly (readonly [string, JsonText])[];
+/** The parts of the goal that the route, one of its tools or its parent redacts. */
+export const redactedGoalPaths = ({
+  plan,
+  run,
+}: Pick<Draft, 'plan' | 'run'>): readonly FieldPath[] =>
+  run.redactedGoal.length > 0 ? [...goalPaths(plan), ...run.redactedGoal] : goalPaths(plan);
 
-export const evaluateInputs = (input: Inputs, scope: Scope): Fields =>
-  input.map(([name, source]) => [name, evaluate(source, scope)]);
+/** What is left of a goal's field for someone who does not name it. Undefined if nothing is. */
+export const unnamedField = (
+  name: string,
+  json: JsonText,
+  paths: readonly FieldPath[],
+): JsonText | undefined =>
+  paths.some(([first = '*']) => first === name || first === '*')
+    ? fieldsOf(omit(objectOf([[name, json]]), paths)).get(name)
+    : json;
 
-/** The goal's fields. A redacted one goes only where it is asked for by name. */
-export function goalFields(
-  { workflow, run }: Draft,
-  named: readonly string[],
-): Map<string, JsonText> {
-  const hidden = routePaths(workflow, 'goal').filter(([name = '']) => !named.includes(name));
-  if (hidden.length > 0) return fieldsOf(omit(run.goal.json, hidden));
-  return new Map(Array.from(run.goal.fields, ([name, node]) => [name, node.json]));
+const splitGoal = oncePer(({ goal, draft: { run } }: Building): Fields =>
+  goal === run.goal.json
+    ? Array.from(run.goal.fields, ([name, { json }]) => [name, json])
+    : [...fieldsOf(goal)],
+);
+
+/** The goal's fields. What is redacted goes only where it is asked for by name. */
+export function goalFields(building: Building, named: readonly string[]): Map<string, JsonText> {
+  const paths = named.includes('*') ? [] : redactedGoalPaths(building.draft);
+  const fields = new Map<string, JsonText>();
+  for (const [name, json] of splitGoal(building)) {
+    const kept = named.includes(name) ? json : unnamedField(name, json, paths);
+    if (kept) fields.set(name, kept);
+  }
+  return fields;
 }
 
 export function checkInput(owner: string, schema: JsonText | undefined, body: JsonText): void {
@@ -42,66 +50,49 @@ export function checkInput(owner: string, schema: JsonText | undefined, body: Js
     throw new StepError('INVALID_INPUT', `the request to ${owner} is not valid: ${problem}`);
 }
 
-function escaped(name: string, json: JsonText): string {
-  const text = textOf(json);
-  if (/\p{Cs}/u.test(text)) {
-    throw new StepError('INVALID_INPUT', `${name} holds half a surrogate pair, which a URL cannot`);
+/** An object as parts, so that history can name a long value instead of repeating it. */
+export function bodyParts(fields: Iterable<readonly [string, JsonText | Part[]]>): Part[] {
+  const parts: Part[] = [];
+  for (const [name, value] of fields) {
+    parts.push(`${parts.length > 0 ? ',' : '{'}${quote(name)}:`, ...[value].flat());
   }
-  return encodeURIComponent(text);
+  parts.push(parts.length > 0 ? '}' : '{}');
+  return parts;
 }
 
-function segment(name: string, json: JsonText | undefined): string {
-  const usable = json && ['string', 'number', 'boolean'].includes(kindOf(json));
-  // Servers resolve `.` and `..` even when they are escaped, and an empty segment names another path.
-  if (usable && !/^\.{0,2}$/.test(textOf(json))) return escaped(name, json);
-  throw new StepError('INVALID_INPUT', `the URL needs ${name} as text other than "", "." and ".."`);
-}
+/** The fields that a tool asks for by name. One with `send: all` asks for those that it redacts. */
+export const namedBy = ({ fields, redact = [], endpoint }: Tool): string[] => [
+  ...(fields ?? redact.map(([name = '']) => name)),
+  ...(endpoint.protocol === 'http' ? placeholdersOf(endpoint.url) : []),
+];
 
-/** Aims a body at a tool's endpoint. With GET, only the `named` fields go, in the query. */
-export function address(
-  tool: Tool,
-  fields: Map<string, JsonText>,
-  named: readonly string[],
-): ToolRequest {
-  const { id, endpoint, effect, timeoutMs } = tool;
-  const shared = { tool: id, service: endpoint.service, effect, timeoutMs };
-  if (endpoint.protocol === 'grpc') {
-    return { kind: 'grpc', ...shared, rpc: endpoint.rpc, body: objectOf(fields) };
-  }
-  const inPath = new Set<string>();
-  let path = endpoint.url.replace(PLACEHOLDER, (_, name: string) => {
-    inPath.add(name);
-    return segment(name, fields.get(name));
-  });
-  let sent = [...fields];
-  if (endpoint.method === 'GET') {
-    sent = sent.filter(([name]) => inPath.has(name) || named.includes(name));
-    const query = sent
-      .filter(([name, json]) => !inPath.has(name) && json !== 'null')
-      .flatMap(([name, json]) =>
-        (kindOf(json) === 'array' ? itemsOf(json) : [json]).map(
-          (value) => `${encodeURIComponent(name)}=${escaped(name, value)}`,
-        ),
-      );
-    if (query.length > 0) path += (path.includes('?') ? '&' : '?') + query.join('&');
-  }
-  return { kind: 'http', ...shared, method: endpoint.method, path, body: objectOf(sent) };
+function takesNotes({ fields, endpoint }: Tool, added: Fields): boolean {
+  if (added.some(([name]) => name === 'notes')) return false;
+  return fields?.includes('notes') ?? (endpoint.protocol === 'grpc' || endpoint.method !== 'GET');
 }
 
 /** The goal's fields, then `notes`, then `added`; a later source wins. */
-export function toolRequest(draft: Draft, tool: Tool, added: Fields): ToolRequest {
-  const { endpoint, redact = [] } = tool;
-  const inUrl = endpoint.protocol === 'http' ? placeholdersOf(endpoint.url) : [];
-  const fields = goalFields(draft, [
-    ...(tool.fields ?? redact.map(([name = '']) => name)),
-    ...inUrl,
-  ]);
-  if (tool.fields?.includes('notes') ?? true) fields.set('notes', arrayOf(draft.run.notes));
+export function toolRequest(
+  building: Building,
+  tool: Tool,
+  added: Fields,
+): { request: StoredCallRequest; notes?: ChosenNotes } {
+  const { draft } = building;
+  const fields = goalFields(building, namedBy(tool));
+  const notes = takesNotes(tool, added) ? building.notes() : undefined;
+  const notesParts = notes && ['[', noteList(notes, { as: 'unmasked', between: ',' }), ']'];
+  if (notesParts) fields.set('notes', writeJsonText(draft.run, notesParts));
   for (const [name, json] of added) fields.set(name, json);
   for (const name of fields.keys()) if (tool.fields?.includes(name) === false) fields.delete(name);
 
-  const body = objectOf(fields);
-  learnSecrets(draft, body, redact);
-  checkInput(tool.id, tool.inputSchema, body);
-  return address(tool, fields, tool.fields ?? added.map(([name]) => name));
+  if (tool.redact ?? tool.inputSchema) {
+    const body = objectOf(fields);
+    learnSecrets(draft, body, tool.redact ?? []);
+    checkInput(tool.id, tool.inputSchema, body);
+  }
+  const { target, sent } = address(tool, fields, tool.fields ?? added.map(([name]) => name));
+  const body = bodyParts(
+    sent.map(([name, json]) => [name, name === 'notes' && notesParts ? notesParts : json]),
+  );
+  return { request: { ...target, body }, notes };
 }

@@ -1,53 +1,35 @@
-import { type JsonNode, NULL, textOf } from '@interlock/json';
+import { NULL, textOf } from '@interlock/json';
+import { type Ending, evaluate, type State, stateOf } from '@interlock/plan';
+import { record, share, updateRun } from '../changes/record';
 import {
-  type Ending,
-  evaluate,
-  holds,
-  type State,
-  stateOf,
-  type Transition,
-} from '@interlock/plan';
-import { List } from 'immutable';
+  combined,
+  holdsPrivateData,
+  readsPrivate,
+  setProvenance,
+  sourcesOf,
+} from '../data/provenance';
+import { guardHolds, refuseMasks, scopeOf } from '../data/scope';
+import { gateBefore } from '../decisions/mandates';
 import { offerChoice } from '../decisions/offer-choice';
+import type { Draft } from '../draft';
 import { isOutOfSteps, stepLimit } from '../limits';
-import { scopeOf } from '../requests/prepare-units';
-import type { Draft } from '../run';
 import { StepError, tryTo } from '../step-error';
 import { stopAtLimit, stopRun } from '../stop';
 import { failStep } from './fail-step';
 
-export function beginStep(
-  { run }: Draft,
-  transition: Transition,
-  args?: JsonNode,
-  grants?: string,
-): void {
-  run.visits += 1;
-  run.step = {
-    transition,
-    visit: run.visits,
-    phase: 'new',
-    args,
-    grants,
-    units: undefined,
-    approved: undefined,
-    results: List(),
-    next: 0,
-    children: List(),
-  };
-}
-
-function wayOn({ run }: Draft, state: State): Transition | undefined {
-  const scope = scopeOf(run);
-  const value = state.switch === undefined ? undefined : textOf(evaluate(state.switch, scope));
-  const way = state.transitions.find(
+/** The place of the first deterministic transition that holds, or -1. */
+export function wayOn(draft: Draft, state: State): number {
+  const { run } = draft;
+  if (state.switch !== undefined) refuseMasks(run, state.switch);
+  const value = state.switch && textOf(evaluate(state.switch, scopeOf(draft)));
+  const exit = state.transitions.findIndex(
     ({ actor, when, unlessAnswered, guard }) =>
       actor === 'deterministic' &&
       (when === undefined || when === value) &&
       !(unlessAnswered && run.answer) &&
-      (guard === undefined || holds(guard, scope)),
+      (guard === undefined || guardHolds(draft, guard)),
   );
-  if (way || value === undefined) return way;
+  if (exit >= 0 || value === undefined) return exit;
   const shown = value.length > 200 ? 'a long value' : JSON.stringify(value);
   throw new StepError(
     'BRANCH_UNMATCHED',
@@ -55,12 +37,29 @@ function wayOn({ run }: Draft, state: State): Transition | undefined {
   );
 }
 
+function takeWay(draft: Draft, { transitions }: State, exit: number): void {
+  const { run } = draft;
+  const guards = transitions.slice(0, exit + 1).flatMap(({ guard }) => guard ?? []);
+  const privateChoice = readsPrivate(run, guards) || undefined;
+  const mandate = transitions[exit] && gateBefore(draft, transitions[exit]);
+  const grant = mandate && run.grant;
+  record(draft, 'step_began', {
+    exit,
+    ...(privateChoice && { privateChoice }),
+    ...(mandate && { mandate }),
+    ...(grant && { grant, now: grant.now }),
+  });
+}
+
 function end(draft: Draft, state: State, { status, result }: Ending): void {
   const { run } = draft;
-  if (result !== undefined) run.result = evaluate(result, scopeOf(run));
+  if (result !== undefined) {
+    record(draft, 'result', share(draft, evaluate(result, scopeOf(draft))));
+    setProvenance(draft, 'result', combined(...sourcesOf(run, [result])));
+  }
   if (status === 'completed') {
-    run.result ??= run.answer?.json ?? NULL;
-    run.status = status;
+    if (result === undefined) record(draft, 'result', share(draft, run.answer?.json ?? NULL));
+    updateRun(draft, { status });
   } else if (status === 'rejected') stopRun(draft, { status, rejection: run.arrival });
   else {
     const message = `${run.arrival.stage} led to the state ${state.name}, which fails the run`;
@@ -75,13 +74,15 @@ export function enterState(draft: Draft): void {
   const state = stateOf(workflow, run.state);
   const { failure } = tryTo(() => {
     if (state.ending) return end(draft, state, state.ending);
-    const way = wayOn(draft, state);
-    if (way) return beginStep(draft, way);
+    const exit = wayOn(draft, state);
+    if (exit >= 0) return takeWay(draft, state, exit);
     if (isOutOfSteps(run)) return stopAtLimit(draft, stepLimit(run));
     offerChoice(draft, state);
   });
   if (!failure) return;
-  // A branch may read any earlier output, and its message quotes the value.
-  const hidden = run.private || state.private || run.privateOutputs.size > 0;
-  failStep(draft, { ...failure, step: state.name, private: hidden });
+  failStep(draft, {
+    ...failure,
+    step: state.name,
+    private: state.private ?? holdsPrivateData(run),
+  });
 }

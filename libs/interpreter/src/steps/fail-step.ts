@@ -1,56 +1,86 @@
-import { stateOf } from '@interlock/plan';
+import { type OnFailure, type State, stateOf } from '@interlock/plan';
 import { CHILD_REJECTED } from '../calls/children';
+import { record, updateStep } from '../changes/record';
+import { setCallResult } from '../data/outputs';
+import { holdsPrivateData } from '../data/provenance';
 import { offerRecovery, offerToOperator } from '../decisions/offer-recovery';
+import type { Draft } from '../draft';
 import { isOutOfSteps, stepLimit } from '../limits';
 import type { Failure } from '../outcome';
-import type { Draft, StepFailure } from '../run';
+import type { StepFailure } from '../run';
 import { stopAtLimit, stopRun } from '../stop';
 import { extendTrail, goTo } from '../trail';
+import { maySkip, waitsForOperator } from './model-stage';
 
 /** A failure in building the current step. Its message may quote any output that the step read. */
 export const failureHere = ({ run }: Draft, failure: Failure): StepFailure => ({
   ...failure,
   step: run.step?.transition.step ?? run.stateName,
-  private: run.private || run.step?.transition.private || run.privateOutputs.size > 0,
+  private: run.step?.transition.private ?? holdsPrivateData(run),
 });
 
 function markFailed(draft: Draft): void {
   const { run, workflow } = draft;
   const transition = run.step?.transition;
   // What was not counted on its way in is counted now, so that a loop of failures ends too.
-  if (!transition || transition.silent) run.usage = { ...run.usage, steps: run.usage.steps + 1 };
+  if (!transition || transition.silent) record(draft, 'used', { steps: 1 });
 
   const last = run.trail.last();
   const isBranch = !transition && stateOf(workflow, run.state).switch !== undefined;
   if (isBranch && last?.ok && last.transition === run.stateName) {
-    run.trail = run.trail.set(-1, { ...last, ok: false });
+    record(draft, 'trail_failed', null);
   } else {
     const actor = transition?.actor ?? 'deterministic';
     extendTrail(draft, { transition: transition?.step ?? run.stateName, actor, ok: false });
   }
 }
 
-export function failStep(draft: Draft, failure: StepFailure): void {
+/** A case speaks for a fan-out only if it is right for every request of it that failed. */
+function caseFor(
+  { failureCases = [] }: State,
+  failures: readonly Failure[],
+): OnFailure | undefined {
+  const routes = failures.map(({ code }) => failureCases.find((each) => each.code === code)?.route);
+  return new Set(routes.map((route) => JSON.stringify(route))).size === 1 ? routes[0] : undefined;
+}
+
+/** `others` are the failures of other requests of the same step. */
+export function failStep(draft: Draft, failure: StepFailure, others: StepFailure[] = []): void {
   const { run, workflow } = draft;
-  const { onFailure } = stateOf(workflow, run.state);
+  const state = stateOf(workflow, run.state);
+  const transition = run.step?.transition;
+  const written = caseFor(state, [failure, ...others]);
+  const onFailure = written ?? state.onFailure;
   const stage = failure.step;
   markFailed(draft);
-  run.grant = undefined;
-  if (run.step) run.step = { ...run.step, phase: 'failed' };
+  updateStep(draft, { phase: 'failed', grant: undefined });
+  const byName = new Map([...others.toReversed(), failure].map((each) => [each.step, each]));
+  for (const [name, each] of byName.set(transition?.step ?? stage, failure)) {
+    setCallResult(draft, name, { status: each.status, failure: each, private: each.private });
+  }
 
-  if (failure.code === CHILD_REJECTED && onFailure.kind !== 'goto') {
+  const isAfterWrite = !written && waitsForOperator(draft);
+  if (failure.code === CHILD_REJECTED && !written && onFailure.kind !== 'goto') {
     const rejection = { stage, message: `the child run of ${stage} was rejected` };
     stopRun(draft, { status: 'rejected', rejection });
-  } else if (onFailure.kind === 'fail') stopRun(draft, { status: 'failed', error: failure });
-  else if (onFailure.kind === 'goto') {
-    goTo(draft, onFailure.target, 'failure', stage);
+  } else if (onFailure.kind === 'goto') {
+    goTo(draft, onFailure.target, 'failure', stage, written && failure.code);
     if (run.usage.steps > run.limits.maxSteps) stopAtLimit(draft, stepLimit(run));
+  } else if (isAfterWrite) {
+    offerToOperator(draft, failure, transition !== undefined && maySkip(workflow, transition));
+  } else if (onFailure.kind === 'fail' || onFailure.kind === 'unstated') {
+    stopRun(draft, { status: 'failed', error: failure });
   } else if (isOutOfSteps(run)) stopAtLimit(draft, stepLimit(run));
   else if (onFailure.kind === 'escalate') offerToOperator(draft, failure);
-  else offerRecovery(draft, failure, onFailure.moves);
+  else offerRecovery(draft, failure);
 }
 
 /** Reruns the failed step, or looks at its state again if it was a guard or a branch that failed. */
-export function retryStep({ run }: Draft): void {
-  if (run.step) run.step = { ...run.step, phase: 'new' };
+export const retryStep = (draft: Draft): void => updateStep(draft, { phase: 'new' });
+
+export function skipStep(draft: Draft, { code }: Failure): void {
+  const transition = draft.run.step?.transition;
+  if (!transition) return;
+  record(draft, 'warned', `an operator skipped ${transition.step}, which failed with ${code}`);
+  goTo(draft, transition.target, transition, transition.step);
 }

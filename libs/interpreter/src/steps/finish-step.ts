@@ -1,53 +1,90 @@
-import { arrayOf, JsonNode, type JsonText, quote, textOf, writeJson } from '@interlock/json';
-import { type Task, tasksOf, type Work } from '@interlock/plan';
+import { type JsonText, kindOf, quote, textOf, writeJson } from '@interlock/json';
+import { type Task, tasksOf, type Transition, type Work } from '@interlock/plan';
 import { chunkNote, chunksOf, pack } from '../calls/chunks';
-import type { Draft, Step, UnitResult } from '../run';
-import { learnSecrets, maskText, routePaths } from '../secrets';
+import { record, share, updateRun } from '../changes/record';
+import { MASK, type Part } from '../changes/text';
+import { addNotes } from '../data/notes';
+import { setCallResult, setOutput, usesMasks } from '../data/outputs';
+import { combined, ORDINARY, setProvenance } from '../data/provenance';
+import { NO_ARGUMENTS } from '../decisions/legal-moves';
+import type { Draft } from '../draft';
+import type { Provenance } from '../run';
+import type { Step, Unit, UnitResult } from '../step';
 import { StepError, tryTo } from '../step-error';
 import { extendTrail, goTo } from '../trail';
 import { failStep, failureHere } from './fail-step';
 
-export function setOutput(draft: Draft, name: string, json: JsonText, hidden?: boolean): void {
-  const { run, workflow } = draft;
-  learnSecrets(draft, json, routePaths(workflow, 'outputs', name));
-  run.outputs = new Map(run.outputs).set(name, new JsonNode(json));
-  if (hidden) run.privateOutputs = new Set(run.privateOutputs).add(name);
+/** The provenance of what somebody entered. */
+export const enteredBy = (sub: string | undefined, hidden: boolean | undefined): Provenance =>
+  combined({ private: hidden, suppliers: sub === undefined ? undefined : [sub] });
+
+function noteArguments(draft: Draft, step: string, json: JsonText, from: Provenance): void {
+  if (!draft.workflow.notesArguments || from.private || json === NO_ARGUMENTS) return;
+  addNotes(draft, [json], { step, suppliers: from.suppliers });
 }
 
-function addNotes({ run }: Draft, notes: readonly string[]): void {
-  run.notes = run.notes.concat(notes.map((note) => quote(maskText(run, note))));
+/** A move's arguments become a note and, if it has no work to give one, its output. */
+export function publishArguments(
+  draft: Draft,
+  { step, work, private: hidden }: Transition,
+  args: JsonText,
+  mover?: string,
+): void {
+  const provenance = enteredBy(mover, hidden);
+  if (!work) setOutput(draft, step, args, provenance);
+  noteArguments(draft, step, args, provenance);
+}
+
+const listOf = (values: readonly JsonText[]): Part[] => [
+  '[',
+  ...values.flatMap((value, index) => (index > 0 ? [',', value] : value)),
+  ']',
+];
+
+function publishQueries(draft: Draft, name: string, answers: JsonText[], from: Provenance): void {
+  const queries = answers.map((answer) =>
+    share(draft, kindOf(answer) === 'string' ? quote(textOf(answer).trim()) : answer),
+  );
+  record(draft, 'queries', { name, queries });
+  setProvenance(draft, `queries.${name}`, from);
 }
 
 function publishTask(
   draft: Draft,
-  task: Task,
+  { name, executor, private: hidden }: Task,
+  units: readonly (Unit | undefined)[],
   results: readonly UnitResult[],
   isList: boolean,
 ): void {
   const { run } = draft;
-  const together = (values: JsonText[]): JsonText =>
-    (isList ? undefined : values[0]) ?? arrayOf(values);
-  const role = task.executor.kind === 'model' ? task.executor.role : undefined;
+  const together = (values: JsonText[]): JsonText | Part[] =>
+    (isList ? undefined : values[0]) ?? listOf(values);
+  const role = executor.kind === 'model' ? executor.role : undefined;
   const answers = results.flatMap(({ answer }) => answer ?? []);
-  if (role === 'query_formulation') {
-    const queries = answers.map((answer) => quote(textOf(answer).trim()));
-    run.queries = new Map(run.queries).set(task.name, queries);
-    return;
-  }
-  setOutput(draft, task.name, together(results.map(({ output }) => output)), task.private);
-  if (task.private) return;
-  addNotes(
-    draft,
-    results.flatMap(({ notes }) => notes),
-  );
+  const outputs = results.map(({ output }) => output);
+  const { suppliers } = combined(...units, ...results);
+  if (role === 'query_formulation') return publishQueries(draft, name, answers, { suppliers });
+
+  const isPrivate = hidden ?? (!run.private && results.some((result) => result.private));
+  const isWorded = executor.kind === 'child' || (role !== undefined && usesMasks(run));
+  const masked = (isWorded && outputs.some((output) => output.includes(MASK))) || undefined;
+  setOutput(draft, name, together(outputs), { private: isPrivate || undefined, suppliers, masked });
+  const { status } = results.findLast((result) => !result.failed) ?? {};
+  setCallResult(draft, name, { status, private: isPrivate });
+  if (isPrivate) return;
+
+  const isItem = isList || (executor.kind === 'tool' && executor.corpus !== undefined) || undefined;
+  const notes = results.flatMap((result) => result.notes);
+  addNotes(draft, notes, { step: name, isItem, suppliers });
   if (role && (role === 'synthesis' || run.answer?.role !== 'synthesis')) {
-    run.answer = { json: together(answers), role };
+    record(draft, 'answered', { role, json: share(draft, together(answers)) });
+    setProvenance(draft, 'result', { suppliers });
   }
 }
 
 function publishPack(
   draft: Draft,
-  step: Step,
+  { step: name }: Transition,
   work: Extract<Work, { kind: 'prefetch' }>,
   results: readonly UnitResult[],
 ): void {
@@ -60,34 +97,42 @@ function publishPack(
   if (chunks.length === 0 && !work.allowEmpty) {
     throw new StepError('EMPTY_PREFETCH', 'no corpus in scope had anything for this goal');
   }
-  const { step: name, private: hidden } = step.transition;
-  setOutput(draft, name, writeJson({ chunks }), hidden);
-  if (!hidden) addNotes(draft, chunks.map(chunkNote));
+  setOutput(draft, name, writeJson({ chunks }), ORDINARY);
+  setCallResult(draft, name, { status: results[0]?.status });
+  addNotes(draft, chunks.map(chunkNote), { step: name, isItem: true });
 }
 
 /** Results appear only now and in written order, so the order in which calls ended never shows. */
 function publish(draft: Draft, step: Step): void {
-  const { transition, args } = step;
-  const { work } = transition;
+  const { run } = draft;
+  const { transition, args, mover, units = [] } = step;
+  const { work, approval } = transition;
   const results = [...step.results].flatMap((result) => result ?? []);
-  if (!work) {
-    if (args) setOutput(draft, transition.step, args.json, transition.private);
-  } else if (work.kind === 'prefetch') publishPack(draft, step, work, results);
-  else if (work.kind === 'for_each') publishTask(draft, work.task, results, true);
+  if (args) publishArguments(draft, transition, args.json, mover);
+  const form = approval?.form && run.outputs.get(approval.form.output);
+  if (form) {
+    const from = run.provenance.get(`outputs.${approval?.form?.output}`) ?? ORDINARY;
+    noteArguments(draft, transition.step, form.json, from);
+  }
+
+  if (work?.kind === 'prefetch') publishPack(draft, transition, work, results);
+  else if (work?.kind === 'for_each') publishTask(draft, work.task, units, results, true);
   else {
     tasksOf(transition).forEach((task, index) =>
-      publishTask(draft, task, results.slice(index, index + 1), false),
+      publishTask(draft, task, [units[index]], results.slice(index, index + 1), false),
     );
+    if (work?.kind === 'parallel' && !transition.silent) setCallResult(draft, transition.step, {});
   }
 }
 
 export function finishStep(draft: Draft, step: Step): void {
   const { run } = draft;
-  const { name, step: stage, actor, silent, target } = step.transition;
+  const { transition, privateChoice } = step;
+  const { name, step: stage, actor, silent, target } = transition;
   const { failure } = tryTo(() => publish(draft, step));
   if (failure) {
     // Only a prefetch fails here. Its searches are reads, so a retry asks them again.
-    run.step = { ...step, results: step.results.clear() };
+    record(draft, 'results_dropped', null);
     return failStep(draft, failureHere(draft, failure));
   }
   if (!silent)
@@ -96,7 +141,8 @@ export function finishStep(draft: Draft, step: Step): void {
       actor,
       ok: true,
       ...(name !== stage && { move: name }),
+      ...(privateChoice && { private: true }),
     });
-  goTo(draft, target, step.transition, stage);
-  run.grant = step.grants;
+  goTo(draft, target, transition, privateChoice ? run.stateName : stage);
+  updateRun(draft, { grant: step.grants });
 }

@@ -1,93 +1,95 @@
 import { CHILD_REJECTED } from '../calls/children';
-import { openCall } from '../calls/open-call';
-import { offerApproval } from '../decisions/offer-approval';
+import { giveUp } from '../calls/fail-call';
+import { closeCalls, effectOf, openCall, settleHalts } from '../calls/open-call';
+import { record, updateStep } from '../changes/record';
+import { violationOf } from '../controls/preconditions';
+import type { Draft } from '../draft';
 import { childBudget, isOutOfSteps, limitBefore, stepLimit } from '../limits';
-import { requestDigest } from '../requests/describe-request';
-import { prepareUnits } from '../requests/prepare-units';
-import type { Draft, Step } from '../run';
-import { tryTo } from '../step-error';
+import type { Failure } from '../outcome';
+import type { Halt, Run } from '../run';
+import { type Step, taskOf } from '../step';
 import { stopAtLimit } from '../stop';
 import { failStep, failureHere } from './fail-step';
 import { finishStep } from './finish-step';
+import { waitsForOperator } from './model-stage';
+import { prepareStep } from './prepare-step';
 
-/** Counts the step, builds its requests, and waits for their approval if they need one. */
+/** The halts that nothing is being done about. A `reconcile` call may yet settle the others. */
+export const standingHalts = ({ halts, calls }: Run): readonly Halt[] =>
+  halts.filter((halt) => !calls.some(({ subject }) => subject === halt.call.id));
+
 function openStep(draft: Draft, step: Step): void {
   const { run } = draft;
-  const { silent, work, approval } = step.transition;
-  const { grant } = run;
-  run.grant = undefined;
+  const { silent, work } = step.transition;
   if ((work || !silent) && isOutOfSteps(run)) return stopAtLimit(draft, stepLimit(run));
-  if (!silent) run.usage = { ...run.usage, steps: run.usage.steps + 1 };
-
-  const { failure } = tryTo(() => {
-    const units =
-      step.units ?? (work ? prepareUnits(draft, step.transition.step, work, step.args) : []);
-    const results = step.results.setSize(units.length);
-    const unsent = units.filter((_, index) => !results.get(index));
-    const mustAsk =
-      approval && (!work || unsent.length > 0) && (!grant || grant !== requestDigest(unsent));
-    const approved =
-      step.approved || Boolean(approval ?? grant) || step.transition.actor === 'human';
-    run.step = {
-      ...step,
-      units,
-      results,
-      approved,
-      next: 0,
-      phase: mustAsk ? 'approval' : 'running',
-    };
-    if (mustAsk) offerApproval(draft, run.step, approval, unsent);
-  });
-  if (failure) failStep(draft, failureHere(draft, failure));
+  if (!silent) record(draft, 'used', { steps: 1 });
+  prepareStep(draft, step);
 }
 
-function launch(draft: Draft, step: Step): void {
+/** A child has no moment of sending, so its controls are checked once more as its call opens. */
+function checkChild(draft: Draft): void {
+  const call = draft.run.calls.at(-1);
+  const violation = call && violationOf(draft, call.request);
+  if (!call || !violation) return;
+  closeCalls(draft, [call]);
+  giveUp(draft, { ...call, private: failureHere(draft, violation).private ?? false }, violation);
+}
+
+/** Opens as many calls as may be open. Gives the limit that stops the next one, if one does. */
+function launch(draft: Draft, step: Step): Failure | undefined {
   const { run } = draft;
   const { units = [], transition } = step;
   const width = transition.work?.kind === 'for_each' ? transition.work.concurrency : units.length;
+  const halts = run.halts;
   let { next } = step;
-  for (let unit = units[next]; unit && run.calls.length < width; unit = units[(next += 1)]) {
-    if (step.results.get(next)) continue;
-    const { name, request, task } = unit;
-    const limit = limitBefore(run, request);
-    if (limit) {
-      // Calls still open may hand back what was held for them.
-      if (run.calls.length === 0) stopAtLimit(draft, limit);
-      break;
-    }
+  let limit: Failure | undefined;
+  for (; next < units.length && run.calls.length < width && run.halts === halts; next += 1) {
+    const unit = units[next];
+    if (!unit || step.results.get(next)) continue;
+    const { name, request } = unit;
+    if ((limit = limitBefore(run, request))) break;
     const waiting = units.length - next;
     const joined = Math.min(waiting, width - run.calls.length);
+    const privateReply = run.private || taskOf(transition, next)?.private;
     openCall(draft, {
       step: name,
       purpose: 'task',
       index: next,
-      key: `${run.id}:${step.visit}:${next}`,
-      request,
-      private: run.private || (task?.private ?? transition.private ?? false),
+      key: step.keys.get(next)?.key ?? `${run.id}:${step.visit}:${next}`,
+      request: 'unit',
+      effect: effectOf(request),
+      private: privateReply ?? unit.private,
+      privateReply,
       ...(request.kind === 'child' && {
         child: step.children.get(next)?.run,
         budget: childBudget(draft, request, request.join ? joined : waiting + 1),
       }),
     });
+    if (request.kind === 'child') checkChild(draft);
   }
-  run.step = { ...step, next };
+  updateStep(draft, { next });
+  return limit;
 }
 
 /** Does what the current step can do now. Returns false when it must wait for an event. */
 export function runStep(draft: Draft, step: Step): boolean {
   const { run } = draft;
-  if (step.phase === 'new') {
-    openStep(draft, step);
+  if (step.phase === 'new' || step.phase === 'prepare') {
+    (step.phase === 'new' ? openStep : prepareStep)(draft, step);
     return true;
   }
-  if (run.halts.length === 0) launch(draft, step);
-  if (run.stop) return true;
+  const limit = standingHalts(run).length > 0 || step.outdated ? undefined : launch(draft, step);
+  // Calls still open may hand back what a limit has held for them.
   if (run.calls.length > 0) return false;
 
   // A rejection outweighs a failure beside it: no retry could make the step succeed.
-  const halted = run.halts.find(({ failure }) => failure.code === CHILD_REJECTED) ?? run.halts[0];
-  run.halts = [];
-  if (halted) failStep(draft, halted.failure);
-  else finishStep(draft, step);
+  const failures = run.halts.toSorted((a, b) => a.call.index - b.call.index).map((h) => h.failure);
+  const failure = failures.find(({ code }) => code === CHILD_REJECTED) ?? failures[0];
+  settleHalts(draft, run.halts);
+  if (failure) failStep(draft, failure, failures);
+  else if (limit && waitsForOperator(draft)) failStep(draft, failureHere(draft, limit));
+  else if (limit) stopAtLimit(draft, limit);
+  else if (step.outdated) prepareStep(draft, step);
+  else finishStep(draft, run.step ?? step);
   return true;
 }

@@ -1,7 +1,7 @@
 import { checkDefinitions, formatProblem } from '@interlock/definitions';
 import { trustJson, writeJson } from '@interlock/json';
 import { stringify } from 'yaml';
-import { advance, effectsOf, legalMoves, sentEvent, start } from '..';
+import { advance, applyChanges, effectsOf, legalMoves, sentEvent, start } from '..';
 
 export const person = (sub, ...roles) => ({ sub, roles, claims: [], human: true });
 export const REQUESTER = { sub: 'requester', roles: [], claims: [], human: false };
@@ -11,7 +11,10 @@ export const OPERATOR = person('operator-1', 'operator');
 
 const json = (value) => (typeof value === 'string' ? trustJson(value) : writeJson(value));
 
-/** One route's documents. A tool is a POST to `/<id>` unless its entry says otherwise. */
+const needsSend = ({ kind, invoke, input_schema }: any) =>
+  kind !== 'agent' && invoke?.method !== 'GET' && !input_schema?.properties;
+
+/** One route's documents. A tool is a POST of everything to `/<id>` unless its entry says otherwise. */
 export function documents({ id = 'main', route = {}, tools = {}, ...workflow }: any) {
   const names = Object.keys(tools);
   return [
@@ -21,6 +24,7 @@ export function documents({ id = 'main', route = {}, tools = {}, ...workflow }: 
     ...names.map((name) => ({
       capability: name,
       invoke: { service: 'bank', url: `/${name}` },
+      ...(needsSend(tools[name]) && { send: 'all' }),
       ...tools[name],
     })),
   ];
@@ -43,6 +47,8 @@ export class Drive {
   now = 1_000;
   events = [];
   sent = [];
+  /** Each event's changes, as the store would give them back. */
+  changes = [];
   run;
 
   constructor(
@@ -64,7 +70,8 @@ export class Drive {
   keep(next, event, must) {
     if (next.kind === 'advanced') {
       this.run = next.run;
-      this.events.push(event);
+      this.events.push(next.event);
+      this.changes.push(JSON.parse(JSON.stringify(next.changes)));
     } else if (must) throw new Error(`${event.type}: ${next.code ?? next.kind} ${next.message}`);
     return next;
   }
@@ -79,6 +86,17 @@ export class Drive {
     const stamped = { at: this.now, ...event };
     this.keep(advance(this.plan, this.run, stamped), stamped, true);
     return this;
+  }
+
+  /** The run's history as it is read back, with nothing decided again. */
+  get moments() {
+    let before;
+    return this.events.map((event, index) => {
+      const after = applyChanges(this.plan, before, event, this.changes[index]);
+      const moment = { event, before, after };
+      before = after;
+      return moment;
+    });
   }
 
   get call() {

@@ -9,7 +9,7 @@ import {
 } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
-import { type History, momentsOf } from '../history';
+import type { History } from '../history';
 import { type Candidate, prepareCandidate } from './candidate';
 import { divergence, type ReplayVerdict, twinOf } from './divergence';
 
@@ -29,7 +29,10 @@ function afterOwnTimer(plan: Plan, run: Run, past: Run, { type, at }: RunEvent):
 
 /** The event with the candidate's own ids for its call or decision. */
 function translate(event: RunEvent, run: Run, twin: Call | undefined): RunEvent {
-  if (event.type === 'moved') return { ...event, decision: run.decision?.id ?? '' };
+  if (event.type === 'moved')
+    return { ...event, decision: run.decision?.id ?? '', request: undefined };
+  if (event.type === 'call_withheld')
+    return { type: 'call_sent', at: event.at, call: twin?.id ?? 0 };
   return 'call' in event ? { ...event, call: twin?.id ?? 0 } : event;
 }
 
@@ -49,7 +52,7 @@ export function replayRun(history: History, plan: Plan): ReplayVerdict {
     doubtful.size > 0 ? { ...verdict, doubtful: [...doubtful] } : verdict;
 
   let run: Run | undefined;
-  for (const { event, before, after } of momentsOf(history)) {
+  for (const { event, before, after } of history.moments) {
     const call = 'call' in event ? before?.calls.find(({ id }) => id === event.call) : undefined;
     const agreed = before?.trail.size ?? 0;
     let next: Advance;

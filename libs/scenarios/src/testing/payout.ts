@@ -1,5 +1,6 @@
 import { checkDefinitions, formatProblem, parseShape, readYaml } from '@interlock/definitions';
 import type { Plan } from '@interlock/plan';
+import { decideAgain } from '../history';
 import { Playback } from '../playback';
 import { Suite } from '../scenario';
 import { testScenarios } from '../test-scenarios';
@@ -26,6 +27,7 @@ invoke: { service: bank, method: GET, url: /score }
 ---
 capability: audit
 invoke: { service: bank, method: POST, url: /audit }
+send: all
 effect: read
 ---
 capability: pay
@@ -80,7 +82,8 @@ export function historyOf(plan: Plan, lines: string[]) {
   const { goal, scenarios } = parseShape(Suite, document).value!;
   const playback = new Playback(plan, scenarios[0], goal!);
   playback.play();
-  return { plan, events: playback.events };
+  const { events } = playback;
+  return { plan, events, moments: [...decideAgain(plan, events)] };
 }
 
 export const scored = (points: number) => ['replies:', `  score: { body: { points: ${points} } }`];

@@ -1,17 +1,21 @@
 import { JsonNode, type JsonText, kindOf, textOf } from '@interlock/json';
 import { evaluate, validate, type Workflow } from '@interlock/plan';
-import type { Run } from './run';
-import { mask } from './secrets';
-import { tryTo } from './step-error';
+import type { Run } from '../run';
+import { tryTo } from '../step-error';
+import { hasPrivateResult } from './provenance';
+import { mask, maskText } from './secrets';
 
 /** The most that earlier runs may add to a run's notes. */
 export const MEMORY_BOUND = { notes: 200, characters: 64_000 } as const;
 
 /** The route's long-term key for this goal. Undefined if it has none, or `goalProblem` has one. */
-export function memoryKey({ longTerm }: Workflow, goal: JsonText): string | undefined {
+export function memoryKey(
+  { longTerm, nullIsAbsent }: Workflow,
+  goal: JsonText,
+): string | undefined {
   if (!longTerm) return undefined;
   const { value } = tryTo(() =>
-    evaluate(longTerm.key, { goal: new JsonNode(goal), outputs: new Map() }),
+    evaluate(longTerm.key, { goal: new JsonNode(goal), outputs: new Map(), nullIsAbsent }),
   );
   if (!value || !['string', 'number'].includes(kindOf(value))) return undefined;
   return textOf(value).trim() === '' ? undefined : textOf(value);
@@ -48,13 +52,13 @@ export function boundNotes<T extends { readonly notes: readonly string[] }>(
 
 /** What this turn leaves for later ones: its own notes, without those that it remembered. */
 export function sessionNotes(run: Run): string[] {
-  const own = run.notes.slice(run.rememberedNotes).map((note) => textOf(mask(run, note)));
+  const own = run.notes.map(({ text }) => maskText(run, text));
   return boundNotes([{ notes: own }])[0]?.notes ?? [];
 }
 
 /** What a completed run leaves for long-term recall. */
 export function recallNote(run: Run): string | undefined {
-  if (run.status !== 'completed' || run.private || !run.result || run.result === 'null') {
+  if (run.status !== 'completed' || hasPrivateResult(run) || !run.result || run.result === 'null') {
     return undefined;
   }
   return boundNotes([{ notes: [textOf(mask(run, run.result))] }])[0]?.notes[0];

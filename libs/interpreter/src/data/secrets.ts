@@ -11,7 +11,11 @@ import {
   textOf,
 } from '@interlock/json';
 import type { FieldPath, Plan, Workflow } from '@interlock/plan';
-import type { Draft, Run } from './run';
+import { record } from '../changes/record';
+import { MASK } from '../changes/text';
+import type { Draft } from '../draft';
+import { oncePer } from '../once-per';
+import type { Run } from '../run';
 import { TextFinder } from './text-finder';
 
 /*
@@ -21,7 +25,6 @@ import { TextFinder } from './text-finder';
  */
 const SHORTEST_VALUE = 3;
 const SHORTEST_WITHIN_TEXT = 4;
-const MARK = '[redacted]';
 
 const pair = (name: string, json: JsonText): string => `${quote(name)}:${json}`;
 
@@ -39,9 +42,17 @@ function* secretsAt(json: JsonText, path: FieldPath, name: string): Generator<st
   }
 }
 
-export function learnSecrets({ run }: Draft, json: JsonText, paths: readonly FieldPath[]): void {
-  const found = paths.flatMap((path) => [...secretsAt(json, path, '')]);
-  if (found.length > 0) run.secrets = run.secrets.union(found);
+export function addSecrets(draft: Draft, secrets: readonly string[]): void {
+  const added = secrets.filter((secret) => !draft.run.secrets.has(secret));
+  if (added.length > 0) record(draft, 'secrets', [...new Set(added)]);
+}
+
+export function learnSecrets(draft: Draft, json: JsonText, paths: readonly FieldPath[]): void {
+  if (paths.length === 0) return;
+  addSecrets(
+    draft,
+    paths.flatMap((path) => [...secretsAt(json, path, '')]),
+  );
 }
 
 /** The route's paths that lie under `prefix`, without it. */
@@ -51,32 +62,39 @@ export const routePaths = (workflow: Workflow, ...prefix: string[]): FieldPath[]
     .map((path) => path.slice(prefix.length));
 
 /** A goal's fields become tools' fields, so what any tool redacts is hidden from the first prompt on. */
-export const goalPaths = (plan: Plan): FieldPath[] =>
+export const goalPaths = oncePer((plan: Plan): FieldPath[] =>
   [plan.workflow, ...plan.children].flatMap((workflow) => [
     ...routePaths(workflow, 'goal'),
     ...workflow.tools.flatMap((tool) => tool.redact ?? []),
-  ]);
+  ]),
+);
 
-const finders = new WeakMap<Run['secrets'], TextFinder>();
-
-function finderOf(secrets: Run['secrets']): TextFinder {
-  let finder = finders.get(secrets);
-  if (!finder) {
-    const texts = [...secrets]
-      .filter((secret) => secret.startsWith('=') && secret.length > SHORTEST_WITHIN_TEXT)
-      // A message may quote JSON, so each secret is also sought in its escaped form.
-      .flatMap((secret) => [secret.slice(1), quote(secret).slice(2, -1)]);
-    finders.set(secrets, (finder = new TextFinder(texts, SHORTEST_WITHIN_TEXT)));
+/** Where a value holds, as a whole text, a secret too long to be there by chance. */
+export function secretPaths(run: Run, json: JsonText, path: FieldPath = []): FieldPath[] {
+  if (kindOf(json) === 'string') {
+    const text = textOf(json);
+    return text.length >= SHORTEST_WITHIN_TEXT && run.secrets.has(`=${text}`) ? [path] : [];
   }
-  return finder;
+  return [
+    ...itemsOf(json).flatMap((item) => secretPaths(run, item, path)),
+    ...[...fieldsOf(json)].flatMap(([name, field]) => secretPaths(run, field, [...path, name])),
+  ];
 }
+
+const finderOf = oncePer((secrets: Run['secrets']): TextFinder => {
+  const texts = [...secrets]
+    .filter((secret) => secret.startsWith('=') && secret.length > SHORTEST_WITHIN_TEXT)
+    // A message may quote JSON, so each secret is also sought in its escaped form.
+    .flatMap((secret) => [secret.slice(1), quote(secret).slice(2, -1)]);
+  return new TextFinder(texts, SHORTEST_WITHIN_TEXT);
+});
 
 export function maskText(run: Pick<Run, 'secrets'>, text: string): string {
   if (run.secrets.size === 0) return text;
-  if (run.secrets.has(`=${text}`)) return MARK;
+  if (run.secrets.has(`=${text}`)) return MASK;
   // Notes, completions and scripts' output are often JSON, which can spell a value in many ways.
   const inner = /^\s*[[{]/.test(text) ? checkJson(text) : undefined;
-  if (!inner?.ok) return finderOf(run.secrets).replaceIn(text, MARK);
+  if (!inner?.ok) return finderOf(run.secrets).replaceIn(text, MASK);
   const masked = mask(run, inner.json);
   return masked === inner.json ? text : masked;
 }
@@ -87,7 +105,7 @@ function maskPairs(all: Run['secrets'], json: JsonText): JsonText {
   return objectOf(
     Array.from(fieldsOf(json), ([name, field]) => [
       name,
-      all.has(pair(name, field)) ? quote(MARK) : maskPairs(all, field),
+      all.has(pair(name, field)) ? quote(MASK) : maskPairs(all, field),
     ]),
   );
 }

@@ -1,0 +1,29 @@
+// A service may replay its stored answer to a key for ever, so a call that it refused needs a new one.
+import { record } from '../changes/record';
+import type { Draft } from '../draft';
+import type { Call } from '../request';
+
+function keyStays({ run }: Draft, { purpose, index }: Call): boolean | undefined {
+  return purpose === 'compensate' ? run.undo.last()?.keyStays : run.step?.keys.get(index)?.stays;
+}
+
+function setKey(draft: Draft, { purpose, index }: Call, key: string, stays?: true): void {
+  if (purpose === 'compensate') record(draft, 'undo_key', { key, keyStays: stays });
+  else if (purpose === 'task') record(draft, 'unit_key', { index, key, stays });
+}
+
+/** Gives the call's request a key that nothing was sent under, and returns it. */
+export function renewKey(draft: Draft, call: Call): string {
+  const key = call.key.replace(/(?::r(\d+))?$/, (_, count = '0') => `:r${Number(count) + 1}`);
+  setKey(draft, call, key);
+  return key;
+}
+
+/** An attempt under this key had an unknown outcome, so the service must go on recognising it. */
+export function holdKey(draft: Draft, call: Call): void {
+  if (!keyStays(draft, call)) setKey(draft, call, call.key, true);
+}
+
+export function afterRefusal(draft: Draft, call: Call): void {
+  if (!call.doubtful && !keyStays(draft, call)) renewKey(draft, call);
+}

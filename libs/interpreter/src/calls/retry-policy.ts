@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { type Retry, toolOf } from '@interlock/plan';
+import type { Draft } from '../draft';
+import type { Outcome } from '../outcome';
+import { type Call, isToolRequest } from '../request';
+
+export type FailedOutcome = Extract<Outcome, { kind: 'failed' }>;
+
+/** A script that timed out would time out again, so whether to rerun it is the agent's to decide. */
+const scriptRetry = ({ how }: FailedOutcome): Retry => ({
+  attempts: how === 'not_sent' ? 3 : 1,
+  backoffMs: 200,
+  maxBackoffMs: 15_000,
+  withinMs: 60_000,
+});
+
+function retryOf({ workflow }: Draft, { request }: Call, outcome: FailedOutcome): Retry {
+  if (request.kind === 'model') return workflow.model.retry;
+  return isToolRequest(request) ? toolOf(workflow, request.tool).retry : scriptRetry(outcome);
+}
+
+/** Between a half and one. It differs from run to run, so that runs that failed together part. */
+const jitter = ({ key, attempt }: Call): number =>
+  0.5 + createHash('sha256').update(`${key} ${attempt}`).digest().readUInt16BE() / 2 ** 17;
+
+/** A conflict over a key whose earlier attempt is unanswered means that the service is still at work on it. */
+const isStillWorking = ({ effect, doubtful }: Call, { code }: FailedOutcome): boolean =>
+  effect === 'idempotent' && doubtful === true && ['HTTP_409', 'GRPC_ABORTED'].includes(code);
+
+type NextAttempt = Required<Pick<Call, 'attempt' | 'notBefore' | 'retryUntil' | 'failures'>>;
+
+/** When to try a failed call again, or why not to: it is `over`, or was asked to wait `too_long`. */
+export function nextAttempt(
+  draft: Draft,
+  call: Call,
+  outcome: FailedOutcome,
+): NextAttempt | 'over' | 'too_long' {
+  const { at } = draft;
+  const { how, retryAfterMs = 0 } = outcome;
+  const isWaiting = outcome.throttled ?? isStillWorking(call, outcome);
+  const isSafe =
+    how === 'not_sent' ||
+    (how === 'interrupted' && call.effect !== 'write') ||
+    isStillWorking(call, outcome);
+  const { attempts = Infinity, backoffMs, maxBackoffMs, withinMs } = retryOf(draft, call, outcome);
+  const failures = (call.failures ?? 0) + (isWaiting ? 0 : 1);
+  const retryUntil = call.retryUntil ?? at + withinMs;
+  if (!isSafe || failures >= attempts || at >= retryUntil) return 'over';
+  if (at + retryAfterMs > retryUntil) return 'too_long';
+
+  // Even a backoff of nothing grows, or a window with no cap on attempts would fill the history.
+  const grown = Math.max(backoffMs, 1) * 2 ** (call.attempt - 1);
+  const waitMs = Math.ceil(Math.min(grown, Math.max(maxBackoffMs, 1)) * jitter(call));
+  const notBefore = Math.min(at + Math.max(waitMs, retryAfterMs), retryUntil);
+  return { attempt: call.attempt + 1, notBefore, retryUntil, failures };
+}

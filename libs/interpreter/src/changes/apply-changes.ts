@@ -1,0 +1,63 @@
+/*
+ * Reading a run applies its recorded changes and decides nothing, so this folder is the stored format.
+ * It evaluates no expression and knows no rule. What a released change does must never be altered: add
+ * another, and raise EVENT_FORMAT.
+ */
+import type { Plan } from '@interlock/plan';
+import type { RunEvent } from '../event';
+import type { Failure } from '../outcome';
+import type { Run } from '../run';
+import { CALL_CHANGES } from './call-changes';
+import { DATA_CHANGES } from './data-changes';
+import { DECISION_CHANGES } from './decision-changes';
+import { type Folding, foldingOf, UnreadableHistory } from './folding';
+import { RUN_CHANGES } from './run-changes';
+import { STEP_CHANGES } from './step-changes';
+
+const CHANGES = {
+  ...RUN_CHANGES,
+  ...DATA_CHANGES,
+  ...STEP_CHANGES,
+  ...CALL_CHANGES,
+  ...DECISION_CHANGES,
+};
+
+export type ChangeName = keyof typeof CHANGES;
+export type ChangeData<N extends ChangeName> = Parameters<(typeof CHANGES)[N]>[1];
+
+/** One thing that an event did to its run. It is plain JSON. */
+export type Change = { [N in ChangeName]: readonly [N, ChangeData<N>] }[ChangeName];
+
+const APPLIERS = new Map(Object.entries(CHANGES)) as Map<
+  string,
+  (folding: Folding, data: unknown) => void
+>;
+
+export function applyChange(folding: Folding, [name, data]: Change): void {
+  const apply = APPLIERS.get(name);
+  if (!apply) throw new UnreadableHistory(`the change "${name}" needs a later release`);
+  apply(folding, data);
+}
+
+/** The run after a recorded event. With no run, the event must be the start. */
+export function applyChanges(
+  plan: Plan,
+  before: Run | undefined,
+  event: RunEvent,
+  changes: readonly Change[],
+): Run {
+  const folding = foldingOf(plan, before, event);
+  for (const change of changes) applyChange(folding, change);
+  return folding.run;
+}
+
+/** The changes of a `parked` event, for a run that has not been read. */
+export const parkedChanges = (failure: Failure): Change[] => [['parked', failure]];
+
+/** A recorded event, with the run on either side of it. */
+export interface Moment {
+  readonly event: RunEvent;
+  /** Absent for the start. */
+  readonly before?: Run;
+  readonly after: Run;
+}

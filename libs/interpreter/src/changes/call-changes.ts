@@ -1,0 +1,148 @@
+// Changes to a run's calls and compensations.
+import { fieldsOf, type JsonText, objectOf, quote, replaceScalars } from '@interlock/json';
+import type { Call, Request } from '../request';
+import type { StepFailure, Undo } from '../run';
+import { assign, existing, type Folding, type Patch } from './folding';
+import {
+  type StoredCallRequest,
+  type StoredMessage,
+  type StoredRequest,
+  writeMessages,
+  writeRequest,
+} from './stored-request';
+import { MASK, withoutMasks } from './text';
+
+type PlainCall = Omit<Call, 'id' | 'request'>;
+export type CallPatch = Patch<PlainCall>;
+
+export interface CallStart extends Omit<PlainCall, 'status' | 'attempt' | 'private'> {
+  readonly private?: boolean;
+  /** The request, or where it already stands: in the step's unit, or in the newest compensation. */
+  readonly request: StoredRequest | 'unit' | 'undo';
+  /** The body is not the request's own, but these fields of the body of `subject`. */
+  readonly copies?: readonly string[];
+}
+
+export interface CallRepeat {
+  readonly of: number;
+  readonly patch: CallPatch;
+  /** For a model: the messages that are added to the conversation. */
+  readonly messages?: readonly StoredMessage[];
+}
+
+export interface StoredUndo extends Omit<Undo, 'request'> {
+  readonly request?: StoredCallRequest;
+}
+
+interface Scrubbing {
+  readonly index: number;
+  /** New values for fields of its body, or `null` for one that goes. Its notes lose their masks. */
+  readonly fields: Readonly<Record<string, JsonText | null>>;
+  readonly failure?: StepFailure;
+}
+
+function callOf({ run, closed }: Folding, id: number): Call {
+  const isIt = (call: Call): boolean => call.id === id;
+  const call = closed.find(isIt) ?? run.halts.find((halt) => isIt(halt.call))?.call;
+  return existing(call ?? run.calls.find(isIt), 'a call');
+}
+
+function open({ run }: Folding, call: Omit<Call, 'id' | 'status'>): void {
+  const { step, purpose, attempt, privateReply } = call;
+  run.callLog = run.callLog.push({ step, purpose, attempt, private: call.private, privateReply });
+  run.calls = run.calls.concat({ ...call, id: run.callLog.size, status: 'ready' });
+}
+
+function requestOf(folding: Folding, { request, index, copies, subject }: CallStart): Request {
+  const { run } = folding;
+  if (request === 'unit') return existing(run.step?.units?.[index], 'a request').request;
+  if (request === 'undo') return existing(run.undo.last()?.request, 'a compensation');
+  const asked = copies && subject !== undefined ? callOf(folding, subject).request : undefined;
+  if (!asked || asked.kind === 'model' || request.kind === 'model')
+    return writeRequest(run, request);
+  return {
+    ...request,
+    body: objectOf([...fieldsOf(asked.body)].filter(([n]) => copies?.includes(n))),
+  };
+}
+
+export const CALL_CHANGES = {
+  call_opened(folding: Folding, start: CallStart): void {
+    const { copies, ...call } = start;
+    open(folding, { attempt: 1, private: false, ...call, request: requestOf(folding, start) });
+  },
+
+  /** Another attempt at the request of an earlier call. */
+  call_repeated(folding: Folding, { of, patch, messages }: CallRepeat): void {
+    const call = assign({ ...callOf(folding, of), notBefore: undefined } as Call, patch);
+    const { request } = call;
+    if (!messages || request.kind !== 'model') return open(folding, call);
+    const longer = request.messages.concat(writeMessages(folding.run, messages));
+    open(folding, { ...call, request: { ...request, messages: longer } });
+  },
+
+  call({ run }: Folding, { id, ...patch }: CallPatch & { id: number }): void {
+    run.calls = run.calls.map((call) => (call.id === id ? assign({ ...call }, patch) : call));
+  },
+
+  calls_closed({ run, closed }: Folding, ids: readonly number[]): void {
+    const closing = new Set(ids);
+    closed.push(...run.calls.filter(({ id }) => closing.has(id)));
+    run.calls = run.calls.filter(({ id }) => !closing.has(id));
+  },
+
+  halted(
+    folding: Folding,
+    { of, patch, failure }: { of: number; patch?: CallPatch; failure: StepFailure },
+  ): void {
+    const call = assign({ ...callOf(folding, of) }, patch ?? {});
+    folding.run.halts = folding.run.halts.concat({
+      call,
+      failure,
+      unknown: call.doubtful ?? false,
+    });
+  },
+
+  halts_settled({ run, closed }: Folding, ids: readonly number[]): void {
+    const settled = new Set(ids);
+    closed.push(...run.halts.map(({ call }) => call).filter(({ id }) => settled.has(id)));
+    run.halts = run.halts.filter(({ call }) => !settled.has(call.id));
+  },
+
+  undo_added({ run }: Folding, stored: StoredUndo): void {
+    run.undo = run.undo.push({
+      ...stored,
+      request: stored.request && writeRequest(run, stored.request),
+    });
+  },
+
+  undo_key({ run }: Folding, key: Pick<Undo, 'key' | 'keyStays'>): void {
+    const undo = existing(run.undo.last(), 'a compensation');
+    run.undo = run.undo.set(-1, { ...undo, keyStays: undefined, ...key });
+  },
+
+  /** A compensation that an earlier release built loses what may no longer be sent. */
+  undo_scrubbed({ run }: Folding, { index, fields, failure }: Scrubbing): void {
+    const undo = existing(run.undo.get(index), 'a compensation');
+    const { request } = undo;
+    if (failure || !request || request.kind === 'model') {
+      run.undo = run.undo.set(index, { ...undo, request: undefined, failure });
+      return;
+    }
+    const body = fieldsOf(request.body);
+    for (const [name, value] of Object.entries(fields)) {
+      if (value === null) body.delete(name);
+      else body.set(name, value);
+    }
+    const notes = body.get('notes');
+    if (notes) body.set('notes', withoutMasksInStrings(notes));
+    run.undo = run.undo.set(index, { ...undo, request: { ...request, body: objectOf(body) } });
+  },
+
+  undo_removed({ run }: Folding, _: null): void {
+    run.undo = run.undo.pop();
+  },
+};
+
+const withoutMasksInStrings = (json: JsonText): JsonText =>
+  replaceScalars(json, (text) => (text.includes(MASK) ? quote(withoutMasks(text)) : undefined));

@@ -1,0 +1,93 @@
+// Changes to what a run knows.
+import { JsonNode } from '@interlock/json';
+import type { Evidence, RunEvent } from '../event';
+import type { Note, Provenance } from '../run';
+import { existing, type Folding } from './folding';
+import { type Range, type Text, writeJsonText, writeText } from './text';
+
+/** The one value of an event that later changes may need whole. */
+export function textOfEvent(event: RunEvent): string | undefined {
+  if (event.type === 'moved') return event.arguments;
+  if (event.type === 'child_ended') return event.result;
+  if (event.type !== 'call_ended') return undefined;
+  const { outcome } = event;
+  if (outcome.kind === 'replied') return outcome.body;
+  return outcome.kind === 'completed' ? outcome.text : undefined;
+}
+
+export interface StoredEvidence extends Omit<Evidence, 'sent' | 'reply'> {
+  readonly sent: Text;
+  readonly reply: Text;
+}
+
+interface MaskedNote {
+  readonly of: 'notes' | 'memories';
+  readonly index: number;
+  /** The new text, as ranges of the old one with the masks between them. */
+  readonly parts: readonly (Range | string)[];
+}
+
+export const DATA_CHANGES = {
+  text({ run }: Folding, text: string): void {
+    run.texts = run.texts.push(text);
+  },
+
+  text_of({ run, event }: Folding, source: 'goal' | 'event'): void {
+    const text = source === 'goal' ? run.goal.json : textOfEvent(event);
+    run.texts = run.texts.push(existing(text, "its event's text"));
+  },
+
+  output({ run }: Folding, { name, json }: { name: string; json: Text }): void {
+    run.outputs = new Map(run.outputs).set(name, new JsonNode(writeJsonText(run, json)));
+  },
+
+  call_result({ run }: Folding, { name, json }: { name: string; json: Text }): void {
+    run.callResults = new Map(run.callResults).set(name, new JsonNode(writeJsonText(run, json)));
+  },
+
+  provenance({ run }: Folding, { of, ...provenance }: Provenance & { of: string }): void {
+    run.provenance = new Map(run.provenance).set(of, provenance);
+  },
+
+  /** The notes are those of the event, which has none once their run is erased. */
+  remembered({ run, event }: Folding, _: null): void {
+    const notes = existing(event.type === 'remembered' ? event.notes : undefined, 'a memory');
+    run.memoriesDue -= 1;
+    run.memories = run.memories.concat(notes.map((text) => ({ text })));
+  },
+
+  noted({ run }: Folding, { texts, ...about }: Omit<Note, 'text'> & { texts: Text[] }): void {
+    run.notes = run.notes.concat(texts.map((text) => ({ text: writeText(run, text), ...about })));
+  },
+
+  note_masked({ run }: Folding, { of, index, parts }: MaskedNote): void {
+    const note = run[of][index];
+    if (!note) return; // It was a memory, and has been erased.
+    const pieces = parts.map((part) =>
+      typeof part === 'string' ? part : note.text.slice(...part),
+    );
+    run[of] = run[of].with(index, { ...note, text: pieces.join('') });
+  },
+
+  queries({ run }: Folding, { name, queries }: { name: string; queries: Text[] }): void {
+    const written = queries.map((query) => writeJsonText(run, query));
+    run.queries = new Map(run.queries).set(name, written);
+  },
+
+  answered({ run }: Folding, { role, json }: { role: string; json: Text }): void {
+    run.answer = { role, json: writeJsonText(run, json) };
+  },
+
+  result({ run }: Folding, json: Text): void {
+    run.result = writeJsonText(run, json);
+  },
+
+  secrets({ run }: Folding, secrets: readonly string[]): void {
+    run.secrets = run.secrets.union(secrets);
+  },
+
+  evidence({ run }: Folding, stored: StoredEvidence): void {
+    const [sent, reply] = [writeJsonText(run, stored.sent), writeJsonText(run, stored.reply)];
+    run.evidence = run.evidence.push({ ...stored, sent, reply });
+  },
+};

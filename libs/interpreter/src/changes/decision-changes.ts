@@ -1,0 +1,158 @@
+// Changes to what a run waits for, and to what people have decided.
+import type { Decided } from '@interlock/plan';
+import {
+  audiencesOf,
+  type Decision,
+  distinct,
+  type Mandate,
+  OPERATORS,
+  type Proposal,
+  type ShownRequest,
+  type Vote,
+} from '../decisions/decision';
+import type { Failure } from '../outcome';
+import type { MoveRecord, RunFields } from '../run';
+import { existing, type Folding } from './folding';
+import { type StoredUnit, writeUnit } from './stored-request';
+import { type Text, writeJsonText } from './text';
+
+export type StoredShown = StoredUnit & Pick<ShownRequest, 'move'>;
+
+/** A decision's requests, or where they already stand. */
+export type StoredRequests =
+  | { readonly built: readonly StoredShown[] }
+  /** These units of the step. */
+  | { readonly units: readonly number[] }
+  /** What the step's stage finished at an earlier visit, or the request of the decision's subject. */
+  | 'finished'
+  | 'subject';
+
+export interface StoredDecision extends Omit<
+  Decision,
+  'id' | 'openedAt' | 'now' | 'votes' | 'requests' | 'subject' | 'proposal'
+> {
+  readonly now?: number;
+  readonly requests?: StoredRequests;
+  /** The id of the call whose outcome is unknown. */
+  readonly subject?: number;
+}
+
+export interface Voting {
+  readonly votes: readonly Vote[];
+  readonly proposal?: Omit<Proposal, 'arguments'> & { readonly arguments: Text };
+  /** The count starts again, under a new id. */
+  readonly renewed?: boolean;
+}
+
+function requestsOf(run: RunFields, stored: StoredRequests, subject?: number): ShownRequest[] {
+  if (stored === 'finished') {
+    return (run.finished.get(run.step?.transition.step ?? '') ?? []).map(({ unit }) => unit);
+  }
+  if (stored === 'subject') {
+    const { call } = existing(
+      run.halts.find((halt) => halt.call.id === subject),
+      'a call',
+    );
+    const unit = call.purpose === 'task' ? run.step?.units?.[call.index] : undefined;
+    return [{ ...unit, name: call.step, request: call.request, private: call.private }];
+  }
+  if ('built' in stored) return stored.built.map((unit) => writeUnit(run, unit));
+  return stored.units.map((index) => existing(run.step?.units?.[index], 'a request'));
+}
+
+const nextId = (run: RunFields): string => `${run.id}.${(run.decisions += 1)}`;
+
+function decisionOf({ run, event }: Folding, stored: StoredDecision): Decision {
+  const { requests, subject } = stored;
+  return {
+    now: event.at,
+    ...stored,
+    id: nextId(run),
+    openedAt: event.at,
+    votes: [],
+    requests: requests && requestsOf(run, requests, subject),
+    subject: subject === undefined ? undefined : run.halts.find(({ call }) => call.id === subject),
+  };
+}
+
+function open(folding: Folding, stored: StoredDecision): void {
+  const { run } = folding;
+  run.decision = decisionOf(folding, stored);
+  // Operators see every run anyway, but a gate's deciders see this one from now on.
+  run.audiences = distinct([...run.audiences, ...audiencesOf(stored.offers)]);
+}
+
+const openDecisionOf = (run: RunFields): Decision => existing(run.decision, 'a decision');
+
+export const DECISION_CHANGES = {
+  decision_opened: open,
+
+  /** The decision shows these requests, in place of any that it showed before. */
+  shown({ run }: Folding, requests: StoredRequests): void {
+    const decision = openDecisionOf(run);
+    const shown = requestsOf(run, requests, decision.subject?.call.id);
+    run.decision = { ...decision, requests: shown, requestDigest: undefined };
+  },
+
+  shown_digest({ run }: Folding, requestDigest: string): void {
+    run.decision = { ...openDecisionOf(run), requestDigest };
+  },
+
+  voted({ run }: Folding, { votes, proposal, renewed }: Voting): void {
+    const decision = openDecisionOf(run);
+    run.decision = {
+      ...decision,
+      id: renewed ? nextId(run) : decision.id,
+      votes,
+      proposal: proposal && { ...proposal, arguments: writeJsonText(run, proposal.arguments) },
+    };
+  },
+
+  decision_closed({ run }: Folding, _: null): void {
+    run.decision = undefined;
+  },
+
+  /** The decision goes to the route's model. With `null`, the model has it no longer. */
+  deliberation(folding: Folding, stored: StoredDecision | null): void {
+    folding.run.deliberation = stored ? decisionOf(folding, stored) : undefined;
+  },
+
+  moved({ run }: Folding, move: Omit<MoveRecord, 'arguments'> & { arguments: Text }): void {
+    run.moves = run.moves.concat({ ...move, arguments: writeJsonText(run, move.arguments) });
+  },
+
+  decided({ run }: Folding, { name, ...decided }: Decided & { name: string }): void {
+    run.decided = new Map(run.decided).set(name, decided);
+  },
+
+  mandate({ run }: Folding, { name, ...mandate }: Mandate & { name: string }): void {
+    run.mandates = new Map(run.mandates).set(name, mandate);
+  },
+
+  /** It needs nothing of the run, so it can be recorded for one that cannot even be read. */
+  parked(folding: Folding, failure: Failure): void {
+    const { run } = folding;
+    const step = run.stateName;
+    run.parked ??= { decision: run.decision };
+    run.status = 'waiting';
+    open(folding, {
+      reason: 'escalated',
+      step,
+      failure: { ...failure, step },
+      private: false,
+      offers: [
+        { move: 'retry', title: 'Let the run go on', action: { kind: 'unpark' } } as const,
+        {
+          move: 'abandon',
+          title: 'Give up and fail the run',
+          action: { kind: 'abandon_run' },
+        } as const,
+      ].map((offer) => ({ ...offer, people: OPERATORS })),
+    });
+  },
+
+  unparked({ run }: Folding, _: null): void {
+    run.decision = run.parked?.decision;
+    run.parked = undefined;
+  },
+};

@@ -1,0 +1,96 @@
+// How the interpreter changes a run: it records a change, which is applied just as it will be on reading.
+import type { Draft } from '../draft';
+import type { Run } from '../run';
+import { applyChange, type Change, type ChangeData, type ChangeName } from './apply-changes';
+import { textOfEvent } from './data-changes';
+import type { Patch } from './folding';
+import type { PlainFields } from './run-changes';
+import type { PlainStep } from './step-changes';
+import type { StoredRequest, StoredUnit } from './stored-request';
+import type { Part, Text } from './text';
+
+export function record<N extends ChangeName>(draft: Draft, name: N, data: ChangeData<N>): void {
+  const change = [name, data] as unknown as Change;
+  draft.changes.push(change);
+  applyChange(draft, change);
+}
+
+/** The fields that differ, with `null` for one that is cleared. Undefined if none does. */
+export function patchOf<T extends object>(before: T, next: Partial<T>): Patch<T> | undefined {
+  let patch: Record<string, unknown> | undefined;
+  for (const key in next) if (next[key] !== before[key]) (patch ??= {})[key] = next[key] ?? null;
+  return patch as Patch<T> | undefined;
+}
+
+export function updateRun(draft: Draft, fields: Partial<PlainFields>): void {
+  const patch = patchOf<PlainFields>(draft.run, fields);
+  if (patch) record(draft, 'set', patch);
+}
+
+export function updateStep(draft: Draft, fields: Partial<PlainStep>): void {
+  const patch = draft.run.step && patchOf<PlainStep>(draft.run.step, fields);
+  if (patch) record(draft, 'step', patch);
+}
+
+/** A shorter text costs less to repeat than to name. */
+const SHORTEST_SHARED = 64;
+
+interface TextIndex {
+  readonly places: Map<string, number>;
+  size: number;
+}
+
+/** By goal, which all versions of a run share. A draft may be dropped, so each hit is checked. */
+const indexes = new WeakMap<Run['goal'], TextIndex>();
+
+function placeOf(draft: Draft, text: string): number {
+  const { goal, texts } = draft.run;
+  let index = indexes.get(goal);
+  if (!index) indexes.set(goal, (index = { places: new Map(), size: 0 }));
+  for (let at = index.size; at < texts.size; at += 1) index.places.set(texts.get(at, ''), at);
+  index.size = texts.size;
+
+  const known = index.places.get(text);
+  if (known !== undefined && texts.get(known) === text) return known;
+  if (text === goal.json) record(draft, 'text_of', 'goal');
+  else if (text === textOfEvent(draft.event)) record(draft, 'text_of', 'event');
+  else record(draft, 'text', text);
+  return texts.size;
+}
+
+function sharePart(draft: Draft, part: Part): Part {
+  if (typeof part === 'number') return part;
+  if (typeof part === 'string') return part.length < SHORTEST_SHARED ? part : placeOf(draft, part);
+  const notes = part.notes?.map((entry) =>
+    'text' in entry ? { text: share(draft, entry.text) } : entry,
+  );
+  return { ...part, notes };
+}
+
+/** The same text as history keeps it: each long part is stored once, however often it is used. */
+export function share(draft: Draft, text: Text): Text {
+  if (typeof text !== 'object' || 'as' in text) return sharePart(draft, text);
+  const parts: Part[] = [];
+  for (const part of text.map((each) => sharePart(draft, each))) {
+    const last = parts.at(-1);
+    if (typeof part === 'string' && typeof last === 'string') parts[parts.length - 1] = last + part;
+    else parts.push(part);
+  }
+  return parts.length > 1 ? parts : (parts[0] ?? '');
+}
+
+export function shareRequest<R extends StoredRequest>(draft: Draft, request: R): R {
+  if (request.kind !== 'model') return { ...request, body: share(draft, request.body) };
+  const { messages, answerSchema } = request;
+  return {
+    ...request,
+    messages: messages.map(({ role, content }) => ({ role, content: share(draft, content) })),
+    answerSchema: answerSchema === undefined ? undefined : share(draft, answerSchema),
+  };
+}
+
+export const shareUnit = <U extends StoredUnit>(draft: Draft, unit: U): U => ({
+  ...unit,
+  request: shareRequest(draft, unit.request),
+  item: unit.item === undefined ? undefined : share(draft, unit.item),
+});

@@ -1,0 +1,70 @@
+// Changes to where a run is, and to how it ends.
+import { stateOf } from '@interlock/plan';
+import type { RunFields, TrailEntry } from '../run';
+import { assign, existing, type Folding, type Patch } from './folding';
+
+/** The fields that hold small, plain JSON. */
+export type PlainFields = Pick<
+  RunFields,
+  | 'limits'
+  | 'deadline'
+  | 'stale'
+  | 'status'
+  | 'modelRetries'
+  | 'stop'
+  | 'grant'
+  | 'chainFrom'
+  | 'granted'
+  | 'wrote'
+  | 'approvedWrite'
+  | 'lastingWrite'
+  | 'error'
+  | 'rejection'
+>;
+
+export const RUN_CHANGES = {
+  set({ run }: Folding, patch: Patch<PlainFields>): void {
+    assign(run, patch);
+  },
+
+  /** Adds to what the run has used. */
+  used({ run }: Folding, more: Partial<RunFields['usage']>): void {
+    const { steps, modelCalls, inputTokens, outputTokens } = run.usage;
+    run.usage = {
+      steps: steps + (more.steps ?? 0),
+      modelCalls: modelCalls + (more.modelCalls ?? 0),
+      inputTokens: inputTokens + (more.inputTokens ?? 0),
+      outputTokens: outputTokens + (more.outputTokens ?? 0),
+    };
+  },
+
+  /** The run leaves its state, and its step, behind. */
+  entered(
+    { run, workflow }: Folding,
+    to: { state: string; stage: string; message?: string },
+  ): void {
+    run.step = undefined;
+    run.grant = undefined;
+    run.modelRetries = undefined;
+    run.state = to.state;
+    run.stateName = stateOf(workflow, to.state).name;
+    run.arrival = { stage: to.stage, message: to.message ?? '' };
+  },
+
+  trail({ run }: Folding, entry: TrailEntry): void {
+    run.trail = run.trail.push(entry);
+  },
+
+  /** The latest stage had done its work, and then its branch failed. */
+  trail_failed({ run }: Folding, _: null): void {
+    run.trail = run.trail.set(-1, { ...existing(run.trail.last(), 'a step'), ok: false });
+  },
+
+  child_started({ run }: Folding, child: { step: string; run: string }): void {
+    run.children = run.children.push(child);
+  },
+
+  warned({ run }: Folding, warning: string): void {
+    run.warnings = run.warnings.concat(warning);
+  },
+};

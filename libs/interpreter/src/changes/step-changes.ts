@@ -1,0 +1,118 @@
+// Changes to the step in progress.
+import { JsonNode } from '@interlock/json';
+import { exitsOf, stateOf } from '@interlock/plan';
+import { List } from 'immutable';
+import type { RunFields } from '../run';
+import type { StartedChild, Step, UnitKey, UnitResult } from '../step';
+import { assign, existing, type Folding, type Patch } from './folding';
+import { type StoredUnit, writeUnit } from './stored-request';
+import { type Text, writeJsonText, writeText } from './text';
+
+/** The fields that hold small, plain JSON. */
+export type PlainStep = Omit<
+  Step,
+  'transition' | 'visit' | 'args' | 'units' | 'results' | 'keys' | 'children'
+>;
+
+export interface StepStart extends Partial<PlainStep> {
+  /** The transition's place among the ways out of the run's state. */
+  readonly exit: number;
+  readonly args?: Text;
+}
+
+export interface StoredResult extends Omit<UnitResult, 'output' | 'notes' | 'answer'> {
+  readonly index: number;
+  readonly output: Text;
+  readonly notes: readonly Text[];
+  readonly answer?: Text;
+}
+
+const stepOf = (run: RunFields): Step => existing(run.step, 'a step');
+
+export const STEP_CHANGES = {
+  step_began({ run, workflow, event }: Folding, { exit, args, ...more }: StepStart): void {
+    run.visits += 1;
+    run.step = {
+      transition: existing(exitsOf(stateOf(workflow, run.state))[exit], 'a transition'),
+      visit: run.visits,
+      phase: 'new',
+      now: event.at,
+      args: args === undefined ? undefined : new JsonNode(writeJsonText(run, args)),
+      units: undefined,
+      results: List(),
+      keys: List(),
+      children: List(),
+      next: 0,
+      ...more,
+    };
+  },
+
+  step({ run }: Folding, patch: Patch<PlainStep>): void {
+    run.step = assign({ ...stepOf(run) }, patch);
+  },
+
+  /** Where `null` stands, the unit stays as it was. */
+  built({ run }: Folding, stored: readonly (StoredUnit | null)[]): void {
+    const step = stepOf(run);
+    const units = stored.map((unit, index) => (unit ? writeUnit(run, unit) : step.units?.[index]));
+    run.step = { ...step, units, outdated: undefined, results: step.results.setSize(units.length) };
+  },
+
+  finished({ run }: Folding, { index, ...stored }: StoredResult): void {
+    const step = stepOf(run);
+    const result = {
+      ...stored,
+      output: writeJsonText(run, stored.output),
+      notes: stored.notes.map((note) => writeText(run, note)),
+      answer: stored.answer === undefined ? undefined : writeJsonText(run, stored.answer),
+    };
+    run.step = { ...step, results: step.results.set(index, result) };
+  },
+
+  results_dropped({ run }: Folding, _: null): void {
+    const step = stepOf(run);
+    run.step = { ...step, results: step.results.map(() => undefined) };
+  },
+
+  unit_key({ run }: Folding, { index, ...key }: UnitKey & { index: number }): void {
+    const step = stepOf(run);
+    run.step = { ...step, keys: step.keys.set(index, key) };
+  },
+
+  unit_child({ run }: Folding, { index, ...child }: StartedChild & { index: number }): void {
+    const step = stepOf(run);
+    run.step = { ...step, children: step.children.set(index, child) };
+  },
+
+  /** These units of the step are kept for its stage's next visit. */
+  units_kept({ run }: Folding, indexes: readonly number[]): void {
+    const { transition, units, results, children } = stepOf(run);
+    const kept = indexes.map((index) => {
+      const result = results.get(index);
+      const unit = existing(units?.[index], 'a request');
+      return { unit, result: result?.failed ? undefined : result, child: children.get(index) };
+    });
+    const earlier = run.finished.get(transition.step) ?? [];
+    run.finished = new Map(run.finished).set(transition.step, earlier.concat(kept));
+  },
+
+  /** Each pair holds the index of a unit, and that of the kept unit whose outcome it takes over. */
+  units_reused({ run }: Folding, pairs: readonly (readonly [number, number])[]): void {
+    const step = stepOf(run);
+    const kept = run.finished.get(step.transition.step) ?? [];
+    let { results, children } = step;
+    for (const [index, from] of pairs) {
+      const { result, child } = existing(kept[from], 'a finished item');
+      results = results.set(index, result);
+      children = children.set(index, child);
+    }
+    const taken = new Set(pairs.map(([, from]) => from));
+    const left = kept.filter((_, index) => !taken.has(index));
+    run.step = { ...step, results, children };
+    run.finished = new Map(run.finished).set(step.transition.step, left);
+  },
+
+  units_forgotten({ run }: Folding, stage: string): void {
+    run.finished = new Map([...run.finished].filter(([name]) => name !== stage));
+  },
+};

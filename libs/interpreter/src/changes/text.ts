@@ -1,0 +1,107 @@
+/*
+ * How history keeps text. A request may repeat the goal and every note, so it is stored as parts that
+ * refer to them. All wording is in the parts, and this file only joins them. What it gives for a stored
+ * text must never change: a new way to write notes is a new entry in FORMS.
+ */
+import {
+  arrayOf,
+  checkJson,
+  fieldsOf,
+  itemsOf,
+  type JsonText,
+  kindOf,
+  objectOf,
+  quote,
+  trustJson,
+} from '@interlock/json';
+import { oneLine } from '@interlock/text';
+import type { Note, Run } from '../run';
+import { existing } from './folding';
+
+export const MASK = '[redacted]';
+
+/** From the first index, and up to the second. */
+export type Range = readonly [number, number];
+
+/** Remembered notes are only ever named, never copied, so that erasing their run leaves no trace. */
+export interface NoteList {
+  readonly as: keyof typeof FORMS;
+  /** What stands before each note, and between two. */
+  readonly before?: string;
+  readonly between: string;
+  readonly memories?: readonly Range[];
+  readonly notes?: readonly (Range | { readonly text: Text })[];
+}
+
+/** A number is a place in the run's `texts`. */
+export type Part = string | number | NoteList;
+export type Text = Part | readonly Part[];
+
+const QUOTED_MASK = quote(MASK);
+
+function withoutMaskedValues(json: JsonText): JsonText {
+  if (!json.includes(QUOTED_MASK)) return json;
+  if (kindOf(json) === 'array') {
+    const kept = itemsOf(json).filter((item) => item !== QUOTED_MASK);
+    return arrayOf(kept.map(withoutMaskedValues));
+  }
+  if (kindOf(json) !== 'object') return json;
+  const kept = [...fieldsOf(json)].filter(
+    ([name, value]) => name !== MASK && value !== QUOTED_MASK,
+  );
+  return objectOf(kept.map(([name, value]) => [name, withoutMaskedValues(value)]));
+}
+
+/** For a service, which must not take a mask for a value: masked fields and words are left out. */
+export function withoutMasks(text: string): string {
+  if (!text.includes(MASK)) return text;
+  const inner = /^\s*[[{]/.test(text) ? checkJson(text) : undefined;
+  return (inner?.ok ? withoutMaskedValues(inner.json) : text).replaceAll(MASK, '');
+}
+
+const ANY_BREAK = /[\n\v\f\r\u0085\u2028\u2029]/;
+
+const FORMS = {
+  /** A note with a line break is quoted, so that none of it can pose as an item or a heading. */
+  line: (text: string): string => (ANY_BREAK.test(text) ? oneLine(quote(text)) : text),
+  quoted: (text: string): string => oneLine(quote(text)),
+  unmasked: (text: string): string => quote(withoutMasks(text)),
+};
+
+const written = { line: new WeakMap(), quoted: new WeakMap(), unmasked: new WeakMap() } as Record<
+  NoteList['as'],
+  WeakMap<Note, string>
+>;
+
+function writeNotes(run: Run, list: NoteList): string {
+  const { as, before = '', between } = list;
+  const [form, known] = [existing(FORMS[as], `the note form ${as}`), written[as]];
+  let text: string | undefined;
+  const add = (entry: string): void => {
+    text = text === undefined ? before + entry : text + between + before + entry;
+  };
+  const addRange = (notes: readonly Note[], [from, to]: Range): void => {
+    for (const note of notes.slice(from, to)) {
+      let entry = known.get(note);
+      if (entry === undefined) known.set(note, (entry = form(note.text)));
+      add(entry);
+    }
+  };
+  for (const range of list.memories ?? []) addRange(run.memories, range);
+  for (const entry of list.notes ?? []) {
+    if ('text' in entry) add(form(writeText(run, entry.text)));
+    else addRange(run.notes, entry);
+  }
+  return text ?? '';
+}
+
+export function writeText(run: Run, text: Text): string {
+  if (typeof text === 'string') return text;
+  if (typeof text === 'number') return existing(run.texts.get(text), 'a text');
+  if ('as' in text) return writeNotes(run, text);
+  let whole = '';
+  for (const part of text) whole += writeText(run, part);
+  return whole;
+}
+
+export const writeJsonText = (run: Run, text: Text): JsonText => trustJson(writeText(run, text));

@@ -1,0 +1,58 @@
+import {
+  type Control,
+  exitsOf,
+  type Task,
+  tasksOf,
+  toolOf,
+  type Transition,
+  type Workflow,
+} from '@interlock/plan';
+import { oncePer } from '../once-per';
+import type { Request } from '../request';
+
+const tasksIn = (workflow: Workflow): Task[] => workflow.states.flatMap(exitsOf).flatMap(tasksOf);
+
+/** By capability. */
+const controlsIn = oncePer((workflow: Workflow): ReadonlyMap<string, readonly Control[]> => {
+  const children = tasksIn(workflow).flatMap(({ executor }) =>
+    executor.kind === 'child' ? { id: executor.tool, controls: executor.controls } : [],
+  );
+  return new Map(
+    [...workflow.tools, ...children].flatMap(({ id, controls }) =>
+      controls ? [[id, controls]] : [],
+    ),
+  );
+});
+
+export const controlsOn = (workflow: Workflow, request: Request): readonly Control[] =>
+  ('tool' in request && controlsIn(workflow).get(request.tool)) || [];
+
+export const needsApproval = (workflow: Workflow, request: Request): boolean =>
+  controlsOn(workflow, request).some(({ approval }) => approval);
+
+/** Whether a control asks for an approval of some call of the transition. */
+export const isControlled = (workflow: Workflow, transition: Transition): boolean =>
+  tasksOf(transition).some(
+    ({ executor }) =>
+      'tool' in executor &&
+      controlsIn(workflow)
+        .get(executor.tool)
+        ?.some(({ approval }) => approval),
+  );
+
+/** Whether the transition's work may change something outside. */
+export const mayWrite = (workflow: Workflow, transition: Transition): boolean =>
+  tasksOf(transition).some(({ executor }) =>
+    executor.kind === 'tool'
+      ? toolOf(workflow, executor.tool).effect !== 'read'
+      : executor.kind !== 'model',
+  );
+
+export const sourceName = ({ route, tool }: { route: string; tool: string }): string =>
+  `${route}/${tool}`;
+
+/** The calls that the workflow's own preconditions ask about. */
+export const watchedBy = oncePer((workflow: Workflow): readonly string[] => {
+  const preconditions = [...controlsIn(workflow).values()].flat().flatMap(({ after }) => after);
+  return [...new Set(preconditions.flatMap(({ sources }) => sources.map(sourceName)))];
+});

@@ -1,0 +1,18 @@
+import type { Draft } from '../draft';
+import type { Unit } from '../step';
+import { needsApproval } from './controls-of';
+
+/**
+ * Whether these approvers are enough for the controls on these requests. For each request, one of them
+ * must have neither started the run nor supplied a value in it.
+ */
+export const areIndependent = (
+  { run, workflow }: Draft,
+  approvers: readonly string[],
+  units: readonly Unit[],
+): boolean =>
+  units.every(
+    ({ request, suppliers = [] }) =>
+      !needsApproval(workflow, request) ||
+      approvers.some((sub) => sub !== run.initiator && !suppliers.includes(sub)),
+  );

@@ -1,0 +1,50 @@
+import { type JsonText, NULL, RawJson, writeJson } from '@interlock/json';
+import { compileExpression, expressionsOf, type Workflow } from '@interlock/plan';
+import { record, share } from '../changes/record';
+import { MASK, type Text } from '../changes/text';
+import type { Draft } from '../draft';
+import { oncePer } from '../once-per';
+import type { Provenance, Run, StepFailure } from '../run';
+import { setProvenance } from './provenance';
+import { learnSecrets, routePaths } from './secrets';
+
+export function setOutput(draft: Draft, name: string, json: Text, provenance: Provenance): void {
+  record(draft, 'output', { name, json: share(draft, json) });
+  setProvenance(draft, `outputs.${name}`, provenance);
+  const paths = routePaths(draft.workflow, 'outputs', name);
+  learnSecrets(draft, draft.run.outputs.get(name)?.json ?? NULL, paths);
+}
+
+/** Whether a model of this run can have been shown a mask. */
+export const usesMasks = ({ secrets, memories }: Run): boolean =>
+  secrets.size > 0 || memories.some(({ text }) => text.includes(MASK));
+
+/** A failure as expressions see it. Its body is null if the other side gave none. */
+export const errorOf = ({ code, message, detail }: Omit<StepFailure, 'step'>): object => ({
+  code,
+  message,
+  body: new RawJson(detail ?? NULL),
+});
+
+/** Most workflows never read `calls`, and their histories are spared it. */
+export const readsCalls = oncePer((workflow: Workflow): boolean =>
+  workflow.states.flatMap(expressionsOf).some((source) => {
+    if (!source.includes('calls')) return false;
+    const { reads, tests } = compileExpression(source);
+    return [...reads, ...tests].some(([root]) => root === 'calls');
+  }),
+);
+
+interface CallResult {
+  readonly status?: number;
+  readonly failure?: StepFailure;
+  readonly private?: boolean;
+}
+
+export function setCallResult(draft: Draft, name: string, result: CallResult): void {
+  if (!readsCalls(draft.workflow)) return;
+  const { status = null, failure } = result;
+  const json: JsonText = writeJson({ status, error: failure && errorOf(failure) });
+  record(draft, 'call_result', { name, json: share(draft, json) });
+  setProvenance(draft, `calls.${name}`, { private: result.private || undefined });
+}

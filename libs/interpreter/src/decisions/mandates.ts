@@ -1,0 +1,66 @@
+// Under which gate a step waits. A gate never weakens: whoever approved a call approves it again.
+import { itemsOf, type JsonNode, kindOf, textOf } from '@interlock/json';
+import {
+  evaluate,
+  type Gate,
+  isStateMachine,
+  stateOf,
+  type Transition,
+  type Workflow,
+} from '@interlock/plan';
+import { isControlled, mayWrite } from '../controls/controls-of';
+import { refuseMasks, scopeOf } from '../data/scope';
+import type { Draft } from '../draft';
+import type { Step } from '../step';
+import { StepError } from '../step-error';
+import type { Audience, Mandate, Offer } from './decision';
+
+export function audienceOf(draft: Draft, gate: Gate, args?: JsonNode): Audience {
+  const barred = gate.allowInitiator ? [] : [draft.run.initiator];
+  if (gate.exclude !== undefined) {
+    refuseMasks(draft.run, gate.exclude);
+    const value = evaluate(gate.exclude, scopeOf(draft, args));
+    for (const subject of kindOf(value) === 'array' ? itemsOf(value) : [value]) {
+      if (!['string', 'number'].includes(kindOf(subject))) {
+        const message = `\`${gate.exclude}\` must give a subject or a list of subjects`;
+        throw new StepError('EXPRESSION_FAILED', message);
+      }
+      barred.push(textOf(subject));
+    }
+  }
+  return { roles: gate.roles, claims: gate.claims, barred };
+}
+
+/** Whether making this move is the approval of a call: its own, or the one that follows it. */
+export function isApproval(workflow: Workflow, transition: Transition): boolean {
+  const { actor, approval, approvesTarget, work } = transition;
+  if (actor !== 'human' || approval) return false;
+  if (!work) return approvesTarget ?? false;
+  return mayWrite(workflow, transition) || isControlled(workflow, transition);
+}
+
+/** The gate of a move that is being made. In a state machine, a rejection returns to the move's state. */
+export function mandateOfMove({ run, workflow }: Draft, offer: Offer): Mandate | undefined {
+  const { people, approvals = 1, approves } = offer;
+  if (!people || !approves) return undefined;
+  const { transitions, wait } = stateOf(workflow, run.state);
+  const reject = isStateMachine(workflow) ? undefined : transitions[1];
+  return { ...wait, people, approvals, onReject: reject?.target ?? run.state };
+}
+
+/** The gate that has approved this deterministic transition's call, just now or at an earlier visit. */
+export function gateBefore({ run, workflow }: Draft, transition: Transition): Mandate | undefined {
+  const { approval, silent, work } = transition;
+  const mandate = work && !silent ? run.mandates.get(run.stateName) : undefined;
+  if (!mandate) return undefined;
+  if (approval) return isStateMachine(workflow) ? undefined : mandate;
+  const isDue = isControlled(workflow, transition) || (run.grant && mayWrite(workflow, transition));
+  return isDue ? mandate : undefined;
+}
+
+export function mandateOf(draft: Draft, { mandate, transition, args }: Step): Mandate | undefined {
+  if (mandate || !transition.approval) return mandate;
+  const { gate, onReject, timeout, notify } = transition.approval;
+  const people = audienceOf(draft, gate, args);
+  return { people, approvals: gate.approvals, onReject, timeout, notify };
+}

@@ -1,0 +1,86 @@
+// Everyone who approves a move approves the same arguments.
+import { type JsonText, valueKey } from '@interlock/json';
+import { validate } from '@interlock/plan';
+import { record, share } from '../changes/record';
+import { areIndependent } from '../controls/independence';
+import type { Draft } from '../draft';
+import { unitsOf } from '../requests/build-units';
+import { failStep, failureHere } from '../steps/fail-step';
+import { carryOut } from './carry-out';
+import { type Decision, type Offer, type Proposal, requestsOfMove, type Vote } from './decision';
+import { NO_ARGUMENTS } from './legal-moves';
+import { formFeeds } from './offer-approval';
+import { closeDecision, dropNotices, notifyDeciders, showRequests } from './open-decision';
+import { type Preview, previewForm, previewMoves, storePreviews } from './preview';
+
+/** The arguments that the earlier votes for this move have, if this vote is for them too. */
+export function sharedArguments(
+  { votes, proposal }: Decision,
+  { move, argumentsSchema }: Offer,
+  given: JsonText | undefined,
+): JsonText | undefined {
+  if (!votes.some((vote) => vote.move === move)) return undefined;
+  const standing = proposal?.move === move ? proposal.arguments : NO_ARGUMENTS;
+  if (given === undefined || valueKey(given) === valueKey(standing)) return standing;
+  // Where the form may be left empty, `{}` is an answer of its own.
+  const saysNothing = given === NO_ARGUMENTS && argumentsSchema && validate(argumentsSchema, given);
+  return saysNothing ? standing : undefined;
+}
+
+/** The decision's requests with a new proposal. Undefined if no proposal can change them. */
+function previewsWith(
+  draft: Draft,
+  decision: Decision,
+  proposal?: Proposal,
+): Preview[] | undefined {
+  const { reason, offers, now } = decision;
+  if (reason !== 'approval') {
+    const previews = previewMoves(draft, offers, now, proposal);
+    return previews.length > 0 ? previews : undefined;
+  }
+  const transition = draft.run.step?.transition;
+  const feeds = proposal && transition && formFeeds(transition);
+  return feeds ? [previewForm(draft, decision, proposal)] : undefined;
+}
+
+/** Counts a vote. Once the move has its people, the decision closes and the move is made. */
+export function castVote(
+  draft: Draft,
+  decision: Decision,
+  offer: Offer,
+  vote: Vote,
+  args: JsonText,
+  agrees: boolean,
+): void {
+  const { move, by } = vote;
+  const own = offer.argumentsSchema ? { move, by, arguments: args } : undefined;
+  const proposal = agrees ? decision.proposal : own;
+  const isNew = proposal !== decision.proposal;
+  const renewed = isNew && decision.votes.length > 0;
+  const votes = renewed ? [vote] : decision.votes.concat(vote);
+  const voters = votes.filter((each) => each.move === move);
+  const hasCount = voters.length >= (offer.approvals ?? 1);
+
+  const previews =
+    isNew && (offer.approves || !hasCount) && previewsWith(draft, decision, proposal);
+  const preview = (previews || []).find((each) => each.move === move);
+  const units = preview ? unitsOf(preview.built) : requestsOfMove(decision, move);
+  const subjects = voters.map((each) => each.by);
+  const violation = offer.approves ? preview?.violation : undefined;
+  if (hasCount && (!offer.approves || violation || areIndependent(draft, subjects, units))) {
+    closeDecision(draft);
+    const mover = args === NO_ARGUMENTS ? undefined : (proposal?.by ?? by);
+    return carryOut(draft, decision, offer, { args, mover, votes: voters });
+  }
+  if (violation) {
+    closeDecision(draft);
+    return failStep(draft, failureHere(draft, violation));
+  }
+
+  const stored = proposal && { ...proposal, arguments: share(draft, proposal.arguments) };
+  record(draft, 'voted', { votes, proposal: stored, renewed });
+  if (previews) showRequests(draft, storePreviews(draft, previews));
+  if (!renewed) return;
+  dropNotices(draft);
+  notifyDeciders(draft);
+}

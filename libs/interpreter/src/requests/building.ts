@@ -1,0 +1,133 @@
+import { fieldsOf, type JsonNode, type JsonText, kindOf, objectOf, quote } from '@interlock/json';
+import {
+  compileExpression,
+  evaluate,
+  type FieldPath,
+  type Inputs,
+  type Scope,
+} from '@interlock/plan';
+import { MASK } from '../changes/text';
+import { chooseNotes, type ChosenNotes, type SourceLists } from '../data/notes';
+import { combined, sourcesOf } from '../data/provenance';
+import { maskedValue, readsMasked, refuseMasks, scopeOf } from '../data/scope';
+import { mask } from '../data/secrets';
+import type { Draft } from '../draft';
+import { oncePer } from '../once-per';
+import type { Provenance, Run } from '../run';
+
+export type Fields = readonly (readonly [string, JsonText])[];
+
+export interface Occasion {
+  readonly now?: number;
+  readonly args?: JsonNode;
+  /** Who entered `args`. */
+  readonly mover?: string;
+  /** In a `for_each`: the expression for its list, and whether an item's request leaves it out. */
+  readonly each?: { readonly list: string; readonly omitsList?: boolean };
+}
+
+function withoutPath(json: JsonText, [name = '', ...rest]: FieldPath): JsonText {
+  const fields = fieldsOf(json);
+  const field = fields.get(name);
+  if (!field) return json;
+  if (rest.length > 0) fields.set(name, withoutPath(field, rest));
+  else fields.delete(name);
+  return objectOf(fields);
+}
+
+interface Omissions extends SourceLists {
+  /** The goal without those lists. */
+  readonly goal: JsonText;
+}
+
+function omissionsOf(run: Pick<Run, 'goal' | 'outputs'>, list: string): Omissions {
+  const lists: JsonText[] = [];
+  const steps: string[] = [];
+  let goal = run.goal.json;
+  for (const [root, ...path] of compileExpression(list).reads) {
+    const [step = '', ...inside] = path;
+    const isOutput = root === 'outputs';
+    const start = isOutput ? run.outputs.get(step) : root === 'goal' ? run.goal : undefined;
+    const node = (isOutput ? inside : path).reduce((from, name) => from?.at(name), start);
+    if (!node || kindOf(node.json) !== 'array' || node.json === '[]') continue;
+    lists.push(node.json);
+    if (isOutput) steps.push(step);
+    else goal = withoutPath(goal, path);
+  }
+  return { lists, steps, goal };
+}
+
+/** A `for_each` builds a compensation as each item ends, and its list is the same for all of them. */
+const omissions = oncePer((goal: Run['goal']) =>
+  oncePer((outputs: Run['outputs']) =>
+    oncePer(({ list }: { list: string }) => omissionsOf({ goal, outputs }, list)),
+  ),
+);
+
+/** What the requests of one step are made from. Each part is worked out once for all its items. */
+export class Building {
+  readonly scope: Scope;
+  /** The goal, without the list that the items came from. */
+  readonly goal: JsonText;
+  readonly #omits?: SourceLists;
+  readonly #notes = new Map<string, ChosenNotes>();
+  readonly #hasMaskedItems: boolean;
+  #maskedGoal?: JsonText;
+
+  constructor(
+    readonly draft: Draft,
+    private readonly occasion: Occasion = {},
+  ) {
+    const { run } = draft;
+    const { each, args, now } = occasion;
+    const omits = each?.omitsList ? omissions(run.goal)(run.outputs)(each) : undefined;
+    this.scope = scopeOf(draft, args, now);
+    this.goal = omits?.goal ?? run.goal.json;
+    this.#omits = omits;
+    this.#hasMaskedItems = each !== undefined && readsMasked(run, [each.list]);
+  }
+
+  get maskedGoal(): JsonText {
+    return (this.#maskedGoal ??= mask(this.draft.run, this.goal));
+  }
+
+  notes(sees?: readonly string[]): ChosenNotes {
+    const key = sees ? quote(sees.join()) : '';
+    const notes = this.#notes.get(key) ?? chooseNotes(this.draft, { sees, omits: this.#omits });
+    this.#notes.set(key, notes);
+    return notes;
+  }
+
+  /** The values of an `input` for a prompt, where a mask may stand. */
+  promptInputs(input: Inputs, item?: JsonNode, outputs = this.scope.outputs): Fields {
+    if (input.length === 0) return [];
+    const scope = { ...this.scope, item, outputs };
+    return input.map(([name, source]) => [name, evaluate(source, scope)]);
+  }
+
+  /** The values of an `input` for a service, a script or a child, none of which may get a mask. */
+  inputs(input: Inputs, item?: JsonNode, outputs = this.scope.outputs): Fields {
+    const { run } = this.draft;
+    const maskedItem = this.#hasMaskedItems ? item : undefined;
+    for (const [, source] of input) refuseMasks(run, source, maskedItem);
+    const fields = this.promptInputs(input, item, outputs);
+    input.forEach(([, source], index) => {
+      const mayBeMasked = maskedItem ?? readsMasked(run, [source]);
+      if (mayBeMasked && fields[index]?.[1].includes(MASK)) throw maskedValue(source);
+    });
+    return fields;
+  }
+
+  /** The provenance of a request with this `input`, and with these notes. */
+  provenance(input: Inputs, notes?: ChosenNotes): Provenance {
+    const { run } = this.draft;
+    const { mover, each } = this.occasion;
+    const expressions = input.map(([, source]) => source).concat(each?.list ?? []);
+    const args = mover === undefined ? undefined : { suppliers: [mover] };
+    return combined(
+      ...sourcesOf(run, expressions, args),
+      run.provenance.get('goal'),
+      notes?.provenance,
+    );
+  }
+}

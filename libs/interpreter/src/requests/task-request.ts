@@ -1,0 +1,101 @@
+import {
+  type JsonNode,
+  type JsonText,
+  kindOf,
+  objectOf,
+  quote,
+  textOf,
+  trustJson,
+} from '@interlock/json';
+import {
+  type ChildExecutor,
+  childWorkflow,
+  type Task,
+  type ToolExecutor,
+  toolOf,
+} from '@interlock/plan';
+import type { StoredRequest, StoredUnit } from '../changes/stored-request';
+import { withoutMasks } from '../changes/text';
+import { goalProblem } from '../data/memory';
+import type { ChosenNotes } from '../data/notes';
+import { combined } from '../data/provenance';
+import type { Run } from '../run';
+import { StepError } from '../step-error';
+import { address } from './address';
+import type { Building, Fields } from './building';
+import { modelRequest } from './model-request';
+import { bodyParts, checkInput, goalFields, toolRequest } from './tool-request';
+
+function childRequest(building: Building, executor: ChildExecutor, inputs: Fields): StoredRequest {
+  const { tool, route, join, fields } = executor;
+  const projected = [...goalFields(building, fields)].filter(([name]) => fields.includes(name));
+  const goal = new Map([...projected, ...inputs]);
+  const body = objectOf(goal);
+  checkInput(tool, executor.inputSchema, body);
+  const problem = goalProblem(childWorkflow(building.draft.plan, route), body);
+  if (problem) throw new StepError('INVALID_GOAL', `the child ${route} cannot start: ${problem}`);
+  return { kind: 'child', tool, route, body: bodyParts(goal), join };
+}
+
+function retrievalFields(run: Run, name: string, executor: ToolExecutor, position: number): Fields {
+  const { query, corpus } = executor;
+  const written = query ? run.queries.get(name)?.[position] : undefined;
+  if (written && kindOf(written) !== 'string') {
+    throw new StepError('NO_QUERY', `the model wrote no query for this item of ${name}`);
+  }
+  return [
+    ...(written ? [['query', quote(withoutMasks(textOf(written)))] as const] : []),
+    ...(corpus ? [['corpus', quote(corpus.id)] as const] : []),
+    ...(corpus ? [['collection', quote(corpus.collection)] as const] : []),
+  ];
+}
+
+function requestOf(
+  building: Building,
+  { name, executor }: Task,
+  item: JsonNode | undefined,
+  position: number,
+): { request: StoredRequest; notes?: ChosenNotes } {
+  const { run, workflow } = building.draft;
+  if (executor.kind === 'model') return modelRequest(building, executor, item);
+  const inputs = building.inputs(executor.input, item);
+  switch (executor.kind) {
+    case 'child':
+      return { request: childRequest(building, executor, inputs) };
+    case 'script': {
+      const body = bodyParts(new Map([...goalFields(building, []), ...inputs]));
+      return { request: { kind: 'script', script: executor.script, body } };
+    }
+    case 'tool':
+      return toolRequest(building, toolOf(workflow, executor.tool), [
+        ...inputs,
+        ...retrievalFields(run, name, executor, position),
+      ]);
+  }
+}
+
+export function taskUnit(
+  building: Building,
+  task: Task,
+  item?: JsonNode,
+  position = 0,
+): StoredUnit {
+  const { name, executor } = task;
+  const { request, notes } = requestOf(building, task, item, position);
+  const query = building.draft.run.provenance.get(`queries.${name}`);
+  const provenance = combined(building.provenance(executor.input, notes), query, task);
+  return { name, request, item: item?.json, ...provenance };
+}
+
+export function searchUnit(
+  building: Building,
+  name: string,
+  { tool, collection }: { tool: string; collection: string },
+): StoredUnit {
+  const goal: JsonText = trustJson(withoutMasks(building.maskedGoal));
+  const fields = new Map(Object.entries({ collection: quote(collection), goal }));
+  const { target, sent } = address(toolOf(building.draft.workflow, tool), fields, [
+    ...fields.keys(),
+  ]);
+  return { name, request: { ...target, body: bodyParts(sent) } };
+}

@@ -1,0 +1,100 @@
+import type { JsonNode, JsonText } from '@interlock/json';
+import { type Task, tasksOf, type Transition } from '@interlock/plan';
+import type { List } from 'immutable';
+import type { Grant, Mandate } from './decisions/decision';
+import type { Usage } from './event';
+import type { Request } from './request';
+
+/** One request of a step. */
+export interface Unit {
+  readonly name: string;
+  readonly request: Request;
+  readonly item?: JsonNode;
+  /** Its task is private, or its input read a private value. */
+  readonly private?: boolean;
+  /** The people who entered a value that is in it. */
+  readonly suppliers?: readonly string[];
+}
+
+export interface UnitResult {
+  readonly output: JsonText;
+  readonly notes: readonly string[];
+  /** What a classify or synthesis task offers as the run's result. */
+  readonly answer?: JsonText;
+  /** For the variable `calls`. */
+  readonly status?: number;
+  /** It is the `{error}` that `on_item_failure: continue` puts in an item's place. */
+  readonly failed?: boolean;
+  /** It is the result of a child, and private there. */
+  readonly private?: boolean;
+  /** The people who entered a value in it, beside those of its request. */
+  readonly suppliers?: readonly string[];
+}
+
+export interface StartedChild {
+  readonly run: string;
+  /** How much of its usage the parent has counted. */
+  readonly counted?: Usage;
+  /** It did not complete, and left a write that a new child would repeat. */
+  readonly lastingWrite?: boolean;
+}
+
+/** What a unit has instead of its first idempotency key. */
+export interface UnitKey {
+  readonly key: string;
+  /** An outcome under this key was unknown, so no refusal renews it. */
+  readonly stays?: boolean;
+}
+
+/** One visit to a transition. It outlives a failure, so that a retry repeats nothing that finished. */
+export interface Step {
+  readonly transition: Transition;
+  readonly visit: number;
+  /** `new` is not counted yet. `prepare` is, and has its requests built and checked next. */
+  readonly phase: 'new' | 'prepare' | 'approval' | 'running' | 'failed';
+  /** The value of `now` in its requests. */
+  readonly now: number;
+  readonly args?: JsonNode;
+  /** Who entered `args`. */
+  readonly mover?: string;
+  /** A private value chose its transition. */
+  readonly privateChoice?: boolean;
+
+  /** Every attempt sends the request that was approved. An item that could not be built has none. */
+  readonly units?: readonly (Unit | undefined)[];
+  /** The unsent units must be built again before any more leave. */
+  readonly outdated?: boolean;
+  readonly results: List<UnitResult | undefined>;
+  readonly keys: List<UnitKey | undefined>;
+  readonly children: List<StartedChild | undefined>;
+  /** No unit before this one is waiting to be launched. */
+  readonly next: number;
+  /** Its units have been compared with what an earlier visit finished. */
+  readonly compared?: boolean;
+
+  /** The gate whose move approved it. It waits under this gate whenever it must be approved again. */
+  readonly mandate?: Mandate;
+  /** The approval that it holds and has not used yet. */
+  readonly grant?: Grant;
+  /** The approval that its move gives to the next step. */
+  readonly grants?: Grant;
+  /** People agreed to it: by its own approval, by a gate that showed it, or by making its move. */
+  readonly approved?: boolean;
+}
+
+/** A write or a child that an earlier visit to a fan-out finished, or a child to resume. */
+export interface FinishedUnit {
+  readonly unit: Unit;
+  readonly result?: UnitResult;
+  readonly child?: StartedChild;
+}
+
+/** The task of a step's unit. A prefetch's searches have none. */
+export const taskOf = (transition: Transition, index: number): Task | undefined =>
+  tasksOf(transition)[transition.work?.kind === 'parallel' ? index : 0];
+
+/** The units that have no result yet, each with its index. */
+export const unfinishedUnits = ({ units = [], results }: Step): [number, Unit][] =>
+  units.flatMap((unit, index): [number, Unit][] =>
+    unit && !results.get(index) ? [[index, unit]] : [],
+  );

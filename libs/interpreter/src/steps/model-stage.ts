@@ -1,0 +1,50 @@
+// A model stage after a write may be a check on it, so its failure neither passes nor undoes the write.
+import {
+  compileExpression,
+  exitsOf,
+  expressionsOf,
+  isAddedRespond,
+  type State,
+  stateOf,
+  statesFrom,
+  tasksOf,
+  type Transition,
+  type Workflow,
+} from '@interlock/plan';
+import type { Draft } from '../draft';
+
+/** Whether a failure in the run's state is that of a written model stage, with no `on_failure`, after a write. */
+export function waitsForOperator({ run, workflow }: Draft): boolean {
+  const state = stateOf(workflow, run.state);
+  if (!run.wrote || state.onFailure.kind !== 'unstated' || isAddedRespond(state)) return false;
+  const [first] = stateOf(workflow, state.name).transitions;
+  const tasks = first && !first.silent ? tasksOf(first) : [];
+  return tasks.length > 0 && tasks.every(({ executor }) => executor.kind === 'model');
+}
+
+function canReject(state: State): boolean {
+  const tasks = exitsOf(state).flatMap(tasksOf);
+  return (
+    (state.ending !== undefined && state.ending.status !== 'completed') ||
+    tasks.some(({ executor }) => executor.kind === 'child' && executor.join)
+  );
+}
+
+function reads(state: State, names: readonly string[]): boolean {
+  const paths = expressionsOf(state)
+    .map(compileExpression)
+    .flatMap((expression) => [...expression.reads, ...expression.tests]);
+  const seen = exitsOf(state)
+    .flatMap(tasksOf)
+    .flatMap(({ executor }) => (executor.kind === 'model' && executor.sees) || []);
+  return (
+    paths.some(([root, name]) => root === 'outputs' && (!name || names.includes(name))) ||
+    seen.some((name) => names.includes(name))
+  );
+}
+
+export function maySkip(workflow: Workflow, transition: Transition): boolean {
+  const names = [transition.step, ...tasksOf(transition).map(({ name }) => name)];
+  const later = statesFrom(workflow, transition.target);
+  return !transition.silent && !later.some((state) => canReject(state) || reads(state, names));
+}

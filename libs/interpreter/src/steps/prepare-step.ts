@@ -1,0 +1,109 @@
+// All that comes before a step's first call: its requests, their controls and their approval.
+import type { JsonNode } from '@interlock/json';
+import { failItem } from '../calls/succeed';
+import { record, updateStep } from '../changes/record';
+import { needsApproval } from '../controls/controls-of';
+import { areIndependent } from '../controls/independence';
+import { CONTROL_VIOLATED, violationOf } from '../controls/preconditions';
+import type { Mandate } from '../decisions/decision';
+import { mandateOf } from '../decisions/mandates';
+import { formFeeds, offerApproval } from '../decisions/offer-approval';
+import { offerChangedItems } from '../decisions/offer-recovery';
+import type { Draft } from '../draft';
+import { type Built, buildUnits, continuesPastItems, storeUnits } from '../requests/build-units';
+import { requestDigest } from '../requests/describe-request';
+import { type Step, type Unit, unfinishedUnits } from '../step';
+import { StepError, tryTo } from '../step-error';
+import { failStep, failureHere } from './fail-step';
+import { finishedBy, matchFinished } from './finished-units';
+
+/** The step's requests as they would be built now. Once an item has its result, the items stay. */
+export function buildAgain(draft: Draft, step: Step): Built[] {
+  const { transition, units, results } = step;
+  const items: (JsonNode | undefined)[] | undefined = results.some(Boolean)
+    ? units?.map((unit) => unit?.item)
+    : undefined;
+  return buildUnits(draft, transition, step, items);
+}
+
+function build(draft: Draft, step: Step): void {
+  const built = buildAgain(draft, step);
+  const isOpen = (index: number): boolean => !step.results.get(index);
+  const stored = storeUnits(draft, built).map((unit, index) => (isOpen(index) ? unit : null));
+  record(draft, 'built', stored);
+  built.forEach(({ failure }, index) => {
+    if (failure && isOpen(index)) failItem(draft, index, failureHere(draft, failure));
+  });
+}
+
+/** Returns whether every write that an earlier visit finished is among the step's requests. */
+function reuseFinished(draft: Draft, { transition, units = [], compared }: Step): boolean {
+  const finished = finishedBy(draft.run, transition);
+  if (compared || finished.length === 0) return true;
+  const pairs = matchFinished(finished, transition, units);
+  if (pairs.size > 0) record(draft, 'units_reused', [...pairs]);
+  updateStep(draft, { compared: true });
+  return pairs.size === finished.length;
+}
+
+function checkControls(draft: Draft, step: Step): void {
+  for (const [index, { request }] of unfinishedUnits(step)) {
+    const violation = violationOf(draft, request);
+    if (!violation) continue;
+    if (!continuesPastItems(step.transition))
+      throw new StepError(violation.code, violation.message);
+    failItem(draft, index, failureHere(draft, violation));
+  }
+}
+
+function isApproved(draft: Draft, step: Step, unsent: Unit[], mandate?: Mandate): boolean {
+  const { transition, grant } = step;
+  const isControlled = unsent.some(({ request }) => needsApproval(draft.workflow, request));
+  if (!mandate) {
+    if (!isControlled) return true;
+    throw new StepError(CONTROL_VIOLATED, `a control forbids ${transition.step} with no approval`);
+  }
+  if (transition.work && unsent.length === 0) return true;
+  if (!grant) return false;
+  // One person's own move needs no second look at what they have just entered, unless a control asks.
+  const isOwnMove = transition.actor === 'human' && !transition.approval;
+  if (isOwnMove && mandate.approvals === 1 && !isControlled) return true;
+  return grant.digest === requestDigest(unsent) && areIndependent(draft, grant.by, unsent);
+}
+
+function prepare(draft: Draft, first: Step): void {
+  const current = (): Step => draft.run.step ?? first;
+  const mandate = mandateOf(draft, first);
+  // The form may supply what the request lacks, or mend what a control forbids.
+  const awaitsForm = !first.grant && formFeeds(first.transition);
+  const { value: isMatched = true, failure } = tryTo(() => {
+    if (first.transition.work && (!first.units || first.outdated)) build(draft, first);
+    if (!reuseFinished(draft, current())) return false;
+    if (!awaitsForm) checkControls(draft, current());
+    return true;
+  });
+  if (failure && !awaitsForm) throw new StepError(failure.code, failure.message);
+  if (!isMatched) {
+    updateStep(draft, { phase: 'prepare' });
+    return offerChangedItems(draft, first.transition);
+  }
+
+  const unsent = failure ? [] : unfinishedUnits(current());
+  const units = unsent.map(([, unit]) => unit);
+  const mayRun = !failure && isApproved(draft, current(), units, mandate);
+  const approved = (first.approved ?? mandate !== undefined) || first.transition.actor === 'human';
+  updateStep(draft, {
+    phase: mayRun ? 'running' : 'approval',
+    approved: approved || undefined,
+    grant: undefined,
+    next: 0,
+  });
+  if (mayRun || !mandate) return;
+  const requests = unsent.length > 0 ? { units: unsent.map(([index]) => index) } : undefined;
+  offerApproval(draft, first, mandate, { requests, withForm: !first.grant });
+}
+
+export function prepareStep(draft: Draft, step: Step): void {
+  const { failure } = tryTo(() => prepare(draft, step));
+  if (failure) failStep(draft, failureHere(draft, failure));
+}
