@@ -3,7 +3,7 @@ export const PAYOUT = `
 route: payout
 workflow_id: payout
 tool_manifest: payout
-goal_schema: { type: object, properties: { account: { type: string } } }
+goal_schema: { type: object, properties: { account: { type: string } }, additionalProperties: true }
 ---
 workflow: payout
 stages:
@@ -20,7 +20,7 @@ input_schema: { type: object, required: [account], properties: { account: { type
 ---
 capability: pay
 invoke: { service: bank, method: POST, url: /payments }
-send: [account]
+send: all
 `;
 
 export const TELLER = { sub: 'teller-1' };
