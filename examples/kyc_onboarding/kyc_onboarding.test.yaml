@@ -46,11 +46,11 @@ scenarios:
       id_verify: { body: { verdict: mismatch, message: Another passport. } }
     expect: { status: rejected, rejected_by: id_verify }
 
-  - name: a sanctions match goes to a reviewer, however low the risk
+  - name: a possible sanctions match goes to a reviewer, however low the risk
     replies:
       doc_intake: *filed
       id_verify: *verified
-      sanctions_api: &listed { body: { verdict: match, message: On a list. } }
+      sanctions_api: { body: { verdict: possible_match, message: A similar name. } }
       risk_score: *low
     moves:
       - { move: reject, by: approver-a, roles: [kyc-reviewer] }
@@ -59,11 +59,13 @@ scenarios:
       path: [doc_intake, id_verify, sanctions_api, risk_score, manual_review (reject)]
       rejected_by: manual_review
 
-  - name: a reviewer cannot activate an applicant who is on a sanctions list
-    replies: { doc_intake: *filed, id_verify: *verified, sanctions_api: *listed, risk_score: *low }
-    moves:
-      - { move: approve, by: approver-a, roles: [kyc-reviewer] }
-    expect: { status: rejected, rejected_by: activate, requests: { activate: [] } }
+  - name: nobody is asked to approve an applicant who is on a sanctions list
+    replies:
+      doc_intake: *filed
+      id_verify: *verified
+      sanctions_api: { body: { verdict: match, message: On a list. } }
+      risk_score: *low
+    expect: { status: rejected, rejected_by: risk_score, requests: { activate: [] } }
 
   - name: a review that nobody takes up lapses after two days
     replies: { doc_intake: *filed, id_verify: *verified, sanctions_api: *clear, risk_score: *high }

@@ -29,14 +29,15 @@ stages:
   - id: sanctions_api
     tool: sanctions_api
     private: true
-  # The caller sees which stages ran, so a sanctions match must take the same path as a high risk.
-  # That is why its verdict is branched on here, and leads to a person and not to `reject`.
+  # The caller sees which stages ran, so a possible sanctions match must take the same path as a
+  # high risk. That is why the screening's verdict is branched on here, and not a stage earlier.
   - id: risk_score
     tool: kyc_risk_engine
     private: true
     branch:
-      value: "outputs.sanctions_api.verdict == 'clear' ? outputs.risk_score.risk : 'sanctioned'"
-      cases: { sanctioned: manual_review, high: manual_review, low: activate }
+      value: >-
+        outputs.sanctions_api.verdict == 'clear' ? outputs.risk_score.risk : outputs.sanctions_api.verdict
+      cases: { match: reject, possible_match: manual_review, high: manual_review, low: activate }
   - id: manual_review
     type: human_gate
     private: true
@@ -45,8 +46,6 @@ stages:
   - id: activate
     tool: account_activate
     side_effect: true
-    # No approval outweighs a sanctions match: the tool's own control stops the call.
-    on_failure: { cases: { CONTROL_VIOLATED: reject }, default: fail }
   - id: summarize
     llm_role: synthesis
 ---

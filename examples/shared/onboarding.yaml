@@ -28,7 +28,7 @@ output_schema:
   type: object
   required: [verdict, message]
   properties:
-    verdict: { enum: [clear, match] }
+    verdict: { enum: [clear, possible_match, match] }
     message: { type: string }
 ---
 capability: kyc_risk_engine
@@ -52,8 +52,11 @@ controls:
   approval: true
   after:
     - { tool: id_verify, match: [applicant_id], require: reply.verdict == 'verified' }
-    # Lists change, so a screening that is older than a week does not count.
-    - { tool: sanctions_api, match: [applicant_id], require: reply.verdict == 'clear', within: 7d }
+    # A person may clear a possible match, but no approval outweighs a certain one.
+    - tool: sanctions_api
+      match: [applicant_id]
+      require: reply.verdict in ['clear', 'possible_match']
+      within: 7d # lists change
   trusted_inputs: [applicant_id]
 input_schema:
   type: object

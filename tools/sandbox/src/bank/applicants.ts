@@ -6,6 +6,12 @@ import { SCANS } from './scans';
 
 const applicant_id = z.string();
 
+const SCREENINGS = {
+  clear: 'The applicant is on no sanctions list.',
+  possible_match: 'The name is like one on a sanctions list.',
+  match: 'The applicant is on a sanctions list.',
+};
+
 export const applicantEndpoints = ({ applicants, customers, documents }: Records): Endpoint[] => [
   endpoint(
     'POST /applicants/:applicant_id/verify',
@@ -19,11 +25,10 @@ export const applicantEndpoints = ({ applicants, customers, documents }: Records
     },
   ),
 
-  endpoint('GET /applicants/:applicant_id/sanctions', { applicant_id }, (fields) =>
-    found(applicants, fields.applicant_id).sanctioned
-      ? { verdict: 'match', message: 'The applicant matches an entry on a sanctions list.' }
-      : { verdict: 'clear', message: 'The applicant is on no sanctions list.' },
-  ),
+  endpoint('GET /applicants/:applicant_id/sanctions', { applicant_id }, (fields) => {
+    const verdict = found(applicants, fields.applicant_id).sanctions ?? 'clear';
+    return { verdict, message: SCREENINGS[verdict] };
+  }),
 
   endpoint('GET /applicants/:applicant_id/risk', { applicant_id }, (fields) =>
     found(applicants, fields.applicant_id).politicallyExposed

@@ -21,7 +21,7 @@ export interface Purchase {
 export interface Applicant {
   readonly dateOfBirth: string;
   readonly passport: string;
-  readonly sanctioned?: boolean;
+  readonly sanctions?: 'possible_match' | 'match';
   readonly politicallyExposed?: boolean;
 }
 
@@ -69,10 +69,14 @@ export function openingRecords(): Records {
       },
     }),
     applicants: byId<Applicant>({
-      'applicant-5': { dateOfBirth: '2001-01-15', passport: 'P5550105' },
+      'applicant-5': { dateOfBirth: '2001-01-15', passport: 'P5550105', sanctions: 'match' },
       'applicant-6': { dateOfBirth: '1995-08-30', passport: 'P5550106' },
       'applicant-7': { dateOfBirth: '1979-02-20', passport: 'P5550107', politicallyExposed: true },
-      'applicant-8': { dateOfBirth: '1968-06-05', passport: 'P5550108', sanctioned: true },
+      'applicant-8': {
+        dateOfBirth: '1968-06-05',
+        passport: 'P5550108',
+        sanctions: 'possible_match',
+      },
     }),
     documents: new Map(),
     disputes: new Map(),
