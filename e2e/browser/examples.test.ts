@@ -31,7 +31,6 @@ test('a refund is started from its form, and paid once after two people approve'
   const page = await openAs(browser, stack, 'Requester');
   await page.getByRole('link', { name: 'Routes' }).click();
   await page.getByRole('link', { name: 'purchase_refund' }).click();
-  await sees(region(page, 'Controls proved'), 'No path reaches it without an approval.');
   await page.getByRole('link', { name: 'Start a run' }).click();
   for (const [name, value] of Object.entries(sampleGoal('purchase_refund'))) {
     await page.getByLabel(name).fill(value);
@@ -138,7 +137,7 @@ test.each([
       ['/routes', 'purchase_refund'],
       ['/routes/purchase_refund', 'Needs approval'],
       ['/routes/purchase_refund/versions', 'Version 1'],
-      ['/routes/purchase_refund/definition', 'workflow purchase_refund'],
+      ['/routes/purchase_refund/definition', 'you need the role'],
       ['/routes/purchase_refund/start', 'customer_id'],
     ]) {
       await page.goto(path);

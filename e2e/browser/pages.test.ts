@@ -69,8 +69,12 @@ test('numbers keep their digits from a form to the service, and on screen', asyn
   await page.getByLabel('limit').fill('123456789012345678.90');
   await button(page, 'Approve').click();
   const { text } = await bank.waitFor('POST /pay');
-  expect(text).toContain('{"account":7615917337495251231,"amount":10.10,"notes"');
-  expect(text).toContain('"limit":123456789012345678.90,"fee":2.50');
+  expect(Object.fromEntries(fieldsOf(text))).toEqual({
+    account: '7615917337495251231',
+    amount: '10.10',
+    limit: '123456789012345678.90',
+    fee: '2.50',
+  });
 });
 
 test('a form sends what was filled in, and invents nothing for optional fields', async () => {
@@ -259,11 +263,12 @@ test('two versions are compared, and only a publisher can activate the older', a
   await stack.apply(payment('Be brief.'));
   const page = await openAs(browser, stack, 'Approver A');
   await page.goto('/routes/payment/versions');
-  await sees(page.locator('del'), 'Say what was paid.');
-  await sees(page.locator('ins'), 'Be brief.');
+  await sees(page, 'To see what changed between versions, you need the role');
   expect(await button(page, 'Activate version 1').count()).toBe(0);
 
   await actAs(page, 'Operator');
+  await sees(page.locator('del'), 'Say what was paid.');
+  await sees(page.locator('ins'), 'Be brief.');
   await button(page, 'Activate version 1').click();
   await button(page.getByRole('dialog'), 'Activate').click();
   await sees(page, 'Version 1, active');

@@ -33,11 +33,13 @@ tools: [look_up, pay]
 ---
 capability: look_up
 invoke: { service: bank, url: /look-up }
+send: [account]
 effect: read
 retry: { attempts: 2, backoff: 1ms }
 ---
 capability: pay
 invoke: { service: bank, url: /pay }
+send: [account, amount, limit, fee]
 `;
 
 /** A route whose goal has a field of each kind. */
