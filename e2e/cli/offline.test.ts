@@ -32,6 +32,23 @@ async function inFolder(
 }
 
 describe('check', () => {
+  test('holds a second name for a service to its controls', () =>
+    inFolder(
+      {
+        ...PROJECT,
+        'interlock.yaml': settingsFor('${BANK_URL}').replace(
+          'models:',
+          "  treasury: { url: '${BANK_URL}/' }\nmodels:",
+        ),
+        'owner.yaml': `capability: guarded
+invoke: { service: treasury, url: /screen }
+send: all
+controls: { approval: true }`,
+      },
+      async (cli) =>
+        expect((await cli('check', '.')).stdout).toMatch(/CONTROL_VIOLATED.*"guarded"/),
+    ));
+
   test('needs no secret, skips files that are no definitions and finds shared tools', () =>
     inFolder(
       {

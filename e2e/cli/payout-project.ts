@@ -21,11 +21,13 @@ tools: [screen, pay]
 
 export const TOOLS = `capability: screen
 invoke: { service: bank, method: POST, url: /screen }
+send: all
 effect: read
 retry: { attempts: 1 }
 ---
 capability: pay
 invoke: { service: bank, method: POST, url: /pay }
+send: all
 `;
 
 export const settingsFor = (url: string) => `services:

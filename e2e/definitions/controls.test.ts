@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { connectMcp } from '../door/protocols';
+import { writeFiles } from '../harness';
 import { call, newVersions, openDesk, outcome, route, starter, tool } from './desk';
 
 const desk = await openDesk();
@@ -107,6 +108,22 @@ describe('an apply that adds a control', () => {
     expect(outcome(refusal)).toBe('422 INVALID_MOVE');
     expect(refusal.json.detail).toContain("version 1 of c does not keep today's controls of c");
     expect(bank.received('POST /c')).toHaveLength(sent);
+  });
+
+  test('is told in words by the command line', async () => {
+    await publish([
+      tool('l'),
+      ...route('l', [{ id: 'review', type: 'human_gate' }, call('l_screen'), call('l')]),
+      tool('l_screen', { effect: 'read' }),
+    ]);
+    await teller.start('l', GOAL);
+    writeFiles({ 'control.json': JSON.stringify(tool('l', APPROVAL)) }, stack.dir);
+    const refused = await stack.cli(['apply', 'control.json']);
+    expect(refused.stderr).toMatch(/control\.json:1:\d+: CONTROL_NOT_KEPT the active route "l"/);
+    expect(refused.stderr).toContain('--retire');
+    expect((await stack.cli(['apply', 'control.json', '--retire'])).stdout).toMatch(
+      /^retired: l\nunfinished, without the new controls: 1 run of l v1/m,
+    );
   });
 
   test("stops a parent's retry from resuming a child without it", async () => {

@@ -14,7 +14,7 @@ states:
 # Waits at once, for its caller or for a supervisor.
 route: choose
 workflow_id: choose
-goal_schema: { type: object, properties: { topic: { type: string } } }
+goal_schema: { type: object, properties: { topic: { type: string } }, additionalProperties: true }
 ---
 workflow: choose
 states:
