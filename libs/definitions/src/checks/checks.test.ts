@@ -265,6 +265,12 @@ describe('the worst case of model calls', () => {
     [1_000_000, [ask('a', { branch: again })], { limits: { max_steps: 1_000_000 } }],
     [0, { a: { transitions: { x: go('end', { actor: 'agent' }) } } }],
     [2, { a: { transitions: { x: go('end', { actor: 'agent' }) } } }, { decided_by: 'model' }],
+    [
+      10,
+      { a: { transitions: { x: go('end', { executor: { kind: 'llm' } }) } } },
+      { decided_by: 'model' },
+    ],
+    [3, [ask('a', { on_failure: { cases: { TIMEOUT: 'b' } }, next: 'end' }), ask('b'), ask('c')]],
   ])('is %i for %j', (calls, workflow, more = {}) => {
     expect(compiled(...documentsOf(workflow, more)).worstCaseModelCalls).toBe(calls);
   });

@@ -1,4 +1,5 @@
 // A control that names a field which is never sent would protect nothing.
+import { mistakeIn } from '@interlock/plan';
 import { didYouMean, nearest, quoted } from '@interlock/text';
 import type { Document } from '../documents/document';
 import { FIELD_PATH_HINT, fieldPathOf } from '../documents/field-paths';
@@ -36,6 +37,8 @@ function checkRequire(
   if (typeof expression === 'string') {
     return problems.error(at, 'INVALID_EXPRESSION', `this is not CEL: ${expression}`);
   }
+  const mistake = mistakeIn(source);
+  if (mistake) return problems.error(at, 'INVALID_EXPRESSION', mistake);
   const { kind, output_schema: outputSchema } = tools.sent.content;
   const reply = kind === 'agent' ? CHILD_OUTPUT : shapeOf(outputSchema);
   for (const path of [...expression.reads, ...expression.tests]) {

@@ -1,4 +1,4 @@
-import type { CompiledExpression, FieldPath } from '@interlock/plan';
+import { type CompiledExpression, type FieldPath, mistakeIn } from '@interlock/plan';
 import { didYouMean, nearest, quoted } from '@interlock/text';
 import type { Compilation, ExpressionUse, Scope } from '../compile/compilation';
 import { fieldPathOf } from '../documents/field-paths';
@@ -79,6 +79,8 @@ export class ExpressionChecker {
       const hint = /^[\w.]+ [\w ]/.test(source) ? `; constant text is written '"like this"'` : '';
       return problems.error(place, 'INVALID_EXPRESSION', `this is not CEL: ${expression}${hint}`);
     }
+    const mistake = mistakeIn(source);
+    if (mistake) return problems.error(place, 'INVALID_EXPRESSION', mistake);
     for (const path of [...expression.reads, ...expression.tests]) {
       if (!this.isKnown(path, place, scope)) return;
       this.report(this.find(path, scope), place);

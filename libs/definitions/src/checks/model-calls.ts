@@ -9,10 +9,13 @@ import {
   type Transition,
   type Workflow,
 } from '@interlock/plan';
-import { edgesOf } from '../flow/edges';
+import { edgesOf, followsFailure } from '../flow/edges';
 
 /** A call, and the one repair call after an answer that does not fit. */
 const WITH_REPAIR = 2;
+
+/** How often a model that decides may retry one step. */
+const MODEL_RETRIES = 3;
 
 /** Past this many steps the count is scaled up, which can only overstate it. */
 const MOST_ROUNDS = 4000;
@@ -53,18 +56,26 @@ class CallCounter {
     const work = (transition: Transition): number => this.ofTransition(transition);
     const failed = exitsOf(state).reduce((most, exit) => Math.max(most, work(exit)), 0);
 
-    const steps = edgesOf(state).flatMap(({ kind, to: id, transition }): Step[] => {
-      if (!transition) return [{ to: to(id), calls: kind === 'failure' ? failed : 0 }];
+    const moves = state.onFailure.kind === 'ask' ? state.onFailure.moves : undefined;
+    const mayFail = state.transitions.some((exit) => exit.work ?? exit.guard);
+    const retried = deciding && moves && mayFail ? MODEL_RETRIES * (deciding + failed) : 0;
+
+    const steps = edgesOf(state).flatMap((edge): Step[] => {
+      const { kind, to: id, transition } = edge;
+      const before = retried + (followsFailure(edge) ? failed : 0);
+      if (!transition) return [{ to: to(id), calls: before }];
       const calls =
-        (kind === 'taken' ? work(transition) : 0) + (transition.actor === 'agent' ? deciding : 0);
+        before +
+        (kind === 'taken' ? work(transition) : 0) +
+        (transition.actor === 'agent' ? deciding : 0);
       const onward = transition.silent
         ? this.stepsFrom(stateOf(workflow, id), workflow, indexes)
         : [];
       if (onward.length === 0) return [{ to: to(id), calls }];
       return onward.map((step) => ({ to: step.to, calls: calls + step.calls }));
     });
-    // A model that is asked about a failure can answer `retry`, again and again.
-    if (deciding && exitsOf(state).some((exit) => exit.work)) {
+    // A move after a failure can fail too, and a model can choose it again and again.
+    if (deciding && moves?.some((move) => move.actor === 'agent' && move.work)) {
       steps.push({ to: to(state.id), calls: failed + deciding });
     }
     return steps;

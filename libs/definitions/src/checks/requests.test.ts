@@ -159,6 +159,7 @@ describe('a field that would never be sent', () => {
     [after({ require: 'reply.verdikt == "ok"' }), 'did you mean "verdict"?'],
     [after({ require: 'reply.verdict' }), 'boolean is needed here'],
     [after({ require: 'goal.ok' }), 'only sent, reply, request'],
+    [after({ require: 'round(request.id) > 1' }), 'INVALID_EXPRESSION'],
     [after({ require: 'reply.' }), 'this is not CEL'],
   ])('is refused in %j', (more, text) => {
     const screen = capability('screen', {

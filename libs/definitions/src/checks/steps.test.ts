@@ -215,10 +215,14 @@ describe('failure cases', () => {
     [[pay({ on_failure: { cases: { 409: 'end' } } })], 'must be an error code, such as HTTP_409'],
     [machine({ cases: { http_409: 'end' } }), 'must be an error code, such as HTTP_409'],
     [[pay({ on_failure: { cases: { HTTP_409: 'dup' } } })], 'which is no stage'],
+    [
+      [pay({ on_failure: { cases: { HTTP409: 'end' } } })],
+      'warning: no step fails with "HTTP409"; did you mean "HTTP_409"?',
+    ],
     [[pay({ on_failure: { cases: {} } })], 'must not be empty'],
     [[pay({ on_failure: { default: 'fail' } }), pay({ id: 'fail' })], 'RESERVED_NAME'],
     [machine({ 'a b': mend }), 'must be up to 64 ASCII letters'],
-  ])('are refused in %j', (workflow, text) =>
+  ])('are faulted in %j', (workflow, text) =>
     expect(said(...documentsOf(workflow))).toEqual([expect.stringContaining(text)]),
   );
 });
@@ -284,6 +288,7 @@ describe("a run's own variables", () => {
   it.each([
     [[reading('run.owner')], 'UNKNOWN_FIELD'],
     [[failing, reading('calls.p.headers')], 'UNKNOWN_FIELD'],
+    [[reading('now + duration("2d")')], 'INVALID_EXPRESSION'],
     [[reading('reply.ok')], 'UNKNOWN_VARIABLE'],
     [[pay(), reading('decisions.p.by')], 'UNKNOWN_OUTPUT'],
     [[gate(), reading('calls.g.status')], 'UNKNOWN_OUTPUT'],

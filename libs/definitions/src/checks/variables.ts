@@ -52,10 +52,10 @@ function decisionsOf(state: State, transition: Transition | undefined): string[]
   return [state.name, transition?.step ?? state.name].map((name) => `decisions.${name}`);
 }
 
-/** Which step has failed is known only where just one has work. */
-function failedCallOf({ transitions }: State): string[] {
+/** Which step has failed is known only where just one has work. With none, it is the state itself. */
+function failedCallOf({ name, transitions }: State): string[] {
   const [only, other] = transitions.filter(({ work }) => work);
-  return only && !other ? [`calls.${only.step}`] : [];
+  return other ? [] : [`calls.${only?.step ?? name}`];
 }
 
 /** The entries, such as `outputs.pay`, that are set once a run has gone along an edge. */

@@ -1,5 +1,6 @@
 import type { FailureRoute, State } from '@interlock/plan';
 import { quoted } from '@interlock/text';
+import { checkErrorCode } from '../checks/error-codes';
 import type { FailureCases } from '../documents/workflow';
 import type { Place } from '../problems';
 import type { StepContext } from './compilation';
@@ -31,6 +32,7 @@ export function compileFailures(
     code,
     route: routeOf(target, place.at('cases', code), context),
   }));
+  for (const { code } of cases) checkErrorCode(code, place.at('cases', code), context.problems);
   return {
     failureCases: cases.length > 0 ? cases : undefined,
     otherwise: written?.default

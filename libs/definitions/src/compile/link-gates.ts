@@ -51,9 +51,9 @@ export function linkStageGates(
 
 export function linkHumanMoves({ states }: Graph, compilation: Compilation): void {
   const isDue = (state: State): boolean => {
-    const calls = state.transitions.filter(({ actor }) => actor === 'deterministic');
-    // The move's gate would stand in for a gate that was written for another transition.
-    if (calls.some(({ approval }) => approval)) return false;
+    const calls = state.transitions.filter(
+      ({ actor, approval }) => actor === 'deterministic' && !approval,
+    );
     return calls.some((call) =>
       controlsOn(state, call, compilation).some(({ approval }) => approval),
     );

@@ -66,6 +66,28 @@ describe('an approval', () => {
     ]);
   });
 
+  it("is a transition's own in a state machine, however strict the move before it", () => {
+    const workflow = before({ gate: { roles: ['treasury'] } });
+    workflow.b.transitions = {
+      big: call('deterministic', { guard: 'goal.big', side_effect: true }),
+      go: call('deterministic'),
+    };
+    expect(problems({ roles: ['treasury'] }, workflow)).toEqual([
+      expect.stringMatching(/a role other .* b \[big\]$/),
+    ]);
+  });
+
+  it('of a prefetch is not given by a gate, which cannot show its requests', () => {
+    const stages = (more) => [gated(), { id: 'terms', type: 'prefetch', ...more }];
+    const documents = (more) => [
+      ...routeOf('r', stages(more), [], { retrieval: { mode: 'prefetch', scope: ['c'] } }),
+      { corpus: 'c', invoke: { service: 'bank', url: '/pay' } },
+      tool('pay', { controls: { approval: true } }),
+    ];
+    expect(said(...documents())).toEqual([expect.stringContaining('without an approval')]);
+    expect(said(...documents({ requires_approval: true }))).toEqual([]);
+  });
+
   it('is not given by a move that shows another request', () => {
     const executor = { kind: 'tool', subject: 'other' };
     expect(problems(true, before({ executor }))).toEqual([

@@ -48,6 +48,7 @@ export class Approvals {
   constructor(
     private readonly flow: Flow,
     private readonly reach: Reach,
+    private readonly isStateMachine: boolean,
   ) {
     for (const edge of secondRefusals(flow)) {
       this.refusals.set(edge.to, [...(this.refusals.get(edge.to) ?? []), edge]);
@@ -73,7 +74,9 @@ export class Approvals {
   private waysTo({ state, transition, purpose, reconciles }: CallSite): Way[] {
     if (purpose !== 'task' || reconciles || !transition) return [{ gate: undefined }];
     const own = transition.approval?.gate ?? transition.gate;
-    if (transition.actor !== 'deterministic') return [{ gate: own }];
+    // A gate shows no prefetch, and in a state machine a transition's own approval always asks.
+    const asksItself = transition.work?.kind === 'prefetch' || (this.isStateMachine && own);
+    if (transition.actor !== 'deterministic' || asksItself) return [{ gate: own }];
     // A move's gate counts for the call that it leads straight to, and for no later one.
     const entry = entryOf(state);
     const ways = [...this.flow.into(entry), ...(this.refusals.get(entry) ?? [])]

@@ -2,6 +2,7 @@
 import {
   exitsOf,
   type Precondition,
+  type State,
   type Task,
   tasksOf,
   toolOf,
@@ -23,6 +24,8 @@ export class Evidence {
   private readonly called: Record<Strength, Certainties>;
   private readonly completing: Partial<Record<Strength, string[]>> = {};
   private readonly sources = new Map<string, Sources>();
+  private readonly callers = new Map<string, State[]>();
+  private readonly parents: State[] = [];
   private readonly names = new Map<Task, string[]>();
 
   constructor(
@@ -31,6 +34,17 @@ export class Evidence {
     private readonly controls: Controls,
     private readonly ofChild: (route: string) => Evidence,
   ) {
+    for (const state of workflow.states) {
+      for (const task of exitsOf(state).flatMap(tasksOf)) {
+        if (task.executor.kind === 'child') this.parents.push(state);
+        for (const name of this.namesOf(task)) {
+          this.callers
+            .set(name, this.callers.get(name) ?? [])
+            .get(name)
+            ?.push(state);
+        }
+      }
+    }
     const certainties = (strength: Strength): Certainties =>
       new Certainties(flow, (edge) => this.callsOn(edge, strength));
     this.called = { sure: certainties('sure'), listed: certainties('listed') };
@@ -60,6 +74,11 @@ export class Evidence {
     return this.namesOf(task).includes(tool);
   }
 
+  /** The states in which a call of `tool` may be made: by a task, or by any child that is waited for. */
+  statesCalling(tool: string): State[] {
+    return [...new Set([...(this.callers.get(tool) ?? []), ...this.parents])];
+  }
+
   /** The evidence of the child that a task waits for. */
   joinedBy({ executor }: Task): Evidence | undefined {
     return executor.kind === 'child' && executor.join ? this.ofChild(executor.route) : undefined;
@@ -72,7 +91,7 @@ export class Evidence {
     const found = new Map<string, Sources[number]>();
     const add = (source: Sources[number]): unknown =>
       found.set(`${source.route} ${source.tool}`, source);
-    for (const task of this.workflow.states.flatMap(exitsOf).flatMap(tasksOf)) {
+    for (const task of this.statesCalling(tool).flatMap(exitsOf).flatMap(tasksOf)) {
       const callee = this.calleeOf(task);
       if (callee && this.isCallOf(tool, task)) {
         const aliases = this.controls.aliasesFor(tool, callee.address);

@@ -1,4 +1,11 @@
-import { childWorkflow, type Control, type Plan, toolOf, type Workflow } from '@interlock/plan';
+import {
+  childWorkflow,
+  type Control,
+  isStateMachine,
+  type Plan,
+  toolOf,
+  type Workflow,
+} from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { type CallSite, callSitesOf } from '../flow/call-sites';
 import { describeCall } from '../flow/describe-path';
@@ -54,7 +61,7 @@ export class Proof {
     const flow = new Flow(workflow);
     this.origins = new Origins(workflow, plan, (child) => proofOf(child).origins);
     this.reach = flow.reach();
-    this.approvals = new Approvals(flow, this.reach);
+    this.approvals = new Approvals(flow, this.reach, isStateMachine(workflow));
     this.evidence = new Evidence(
       workflow,
       flow,
@@ -121,16 +128,9 @@ export class Proof {
         part,
         how: `with no check of ${quoted(part)}`,
       }));
-      // The gate bars the initiator, so any approver will do unless people supply a value.
-      if (
-        control.approval &&
-        !embedded?.some(({ approval }) => approval) &&
-        this.origins.isSupplied(site)
-      ) {
-        faults.push({
-          part: 'approval',
-          how: 'with the approval of only those who supplied its values',
-        });
+      const isEmbedded = embedded?.some(({ approval }) => approval);
+      if (control.approval && !isEmbedded && this.needsEmbeddedApproval(site)) {
+        faults.push({ part: 'approval', how: 'with no check of who approves the request' });
       }
       return faults.map((fault) =>
         this.violationOf(site, control, {
@@ -141,6 +141,15 @@ export class Proof {
         }),
       );
     });
+  }
+
+  /**
+   * A gate that bars the initiator is enough, unless people supply a value. And a run takes a
+   * person's move for the approval of a read only when the plan says so.
+   */
+  private needsEmbeddedApproval(site: CallSite): boolean {
+    const isRead = site.child === undefined && toolOf(this.workflow, site.tool).effect === 'read';
+    return (isRead && !site.transition?.approval) || this.origins.isSupplied(site);
   }
 
   private prove(site: CallSite): void {

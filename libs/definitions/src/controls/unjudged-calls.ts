@@ -140,7 +140,10 @@ export class UnjudgedCalls {
       return (to && wanted(edge, to)) ?? (to?.ending || callsAfresh(edge) ? ELSEWHERE : undefined);
     });
     const byState: Search['byState'] = new Map();
-    const due = flow.edges.flatMap((edge) => this.callsOn(edge));
+    const due = evidence
+      .statesCalling(entry.tool)
+      .flatMap(({ id }) => flow.from(id))
+      .flatMap((edge) => this.callsOn(edge));
     for (const call of due) {
       const known = byState.get(call.edge.to) ?? new Map<string | undefined, Unjudged>();
       const { step, verdict } = call;
