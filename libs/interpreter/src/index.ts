@@ -3,6 +3,7 @@ export { childEnded, inheritance } from './calls/children';
 export { applyChanges, type Change, type Moment, parkedChanges } from './changes/apply-changes';
 export { newRun, UnreadableHistory } from './changes/folding';
 export { MASK } from './changes/text';
+export { sourceName } from './controls/controls-of';
 export * from './data/memory';
 export { hasPrivateResult, holdsPrivateData, isPrivateOutput } from './data/provenance';
 export { mask, maskText } from './data/secrets';

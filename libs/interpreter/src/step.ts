@@ -87,6 +87,8 @@ export interface FinishedUnit {
   readonly unit: Unit;
   readonly result?: UnitResult;
   readonly child?: StartedChild;
+  /** The visit went on although another of its items had failed. */
+  readonly besideFailure?: boolean;
 }
 
 /** The task of a step's unit. A prefetch's searches have none. */

@@ -8,6 +8,7 @@ import {
   type Run,
   type RunEvent,
   sentEvent,
+  sourceName,
   start,
   wakeAt,
 } from '@interlock/interpreter';
@@ -113,10 +114,17 @@ export class Playback {
     this.#apply({ type: 'call_ended', at, call: call.id, outcome: outcomeOf(reply, call.request) });
   }
 
-  #endChild({ id: call }: Call, { child: status, result = NULL, wrote = false }: Reply): void {
-    if (!status || status === 'waiting') return;
-    const report = { status, result, wrote, approvedWrite: false, usage: NO_USAGE };
-    this.#apply({ type: 'child_ended', at: this.#now, call, ...report });
+  #endChild({ id: call, request }: Call, reply: Reply): void {
+    const { child: status, result = NULL, wrote = false, called = [] } = reply;
+    if (!status || status === 'waiting' || request.kind !== 'child') return;
+    const at = this.#now;
+    const evidence = called.map(({ tool, route = request.route, ...exchange }) => ({
+      source: sourceName({ route, tool }),
+      at,
+      ...exchange,
+    }));
+    const report = { status, result, wrote, lastingWrite: wrote, approvedWrite: false, evidence };
+    this.#apply({ type: 'child_ended', at, call, usage: NO_USAGE, ...report });
   }
 
   #eventOf(move: Move): RunEvent {

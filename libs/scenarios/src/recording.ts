@@ -125,9 +125,14 @@ export class Recording {
     }
     // A child that ended because its parent stopped was still waiting when that happened.
     if (event.type === 'child_ended' && !before.stop) {
-      const { status, result, wrote } = event;
+      const { status, result, evidence } = event;
+      const wrote = (status === 'completed' ? event.wrote : event.lastingWrite) || undefined;
+      const called = evidence?.map(({ source, sent, reply }) => {
+        const [route, tool] = source.split('/');
+        return { tool, route, sent: raw(sent), reply: raw(reply) };
+      });
       this.#children.delete(call.id);
-      this.replies.add(call, { child: status, result: raw(result), wrote: wrote || undefined });
+      this.replies.add(call, { child: status, result: raw(result), wrote, called });
     }
   }
 

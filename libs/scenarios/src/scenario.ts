@@ -32,6 +32,9 @@ export const FAILURES = {
   unusable: 'unusable',
 } as const;
 
+/** A call inside a child, which a control of its parent asks about. */
+const ChildCall = z.strictObject({ tool: Text, route: Text.optional(), sent: Json, reply: Json });
+
 const Reply = z
   .strictObject({
     body: Json.optional(),
@@ -46,6 +49,7 @@ const Reply = z
     child: z.enum(['completed', 'rejected', 'failed', 'cancelled', 'waiting']).optional(),
     result: Json.optional(),
     wrote: Flag.optional(),
+    called: z.array(ChildCall).optional(),
     fail: z.enum(Object.keys(FAILURES) as (keyof typeof FAILURES)[]).optional(),
     code: Text.optional(),
     status: z.int().min(0).optional(),
@@ -63,7 +67,7 @@ const Reply = z
         move: ['arguments', 'tokens'],
         exit_code: ['stdout', 'stderr', 'effect'],
         stdout: ['exit_code', 'stderr', 'effect'],
-        child: ['result', 'wrote'],
+        child: ['result', 'wrote', 'called'],
         fail: ['code', 'status', 'detail', 'retry_after', 'effect'],
       },
       ['item', 'times'],

@@ -56,7 +56,7 @@ test('it keeps every digit, and fails once the route sends something else', () =
 });
 
 test('it says so when a redacted goal no longer fits its schema', () => {
-  const schema = 'goal_schema: { properties: { pin: { type: integer } } }';
+  const schema = 'goal_schema: { properties: { amount: {}, pin: { type: integer } } }';
   const plan = payoutPlan(['route: payout', `route: payout\n${schema}`]);
   const [started, ...rest] = paid.events;
   const events = [{ ...started, goal: '{"amount":1,"pin":"[redacted]"}' }, ...rest] as any;

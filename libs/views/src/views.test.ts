@@ -1,13 +1,24 @@
 import { RunView, TimelinePage } from '@interlock/api';
 import { writeJson } from '@interlock/json';
+import { childEnded, inheritance } from '@interlock/interpreter';
+import { childPlan } from '@interlock/plan';
 import { describe, expect, it } from 'vitest';
-import { APPROVER, drive, OPERATOR, REQUESTER } from '../../interpreter/src/testing/drive';
+import {
+  APPROVER,
+  documents,
+  Drive,
+  drive,
+  OPERATOR,
+  person,
+  REQUESTER,
+  SECOND,
+} from '../../interpreter/src/testing/drive';
 import { redactEvent, viewGoal, viewOutput, viewRun, viewTimeline } from '.';
 
 const view = (d, caller) =>
   RunView.parse(JSON.parse(writeJson(viewRun({ ...d, planDigest: 'sha256:0' }, caller))));
 const timeline = (d, caller, page = { after: 0, limit: 100 }) =>
-  TimelinePage.parse(JSON.parse(writeJson(viewTimeline(d.plan, d.events, caller, page))));
+  TimelinePage.parse(JSON.parse(writeJson(viewTimeline(d.plan, d.moments, caller, page))));
 const allSeenBy = (d, caller) =>
   JSON.stringify([view(d, caller), timeline(d, caller), viewGoal(d.run, caller)]);
 
@@ -42,6 +53,120 @@ describe('a private stage', () => {
     d.reply({ list: 'WATCHLIST' });
     expect(allSeenBy(d, REQUESTER)).not.toContain('WATCHLIST');
     expect(view(d, OPERATOR).error.message).toContain('WATCHLIST');
+  });
+});
+
+describe('a private output', () => {
+  const screen = { id: 'screen', tool: 'screen', private: true };
+  const input = { list: 'outputs.screen.list' };
+  const INITIATOR = person(REQUESTER.sub, 'approver');
+  const after = (stages, tools = {}, ...more) =>
+    drive({ tools: { screen: {}, ...tools }, stages: [screen, ...stages] }, {}, ...more).reply({
+      list: 'WATCHLIST',
+    });
+
+  it('makes private the child that it is given to, and what that child returns', () => {
+    const states = { done: { terminal: true, result: 'goal.list' } };
+    const start = { kind: 'agent', invoke: { route_id: 'child' } };
+    const d = after(
+      [{ id: 'go', tool: 'start', input }],
+      { start },
+      ...documents({ id: 'child', states }),
+    );
+    const { plan, run, call } = d;
+    const child = new Drive(
+      childPlan(plan, 'child'),
+      call.request.body,
+      inheritance(plan, run, call),
+    );
+    d.startChild().apply(childEnded(child.run, call.id, d.now));
+    expect(d.prompt).not.toContain('WATCHLIST');
+    for (const each of [d, child]) {
+      expect(allSeenBy(each, REQUESTER)).not.toContain('WATCHLIST');
+      expect(allSeenBy(each, OPERATOR)).toContain('WATCHLIST');
+    }
+  });
+
+  it('is hidden from an initiator at a gate of their own, who cannot approve what is made from it', () => {
+    const gate = { allow_initiator: true };
+    const stages = [
+      { id: 'confirm', type: 'human_gate', gate },
+      { id: 'open', tool: 'open', input, side_effect: true, gate },
+    ];
+    const d = after(stages, { open: {} });
+    expect(allSeenBy(d, INITIATOR)).not.toContain('WATCHLIST');
+    d.move(INITIATOR, 'approve');
+    expect(allSeenBy(d, INITIATOR)).not.toContain('WATCHLIST');
+    expect([d.moves(INITIATOR), d.moves(APPROVER)]).toEqual([['reject'], ['approve', 'reject']]);
+  });
+
+  it('hides the refusal of a request that was made from it, and no other request', () => {
+    const d = after(
+      [
+        { id: 'log', tool: 'open' },
+        { id: 'open', tool: 'open', input },
+      ],
+      { open: {} },
+    ).reply();
+    d.fail('refused', d.call, { detail: '{"bad":"WATCHLIST"}' });
+    expect(allSeenBy(d, REQUESTER)).not.toContain('WATCHLIST');
+    expect(timeline(d, REQUESTER).entries.flatMap(({ request }) => request?.step ?? [])).toEqual([
+      'log',
+    ]);
+  });
+
+  it('hides the transition that it chose, and a result that is made from it', () => {
+    const go = (target, more = {}) => ({ target, actor: 'deterministic', ...more });
+    const executor = { kind: 'tool', subject: 'screen' };
+    const d = drive({
+      tools: { screen: {} },
+      states: {
+        first: { transitions: { screen: go('judge', { executor, private: true }) } },
+        judge: {
+          transitions: {
+            was_listed: go('done', { guard: 'has(outputs.screen.list)' }),
+            other: go('done'),
+          },
+        },
+        done: { terminal: true, result: 'outputs.screen.list' },
+      },
+    }).reply({ list: 'WATCHLIST' });
+    expect(allSeenBy(d, REQUESTER)).not.toMatch(/was_listed|WATCHLIST/);
+    expect(view(d, OPERATOR)).toMatchObject({
+      result: 'WATCHLIST',
+      chain: [{}, { transition: 'was_listed' }],
+    });
+  });
+});
+
+it("a run's prompts and expressions are not for whoever started it", () => {
+  const d = drive({
+    stages: [
+      { id: 'sort', llm_role: 'classify', prompt: 'THE PROMPT' },
+      {
+        id: 'limit',
+        branch: { value: 'goal.amount > 4321', cases: { true: 'reject' }, default: 'end' },
+      },
+    ],
+  }).say();
+  expect(allSeenBy(d, REQUESTER)).not.toMatch(/THE PROMPT|4321/);
+  expect(allSeenBy(d, OPERATOR)).toMatch(/4321.*THE PROMPT/);
+});
+
+it('a later decider sees the proposal, and the request that it makes', () => {
+  const form = { type: 'object', properties: { amount: { type: 'number' } } };
+  const d = drive({
+    tools: { pay: { send: ['amount'], controls: { approval: true } } },
+    stages: [
+      { id: 'review', type: 'human_gate', gate: { form } },
+      { id: 'pay', tool: 'pay', input: { amount: 'outputs.review.amount' } },
+    ],
+  }).move(APPROVER, 'approve', { amount: 40 });
+  expect(view(d, SECOND).decision).toMatchObject({
+    proposal: { move: 'approve', by: APPROVER.sub, arguments: { amount: 40 } },
+    request: { body: { amount: 40 } },
+    approvals_needed: 2,
+    approved_by: [APPROVER.sub],
   });
 });
 
@@ -118,7 +243,7 @@ it('a long prompt can be had whole, and is still redacted', () => {
   const goal = { pin: 'pin-4821', text: 'x'.repeat(40_000) };
   const stages = [{ id: 'a', llm_role: 'synthesis' }];
   const d = drive({ route: { redact: ['goal.pin'] }, stages }, goal).say();
-  const bodyIn = (page) => viewTimeline(d.plan, d.events, REQUESTER, page).entries[0].request.body;
+  const bodyIn = (page) => viewTimeline(d.plan, d.moments, REQUESTER, page).entries[0].request.body;
   expect(bodyIn({ after: 1, limit: 1 })).toMatchObject({
     $shortened: { url: '/v1/runs/r/timeline/2' },
   });

@@ -69,7 +69,8 @@ function requestOf(folding: Folding, { request, index, copies, subject }: CallSt
 export const CALL_CHANGES = {
   call_opened(folding: Folding, start: CallStart): void {
     const { copies, ...call } = start;
-    open(folding, { attempt: 1, private: false, ...call, request: requestOf(folding, start) });
+    const request = requestOf(folding, start);
+    open(folding, { ...call, attempt: 1, private: call.private ?? false, request });
   },
 
   /** Another attempt at the request of an earlier call. */

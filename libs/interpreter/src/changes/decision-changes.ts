@@ -65,8 +65,8 @@ const nextId = (run: RunFields): string => `${run.id}.${(run.decisions += 1)}`;
 function decisionOf({ run, event }: Folding, stored: StoredDecision): Decision {
   const { requests, subject } = stored;
   return {
-    now: event.at,
     ...stored,
+    now: stored.now ?? event.at,
     id: nextId(run),
     openedAt: event.at,
     votes: [],

@@ -22,7 +22,7 @@ export type Patch<T> = { readonly [K in keyof T]?: T[K] | null };
 
 export function assign<T extends object>(target: T, patch: Patch<NoInfer<T>>): T {
   for (const key of Object.keys(patch) as (keyof T)[]) {
-    target[key] = (patch[key] ?? undefined) as T[keyof T];
+    if (patch[key] !== undefined) target[key] = (patch[key] ?? undefined) as T[keyof T];
   }
   return target;
 }

@@ -87,10 +87,16 @@ export const STEP_CHANGES = {
   /** These units of the step are kept for its stage's next visit. */
   units_kept({ run }: Folding, indexes: readonly number[]): void {
     const { transition, units, results, children } = stepOf(run);
+    const besideFailure = results.some((result) => result?.failed);
     const kept = indexes.map((index) => {
       const result = results.get(index);
       const unit = existing(units?.[index], 'a request');
-      return { unit, result: result?.failed ? undefined : result, child: children.get(index) };
+      return {
+        unit,
+        result: result?.failed ? undefined : result,
+        child: children.get(index),
+        besideFailure,
+      };
     });
     const earlier = run.finished.get(transition.step) ?? [];
     run.finished = new Map(run.finished).set(transition.step, earlier.concat(kept));

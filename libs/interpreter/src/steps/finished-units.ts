@@ -10,7 +10,7 @@ import type { FinishedUnit, Unit } from '../step';
 const keepsUnits = ({ work, silent }: Transition): boolean =>
   !silent && (work?.kind === 'for_each' || work?.kind === 'parallel') && work.again !== 'all';
 
-/** As a run leaves a step. Its stage has succeeded only once its branch has, too. */
+/** As a run leaves a step. A visit has succeeded only if every item did, and then its branch. */
 export function keepFinishedUnits(draft: Draft, target: string, via: Edge['via']): void {
   const { run, workflow } = draft;
   const { step } = run;
@@ -18,8 +18,11 @@ export function keepFinishedUnits(draft: Draft, target: string, via: Edge['via']
   const { transition, units = [], results, children } = step;
   const next = stateOf(workflow, target);
   const isInsideStage = next.name === run.stateName && next.id !== next.name && !next.ending;
-  if (via === transition && !isInsideStage) {
-    if (run.finished.has(transition.step)) record(draft, 'units_forgotten', transition.step);
+  const hasFailedItems = results.some((result) => result?.failed);
+  if (via === transition && !isInsideStage && !hasFailedItems) {
+    const isPartial = !transition.work && run.finished.get(transition.step)?.at(-1)?.besideFailure;
+    if (run.finished.has(transition.step) && !isPartial)
+      record(draft, 'units_forgotten', transition.step);
     return;
   }
   if (!keepsUnits(transition)) return;

@@ -11,7 +11,7 @@ export const OPERATOR = person('operator-1', 'operator');
 
 const json = (value) => (typeof value === 'string' ? trustJson(value) : writeJson(value));
 
-const needsSend = ({ kind, invoke, input_schema }: any) =>
+const needsSend = ({ kind, invoke, input_schema }: any = {}) =>
   kind !== 'agent' && invoke?.method !== 'GET' && !input_schema?.properties;
 
 /** One route's documents. A tool is a POST of everything to `/<id>` unless its entry says otherwise. */

@@ -1,0 +1,245 @@
+import { childPlan } from '@interlock/plan';
+import { describe, expect, it } from 'vitest';
+import { childEnded, inheritance } from '.';
+import { APPROVER, documents, Drive, drive, REQUESTER } from './testing/drive';
+
+const CARD = '4111111111111111';
+const IBAN = 'DE89370400440532013000';
+const start = { kind: 'agent', invoke: { route_id: 'child' } };
+
+function childOf(parent) {
+  const { plan, run, call } = parent;
+  const child = new Drive(
+    childPlan(plan, 'child'),
+    call.request.body,
+    inheritance(plan, run, call),
+  );
+  parent.startChild();
+  return { child, finish: () => parent.apply(childEnded(child.run, call.id, parent.now)) };
+}
+
+describe('a redacted value', () => {
+  it('comes back from a child as itself, and stays masked in prompts', () => {
+    const states = { done: { terminal: true, result: '{"iban": goal.iban}' } };
+    const d = drive(
+      {
+        route: { redact: ['goal.iban'] },
+        tools: { start, pay: { send: ['to'] } },
+        stages: [
+          { id: 'look', tool: 'start', input: { iban: 'goal.iban' } },
+          { id: 'pay', tool: 'pay', input: { to: 'outputs.look.result.iban' } },
+        ],
+      },
+      { iban: IBAN },
+      ...documents({ id: 'child', states }),
+    );
+    childOf(d).finish();
+    expect(d.body).toEqual({ to: IBAN });
+    expect(d.reply().prompt).not.toContain(IBAN);
+  });
+
+  it("that only the child redacts is masked in the parent's prompts too", () => {
+    const states = {
+      ask: {
+        transitions: {
+          find: {
+            target: 'done',
+            actor: 'deterministic',
+            executor: { kind: 'tool', subject: 'find' },
+          },
+        },
+      },
+      done: { terminal: true, result: 'outputs.find' },
+    };
+    const more = documents({ id: 'child', states, tools: { find: { redact: ['iban'] } } });
+    const d = drive({ tools: { start }, stages: [{ id: 'look', tool: 'start' }] }, {}, ...more);
+    const { child, finish } = childOf(d);
+    child.reply({ iban: IBAN });
+    expect(finish().prompt).toContain('{"iban":"[redacted]"}');
+  });
+
+  it('goes only to the tools that name it, and no mask goes in its place', () => {
+    const d = drive(
+      {
+        tools: { log: {}, charge: { send: ['card'], redact: ['card'] }, tell: {} },
+        stages: ['log', 'charge', 'tell'].map((id) => ({ id, tool: id })),
+      },
+      { card: CARD, amount: 5 },
+    );
+    expect(d.body).toEqual({ amount: 5, notes: [] });
+    expect(d.reply({ message: 'ok' }).body).toEqual({ card: CARD });
+    expect(d.reply({ card: CARD, why: `card ${CARD} charged` }).body).toEqual({
+      amount: 5,
+      notes: ['ok', '{"why":"card  charged"}'],
+    });
+  });
+
+  it("is kept from a child's tools that do not name it, under whatever name it came", () => {
+    const more = documents({
+      id: 'child',
+      tools: { log: {} },
+      stages: [{ id: 'log', tool: 'log' }],
+    });
+    const stages = [{ id: 'go', tool: 'start', input: { pan: 'goal.card', n: '1' } }];
+    const d = drive(
+      { route: { redact: ['goal.card'] }, tools: { start }, stages },
+      { card: CARD },
+      ...more,
+    );
+    expect(childOf(d).child.body).toEqual({ n: 1, notes: [] });
+  });
+
+  it('that is learnt late is masked in the notes that were made before', () => {
+    const d = drive({
+      tools: { first: {}, second: { redact: ['card'] } },
+      stages: ['first', 'second'].map((id) => ({ id, tool: id })),
+    });
+    d.reply({ message: `uses ${CARD} today` }).reply({ card: CARD });
+    expect(d.prompt).toContain('- uses [redacted] today');
+    expect(d.moments.at(-1).after.calls).toEqual(d.run.calls);
+  });
+});
+
+describe('a mask that a model repeats', () => {
+  const extract = { id: 'read', llm_role: 'classify', output_schema: { type: 'object' } };
+  const after = (...stages) =>
+    drive(
+      {
+        route: { redact: ['goal.iban'] },
+        tools: { pay: { send: ['to'] } },
+        stages: [extract, ...stages],
+      },
+      { iban: IBAN },
+    ).say('{"to":"[redacted]","line":"pay [redacted]","rows":["[redacted]"],"name":"shop"}');
+  const pay = (to, more = {}) => ({ id: 'pay', tool: 'pay', input: { to }, ...more });
+  const branch = { value: 'outputs.read.to == "x"', cases: { true: 'reject', false: 'pay' } };
+
+  it.each([
+    ['a request', [pay('outputs.read.to')]],
+    ['a text in a request', [pay('outputs.read.line')]],
+    ['a computed value', [pay('outputs.read.to.upperAscii()')]],
+    ['an item', [pay('item', { for_each: 'outputs.read.rows' })]],
+    ['a branch', [{ id: 'check', branch }, pay('goal.iban')]],
+  ])('fails the step rather than stand in %s', (_, stages) => {
+    expect(after(...stages).run.error.code).toBe('MASKED_VALUE');
+  });
+
+  it('leaves the rest of the answer fit for use', () => {
+    expect(after(pay('outputs.read.name')).body).toEqual({ to: 'shop' });
+  });
+
+  it("is refused in a move's arguments", () => {
+    const go = { target: 'end', actor: 'agent', input_schema: { type: 'object' } };
+    const d = drive(
+      { route: { redact: ['goal.iban'] }, states: { a: { transitions: { go } } } },
+      { iban: IBAN },
+    );
+    expect(d.tryMove(REQUESTER, 'go', { to: '[redacted]' }).code).toBe('INVALID_ARGUMENTS');
+  });
+});
+
+describe('an item of a for_each', () => {
+  const accounts = Array.from({ length: 200 }, (_, n) => ({ id: `account-${n}` }));
+  const review = (list, more = {}) => ({
+    id: 'review',
+    llm_role: 'synthesis',
+    for_each: list,
+    ...more,
+  });
+  const ids = (text) => [...new Set(text.match(/account-\d+/g))];
+
+  it.each(['outputs.list.accounts', 'outputs.list.accounts.filter(a, a.id != "")'])(
+    'over %s is shown its own account, and the rest of the reply',
+    (list) => {
+      const d = drive({
+        tools: { list: {} },
+        stages: [{ id: 'list', tool: 'list' }, review(list)],
+      });
+      d.reply({ accounts, branch: 'north' });
+      expect(ids(d.prompt)).toEqual(['account-0']);
+      expect(d.prompt).toContain('{"branch":"north"}');
+    },
+  );
+
+  it('is sent no list from the goal, nor its echo, and neither is its compensation', () => {
+    const pay = {
+      id: 'pay',
+      tool: 'pay',
+      for_each: 'goal.batch.rows',
+      input: { to: 'item.id' },
+      compensate: 'undo',
+    };
+    const stages = [{ id: 'echo', tool: 'echo' }, pay];
+    const d = drive(
+      { tools: { echo: {}, pay: {}, undo: {} }, stages },
+      { batch: { rows: accounts, day: 1 } },
+    );
+    d.reply({ got: accounts });
+    expect(d.body).toEqual({ batch: { day: 1 }, notes: [], to: 'account-0' });
+    expect(ids(d.reply().run.undo.last().request.body)).toEqual([]);
+  });
+
+  it("is not shown the other items' outputs when an earlier for_each made its list", () => {
+    const look = { id: 'look', tool: 'look', for_each: '[0, 1]', input: { n: 'item' } };
+    const d = drive({ tools: { look: {} }, stages: [look, review('outputs.look')] });
+    expect(ids(d.reply(accounts[0]).reply(accounts[1]).prompt)).toEqual(['account-0']);
+  });
+
+  it('gets the list if its input asks for it', () => {
+    const d = drive(
+      { stages: [review('goal.rows', { input: { all: 'goal.rows' } })] },
+      { rows: accounts },
+    );
+    expect(ids(d.prompt)).toHaveLength(200);
+  });
+});
+
+describe('a prompt', () => {
+  const form = { type: 'object', properties: { credit: { type: 'number' } } };
+  const letter = (gate, more = {}) =>
+    drive(
+      {
+        tools: { quote: {} },
+        stages: [
+          { id: 'quote', tool: 'quote' },
+          { id: 'review', type: 'human_gate', gate: { form }, ...gate },
+          { id: 'letter', llm_role: 'synthesis', ...more },
+        ],
+      },
+      { case: 7 },
+    )
+      .reply('{"credit":42.50}')
+      .move(APPROVER, 'approve', { credit: 40 }).prompt;
+
+  it("holds what an analyst's form changed, unless the gate is private", () => {
+    expect(letter({})).toContain('- {"credit":42.50}\n- {"credit":40}');
+    expect(letter({ private: true })).not.toContain('40');
+  });
+
+  it('holds only what the stage sees', () => {
+    expect(letter({}, { sees: ['review'] })).toBe('prior stage outputs:\n- {"credit":40}');
+    expect(letter({}, { sees: ['goal'] })).toBe('goal: {"case":7}');
+  });
+});
+
+it('a reconcile tool gets only the fields that it names', () => {
+  const d = drive(
+    {
+      tools: { pay: { reconcile: 'find' }, find: { send: ['id'], effect: 'read' } },
+      stages: [{ id: 'pay', tool: 'pay' }],
+    },
+    { id: 1, amount: 5 },
+  );
+  expect(d.fail('interrupted').body).toEqual({ id: 1 });
+});
+
+it('a payment is not sent when its amount cannot be read', () => {
+  const branch = { value: 'double(goal.amount) > 100', cases: { true: 'review', false: 'pay' } };
+  const stages = [
+    { id: 'size', branch },
+    { id: 'review', type: 'human_gate' },
+    { id: 'pay', tool: 'pay' },
+  ];
+  const d = drive({ tools: { pay: {} }, stages }, { amount: '1,250.00' });
+  expect(d.run).toMatchObject({ error: { code: 'EXPRESSION_FAILED' }, callLog: { size: 0 } });
+});
