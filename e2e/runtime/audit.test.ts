@@ -87,6 +87,27 @@ describe('an export', () => {
     });
   });
 
+  test('gives the path and what each call sent, and the changes unless the run redacts', async () => {
+    for (const goal of [{ amount: 12 }, { amount: 12, card: '4111222233334444' }]) {
+      const { lines } = await exportOf((await approved('refund', goal)).run_id);
+      const request = world.bank.requests.at(-1);
+      const [paying, responding] = lines.filter((line) => line.facts?.type === 'call_sent');
+      expect(paying.sent).toMatchObject({
+        tool: 'pay',
+        body: request.json,
+        idempotency_key: request.headers['idempotency-key'],
+      });
+      expect(responding.sent.body.messages).toEqual(world.model.requests.at(-1).json.messages);
+      expect(lines.at(-2).steps.map(({ transition }) => transition)).toEqual([
+        'approve',
+        'pay',
+        'respond',
+      ]);
+      const events = lines.filter(({ type }) => type === 'event');
+      expect(events.filter(({ changes }) => changes)).toEqual(goal.card ? [] : events);
+    }
+  });
+
   test('is for auditors and operators only', async () => {
     const { json: run } = await world.stack.as(TELLER).start('looker');
     const status = async (caller) =>

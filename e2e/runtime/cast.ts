@@ -18,6 +18,7 @@ export const tool = (id: string, effect = 'write', more = {}) => ({
   capability: id,
   invoke: { service: 'bank', method: 'POST', url: `/${id}` },
   effect,
+  ...(!('input_schema' in more) && { send: 'all' }),
   retry: { attempts: 3, backoff: '10ms' },
   ...more,
 });

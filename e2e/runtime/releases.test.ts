@@ -1,35 +1,13 @@
 import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { packageRoot, startPostgres } from '@interlock/dev-stack';
+import { packageRoot } from '@interlock/dev-stack';
 import { verifyExport } from '@interlock/history';
-import pg from 'pg';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { completion, startStack, startStandIn, writeFiles } from '../harness';
+import { expect, onTestFinished, test } from 'vitest';
 import { approver, AUDITOR, TELLER } from './cast';
+import { openFixture, query, useDatabases } from './fixture';
 
-const fixtures = new URL('fixtures/', import.meta.url);
-const folder = writeFiles({});
-let postgres;
-
-beforeAll(async () => void (postgres = await startPostgres(join(folder, 'postgres'))));
-afterAll(async () => {
-  await postgres.close();
-  await rm(folder, { recursive: true });
-});
-
-async function query(url: string, sql: string) {
-  const client = new pg.Client(url);
-  await client.connect();
-  return client.query(sql).finally(() => client.end());
-}
-
-async function newDatabase(name: string): Promise<string> {
-  await query(postgres.url, `CREATE DATABASE "${name}"`);
-  return Object.assign(new URL(postgres.url), { pathname: name }).href;
-}
+const newDatabase = useDatabases();
 
 test('replicas that migrate an empty database together all succeed', async () => {
   const url = await newDatabase('empty');
@@ -41,17 +19,9 @@ test('replicas that migrate an empty database together all succeed', async () =>
   expect(rows.map(({ name }) => name)).toEqual(['callbacks', 'runs', 'timers']);
 });
 
-test.each(['0.1.0.sql'])('the runs stored in %s open, finish and verify', async (file) => {
-  const databaseUrl = await newDatabase(file);
-  await query(databaseUrl, readFileSync(new URL(file, fixtures), 'utf8'));
-  const bank = await startStandIn();
-  bank.on('*', {}).on('POST /chat/completions', completion('Done.'));
-  const settings = {
-    services: { bank: { url: bank.url } },
-    models: { default: { url: bank.url, name: 'stand-in' } },
-  };
-  const stack = await startStack({ databaseUrl, settings });
-  onTestFinished(() => stack.stop().then(() => bank.close()));
+test('the runs and sessions of 0.1.0.sql open, finish and verify', async () => {
+  const { stack, bank, close } = await openFixture('0.1.0', await newDatabase('small'));
+  onTestFinished(close);
 
   for (const name of ['b', 'a']) {
     const { json: inbox } = await stack.as(approver(name)).get('/v1/runs?awaiting=me');

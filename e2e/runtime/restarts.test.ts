@@ -158,15 +158,17 @@ test('a run that keeps killing its replica is parked, and one that died with it 
   expect((await stack.as(OPERATOR).move(parked, 'retry')).json.status).toBe('completed');
 });
 
-test('a run whose history cannot be read is parked, and opens again once it is mended', async () => {
+test('a run whose history is damaged is parked, and opens again once it is mended', async () => {
   const { stack, bank } = world;
   bank.on('POST /wait', 'hang', {});
   const { json: run } = await stack.as(TELLER).start('bystander', {}, { wait: 0 });
   await bank.waitFor('POST /wait');
   await stack.runtimes[0].kill();
-  const setFormat = (format: number) =>
-    stack.query('UPDATE runtime.events SET format = $2 WHERE run_id = $1', [run.run_id, format]);
-  await setFormat(999);
+  const setChanges = (sql: string) =>
+    stack.query(`UPDATE runtime.events SET changes = ${sql} WHERE run_id = $1 AND seq = 1`, [
+      run.run_id,
+    ]);
+  await setChanges(`'?' || changes`);
   await stack.runtimes[0].start();
   const operator = stack.as(OPERATOR);
   await until(async () => {
@@ -175,7 +177,7 @@ test('a run whose history cannot be read is parked, and opens again once it is m
     return json.runs.length === 1;
   });
 
-  await setFormat(1);
+  await setChanges('substr(changes, 2)');
   const parked = await operator.waitFor(run.run_id);
   expect(parked.decision.failure.code).toBe('RUN_PARKED');
   expect((await operator.move(parked, 'retry')).json.status).toBe('completed');

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
-import { isOutage, migrate } from '@interlock/postgres';
+import { isOutage } from '@interlock/postgres';
 import { internal } from '@interlock/proto';
 import { reportBacklog, runService, type Service } from '@interlock/service';
 import { loadSettings } from '@interlock/settings';
@@ -17,7 +17,7 @@ import { openQueues } from './queue/queues';
 import { Engine } from './runs/engine';
 import { RuntimeModule } from './runtime.module';
 import { Database } from './store/database';
-import { migrationsOf } from './store/migrations';
+import { migrateStore } from './store/migrations';
 
 // By default the heap may grow to four times its live size between collections.
 setFlagsFromString('--heap-growing-percent=80');
@@ -85,6 +85,6 @@ async function start(service: Service): Promise<void> {
 
 await runService({
   name: 'runtime',
-  database: { migrate: (url) => migrate(url, 'runtime', migrationsOf(url)), isOutage },
+  database: { migrate: migrateStore, isOutage },
   start,
 });

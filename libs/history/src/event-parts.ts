@@ -19,6 +19,7 @@ const FACTS = new Set([
   'usage',
   'wrote',
   'approvedWrite',
+  'lastingWrite',
   'by',
   'decision',
   'move',
@@ -30,7 +31,8 @@ export interface EventParts {
   readonly payload: string | undefined;
 }
 
-export function splitEvent(event: RunEvent): EventParts {
+/** `changes` is the digest of what the event did to its run. It is the last of the facts. */
+export function splitEvent(event: RunEvent, changes?: string): EventParts {
   const facts: Record<string, unknown> = {};
   let payload: Record<string, unknown> | undefined;
   for (const name of Object.keys(event) as (keyof RunEvent)[]) {
@@ -38,12 +40,13 @@ export function splitEvent(event: RunEvent): EventParts {
     if (FACTS.has(name)) facts[name] = value;
     else if (value !== undefined) (payload ??= {})[name] = value;
   }
+  facts.changes = changes;
   return { facts: JSON.stringify(facts), payload: payload && JSON.stringify(payload) };
 }
 
 /** Without its payload, the event has only its facts, and a memory has no notes. */
 export function joinEvent({ facts, payload }: EventParts): RunEvent {
-  const event = JSON.parse(facts) as RunEvent;
+  const { changes, ...event } = JSON.parse(facts) as RunEvent & { changes?: string };
   if (payload !== undefined) return Object.assign(event, JSON.parse(payload) as object);
   return event.type === 'remembered' ? { ...event, notes: [] } : event;
 }

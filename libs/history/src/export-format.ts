@@ -2,13 +2,12 @@ import * as z from 'zod';
 import type { Link } from './chain';
 import { ALGORITHM } from './signing-key';
 
-export const EXPORT_FORMAT = 1;
-
 const Fields = z.record(z.string(), z.unknown());
 
 export const HeaderLine = z.strictObject({
   type: z.literal('header'),
-  format: z.literal(EXPORT_FORMAT),
+  /** That of the history's last event, so a run that has not changed is exported as it always was. */
+  format: z.literal([1, 2]),
   run_id: z.string(),
   route_id: z.string(),
   route_version: z.int(),
@@ -19,7 +18,7 @@ export const HeaderLine = z.strictObject({
   erased_at: z.string().optional(),
   erased_by: z.string().optional(),
 });
-export type ExportHeader = Omit<z.infer<typeof HeaderLine>, 'type' | 'format'>;
+export type ExportHeader = Omit<z.infer<typeof HeaderLine>, 'type'>;
 
 const PlanLine = z.strictObject({ type: z.literal('plan'), text: z.string() });
 
@@ -34,10 +33,16 @@ const EventLine = z.strictObject({
   redacted: Fields.optional(),
   /** For a move: the requests that its decision showed. These too are only signed. */
   requests: z.array(z.unknown()).optional(),
+  /** For the start of a call: the request that left. It is only signed. */
+  sent: z.unknown().optional(),
+  changes: Fields.optional(),
   digest: z.string().optional(),
   hash: z.string(),
 });
 export type EventLine = z.infer<typeof EventLine>;
+
+/** The steps that the run took. They are only signed. */
+const PathLine = z.strictObject({ type: z.literal('path'), steps: z.array(Fields) });
 
 const SignatureLine = z.strictObject({
   type: z.literal('signature'),
@@ -46,7 +51,13 @@ const SignatureLine = z.strictObject({
   signature: z.string(),
 });
 
-const ExportLine = z.discriminatedUnion('type', [HeaderLine, PlanLine, EventLine, SignatureLine]);
+const ExportLine = z.discriminatedUnion('type', [
+  HeaderLine,
+  PlanLine,
+  EventLine,
+  PathLine,
+  SignatureLine,
+]);
 export type ExportLine = z.infer<typeof ExportLine>;
 
 export type Lines = AsyncIterable<string> | Iterable<string>;
@@ -84,11 +95,12 @@ function parseLine(text: string, number: number): ExportLine {
   }
 }
 
-export const linkOf = ({ seq, facts, payload, salt, digest, hash }: EventLine): Link => ({
+export const linkOf = ({ seq, facts, payload, salt, digest, changes, hash }: EventLine): Link => ({
   seq,
   facts: JSON.stringify(facts),
   payload: payload && JSON.stringify(payload),
   salt,
   digest,
+  changes: changes && JSON.stringify(changes),
   hash,
 });

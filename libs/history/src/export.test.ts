@@ -10,6 +10,7 @@ const newKey = () =>
 const key = newKey();
 const plan = '{"format":1}';
 const header = {
+  format: 2,
   run_id: 'run-1',
   route_id: 'refund',
   route_version: 1,
@@ -32,18 +33,21 @@ const events = [
   { type: 'call_ended', at: 4, call: 1, outcome: { kind: 'replied', body: '{"paid":true}' } },
 ];
 
+const path = [{ transition: 'pay', ok: true }];
+
 function chain() {
   let previous = chainStart(header.run_id, header.plan_digest);
   return events.map((event, index) => {
-    const link = linkEvent(previous, index + 1, event);
+    const link = linkEvent(previous, index + 1, event, [['warned', `warning ${index}`]]);
     previous = link.hash;
-    return { link };
+    return { link, showsChanges: true };
   });
 }
 
 async function exported(entries = chain()) {
   const lines = [];
-  for await (const line of writeExport(header, plan, entries, key)) lines.push(line);
+  for await (const line of writeExport({ header, planText: plan, events: entries, path }, key))
+    lines.push(line);
   return lines;
 }
 
@@ -103,6 +107,19 @@ describe('an export', () => {
     );
   });
 
+  test('names the line and event whose changes were changed', async () => {
+    const lines = (await exported()).map((line) => line.replace('warning 1', 'warning 9'));
+    await expect(verify(lines)).rejects.toThrow(
+      'line 4: the changes of event 2 do not match their digest',
+    );
+  });
+
+  test('verifies without the changes, and then holds nothing of them but a digest', async () => {
+    const lines = await exported(chain().map(({ link }) => ({ link })));
+    expect((await verify(lines)).events).toBe(4);
+    expect(lines.join()).not.toContain('warning');
+  });
+
   test('fails against another key', async () => {
     await expect(verifyExport(await exported(), newKey().publicPem)).rejects.toThrow('another key');
   });
@@ -129,4 +146,5 @@ describe('an export', () => {
 
 test('the same data has another digest each time, so a digest confirms no guess', () => {
   expect(chain()[0].link.digest).not.toBe(chain()[0].link.digest);
+  expect(chain()[2].link.facts).not.toBe(chain()[2].link.facts);
 });

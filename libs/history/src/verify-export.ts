@@ -18,7 +18,8 @@ const MAY_FOLLOW: Readonly<Record<string, readonly string[]>> = {
   nothing: ['header'],
   header: ['plan'],
   plan: ['event'],
-  event: ['event', 'signature'],
+  event: ['event', 'path', 'signature'],
+  path: ['signature'],
 };
 
 /** Checks an export's plan, chain and signature, one line at a time. Throws `DamagedExport`. */
@@ -45,6 +46,8 @@ export async function verifyExport(lines: Lines, publicKeyPem: string): Promise<
       problem = linkProblem(previous, ++events, linkOf(line));
       previous = line.hash;
       if (line.withheld) withheld += 1;
+    } else if (line.type === 'path') {
+      // Only the signature covers it.
     } else if (line.key_id !== keyId) {
       problem = `it is signed with another key than the one given, whose id is ${keyId}`;
     } else if (!verify(null, covered.copy().digest(), key, Buffer.from(line.signature, 'base64'))) {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { RawJson, trustJson, writeJson } from '@interlock/json';
 import { oneLine } from '@interlock/text';
 import { chainStart, isErased, type Link, linkProblem } from './chain';
-import { DamagedExport, EXPORT_FORMAT, type ExportHeader } from './export-format';
+import { DamagedExport, type ExportHeader } from './export-format';
 import { ALGORITHM, type SigningKey } from './signing-key';
 
 export interface ExportedEvent {
@@ -10,6 +10,16 @@ export interface ExportedEvent {
   /** The payload without its redacted values, when it has any. The real one is then withheld. */
   readonly redacted?: string;
   readonly requests?: readonly unknown[];
+  readonly sent?: unknown;
+  /** Changes cannot be masked, so they are left out unless this is set. */
+  readonly showsChanges?: boolean;
+}
+
+export interface ExportContent {
+  readonly header: ExportHeader;
+  readonly planText: string;
+  readonly events: AsyncIterable<ExportedEvent> | Iterable<ExportedEvent>;
+  readonly path?: readonly object[];
 }
 
 const embed = (json: string): RawJson => new RawJson(trustJson(json));
@@ -22,9 +32,7 @@ function contentOf({ link, redacted }: ExportedEvent): object {
 
 /** Yields an export line by line. A history whose chain is broken is never signed. */
 export async function* writeExport(
-  header: ExportHeader,
-  planText: string,
-  events: AsyncIterable<ExportedEvent> | Iterable<ExportedEvent>,
+  { header, planText, events, path }: ExportContent,
   key: SigningKey,
 ): AsyncGenerator<string> {
   const covered = createHash('sha256');
@@ -34,18 +42,21 @@ export async function* writeExport(
     return text;
   };
 
-  yield line({ type: 'header', format: EXPORT_FORMAT, ...header });
+  yield line({ type: 'header', ...header });
   yield line({ type: 'plan', text: planText });
   let previous = chainStart(header.run_id, header.plan_digest);
   let seq = 0;
   for await (const event of events) {
-    const { facts, digest, hash } = event.link;
-    const problem = linkProblem(previous, ++seq, event.link);
+    const { link, requests, sent, showsChanges } = event;
+    const { facts, digest, hash } = link;
+    const problem = linkProblem(previous, ++seq, link);
     if (problem) throw new DamagedExport(`the stored history was altered: ${problem}`);
     previous = hash;
-    const content = { ...contentOf(event), requests: event.requests };
+    const changes = showsChanges && link.changes ? embed(link.changes) : undefined;
+    const content = { ...contentOf(event), requests, sent, changes };
     yield line({ type: 'event', seq, facts: embed(facts), ...content, digest, hash });
   }
+  if (path) yield line({ type: 'path', steps: path });
   const signature = key.sign(covered.digest());
   yield JSON.stringify({ type: 'signature', algorithm: ALGORITHM, key_id: key.id, signature });
 }

@@ -1,2 +1,3 @@
+export * from './history-reader';
 export * from './stored-plan';
 export * from './unknown-format';

@@ -1,5 +1,5 @@
 import { Plan, PLAN_FORMAT } from '@interlock/plan';
-import { liftPlan } from './format-1/lift-plan';
+import { liftPlan } from './format-1/lift/lift-plan';
 import type { Plan as Format1Plan } from './format-1/plan';
 import { UnknownFormat } from './unknown-format';
 
@@ -7,7 +7,7 @@ import { UnknownFormat } from './unknown-format';
 export function readStoredPlan(text: string): Plan {
   const stored = JSON.parse(text) as Format1Plan | { format: number };
   if (stored.format > PLAN_FORMAT) {
-    throw new UnknownFormat(`its plan has the format ${stored.format}`);
+    throw new UnknownFormat(`a plan of format ${stored.format} needs a later release`);
   }
   return Plan.parse(stored.format === 1 ? liftPlan(stored as Format1Plan) : stored);
 }

@@ -11,21 +11,24 @@ const UNDEFINED_TABLE = '42P01';
 /**
  * Brings a service's schema up to date; names sort in the order to apply. Replicas may call this
  * together, since Kysely holds a lock. With nothing to do it only reads, so an older release still
- * starts on a newer schema, as it must during a rolling upgrade.
+ * starts on a newer schema, as it must during a rolling upgrade. The table `ledger` lists the
+ * migrations that have been applied.
  */
 export async function migrate(
   url: string,
   schema: string,
   migrations: Record<string, Migration>,
+  ledger = 'kysely_migration',
 ): Promise<void> {
   const pool = openPool(url, { max: 1, query_timeout: 0 });
   try {
     await reach(pool);
-    const applied = await appliedMigrations(pool, schema);
+    const applied = await appliedMigrations(pool, schema, ledger);
     if (Object.keys(migrations).every((name) => applied.has(name))) return;
     const { error } = await new Migrator({
       db: queriesIn(schema, pool),
       migrationTableSchema: schema,
+      migrationTableName: ledger,
       provider: { getMigrations: () => Promise.resolve(migrations) },
     }).migrateToLatest();
     if (error) throw new Error(`Migrating the schema ${schema} failed.`, { cause: error });
@@ -51,10 +54,14 @@ async function reach(pool: pg.Pool): Promise<void> {
   }
 }
 
-async function appliedMigrations(pool: pg.Pool, schema: string): Promise<Set<string>> {
+async function appliedMigrations(
+  pool: pg.Pool,
+  schema: string,
+  ledger: string,
+): Promise<Set<string>> {
   try {
-    const rows = await queriesIn<{ kysely_migration: { name: string } }>(schema, pool)
-      .selectFrom('kysely_migration')
+    const rows = await queriesIn<Record<string, { name: string }>>(schema, pool)
+      .selectFrom(ledger)
       .select('name')
       .execute();
     return new Set(rows.map(({ name }) => name));

@@ -7,7 +7,7 @@ import { invalidRequest, ServiceError, type Sparse } from '@interlock/service';
 import { viewEvent, viewTimeline } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
 import { Engine } from '../runs/engine';
-import { readEvents } from '../runs/run-reader';
+import { readMoments } from '../runs/moments';
 import { readPage, readPages } from '../store/read-events';
 import { callerOf, pageSizeOf } from './request-fields';
 import { isWhole, type Sight, Sights, viewOf } from './sights';
@@ -56,8 +56,8 @@ export class Histories {
     const caller = callerOf(request);
     const sight = await this.sights.find(request.runId, caller);
     if (isWhole(sight)) {
-      const events = await readEvents(this.engine.db, sight.row);
-      return viewTimeline(sight.plan.plan, events, caller, { ...pageOf(request), whole });
+      const moments = await readMoments(this.engine.db, sight.row, sight.plan);
+      return viewTimeline(sight.plan.plan, moments, caller, { ...pageOf(request), whole });
     }
     const { events, next_page_token } = await this.page(sight, caller, request);
     return { path: [], entries: events, next_page_token };

@@ -8,6 +8,7 @@ import type { Snapshot } from '../runs/snapshot';
 import { isPassing, violates } from '../store/database';
 import { quoted } from '../store/deciders';
 import { type Doomed, eraseRuns, readFamily } from '../store/erase-runs';
+import { NotUnderstood } from '../store/not-understood';
 import { readRows, type RunRow } from '../store/run-row';
 
 const NOBODY: Caller = { sub: '', claims: [], roles: [], human: false };
@@ -70,9 +71,9 @@ export class Erasures {
   }
 
   private async doom(row: RunRow): Promise<Doomed> {
-    // A run that cannot be read can still be erased.
+    // A damaged run can still be erased. A later release may keep data where this one does not look.
     const snapshot = await this.sights.fold(row).catch((error: unknown) => {
-      if (isPassing(error)) throw error;
+      if (isPassing(error) || error instanceof NotUnderstood) throw error;
     });
     return {
       id: row.id,

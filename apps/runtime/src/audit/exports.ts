@@ -1,6 +1,7 @@
 import {
   DamagedExport,
   type ExportedEvent,
+  hadChanges,
   joinEvent,
   SigningKey,
   splitEvent,
@@ -10,17 +11,21 @@ import {
   type Caller,
   describeRequest,
   mask,
+  type Moment,
   oversees,
-  reapply,
   type Run,
+  type Unit,
 } from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
 import { log, ServiceError } from '@interlock/service';
 import { redactEvent } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
-import { isWhole, type Sight, Sights, viewOf } from '../api/sights';
+import { isWhole, Sights, viewOf } from '../api/sights';
 import { Engine } from '../runs/engine';
-import { readPages } from '../store/read-events';
+import { momentReader } from '../runs/moments';
+import type { Snapshot } from '../runs/snapshot';
+import { readPage, readPages } from '../store/read-events';
+import type { RunRow } from '../store/run-row';
 
 export function checkOversees(caller: Caller, action: string): void {
   if (oversees(caller)) return;
@@ -45,8 +50,11 @@ export class Exports {
     const sight = await this.sights.find(runId, caller);
     checkOversees(caller, 'Exporting a run');
     const { run_id, route_id, route_version, plan_digest, status } = viewOf(sight, caller);
-    const { erasedAt, erasedBy } = sight.row;
+    const { erasedAt, erasedBy, revision } = sight.row;
+    const [last] = await readPage(this.engine.db, run_id, revision - 1, revision);
+    const isRecorded = last !== undefined && hadChanges(last);
     const header = {
+      format: isRecorded ? (2 as const) : (1 as const),
       run_id,
       route_id,
       route_version,
@@ -57,9 +65,11 @@ export class Exports {
       erased_at: erasedAt?.toISOString(),
       erased_by: erasedBy ?? undefined,
     };
-    const { text } = await this.engine.plans.get(plan_digest);
+    const { text: planText } = await this.engine.plans.get(plan_digest);
+    const events = isWhole(sight) ? this.events(sight) : this.remainingEvents(sight.row);
+    const path = isRecorded && isWhole(sight) ? [...sight.run.trail] : undefined;
     try {
-      yield* writeExport(header, text, this.events(sight), this.key);
+      yield* writeExport({ header, planText, events, path }, this.key);
     } catch (err) {
       if (!(err instanceof DamagedExport)) throw err;
       log.error({ err, run_id }, 'an export was not signed');
@@ -67,34 +77,57 @@ export class Exports {
     }
   }
 
-  private async *events(sight: Sight): AsyncGenerator<ExportedEvent> {
-    const { id, revision, sealed } = sight.row;
-    let before: Run | undefined;
-    for await (const links of readPages(this.engine.db, id, 0, revision)) {
+  private async *events({ row, plan, run }: Snapshot): AsyncGenerator<ExportedEvent> {
+    const momentOf = momentReader(row, plan);
+    for await (const links of readPages(this.engine.db, row.id, 0, row.revision)) {
       for (const link of links) {
-        if (!isWhole(sight)) {
-          // With no run to say which values are redacted, none may be shown.
-          yield { link, redacted: link.payload && '{}' };
-          continue;
-        }
         const event = joinEvent(link);
-        const shown = redactEvent(sight.run, event);
+        const shown = redactEvent(run, event);
         yield {
           link,
           redacted: shown === event ? undefined : (splitEvent(shown).payload ?? '{}'),
-          requests: event.type === 'moved' ? requestsShown(before, sight.run) : undefined,
+          showsChanges: run.secrets.size === 0,
+          // Without its erased notes, a run's requests are not the ones that were approved or sent.
+          ...(!row.sealed && requestsAt(momentOf(link), hadChanges(link), run)),
         };
-        // Without its erased notes, a run's requests are not the ones that were approved.
-        if (!sealed) before = reapply(sight.plan.plan, before, event);
       }
+    }
+  }
+
+  /** With no run to say which values are redacted, none may be shown. */
+  private async *remainingEvents({ id, revision }: RunRow): AsyncGenerator<ExportedEvent> {
+    for await (const links of readPages(this.engine.db, id, 0, revision)) {
+      for (const link of links) yield { link, redacted: link.payload && '{}' };
     }
   }
 }
 
-const requestsShown = (deciding: Run | undefined, final: Run): unknown[] | undefined =>
-  deciding?.decision?.requests?.map(describeRequest).map(({ url, body, ...target }) => ({
+/** What a move was shown, or what a call sent if its event recorded that. */
+function requestsAt(
+  moment: Moment,
+  isRecorded: boolean,
+  final: Run,
+): Pick<ExportedEvent, 'requests' | 'sent'> {
+  const { event } = moment;
+  if (event.type === 'moved') {
+    return { requests: moment.before?.decision?.requests?.map((unit) => masked(unit, final)) };
+  }
+  if (!isRecorded || (event.type !== 'call_sent' && event.type !== 'child_started')) return {};
+  const call = moment.before?.calls.find(({ id }) => id === event.call);
+  if (!call) return {};
+  const { step: name, request, key } = call;
+  const hasKey = request.kind !== 'model';
+  return {
+    sent: { ...masked({ name, request }, final), idempotency_key: hasKey ? key : undefined },
+  };
+}
+
+function masked(unit: Unit, final: Run): object {
+  const { url, body, ...target } = describeRequest(unit);
+  return {
     ...target,
     // A redacted value may stand in a URL in an escaped form, so the body speaks for it.
     url: final.secrets.size === 0 ? url : undefined,
     body: new RawJson(mask(final, body)),
-  }));
+  };
+}

@@ -6,7 +6,7 @@ import { invalidRequest } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
 import { callerOf, nameOf } from '../api/request-fields';
 import { Engine } from '../runs/engine';
-import { readEvents } from '../runs/run-reader';
+import { readMoments } from '../runs/moments';
 import { readRows, type RunRow } from '../store/run-row';
 import { listSummaries } from '../store/summaries';
 import { checkOversees } from './exports';
@@ -62,7 +62,8 @@ export class Replays {
     const { db, plans } = this.engine;
     const line = { type: 'verdict', run_id: row.id } as const;
     if (row.sealed) return { ...line, verdict: 'erased' };
-    const { plan } = await plans.get(row.planDigest);
-    return { ...line, ...replayRun({ plan, events: await readEvents(db, row) }, candidate) };
+    const stored = await plans.get(row.planDigest);
+    const moments = await readMoments(db, row, stored);
+    return { ...line, ...replayRun({ plan: stored.plan, moments }, candidate) };
   }
 }

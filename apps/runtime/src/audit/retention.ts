@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { Poller } from '../queue/poller';
 import type { Database } from '../store/database';
 import { type Expired, readExpired } from '../store/erase-runs';
+import { NotUnderstood } from '../store/not-understood';
 import type { Erasures } from './erasures';
 
 const BATCH = 100;
@@ -19,7 +20,10 @@ export function retentionPoller(db: Database, erasures: Erasures, retentionMs: n
     const expired = await readExpired(db, new Date(Date.now() - retentionMs), after, BATCH);
     after = expired.length === BATCH ? expired.at(-1) : undefined;
     const obstacles = await pLimit(AT_ONCE).map(expired, ({ id }) =>
-      erasures.eraseFamily(id, 'retention'),
+      erasures.eraseFamily(id, 'retention').catch((error: unknown) => {
+        if (!(error instanceof NotUnderstood)) throw error;
+        return id;
+      }),
     );
     const runs = obstacles.filter((obstacle) => obstacle === undefined).length;
     if (runs > 0) log.info({ runs }, 'erased runs that were past their retention');

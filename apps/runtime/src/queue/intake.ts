@@ -4,8 +4,10 @@ import type { Job, PgBoss } from 'pg-boss';
 import { collectChild } from '../runs/children';
 import type { Engine } from '../runs/engine';
 import { KEEPS_CRASHING, parkUnread } from '../runs/park';
+import { NotUnderstood } from '../store/not-understood';
 import { fence, setStrikes } from '../store/run-row';
 import type { Claim } from './holdings';
+import { leaveJob } from './leave-job';
 import { PARK_AT, Quarantine } from './quarantine';
 import { RUN_QUEUE, type RunJob } from './queues';
 
@@ -38,6 +40,7 @@ export class Intake {
         delivered.push(job);
       } catch (err) {
         if (err instanceof ServiceError && err.code === 'NOT_FOUND') delivered.push(job);
+        else if (err instanceof NotUnderstood) await leaveJob(this.engine.db, job, data.run, err);
         else log.warn({ err, run_id: data.run }, 'a message to a run will be delivered again');
       }
     };
@@ -77,7 +80,8 @@ export class Intake {
       if (retryCount === 0) await this.adopt(claim, run, bytes, false);
       else await this.takeOver(claim, run, bytes);
     } catch (err) {
-      log.warn({ err, run_id: run }, 'a run could not be taken up, and will be fetched again');
+      if (err instanceof NotUnderstood) await leaveJob(this.engine.db, claim, run, err);
+      else log.warn({ err, run_id: run }, 'a run could not be taken up, and will be fetched again');
     } finally {
       this.arriving.delete(claim);
       if (drivers.get(run)?.claim !== claim) holdings.drop(claim);
@@ -101,6 +105,9 @@ export class Intake {
       await lookout.until(snapshot, ({ row }) => row.strikes === 0 || row.job !== claim.id, {
         ms: SUSPECT_MS,
       });
+    } catch (error) {
+      if (error instanceof NotUnderstood) await setStrikes(db, run, strikes);
+      throw error;
     } finally {
       leave();
     }

@@ -10,6 +10,7 @@ import {
 } from '@interlock/interpreter';
 import { ServiceError } from '@interlock/service';
 import { v7 as uuid } from 'uuid';
+import { NotUnderstood } from '../store/not-understood';
 import { Draft } from './draft';
 import type { Engine } from './engine';
 import { recall } from './memory';
@@ -44,7 +45,11 @@ async function draftChild(
   const { initiator } = run;
   const plan = await plans.childOf(base.plan, route);
   const memories = await recall(db, plan.plan.workflow, initiator, goal);
-  const inherited = { parent: run.id, budget: call.budget, ...inheritance(run, call) };
+  const inherited = {
+    parent: run.id,
+    budget: call.budget,
+    ...inheritance(base.plan.plan, run, call),
+  };
   return Draft.begin(
     plan,
     { type: 'started', at, run: id, initiator, goal, ...inherited },
@@ -58,7 +63,7 @@ async function resumeChild(parent: Draft, child: string, engine: Engine): Promis
       draft.apply({ type: 'resumed', at: draft.at });
     });
   } catch (error) {
-    if (!(error instanceof ServiceError)) throw error;
+    if (!(error instanceof ServiceError) || error instanceof NotUnderstood) throw error;
   }
   // The child may stay ended, or end again before its parent is waiting for it.
   parent.messages.push({ kind: 'child_ended', run: parent.run.id, child });

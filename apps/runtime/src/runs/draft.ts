@@ -1,5 +1,12 @@
 import { chainStart, type Link, linkEvent } from '@interlock/history';
-import { advance, type EventOf, type Run, type RunEvent, start } from '@interlock/interpreter';
+import {
+  advance,
+  type Advanced,
+  type EventOf,
+  type Run,
+  type RunEvent,
+  start,
+} from '@interlock/interpreter';
 import { ServiceError } from '@interlock/service';
 import type { RunJob } from '../queue/queues';
 import type { StoredPlan } from '../store/plans';
@@ -63,7 +70,7 @@ export class Draft {
     };
     const draft = new Draft({ row, plan, run: result.run, bytes: 0, at: started.at }, started.at);
     draft.birth = { started, ...birth };
-    draft.record(started);
+    draft.record(result);
     for (const { from, notes } of birth.memories) {
       draft.apply({ type: 'remembered', at: started.at, from, notes });
     }
@@ -92,7 +99,7 @@ export class Draft {
     const result = advance(this.base.plan.plan, this.run, event);
     if (result.kind === 'advanced') {
       this.run = result.run;
-      this.record(event);
+      this.record(result);
     }
     return result;
   }
@@ -112,10 +119,10 @@ export class Draft {
     };
   }
 
-  private record(event: RunEvent): void {
+  private record({ event, changes }: Advanced): void {
     const { head, revision } = this.base.row;
     const previous = this.links.at(-1)?.hash ?? head;
-    const link = linkEvent(previous, revision + this.links.length + 1, event);
+    const link = linkEvent(previous, revision + this.links.length + 1, event, changes);
     this.links.push(link);
     this.addedBytes += bytesOf([link]);
     this.events.push(event);

@@ -3,7 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Failure, wakeAt } from '@interlock/interpreter';
 import { log, ServiceError } from '@interlock/service';
 import type { Claim } from '../queue/holdings';
+import { leaveJob } from '../queue/leave-job';
 import { isPassing } from '../store/database';
+import { NotUnderstood } from '../store/not-understood';
 import { type Custody, fence, type Position, reserveCommit } from '../store/run-row';
 import { agendaOf, isBusy, unclaimed } from './agenda';
 import { startChildren } from './children';
@@ -54,8 +56,8 @@ export class Driver {
     return this.serially(async () => {
       for (;;) {
         const draft = new Draft(await this.refresh());
-        // A deadline that has passed comes first, however late its job is.
-        const isOverdue = fireTimer(draft);
+        // What is overdue is committed first, so that it stands even if the command is refused.
+        const isOverdue = rebuild(draft) || fireTimer(draft);
         if (!isOverdue) await command(draft);
         if (draft.base.row.sealed && draft.links.length > 0) {
           throw new ServiceError('INVALID_MOVE', 'Notes that this run relied on have been erased.');
@@ -139,6 +141,11 @@ export class Driver {
     if (!hold) return;
     this.isStale = true;
     if (isPassing(error)) return void setTimeout(() => this.wake(), RETRY_MS);
+    if (error instanceof NotUnderstood) {
+      this.letGo();
+      this.snapshot = undefined;
+      return void leaveJob(this.engine.db, hold.claim, this.runId, error);
+    }
     log.error({ err: error, run_id: this.runId }, 'a run could not be driven');
     // If even parking fails, the job is left to expire, and counts as a crash.
     if (hold.fault) return this.letGo();
@@ -212,6 +219,7 @@ export class Driver {
       draft.apply({ type: 'parked', at, failure: this.hold.fault });
       return unclaimed(agendaOf(draft.run), at);
     }
+    rebuild(draft);
     this.hold?.calls.recordOutcomes(draft);
     fireTimer(draft);
     if (!this.hold && isBusy(agendaOf(draft.run), at) && this.engine.mayTake(draft.route)) {
@@ -255,6 +263,11 @@ export class Driver {
   }
 }
 
+/** Lets today's rules look at a run that an earlier release has left unfinished. */
+const rebuild = (draft: Draft): boolean =>
+  draft.run.stale === true && draft.apply({ type: 'rebuilt', at: draft.at }).kind === 'advanced';
+
+/** A deadline that has passed comes first, however late its job is. */
 function fireTimer(draft: Draft): boolean {
   const isDue = (wakeAt(draft.run) ?? Infinity) <= draft.at;
   return isDue && draft.apply({ type: 'timer_fired', at: draft.at }).kind === 'advanced';

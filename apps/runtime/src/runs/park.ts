@@ -1,7 +1,10 @@
 import { linkEvent } from '@interlock/history';
-import type { Failure } from '@interlock/interpreter';
+import { type Failure, parkedChanges } from '@interlock/interpreter';
+import { checkEventKind } from '@interlock/migrations';
 import { log } from '@interlock/service';
 import { bytea } from '../store/database';
+import { understanding } from '../store/not-understood';
+import { readEventKinds } from '../store/read-events';
 import { readRow } from '../store/run-row';
 import { readSummary } from '../store/summaries';
 import { Write } from '../store/write';
@@ -18,15 +21,14 @@ export async function parkUnread({ db, committer }: Engine, id: string): Promise
   const row = await readRow(db, id);
   const summary = await readSummary(db, id);
   if (!row || !summary) return;
+  const kinds = await readEventKinds(db, id);
+  understanding(`Run ${id}`, () => kinds.forEach(checkEventKind));
   const isParkable =
     summary.status === 'running' ||
     (summary.status === 'waiting' && summary.reason !== 'escalated');
   const at = Math.max(Date.now(), summary.updated_at.getTime());
-  const link = linkEvent(row.head, row.revision + 1, {
-    type: 'parked',
-    at,
-    failure: KEEPS_CRASHING,
-  });
+  const event = { type: 'parked', at, failure: KEEPS_CRASHING } as const;
+  const link = linkEvent(row.head, row.revision + 1, event, parkedChanges(KEEPS_CRASHING));
   const write = new Write(id);
   if (isParkable) write.events.push(eventRow(id, link));
   write.updates.push({

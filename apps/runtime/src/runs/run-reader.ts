@@ -1,30 +1,16 @@
-import { joinEvent, type Link, linkHash } from '@interlock/history';
-import { reapply, type RunEvent } from '@interlock/interpreter';
+import { linkHash } from '@interlock/history';
+import type { Moment } from '@interlock/interpreter';
 import { LRUCache } from 'lru-cache';
 import type { Database } from '../store/database';
 import type { Plans } from '../store/plans';
 import { readPages } from '../store/read-events';
 import { readRow, type RunRow } from '../store/run-row';
+import { momentReader } from './moments';
 import { bytesOf, type Snapshot } from './snapshot';
 
 const CACHE_BYTES = 64 * 2 ** 20;
 const CACHE_RUNS = 1000;
 const CACHE_MS = 60_000;
-
-/** A stored event as it is folded. */
-export function eventOf(link: Link, { sealed }: RunRow): RunEvent {
-  const event = joinEvent(link);
-  // The request that was approved may have held notes that have since been erased.
-  return sealed && event.type === 'moved' ? { ...event, request: undefined } : event;
-}
-
-export async function readEvents(db: Database, row: RunRow): Promise<RunEvent[]> {
-  const events: RunEvent[] = [];
-  for await (const links of readPages(db, row.id, 0, row.revision)) {
-    for (const link of links) events.push(eventOf(link, row));
-  }
-  return events;
-}
 
 /** Reads runs as they stand in the store. The cache only spares folding what was folded before. */
 export class RunReader {
@@ -73,18 +59,20 @@ export class RunReader {
   /** Gives nothing if the history does not continue what is known, as after a restored backup. */
   private async catchUp(row: RunRow, known?: Snapshot): Promise<Snapshot | undefined> {
     const plan = known?.plan ?? (await this.plans.get(row.planDigest));
-    let { run, bytes = 0, at = 0 }: Partial<Snapshot> = known ?? {};
+    const momentOf = momentReader(row, plan, known?.run);
+    let last: Moment | undefined;
+    let bytes = known?.bytes ?? 0;
     let head = known?.row.head;
     for await (const links of readPages(this.db, row.id, known?.row.revision ?? 0, row.revision)) {
       if (head && links[0] && linkHash(head, links[0]) !== links[0].hash) return undefined;
       for (const link of links) {
-        const event = eventOf(link, row);
-        run = reapply(plan.plan, run, event);
-        at = event.at;
+        last = momentOf(link);
         head = link.hash;
       }
       bytes += bytesOf(links);
     }
+    const run = last?.after ?? known?.run;
+    const at = last?.event.at ?? known?.at ?? 0;
     return run && head === row.head ? { row, plan, run, bytes, at } : undefined;
   }
 }

@@ -15,4 +15,7 @@ export interface Snapshot {
 }
 
 export const bytesOf = (links: readonly Link[]): number =>
-  links.reduce((sum, { payload }) => sum + 200 + (payload?.length ?? 0), 0);
+  links.reduce(
+    (sum, { payload = '', changes = '' }) => sum + 200 + payload.length + changes.length,
+    0,
+  );

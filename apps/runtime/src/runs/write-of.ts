@@ -18,6 +18,7 @@ export const eventRow = (run_id: string, link: Link): EventRow => ({
   payload: link.payload,
   salt: link.salt,
   digest: link.digest && bytea(link.digest),
+  changes: link.changes,
   hash: bytea(link.hash),
 });
 

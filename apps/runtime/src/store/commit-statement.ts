@@ -15,13 +15,13 @@ const updated = (rows: string, ids: string): string => `
   updated AS (
     UPDATE runtime.runs r
     SET status = u.status, state = u.state, reason = u.reason, revision = u.revision, head = u.head,
-      job = u.job, attempt = u.attempt, wake_at = u.wake_at, strikes = u.strikes, reserved_until = NULL,
+      job = u.job, job_attempt = u.attempt, wake_at = u.wake_at, strikes = u.strikes, reserved_until = NULL,
       updated_at = to_timestamp(u.at / 1000),
       ended_at = CASE WHEN u.ended THEN to_timestamp(u.at / 1000) END
     FROM json_to_recordset(${rows})
       u(${RUN_STATE}, was_revision int, was_job uuid, was_attempt int, strikes int, yields bool)
     WHERE r.id = ANY((SELECT ${ids}::uuid[])::uuid[]) AND r.id = u.id AND r.revision = u.was_revision AND NOT r.sealed
-      AND r.job IS NOT DISTINCT FROM u.was_job AND r.attempt IS NOT DISTINCT FROM u.was_attempt
+      AND r.job IS NOT DISTINCT FROM u.was_job AND r.job_attempt IS NOT DISTINCT FROM u.was_attempt
       AND (u.yields AND r.reserved_until > now()) IS NOT TRUE
     RETURNING r.id, CASE WHEN u.job IS DISTINCT FROM u.was_job THEN u.was_job END AS finished_job
   )`;
@@ -36,7 +36,7 @@ const inserted = (rows: string): string => `
   inserted AS (
     INSERT INTO runtime.runs (id, route_id, route_version, plan_digest, initiator, parent_id,
       start_key, session_id, session_key, first_turn, turn, trace, status, state, reason, revision,
-      head, job, attempt, wake_at, created_at, updated_at, ended_at)
+      head, job, job_attempt, wake_at, created_at, updated_at, ended_at)
     SELECT id, route_id, route_version, plan_digest, initiator, parent_id,
       start_key, session_id, session_key, first_turn, turn, trace, status, state, reason, revision,
       head, job, attempt, wake_at, to_timestamp(at / 1000), to_timestamp(at / 1000),
@@ -54,10 +54,11 @@ const DEPENDANTS: readonly (readonly [Rows, (rows: string) => string])[] = [
     'events',
     (rows) => `
       events AS (
-        INSERT INTO runtime.events (run_id, seq, format, facts, payload, salt, digest, hash)
-        SELECT run_id, seq, ${EVENT_FORMAT}, facts, payload, salt, digest, hash
+        INSERT INTO runtime.events (run_id, seq, format, facts, payload, salt, digest, changes, hash)
+        SELECT run_id, seq, ${EVENT_FORMAT}, facts, payload, salt, digest, changes, hash
         FROM json_to_recordset(${rows})
-          e(run_id uuid, seq int, facts text, payload text, salt uuid, digest bytea, hash bytea)
+          e(run_id uuid, seq int, facts text, payload text, salt uuid, digest bytea,
+            changes text, hash bytea)
         WHERE ${LANDED}
       )`,
   ],

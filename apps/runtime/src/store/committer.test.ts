@@ -3,12 +3,11 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startPostgres } from '@interlock/dev-stack';
-import { migrate } from '@interlock/postgres';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { commitStatement } from './commit-statement';
 import { Committer } from './committer';
 import { Database } from './database';
-import { migrationsOf } from './migrations';
+import { migrateStore } from './migrations';
 import { fence, reserveCommit } from './run-row';
 import { Write } from './write';
 
@@ -17,7 +16,7 @@ let folder, postgres, db: Database, committer: Committer;
 beforeAll(async () => {
   folder = await mkdtemp(join(tmpdir(), 'interlock-'));
   postgres = await startPostgres(join(folder, 'postgres'));
-  await migrate(postgres.url, 'runtime', migrationsOf(postgres.url));
+  await migrateStore(postgres.url);
   db = new Database(postgres.url, 4);
   committer = new Committer(db);
 });

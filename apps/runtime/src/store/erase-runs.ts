@@ -9,8 +9,8 @@ export interface Doomed {
   readonly initiator: string;
 }
 
-// `holders` are other runs that started with a copy of these runs' memories. Lists of barred people
-// can come from a goal, so those go too.
+// `holders` are other runs that started with a copy of these runs' memories. Their changes only
+// refer to those notes, and so stay. Lists of barred people can come from a goal, so those go too.
 const ERASE = `
   WITH doomed AS (
     SELECT * FROM json_to_recordset($1) d(id uuid, revision int, remains text, initiator text)
@@ -33,8 +33,8 @@ const ERASE = `
     UPDATE runtime.runs SET sealed = true
     WHERE (TABLE clear) AND id = ANY(ARRAY(SELECT run_id FROM holders))
   ), own_events AS (
-    UPDATE runtime.events SET payload = NULL, salt = NULL
-    WHERE (TABLE clear) AND run_id = ANY($2) AND payload IS NOT NULL
+    UPDATE runtime.events SET payload = NULL, salt = NULL, changes = NULL
+    WHERE (TABLE clear) AND run_id = ANY($2) AND (payload IS NOT NULL OR changes IS NOT NULL)
   ), copied_events AS (
     UPDATE runtime.events SET payload = NULL, salt = NULL
     WHERE (TABLE clear) AND run_id = ANY(ARRAY(SELECT run_id FROM holders))

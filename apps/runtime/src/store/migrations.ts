@@ -1,3 +1,4 @@
+import { migrate } from '@interlock/postgres';
 import { type Migration, sql } from 'kysely';
 import { installQueues } from '../queue/queues';
 
@@ -5,9 +6,19 @@ const migration = (statements: string): Migration => ({
   up: async (db) => void (await sql.raw(statements).execute(db)),
 });
 
+/** Release 0.1.0 listed its migrations in another table, so its work is known by what it left. */
+const unlessPresent = (table: string, statements: string): Migration => ({
+  async up(db) {
+    const { rows } = await sql`SELECT WHERE to_regclass(${table}) IS NULL`.execute(db);
+    if (rows.length > 0) await migration(statements).up(db);
+  },
+});
+
 /** Applied in the order of their names. One that has been released never changes. */
-export const migrationsOf = (url: string): Record<string, Migration> => ({
-  '0001-runs': migration(`
+const migrationsOf = (url: string): Record<string, Migration> => ({
+  '0001-runs': unlessPresent(
+    'runtime.runs',
+    `
     DO $$ BEGIN
       IF current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII') THEN
         RAISE 'The database must have the encoding UTF8, or some replies could not be recorded.';
@@ -122,7 +133,23 @@ export const migrationsOf = (url: string): Record<string, Migration> => ({
       PRIMARY KEY (source, run_id, seq)
     );
     CREATE INDEX recollections_run ON runtime.recollections (run_id);
-  `),
+  `,
+  ),
   // pg-boss commits its own transactions, so it gets its own connection, under the same lock.
   '0002-queues': { up: () => installQueues(url) },
+
+  // Release 0.1.0 would misread these events, and does not look for migrations that it lacks.
+  '0003-changes': migration(`
+    -- It names this column whenever it reads, takes or changes a run, so one that is running fails.
+    ALTER TABLE runtime.runs RENAME attempt TO job_attempt;
+    ALTER TABLE runtime.events ADD changes text;
+
+    -- One that starts finds only this in its list of migrations, and stops with it in the error.
+    DROP TABLE IF EXISTS runtime.kysely_migration;
+    CREATE TABLE runtime.kysely_migration AS
+      SELECT '"0003-changes" (release 0.1.0 cannot run on this database)' AS name, '' AS timestamp;
+  `),
 });
+
+export const migrateStore = (url: string): Promise<void> =>
+  migrate(url, 'runtime', migrationsOf(url), 'migrations');

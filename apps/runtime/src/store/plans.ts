@@ -1,6 +1,8 @@
-import { childPlan, digestOf, type Plan, readPlan, writePlan } from '@interlock/plan';
+import { readStoredPlan } from '@interlock/migrations';
+import { childPlan, digestOf, type Plan, writePlan } from '@interlock/plan';
 import { LRUCache } from 'lru-cache';
 import type { Database } from './database';
+import { understanding } from './not-understood';
 
 const CACHE_BYTES = 16 * 2 ** 20;
 
@@ -23,7 +25,11 @@ export class Plans {
     ignoreFetchAbort: true,
     fetchMethod: async (digest, _stale, { context: obtain }) => {
       const text = (await this.read(digest)) ?? (await this.store(digest, await obtain?.()));
-      return { digest, text, plan: readPlan(text) };
+      return {
+        digest,
+        text,
+        plan: understanding(`The plan ${digest}`, () => readStoredPlan(text)),
+      };
     },
   });
 

@@ -1,5 +1,5 @@
 import type { Link } from '@interlock/history';
-import { EVENT_FORMAT } from '@interlock/interpreter';
+import type { EventKind } from '@interlock/migrations';
 import type { Database } from './database';
 
 const PAGE_EVENTS = 2000;
@@ -7,28 +7,36 @@ const PAGE_BYTES = 4 * 2 ** 20;
 
 // A page ends with the event that takes it past its size. Lengths are known without reading payloads.
 const READ_PAGE = `
-  SELECT seq, format, facts, payload, salt, encode(digest, 'hex') AS digest,
+  SELECT seq, format, facts, payload, salt, encode(digest, 'hex') AS digest, changes,
     encode(hash, 'hex') AS hash
   FROM (
-    SELECT *, sum(octet_length(payload))
+    SELECT *, sum(coalesce(octet_length(payload), 0) + coalesce(octet_length(changes), 0))
       OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
     FROM runtime.events WHERE run_id = $1 AND seq > $2 AND seq <= $3
   ) page
   WHERE coalesce(bytes_before, 0) < ${PAGE_BYTES} ORDER BY seq`;
 
-type EventRow = Pick<Link, 'seq' | 'facts' | 'hash'> &
-  Record<'payload' | 'salt' | 'digest', string | null> & { format: number };
+export interface StoredLink extends Link {
+  readonly format: number;
+}
 
-function linkOf({ seq, format, facts, payload, salt, digest, hash }: EventRow): Link {
-  if (format > EVENT_FORMAT) throw new Error(`event format ${format} needs a later release`);
-  return {
-    seq,
-    facts,
-    payload: payload ?? undefined,
-    salt: salt ?? undefined,
-    digest: digest ?? undefined,
-    hash,
-  };
+type EventRow = Pick<StoredLink, 'seq' | 'format' | 'facts' | 'hash'> &
+  Record<'payload' | 'salt' | 'digest' | 'changes', string | null>;
+
+const linkOf = (row: EventRow): StoredLink => ({
+  ...row,
+  payload: row.payload ?? undefined,
+  salt: row.salt ?? undefined,
+  digest: row.digest ?? undefined,
+  changes: row.changes ?? undefined,
+});
+
+/** The kinds of event in a history, without reading what they hold. */
+export function readEventKinds(db: Database, runId: string): Promise<EventKind[]> {
+  const sql = `
+    SELECT DISTINCT format, substring(facts FROM '"type":"([^"]*)"') AS type
+    FROM runtime.events WHERE run_id = $1`;
+  return db.query(sql, [runId]);
 }
 
 /** The first of the events after `after` and up to `upTo`: at least one, and a few MiB at most. */
@@ -37,7 +45,7 @@ export async function readPage(
   runId: string,
   after: number,
   upTo: number,
-): Promise<Link[]> {
+): Promise<StoredLink[]> {
   if (after >= upTo) return [];
   const last = Math.min(upTo, after + PAGE_EVENTS);
   const rows = await db.prepared<EventRow>(READ_PAGE, [runId, after, last]);
@@ -52,7 +60,7 @@ export async function* readPages(
   runId: string,
   after: number,
   upTo: number,
-): AsyncGenerator<Link[]> {
+): AsyncGenerator<StoredLink[]> {
   while (after < upTo) {
     const page = await readPage(db, runId, after, upTo);
     after += page.length;

@@ -34,8 +34,8 @@ export interface RunRow extends Custody {
 
 const ROWS = `
   SELECT id, plan_digest AS "planDigest", parent_id AS "parentId", first_turn AS "firstTurn", turn,
-    trace, revision, encode(head, 'hex') AS head, job, attempt, wake_at AS "wakeAt", strikes, sealed,
-    erased_at AS "erasedAt", erased_by AS "erasedBy"
+    trace, revision, encode(head, 'hex') AS head, job, job_attempt AS attempt, wake_at AS "wakeAt",
+    strikes, sealed, erased_at AS "erasedAt", erased_by AS "erasedBy"
   FROM runtime.runs`;
 const READ_ROW = `${ROWS} WHERE id = $1`;
 
@@ -70,7 +70,10 @@ export const readChanged = (db: Database, seen: readonly Sighting[]): Promise<Ru
 export type Position = Pick<RunRow, 'id' | 'revision' | 'job' | 'attempt'>;
 
 export const readPositions = (db: Database, ids: readonly string[]): Promise<Position[]> =>
-  db.prepared('SELECT id, revision, job, attempt FROM runtime.runs WHERE id = ANY($1)', [ids]);
+  db.prepared(
+    'SELECT id, revision, job, job_attempt AS attempt FROM runtime.runs WHERE id = ANY($1)',
+    [ids],
+  );
 
 export async function findByStartKey(db: Database, key: string): Promise<string | undefined> {
   const sql = 'SELECT id FROM runtime.runs WHERE start_key = $1';
@@ -88,8 +91,8 @@ export async function fence(
   attempt: number,
 ): Promise<number | undefined> {
   const sql = `
-    UPDATE runtime.runs SET attempt = $3
-    WHERE id = $1 AND job = $2 AND coalesce(attempt, 0) <= $3 RETURNING strikes`;
+    UPDATE runtime.runs SET job_attempt = $3
+    WHERE id = $1 AND job = $2 AND coalesce(job_attempt, 0) <= $3 RETURNING strikes`;
   return (await db.prepared<{ strikes: number }>(sql, [id, job, attempt]))[0]?.strikes;
 }
 

@@ -46,6 +46,7 @@ export interface EventRow {
   payload?: string;
   salt?: string;
   digest?: string;
+  changes?: string;
   hash: string;
 }
 
@@ -102,6 +103,9 @@ export class Write {
   constructor(readonly runId: string) {}
 
   get bytes(): number {
-    return this.events.reduce((sum, { payload }) => sum + 400 + (payload?.length ?? 0), 400);
+    return this.events.reduce(
+      (sum, { payload = '', changes = '' }) => sum + 400 + payload.length + changes.length,
+      400,
+    );
   }
 }

@@ -19,6 +19,10 @@ export const toolOf = ({ tools }: Workflow, name: string): Tool =>
 export const childWorkflow = ({ children }: Plan, name: string): Workflow =>
   find(children, ({ route }) => route, name);
 
+/** A state's transitions, and the moves that it offers after a failure. */
+export const exitsOf = ({ transitions, onFailure }: State): readonly Transition[] =>
+  onFailure.kind === 'ask' ? [...transitions, ...onFailure.moves] : transitions;
+
 export function tasksOf({ work }: Transition): readonly Task[] {
   if (!work || work.kind === 'prefetch') return [];
   return work.kind === 'parallel' ? work.tasks : [work.task];

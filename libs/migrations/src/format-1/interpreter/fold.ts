@@ -56,7 +56,7 @@ function start(plan: Plan, event: EventOf<'started'>): Draft {
     approvedWrite: false,
     warnings: [],
   };
-  const draft = { plan, workflow, run, at };
+  const draft = { plan, workflow, run, at, departures: [] };
   learnSecrets(draft, goal, goalPaths(plan));
   return draft;
 }
@@ -96,15 +96,15 @@ function apply(draft: Draft, event: RunEvent): void {
   }
 }
 
-/** The run after one recorded event. With no run, the event must be the first. */
-export function foldEvent(plan: Plan, run: Run | undefined, event: RunEvent): Run {
+/** What one recorded event did. With no run, the event must be the first. */
+export function foldEvent(plan: Plan, run: Run | undefined, event: RunEvent): Draft {
   const { at } = event;
   let draft: Draft;
   if (run) {
-    draft = { plan, workflow: plan.workflow, run: { ...run, updatedAt: at }, at };
+    draft = { plan, workflow: plan.workflow, run: { ...run, updatedAt: at }, at, departures: [] };
     apply(draft, event);
   } else if (event.type === 'started') draft = start(plan, event);
   else throw new Error('a history begins with its start');
   settle(draft);
-  return draft.run;
+  return draft;
 }

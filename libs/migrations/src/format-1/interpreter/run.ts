@@ -167,6 +167,12 @@ interface RunFields {
 /** The fold of a run's events. Nothing changes one: `advance` returns another. */
 export type Run = Readonly<RunFields>;
 
+/** A step as it stood when the run left its state. */
+export interface Departure {
+  readonly step: Step;
+  readonly succeeded: boolean;
+}
+
 /**
  * One event being applied. `run` is a shallow copy, so code may assign its fields but must replace,
  * never change, what they hold.
@@ -176,6 +182,7 @@ export interface Draft {
   readonly workflow: Workflow;
   readonly run: RunFields;
   readonly at: number;
+  readonly departures: Departure[];
 }
 
 export const hasEnded = (run: Run): boolean => run.status !== 'running' && run.status !== 'waiting';

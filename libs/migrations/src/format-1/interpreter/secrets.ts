@@ -21,7 +21,7 @@ import { TextFinder } from './text-finder';
  */
 const SHORTEST_VALUE = 3;
 const SHORTEST_WITHIN_TEXT = 4;
-const MARK = '[redacted]';
+export const MARK = '[redacted]';
 
 const pair = (name: string, json: JsonText): string => `${quote(name)}:${json}`;
 

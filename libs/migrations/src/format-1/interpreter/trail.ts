@@ -25,7 +25,13 @@ function declineMessage(via: Via, stage: string): string {
 }
 
 /** Leaves the current state, and its step, behind. */
-export function goTo({ run, workflow }: Draft, target: string, via: Via, stage: string): void {
+export function goTo(
+  { run, workflow, departures }: Draft,
+  target: string,
+  via: Via,
+  stage: string,
+): void {
+  if (run.step) departures.push({ step: run.step, succeeded: typeof via !== 'string' });
   run.step = undefined;
   run.grant = undefined;
   run.state = target;

@@ -1,0 +1,108 @@
+import { readdirSync } from 'node:fs';
+import { verifyExport } from '@interlock/history';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { AUDITOR, call, OPERATOR, route, TELLER, tool, yaml } from './cast';
+import { FIXTURES, type Opened, openFixture, testimonyIn, useDatabases } from './fixture';
+import { patchedRuntime } from './patched-build';
+import { type Account, accountOf, testimonyOf } from './recording/testimony';
+
+const newDatabase = useDatabases();
+const recordings = readdirSync(FIXTURES).flatMap((file) => file.match(/^.*(?=\.json\.gz$)/) ?? []);
+
+/** Without the header and the signature, which say when it was made. */
+const contentOf = (exported: string) => exported.trimEnd().split('\n').slice(1, -1);
+
+/** A run that was at work has gone on since, so only its past is compared. A view may gain fields. */
+function expectSame(now: Account, then: Account, name: string) {
+  const [view, timeline] = [JSON.parse(then.view), JSON.parse(then.timeline)];
+  const { path, entries } = JSON.parse(now.timeline);
+  const events = contentOf(then.export).filter((line) => !line.startsWith('{"type":"path"'));
+  expect(entries.slice(0, timeline.entries.length), name).toEqual(timeline.entries);
+  expect(path.slice(0, timeline.path.length), name).toEqual(timeline.path);
+  expect(contentOf(now.export).slice(0, events.length), name).toEqual(events);
+  if (view.status === 'running') return;
+  expect(JSON.parse(now.view), name).toMatchObject(view);
+  expect(path, name).toEqual(timeline.path);
+  expect(contentOf(now.export), name).toEqual(contentOf(then.export));
+}
+
+describe.each(recordings)('the runs that %s recorded', (recording) => {
+  const { runs, publicKey } = testimonyIn(recording);
+  const later = patchedRuntime();
+  let opened: Opened;
+
+  beforeAll(async () => {
+    const options = { serviceEnv: { runtime: later.env } };
+    opened = await openFixture(recording, await newDatabase(recording), options);
+  });
+  afterAll(async () => {
+    await opened?.close();
+    later.remove();
+  });
+
+  test('have exports of that time which still verify', async () => {
+    for (const { id, export: text } of Object.values(runs)) {
+      expect(await verifyExport(text.split('\n'), publicKey)).toMatchObject({ runId: id });
+    }
+  });
+
+  test('open with the same views, paths, requests and exports, which verify', async () => {
+    const { stack } = opened;
+    const { json: key } = await stack.as(AUDITOR).get('/v1/audit/key');
+    for (const [name, then] of Object.entries(runs)) {
+      const now = await accountOf(stack, then.id);
+      expectSame(now, then, name);
+      await verifyExport(now.export.split('\n'), key.public_key);
+    }
+  });
+
+  test('stay the same, as do newer runs, in a build with another prompt and another CEL function', async () => {
+    const { stack, bank, model } = opened;
+    const ids = new Map(Object.entries(runs).map(([name, { id }]) => [name, id]));
+    await stack.apply(
+      yaml(
+        tool('greet'),
+        ...route('greeting', [
+          call('greet', { input: { name: 'goal.name.upperAscii()' } }),
+          {
+            id: 'loud',
+            branch: {
+              value: 'goal.name.upperAscii()',
+              cases: { ADA: 'answer' },
+              default: 'reject',
+            },
+          },
+          { id: 'answer', llm_role: 'synthesis', requires_approval: true },
+        ]),
+      ),
+    );
+    const approver = stack.as({ ...OPERATOR, roles: ['approver'] });
+    const greet = async () => (await stack.as(TELLER).start('greeting', { name: 'Ada' })).json;
+    const [approved, waiting] = [await greet(), await greet()];
+    expect((await approver.move(approved, 'approve')).json.status).toBe('completed');
+    const { json: continued } = await approver.move(
+      await approver.get(`/v1/runs/${ids.get('prompt to approve')}`),
+      'approve',
+    );
+    expect(continued.status).toBe('completed');
+    ids.set('approved today', approved.run_id).set('waiting today', waiting.run_id);
+    const before = await testimonyOf(stack, ids);
+
+    await later.build([
+      { folder: 'libs/interpreter', from: 'prior stage outputs:', to: 'What happened so far:' },
+      { folder: 'libs/plan', from: /toUpperCase\(\)/g, to: 'toLowerCase()' },
+    ]);
+    await stack.runtimes[0].restart();
+    await stack.as(TELLER).waitFor(waiting.run_id);
+    for (const [name, then] of Object.entries(before.runs)) {
+      expectSame(await accountOf(stack, then.id), then, name);
+    }
+
+    await approver.move(waiting, 'approve');
+    expect(model.requests.at(-1).json.messages).toEqual(waiting.decision.request.body.messages);
+    expect((await greet()).status).toBe('rejected');
+    expect(bank.requests.at(-1).json.name).toBe('ada');
+    await stack.as(TELLER).start('plain');
+    expect(model.requests.at(-1).text).toContain('What happened so far:');
+  });
+});

@@ -1,0 +1,65 @@
+import type * as today from '@interlock/interpreter';
+import { isToolRequest } from '../interpreter/request';
+import type { Departure, Draft, Step } from '../interpreter/run';
+import { stateOf } from '../lookup';
+import { liftUnit } from './privacy';
+
+/** By run id: the children that made a write and then did not complete, with the index of each. */
+export type SpoiledChildren = Iterable<readonly [string, number]>;
+
+export function childrenOf({ children }: Step, spoiled: SpoiledChildren): today.Step['children'] {
+  let lifted: today.Step['children'] = children;
+  for (const [id, index] of spoiled) {
+    const child = children.get(index);
+    if (child?.run === id) lifted = lifted.set(index, { ...child, lastingWrite: true });
+  }
+  return lifted;
+}
+
+const itemOf = ({ unit }: today.FinishedUnit): string => `${unit.name} ${unit.item?.json}`;
+
+/** Format 1 sent every item again at each visit. What was finished twice is kept once. */
+function merged(
+  earlier: readonly today.FinishedUnit[],
+  later: readonly today.FinishedUnit[],
+): today.FinishedUnit[] {
+  const repeats = new Map<string, number>();
+  for (const item of later.map(itemOf)) repeats.set(item, (repeats.get(item) ?? 0) + 1);
+  const others = earlier.filter((finished) => {
+    const left = repeats.get(itemOf(finished)) ?? 0;
+    repeats.set(itemOf(finished), left - 1);
+    return left <= 0;
+  });
+  return [...later, ...others];
+}
+
+/** What fan-outs had finished when they failed, once the run has left this step. */
+export function finishedAfter(
+  finished: today.Run['finished'],
+  { step, succeeded }: Departure,
+  { run, workflow }: Draft,
+  spoiled: SpoiledChildren,
+): today.Run['finished'] {
+  const { step: stage, work, silent, target } = step.transition;
+  const next = stateOf(workflow, target);
+  // A stage has succeeded only once its branch has, too.
+  const isInsideStage = next.name === stage && next.id !== stage && !next.ending;
+  if (succeeded && !isInsideStage) {
+    return finished.has(stage)
+      ? new Map([...finished].filter(([name]) => name !== stage))
+      : finished;
+  }
+  if (silent || (work?.kind !== 'for_each' && work?.kind !== 'parallel')) return finished;
+
+  const children = childrenOf(step, spoiled);
+  const kept = (step.units ?? []).flatMap((unit, index): today.FinishedUnit[] => {
+    const { request } = unit;
+    const [result, child] = [step.results.get(index), children.get(index)];
+    const isRead =
+      request.kind === 'model' || (isToolRequest(request) && request.effect === 'read');
+    if (isRead || !(result ?? child?.lastingWrite)) return [];
+    return [{ unit: liftUnit(run, unit, work), result, child }];
+  });
+  if (kept.length === 0) return finished;
+  return new Map(finished).set(stage, merged(finished.get(stage) ?? [], kept));
+}

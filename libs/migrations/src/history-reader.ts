@@ -1,0 +1,71 @@
+import {
+  applyChanges,
+  type Change,
+  EVENT_FORMAT,
+  type Moment,
+  type Run,
+  RunEvent,
+} from '@interlock/interpreter';
+import type { Plan } from '@interlock/plan';
+import { EVENT_TYPES, Format1Reader } from './format-1/reader';
+import { UnknownFormat } from './unknown-format';
+
+export interface EventKind {
+  readonly format: number;
+  readonly type: string;
+}
+
+const TYPES_BY_FORMAT = new Map<number, ReadonlySet<string>>([
+  [1, EVENT_TYPES],
+  [EVENT_FORMAT, new Set(RunEvent.options.map(({ shape }) => shape.type.value))],
+]);
+
+/** Throws `UnknownFormat` for an event that this release does not know. */
+export function checkEventKind({ format, type }: EventKind): void {
+  const types = TYPES_BY_FORMAT.get(format);
+  if (!types) throw new UnknownFormat(`an event of format ${format} needs a later release`);
+  if (!types.has(type)) throw new UnknownFormat(`the event "${type}" needs a later release`);
+}
+
+/** Reads a stored history, event by event, whichever releases wrote it. It never asks today's rules. */
+export class HistoryReader {
+  private format1?: Format1Reader;
+  private latest: () => Run | undefined;
+  private isPastFormat1: boolean;
+
+  /** With `known`, reading goes on after that run's last event. */
+  constructor(
+    private readonly stored: { readonly plan: Plan; readonly text: string },
+    known?: Run,
+  ) {
+    this.latest = () => known;
+    this.isPastFormat1 = known !== undefined;
+  }
+
+  next(format: number, event: RunEvent, changes?: readonly Change[]): Moment {
+    checkEventKind({ format, type: event.type });
+    if (format === 1) return this.nextOfFormat1(event);
+    if (!changes) throw new Error(`a ${event.type} event has lost its changes`);
+    const before = this.latest();
+    const after = applyChanges(this.stored.plan, before, event, changes);
+    this.latest = () => after;
+    this.isPastFormat1 = true;
+    return { event, before, after };
+  }
+
+  private nextOfFormat1(event: RunEvent): Moment {
+    if (this.isPastFormat1) throw new Error('an event of format 1 follows a later one');
+    const before = this.latest;
+    this.format1 ??= new Format1Reader(this.stored.plan, this.stored.text);
+    const after = (this.latest = this.format1.next(event));
+    return {
+      event,
+      get before() {
+        return before();
+      },
+      get after() {
+        return after();
+      },
+    };
+  }
+}
