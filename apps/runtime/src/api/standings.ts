@@ -16,6 +16,7 @@ export class Standings {
     max: 10_000,
     ttl: CACHE_MS,
     ignoreFetchAbort: true,
+    allowStaleOnFetchRejection: true,
     fetchMethod: (_key, _stale, { context }) => this.now(context),
   });
 
@@ -28,9 +29,10 @@ export class Standings {
   }
 
   /** An answer that is no older than this revision of the catalogue. */
-  at(revision: number, workflow: Workflow): Promise<internal.Standing> {
+  async at(revision: number, workflow: Workflow): Promise<internal.Standing> {
     const key = `${revision} ${workflow.version} ${workflow.route}`;
-    return this.cache.forceFetch(key, { context: workflow });
+    // When a fetch fails with nothing older to give, the cache hides why. Asking again tells us.
+    return (await this.cache.fetch(key, { context: workflow })) ?? this.now(workflow);
   }
 
   async judge(
