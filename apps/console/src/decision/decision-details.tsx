@@ -9,7 +9,7 @@ import { RunLink } from '../ui/links';
 import { Age } from '../ui/time';
 import { proposalOf } from './proposal';
 import { ProposedValues } from './proposed-values';
-import { explanationOf, titleOf } from './wording';
+import { explanationOf, requestLabelOf, titleOf } from './wording';
 
 function Approvals({ by, needed }: { by: string[]; needed: number }): ReactNode {
   return (
@@ -27,7 +27,7 @@ function Approvals({ by, needed }: { by: string[]; needed: number }): ReactNode 
 
 function Requests({ decision }: { decision: DecisionView }): ReactNode {
   const requests = decision.requests ?? (decision.request ? [decision.request] : []);
-  const name = decision.reason === 'outcome_unknown' ? 'Request in doubt' : 'Exact request';
+  const name = requestLabelOf(decision);
   const moves = [...new Set(requests.map(({ move }) => move))];
 
   return moves.flatMap((move) => {
@@ -58,7 +58,13 @@ export function DecisionDetails({ decision }: { decision: DecisionView }): React
         <p className="muted">{explanationOf(decision)}</p>
       </div>
       {failure && <Failure failure={failure} />}
-      {proposal && <ProposedValues label="Proposed values" proposal={proposal} />}
+      {proposal && (
+        <ProposedValues
+          label="Proposed values"
+          proposal={proposal}
+          whole={decision.moves.length > 0}
+        />
+      )}
       <Requests decision={decision} />
       <Facts
         of={{

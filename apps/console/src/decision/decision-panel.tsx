@@ -70,7 +70,9 @@ export function DecisionPanel({ run }: { run: RunView }): ReactNode {
     if (writeJson(seen) !== writeJson(now)) setSeen(now);
   }
 
-  const recorded = submit.isSuccess && <MoveRecorded {...submit.variables} run={submit.data} />;
+  const recorded = submit.isSuccess && (
+    <MoveRecorded {...submit.variables} answer={submit.data} run={run} />
+  );
   if (!decision) return recorded;
 
   return (

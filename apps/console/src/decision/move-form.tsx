@@ -6,7 +6,7 @@ import { EntryEditor, type EntryHandle } from '../forms/entry-editor';
 import { Confirm } from '../ui/confirm';
 import { Notice } from '../ui/notice';
 import { proposalOf, wholeArguments } from './proposal';
-import { titleOf, warningOf } from './wording';
+import { adviceOf, titleOf, warningOf } from './wording';
 
 export interface MoveDraft {
   comment: string;
@@ -43,6 +43,7 @@ export function MoveForm({ decision, draft, busy, onEdit, onMove }: Props): Reac
   const withForm = decision.moves.filter((move) => move.input_schema !== undefined);
   const proposedMove = withForm.find(isProposed);
   const proposing = proposedMove && draft.proposing;
+  const advice = adviceOf(decision);
 
   function entryFor(move: MoveView): Entry | undefined {
     const typed = draft.entries[`for ${move.move}`];
@@ -87,9 +88,7 @@ export function MoveForm({ decision, draft, busy, onEdit, onMove }: Props): Reac
             }
           />
         ))}
-      {!proposal && withForm.length > 0 && (decision.approvals_needed ?? 1) > 1 && (
-        <p className="muted">The values that you enter become the proposal that others vote on.</p>
-      )}
+      {advice && <p className="muted">{advice}</p>}
       <label className="field">
         <span className="label">Comment</span>
         <textarea

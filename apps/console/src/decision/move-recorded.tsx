@@ -10,19 +10,28 @@ interface Props {
   chosen: ChosenMove;
   /** The decision that the move was made on. */
   seen: Seen;
-  /** The run that the move gave back. */
+  /** The run as the move gave it back, and as it is now. */
+  answer: RunView;
   run: RunView;
 }
 
-export function MoveRecorded({ chosen, seen, run }: Props): ReactNode {
+export function MoveRecorded({ chosen, seen, answer, run }: Props): ReactNode {
   const now = seenOf(run, useSession().me.sub);
-  const restarted = now?.voted && now.state === seen.state && now.decisionId !== seen.decisionId;
-  if (!restarted) return <Notice tone="good" title={`“${titleOf(chosen.move)}” was recorded`} />;
+  const isNext = now !== undefined && now.decisionId !== seen.decisionId;
+  if (isNext && now.voted && now.decisionId === answer.decision?.id) {
+    return (
+      <Notice
+        tone={seen.proposal ? 'good' : 'warn'}
+        title="The count has started again, at your vote"
+      >
+        {!seen.proposal &&
+          "It replaced someone else's earlier vote, which was not for the same thing."}
+      </Notice>
+    );
+  }
   return (
-    <Notice tone={seen.proposal ? 'good' : 'warn'} title="Your values are the new proposal">
-      {!seen.proposal &&
-        'Someone else proposed other values just before you, and yours replaced them. '}
-      The count has started again.
+    <Notice tone="good" title={`“${titleOf(chosen.move)}” was recorded`}>
+      {isNext && 'The run now waits for another decision, below.'}
     </Notice>
   );
 }

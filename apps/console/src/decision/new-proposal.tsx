@@ -18,8 +18,8 @@ export function NewProposal({ seen, decision, onDismiss }: Props): ReactNode {
       tone="warn"
       title={before ? 'The proposed values have changed' : 'Values have been proposed'}
     >
-      {before && <ProposedValues label="Before" proposal={before} />}
-      {decision.proposal && <ProposedValues label="Now" proposal={decision.proposal} />}
+      {before && <ProposedValues label="Before" proposal={before} whole />}
+      {decision.proposal && <ProposedValues label="Now" proposal={decision.proposal} whole />}
       <p>
         {decision.id !== seen.decisionId && 'The count has started again. '}
         {seen.voted

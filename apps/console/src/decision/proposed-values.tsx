@@ -1,14 +1,17 @@
 import type { ProposalView } from '@interlock/api';
 import type { ReactNode } from 'react';
 import { StoredValue } from '../data/stored-value';
-import { Text } from '../data/value';
+import { Text, Value } from '../data/value';
 
 interface Props {
   label: string;
   proposal: ProposalView;
+  /** Its voters are given it whole, so nothing in it may pass for a shortening. */
+  whole: boolean;
 }
 
-export function ProposedValues({ label, proposal }: Props): ReactNode {
+export function ProposedValues({ label, proposal, whole }: Props): ReactNode {
+  const Values = whole ? Value : StoredValue;
   const heading = (
     <span>
       <Text>{proposal.by}</Text> entered{' '}
@@ -16,5 +19,5 @@ export function ProposedValues({ label, proposal }: Props): ReactNode {
       {proposal.move}”.
     </span>
   );
-  return <StoredValue label={label} heading={heading} value={proposal.arguments} />;
+  return <Values label={label} heading={heading} value={proposal.arguments} />;
 }

@@ -38,5 +38,7 @@ export function newsSince(
   const proposal = run.decision && proposalOf(run.decision);
   if (sameDecision) return now && now.proposal !== seen.proposal ? 'proposal' : undefined;
   if (proposal && run.state === seen.state) return 'proposal';
-  return seen.voted ? undefined : 'closed';
+  // A vote for another move starts the count again too.
+  const outvoted = run.state === seen.state && Boolean(run.decision?.approved_by?.length);
+  return seen.voted && !outvoted ? undefined : 'closed';
 }

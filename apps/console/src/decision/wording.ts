@@ -28,6 +28,23 @@ export function titleOf({ move, title }: MoveView): string {
   return title ?? move.charAt(0).toUpperCase() + move.slice(1).replaceAll('_', ' ');
 }
 
+export function requestLabelOf({ reason, failure }: DecisionView): string {
+  if (reason === 'outcome_unknown') return 'Request in doubt';
+  return failure?.code === 'ITEMS_CHANGED' ? 'Already sent' : 'Exact request';
+}
+
+/** What a person should know about votes and values before they move. */
+export function adviceOf(decision: DecisionView): string | undefined {
+  const { reason, moves, proposal, request, requests, approvals_needed: needed = 1 } = decision;
+  if (proposal) {
+    const hasOthers = moves.some(({ move }) => move !== proposal.move && move !== 'reject');
+    return hasOthers ? 'Choosing another move sets the proposal aside, with its votes.' : undefined;
+  }
+  if (reason === 'outcome_unknown' || !moves.some((move) => move.input_schema)) return undefined;
+  if (needed > 1) return 'The values that you enter become the proposal that others vote on.';
+  return request || requests ? 'What you enter may change the request above.' : undefined;
+}
+
 const UNKNOWN_OUTCOME_WARNINGS = new Map([
   ['confirm_done', 'The run goes on as if the service had answered that the request succeeded.'],
   ['retry', 'If the first request did take effect, sending it again may apply it twice.'],
