@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { fencesOf, readPage } from '../harness';
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
-const PAGES = ['definitions', 'stage-lists', 'state-machines', 'checks'];
+const PAGES = ['definitions', 'stage-lists', 'state-machines', 'approvals', 'checks'];
 const page = (name) => readPage(`${name}.md`);
 
 describe.each(PAGES)('docs/%s.md', (name) => {
