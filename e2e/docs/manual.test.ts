@@ -51,8 +51,8 @@ it("the README's workflow pays the quoted amount, and waits for two people", () 
     yamlOf('README.md'),
     '{ route: refund, workflow_id: refund, tool_manifest: refund }',
     '{ manifest: refund, tools: [quote_refund, post_refund] }',
-    '{ capability: quote_refund, invoke: { service: bank, url: /quotes } }',
-    '{ capability: post_refund, invoke: { service: bank, url: /refunds } }',
+    '{ capability: quote_refund, invoke: { service: bank, url: /quotes }, send: [] }',
+    '{ capability: post_refund, invoke: { service: bank, url: /refunds }, send: [amount] }',
   );
   const d = new Drive(plan).say('refund').reply({ amount: 5 }).move(APPROVER, 'approve');
   expect(d.run.calls).toEqual([]);

@@ -94,6 +94,17 @@ describe.each(fedBy({}))('the form of %s with one approver', (_, move, workflow:
   });
 });
 
+it('a batch that goes on past bad items still waits for the form that all of them need', () => {
+  const each = { for_each: '[1, 2]', on_item_failure: 'continue' };
+  const stage = payStage('outputs.pay_approval.amount', {
+    side_effect: true,
+    gate: { form },
+    ...each,
+  });
+  const d = drive({ tools: { pay }, stages: [stage] }).move(APPROVER, 'approve', { amount: 3 });
+  expect(paid(d.move(SECOND, 'approve'))).toEqual(['{"amount":3}', '{"amount":3}']);
+});
+
 it('a new proposal keeps the deadline, and tells the deciders its id', () => {
   const gate = { approvals: 2, form, timeout: '1h', notify: 'tell' };
   const d = drive({ tools: { tell: {} }, stages: [{ id: 'review', type: 'human_gate', gate }] });

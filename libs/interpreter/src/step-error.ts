@@ -23,3 +23,11 @@ export function tryTo<T>(action: () => T): Tried<T> {
     return { failure: { code: error.code, message: error.message } };
   }
 }
+
+/** These failures quote an expression between backticks. So does one that reports one of them. */
+const QUOTING =
+  /EXPRESSION_|NOT_A_LIST|TOO_MANY_ITEMS|CONTROL_VIOLATED|MASKED_VALUE|INVALID_(GOAL|MOVE|ARGUMENTS)/;
+
+/** The message for someone who may not read the route's expressions. */
+export const withoutExpressions = ({ code, message }: Failure): string =>
+  QUOTING.test(`${code} ${message}`) ? message.replace(/`[^]*`/, 'an expression') : message;

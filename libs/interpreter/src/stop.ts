@@ -1,5 +1,5 @@
 import { NULL } from '@interlock/json';
-import { isAddedRespond, isStateMachine, stateOf } from '@interlock/plan';
+import { isAddedRespond, stateOf } from '@interlock/plan';
 import { closeCalls, effectOf, openCall, settleHalts } from './calls/open-call';
 import { record, updateRun } from './changes/record';
 import { offerFailedUndo } from './decisions/offer-recovery';
@@ -56,7 +56,7 @@ function compensate(draft: Draft, stop: Stop): boolean {
 /** Every written stage is behind the run, so at most the added `respond` is left. */
 function hasDoneItsWork({ run, workflow }: Draft): boolean {
   const state = stateOf(workflow, run.state);
-  const isAtEnd = state.ending?.status === 'completed' && !isStateMachine(workflow);
+  const isAtEnd = state.ending?.status === 'completed' && !workflow.stateMachine;
   return run.wrote && (isAtEnd || isAddedRespond(state));
 }
 

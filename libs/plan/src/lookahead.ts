@@ -24,18 +24,22 @@ export function statesFrom(workflow: Workflow, id: string): State[] {
   return [...found];
 }
 
+/** The expressions that a transition's requests are built from. */
+export function requestExpressions(transition: Transition): string[] {
+  const { work } = transition;
+  const inputs = tasksOf(transition).flatMap(({ executor }) => executor.input);
+  return inputs.map(([, source]) => source).concat(work?.kind === 'for_each' ? work.list : []);
+}
+
 export function expressionsOfTransition(transition: Transition): string[] {
-  const { guard, gate, approval, work } = transition;
-  const inputs = tasksOf(transition).flatMap(({ executor, compensate }) => [
-    ...executor.input,
-    ...(compensate?.input ?? []),
-  ]);
+  const { guard, gate, approval } = transition;
+  const undoing = tasksOf(transition).flatMap(({ compensate }) => compensate?.input ?? []);
   return [
     guard,
     gate?.exclude,
     approval?.gate.exclude,
-    work?.kind === 'for_each' ? work.list : undefined,
-    ...inputs.map(([, source]) => source),
+    ...requestExpressions(transition),
+    ...undoing.map(([, source]) => source),
   ].filter((source) => source !== undefined);
 }
 

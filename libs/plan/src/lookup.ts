@@ -31,10 +31,6 @@ export const toolOf = (workflow: Workflow, id: string): Tool => byId(workflow.to
 export const exitsOf = ({ transitions, onFailure }: State): readonly Transition[] =>
   onFailure.kind === 'ask' ? [...transitions, ...onFailure.moves] : transitions;
 
-/** Only a state machine asks its agent about a failure. */
-export const isStateMachine = (workflow: Workflow): boolean =>
-  stateOf(workflow, workflow.initial).onFailure.kind === 'ask';
-
 /** The stage that the compiler adds to word a result. Only its failure has no consequence. */
 export const isAddedRespond = ({ transitions }: State): boolean =>
   transitions[0]?.unlessAnswered ?? false;

@@ -43,6 +43,8 @@ export const Workflow = z.strictObject({
   notesArguments: z.boolean().optional(),
   /** `has()` is false for a field whose value is null. */
   nullIsAbsent: z.boolean().optional(),
+  /** It was written with `states`, not `stages`. */
+  stateMachine: z.boolean().optional(),
   initial: z.string(),
   states: z.array(State),
   /** Every tool that a task, a corpus, `compensate`, `notify` or `reconcile` names. */

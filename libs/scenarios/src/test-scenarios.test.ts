@@ -20,6 +20,28 @@ const summary = (lines, plan?) =>
 const COMPLETED = 'expect: { status: completed }';
 
 describe('a scenario passes when', () => {
+  test('one failure stands for all the retries of its minute', () => {
+    const lines = [
+      'replies: { score: { fail: throttled } }',
+      'expect: { status: failed, error: HTTP_429 }',
+    ];
+    expect(summary(lines)).toEqual([]);
+  });
+
+  test("it says what a child's call answered, for a control of the parent", () => {
+    const plan = payoutPlan(
+      ['  - id: score', '  - { id: welcome, tool: welcome }\n  - id: score'],
+      ['url: /pay }', 'url: /pay }\ncontrols: { after: [{ tool: audit, require: reply.ok }] }'],
+      ['workflow_id: greeting', 'workflow_id: greeting\ntool_manifest: payout'],
+      ['stages: [{ id: greet', 'stages: [{ id: audit, tool: audit }, { id: greet'],
+    );
+    const child = (ok) =>
+      `  welcome: { child: completed, called: [{ tool: audit, sent: {}, reply: { ok: ${ok} } }] }`;
+    expect(summary([...scored(1), child(true), ...PAID, COMPLETED], plan)).toEqual([]);
+    const refused = 'expect: { status: failed, error: CONTROL_VIOLATED }';
+    expect(summary([...scored(1), child(false), refused], plan)).toEqual([]);
+  });
+
   test('the path, the requests and the result are as it says', () => {
     const lines = [
       ...scored(90),

@@ -73,7 +73,7 @@ export class Lens {
     return {
       code,
       step,
-      message: this.text(messageFor(this.caller, message)),
+      message: this.text(messageFor(this.caller, { code, message })),
       detail: detail && this.value(detail),
     };
   }

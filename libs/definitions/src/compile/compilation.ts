@@ -67,6 +67,7 @@ export interface StepContext extends Compilation {
 export interface Graph {
   readonly initial: string;
   readonly states: State[];
+  readonly stateMachine?: boolean;
 }
 
 /** Names a state, a transition of that state, or a task of that transition. */

@@ -149,7 +149,7 @@ export function compileStateMachine(
     const message = `there is no state ${quoted(initial)}${didYouMean(initial, names)}`;
     problems.error(place.at('initial'), 'UNKNOWN_STATE', message);
   } else if (targets.sound) {
-    const graph = { initial, states: [...states, ...targets.endings] };
+    const graph = { initial, stateMachine: true, states: [...states, ...targets.endings] };
     linkHumanMoves(graph, compilation);
     resolveSees(graph, 'transition', compilation);
     return graph;

@@ -10,7 +10,7 @@ import { Building } from '../requests/building';
 import { toolRequest } from '../requests/tool-request';
 import type { StepFailure } from '../run';
 import { type Step, taskOf, type Unit, type UnitResult } from '../step';
-import { tryTo } from '../step-error';
+import { tryTo, withoutExpressions } from '../step-error';
 import { extendTrail } from '../trail';
 import { failureOf } from './open-call';
 
@@ -71,7 +71,10 @@ export function failItem(draft: Draft, index: number, failure: StepFailure): voi
   // The output is not private just because the request was, so it gets only the error's code.
   const isHidden =
     failure.private && !draft.run.private && !(step && taskOf(step.transition, index)?.private);
-  const told = isHidden ? { code: failure.code, message: 'the details are private' } : failure;
+  const { code, detail } = failure;
+  const told = isHidden
+    ? { code, message: 'the details are private' }
+    : { code, message: withoutExpressions(failure), detail };
   const output = writeJson({ error: errorOf(told) });
   keepResult(draft, index, { output, notes: [output], answer: output, failed: true });
 }

@@ -1,5 +1,7 @@
 import type { Caller } from '../event';
+import type { Failure } from '../outcome';
 import type { Run } from '../run';
+import { withoutExpressions } from '../step-error';
 import { type Audience, audiencesOf, distinct } from './decision';
 
 export const belongsTo = (caller: Caller, { roles, claims, barred }: Audience): boolean =>
@@ -16,9 +18,8 @@ export const oversees = ({ roles }: Caller): boolean =>
 export const readsDefinitions = (caller: Caller): boolean =>
   oversees(caller) || caller.roles.includes('publisher');
 
-/** Messages quote expressions between backticks, and nothing else. */
-export const messageFor = (caller: Caller, message: string): string =>
-  readsDefinitions(caller) ? message : message.replace(/`[^]*`/, 'an expression');
+export const messageFor = (caller: Caller, failure: Failure): string =>
+  readsDefinitions(caller) ? failure.message : withoutExpressions(failure);
 
 /** Who may see what is private: operators, auditors, and deciders other than the initiator. */
 export const isPrivileged = (run: Run, caller: Caller): boolean =>

@@ -86,5 +86,5 @@ function move(draft: Draft, event: EventOf<'moved'>): Objection {
 export function applyMove(draft: Draft, event: EventOf<'moved'>): Objection {
   const objection = move(draft, event);
   if (objection?.kind !== 'refused') return objection;
-  return { ...objection, message: messageFor(event.by, objection.message) };
+  return { ...objection, message: messageFor(event.by, objection) };
 }

@@ -34,19 +34,24 @@ export function unpark(draft: Draft): void {
   if (draft.run.parked) record(draft, 'unparked', null);
 }
 
-/** Sets the variable `decisions.<name>`. */
+/** Sets the variable `decisions`, under the names of the state and of its step. */
 export function setDecided(
   draft: Draft,
   decision: Decision,
-  name: string,
+  step: string,
   move: string,
   votes: readonly Vote[],
 ): void {
   const commented = votes.filter(({ comment }) => comment);
   const comments = commented.map(({ comment = '' }) => comment);
-  record(draft, 'decided', { name, move, by: votes.map(({ by }) => by), comments, at: draft.at });
-  const suppliers = commented.map(({ by }) => by);
-  setProvenance(draft, `decisions.${name}`, combined({ private: decision.private, suppliers }));
+  const provenance = combined({
+    private: decision.private,
+    suppliers: commented.map(({ by }) => by),
+  });
+  for (const name of new Set([draft.run.stateName, step])) {
+    record(draft, 'decided', { name, move, by: votes.map(({ by }) => by), comments, at: draft.at });
+    setProvenance(draft, `decisions.${name}`, provenance);
+  }
 }
 
 function grantOf(decision: Decision, { move }: Offer, { votes }: Made): Grant {
@@ -59,9 +64,7 @@ function take(draft: Draft, decision: Decision, offer: Offer, exit: number, made
   const { run, workflow } = draft;
   const transition = transitionOf(workflow, run, offer);
   if (!transition) return;
-  for (const name of new Set([run.stateName, transition.step])) {
-    setDecided(draft, decision, name, offer.move, made.votes);
-  }
+  setDecided(draft, decision, transition.step, offer.move, made.votes);
   const start = { exit, args: share(draft, made.args), mover: made.mover };
   const mandate = mandateOfMove(draft, offer);
   if (!mandate) return record(draft, 'step_began', start);

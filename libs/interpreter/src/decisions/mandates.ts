@@ -1,13 +1,6 @@
 // Under which gate a step waits. A gate never weakens: whoever approved a call approves it again.
 import { itemsOf, type JsonNode, kindOf, textOf } from '@interlock/json';
-import {
-  evaluate,
-  type Gate,
-  isStateMachine,
-  stateOf,
-  type Transition,
-  type Workflow,
-} from '@interlock/plan';
+import { evaluate, type Gate, stateOf, type Transition, type Workflow } from '@interlock/plan';
 import { isControlled, mayWrite } from '../controls/controls-of';
 import { refuseMasks, scopeOf } from '../data/scope';
 import type { Draft } from '../draft';
@@ -44,7 +37,7 @@ export function mandateOfMove({ run, workflow }: Draft, offer: Offer): Mandate |
   const { people, approvals = 1, approves } = offer;
   if (!people || !approves) return undefined;
   const { transitions, wait } = stateOf(workflow, run.state);
-  const reject = isStateMachine(workflow) ? undefined : transitions[1];
+  const reject = workflow.stateMachine ? undefined : transitions[1];
   return { ...wait, people, approvals, onReject: reject?.target ?? run.state };
 }
 
@@ -53,7 +46,7 @@ export function gateBefore({ run, workflow }: Draft, transition: Transition): Ma
   const { approval, silent, work } = transition;
   const mandate = work && !silent ? run.mandates.get(run.stateName) : undefined;
   if (!mandate) return undefined;
-  if (approval) return isStateMachine(workflow) ? undefined : mandate;
+  if (approval) return workflow.stateMachine ? undefined : mandate;
   const isDue = isControlled(workflow, transition) || (run.grant && mayWrite(workflow, transition));
   return isDue ? mandate : undefined;
 }

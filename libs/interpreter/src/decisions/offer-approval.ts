@@ -1,6 +1,6 @@
 import {
   compileExpression,
-  expressionsOfTransition,
+  requestExpressions,
   type FieldPath,
   tasksOf,
   type Transition,
@@ -12,9 +12,9 @@ import type { Step } from '../step';
 import type { Mandate } from './decision';
 import { openDecision } from './open-decision';
 
-/** Whether one of the transition's expressions reads this variable, or this output. */
-export const transitionReads = (transition: Transition, [root, name]: FieldPath): boolean =>
-  expressionsOfTransition(transition).some((source) => {
+/** Whether the transition's requests are built from this variable, or this output. */
+export const requestsRead = (transition: Transition, [root, name]: FieldPath): boolean =>
+  requestExpressions(transition).some((source) => {
     const { reads, tests } = compileExpression(source);
     return [...reads, ...tests].some(
       ([first, second = name]) => first === root && (name === undefined || second === name),
@@ -24,7 +24,7 @@ export const transitionReads = (transition: Transition, [root, name]: FieldPath)
 /** Whether the form of a transition's approval can change the requests that it approves. */
 export function formFeeds(transition: Transition): boolean {
   const form = transition.approval?.form;
-  return form !== undefined && transitionReads(transition, ['outputs', form.output]);
+  return form !== undefined && requestsRead(transition, ['outputs', form.output]);
 }
 
 interface Asking {

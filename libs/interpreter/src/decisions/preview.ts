@@ -16,7 +16,7 @@ import { finishedBy, matchFinished } from '../steps/finished-units';
 import { buildAgain } from '../steps/prepare-step';
 import type { Decision, Offer, Proposal } from './decision';
 import { NO_ARGUMENTS } from './legal-moves';
-import { transitionReads } from './offer-approval';
+import { requestsRead } from './offer-approval';
 
 export interface Preview {
   readonly move: string;
@@ -85,7 +85,7 @@ function previewMove(
   const preview = judged(trial, offer.move, call, unsent);
   // What has not been entered yet may mend what a control forbids.
   const reads = own ? ['args'] : ['outputs', move.step];
-  const mayChange = offer.argumentsSchema && !proposal && transitionReads(call, reads);
+  const mayChange = offer.argumentsSchema && !proposal && requestsRead(call, reads);
   return mayChange ? { ...preview, violation: undefined } : preview;
 }
 

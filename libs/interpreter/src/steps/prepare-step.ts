@@ -27,9 +27,11 @@ export function buildAgain(draft: Draft, step: Step): Built[] {
   return buildUnits(draft, transition, step, items);
 }
 
-function build(draft: Draft, step: Step): void {
+function build(draft: Draft, step: Step, awaitsForm: boolean): void {
   const built = buildAgain(draft, step);
   const isOpen = (index: number): boolean => !step.results.get(index);
+  const early = awaitsForm && built.find(({ failure }, index) => failure && isOpen(index))?.failure;
+  if (early) throw new StepError(early.code, early.message);
   const stored = storeUnits(draft, built).map((unit, index) => (isOpen(index) ? unit : null));
   record(draft, 'built', stored);
   built.forEach(({ failure }, index) => {
@@ -90,7 +92,7 @@ function prepare(draft: Draft, first: Step): void {
   // The form may supply what the request lacks, or mend what a control forbids.
   const awaitsForm = !first.grant && formFeeds(first.transition);
   const { value: isMatched = true, failure } = tryTo(() => {
-    if (first.transition.work && (!first.units || first.outdated)) build(draft, first);
+    if (first.transition.work && (!first.units || first.outdated)) build(draft, first, awaitsForm);
     if (!reuseFinished(draft, current())) return false;
     if (!awaitsForm) checkControls(draft, current());
     return true;

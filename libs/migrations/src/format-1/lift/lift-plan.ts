@@ -40,6 +40,7 @@ function liftState(workflow: Workflow, state: State): today.State {
 const liftWorkflow = (workflow: Workflow): today.Workflow => ({
   ...workflow,
   nullIsAbsent: true,
+  stateMachine: workflow.states.some(({ onFailure }) => onFailure.kind === 'ask') || undefined,
   model: { ...workflow.model, retry: liftRetry(workflow.model.retry, MODEL_TIMEOUT_MS) },
   states: workflow.states.map((state) => liftState(workflow, state)),
   tools: workflow.tools.map((tool) => ({ ...tool, retry: liftRetry(tool.retry, tool.timeoutMs) })),
