@@ -17,6 +17,7 @@ import {
   FIXED_SHAPES,
   isByStep,
   LACKS,
+  skippedDecisionOf,
   variablesIn,
 } from './variables';
 
@@ -55,9 +56,10 @@ export class ExpressionChecker {
         return [...reads, ...tests].map(([root, name]) => `${root}.${name}`);
       }),
     );
-    this.produced = new Certainties(flow, (edge) =>
-      (gains.get(edge) ?? []).filter((entry) => read.has(entry)),
-    );
+    this.produced = new Certainties(flow, (edge) => {
+      const skipped = edge.kind === 'taken' && skippedDecisionOf(edge.from, flow);
+      return (gains.get(edge) ?? []).filter((entry) => read.has(entry) && entry !== skipped);
+    });
   }
 
   check(): void {
@@ -154,7 +156,9 @@ export class ExpressionChecker {
     const entry = `${root}.${name}`;
     const state = this.flow.states.get(scope.state);
     if (!state || !isByStep(root) || name === undefined) return;
-    if (this.produced.holds(state.id, entry) || entriesWithin(scope, state).includes(entry)) return;
+    const isOwn =
+      entriesWithin(scope, state).includes(entry) && entry !== skippedDecisionOf(state, this.flow);
+    if (isOwn || this.produced.holds(state.id, entry)) return;
     if (asksFor(expression, root, name) || asksFor(validExpression(scope.guard), root, name))
       return;
     const path = describePath(this.produced.pathWithout(state.id, entry), state);

@@ -44,12 +44,12 @@ export function checkFanOuts(flow: Flow, { attachments, places, problems }: Comp
     const writes = ownSitesOf(state, transition).some(
       ({ tool, child }) => child !== undefined || attachments.tools.get(tool)?.effect !== 'read',
     );
-    if (!work.again && !writes) continue;
 
     const { failed, refused } = exitsAfterFailure(state, transition, flow, refusals);
     // An operator's `resume` can also lead to a refusal. The default, `unfinished`, is safe then.
     const exits = work.again ? [...failed, ...refused] : failed;
     const returns =
+      writes &&
       exits.length > 0 &&
       flow.leadsTo(
         exits.map(({ to }) => to),
@@ -57,7 +57,10 @@ export function checkFanOuts(flow: Flow, { attachments, places, problems }: Comp
       );
     const name = quoted(state.name);
     if (work.again && !returns) {
-      const message = `"again" has no effect, since no path leads back to ${name} after it has failed; remove it`;
+      const reason = writes
+        ? `no path leads back to ${name} after it has failed`
+        : 'reads and model calls are always made again';
+      const message = `"again" has no effect, since ${reason}; remove it`;
       problems.error(place.at('again').key, 'MISPLACED_KEY', message);
     } else if (!work.again && returns) {
       const message = `a run can enter ${name} again after a part of it has failed; write "again: unfinished" to send only what has not succeeded, or "again: all" to send everything again`;

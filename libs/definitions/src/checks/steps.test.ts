@@ -151,6 +151,7 @@ describe('a fan-out', () => {
 
   it.each([
     [[each({ again: 'all' })]],
+    [[each({ again: 'unfinished', tool: 'look', on_failure: 'g' }), back]],
     [[each({ again: 'all', next: 'g' }), back]],
     [[pay({ again: 'all', on_failure: 'p' })]],
     [[pay({ on_item_failure: 'continue' })]],
@@ -294,6 +295,11 @@ describe("a run's own variables", () => {
     [[gate(), reading('calls.g.status')], 'UNKNOWN_OUTPUT'],
     [[reading('decisions.z.by', { side_effect: true })], 'OUTPUT_NOT_PRODUCED'],
     [[pay({ side_effect: true, gate: timed }), reading('calls.p.status')], 'OUTPUT_NOT_PRODUCED'],
+    [[gate(), pay({ side_effect: true }), reading('decisions.p.by')], 'OUTPUT_NOT_PRODUCED'],
+    [
+      [pay({ side_effect: true, for_each: 'goal.list' }), reading('decisions.p.by')],
+      'OUTPUT_NOT_PRODUCED',
+    ],
     [after('decisions.ok.by'), 'OUTPUT_NOT_PRODUCED'],
   ])('cannot be read in %j', (workflow, code) => expect(codes(workflow)).toEqual([code]));
 });

@@ -2,6 +2,8 @@
 import { exitsOf, type State, tasksOf, type Tool, type Transition } from '@interlock/plan';
 import type { Scope } from '../compile/compilation';
 import { type Edge, followsFailure } from '../flow/edges';
+import type { Flow } from '../flow/flow';
+import { approvesCall } from '../flow/gated-calls';
 import { ERROR, outputsOf, TEXT } from './outputs';
 import { closed, type Shape } from './shapes';
 
@@ -67,6 +69,16 @@ export function entriesOn(edge: Edge, tools: ReadonlyMap<string, Tool>): string[
   if (kind !== 'taken' || !transition) return decided;
   const outputs = outputsOf(transition, tools).map(({ name }) => `outputs.${name}`);
   return [...decided, ...outputs, ...callsOf(transition)];
+}
+
+/** An approval is not asked for when a gate has given it, or when a `for_each` has no item. */
+export function skippedDecisionOf(
+  { name, transitions: [first] }: State,
+  flow: Flow,
+): string | undefined {
+  const isGiven = first?.step === name && flow.into(name).some(approvesCall);
+  const maySkip = first?.approval && (isGiven || first.work?.kind === 'for_each');
+  return maySkip ? `decisions.${name}` : undefined;
 }
 
 /** The entries that a step's own progress has set by the time that an expression of it is evaluated. */

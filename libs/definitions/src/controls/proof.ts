@@ -153,7 +153,8 @@ export class Proof {
   }
 
   private prove(site: CallSite): void {
-    const isBound = site.purpose === 'task' && site.transition?.approval !== undefined;
+    const isBound =
+      site.purpose === 'task' && !site.reconciles && site.transition?.approval !== undefined;
     for (const control of this.controlsOn(site)) {
       const { owner, approval, trusted } = control;
       const faults = [

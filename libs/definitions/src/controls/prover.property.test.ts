@@ -1,35 +1,54 @@
+import { writePlan } from '@interlock/plan';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { check, errorCodes, fileText } from '../testing/files';
+import { check, fileText } from '../testing/files';
 import { walk } from '../testing/walk';
 import { routes } from '../testing/workflows';
 
-const CONTROLS = { approval: true, after: ['screen'], trusted_inputs: ['amount'] };
+/** By the name under which the witness reports each. */
+const CONTROLS = {
+  approval: { approval: true },
+  roles: { approval: { roles: ['treasury'] } },
+  order: { after: [{ tool: 'screen', require: 'true' }] },
+  branch: { after: ['screen'] },
+  condition: { after: [{ tool: 'screen', require: '!reply.hit' }] },
+  trusted: { trusted_inputs: ['amount'] },
+};
 
-it('misses no violation that a walk of the real interpreter finds', () => {
+function brokenBy(plan) {
+  const broken = new Set();
+  for (const way of ['left', 'right']) walk(plan, { goal: `{"amount":1,"way":"${way}"}` }, broken);
+  return broken;
+}
+
+it('passes no plan in which a walk of the real interpreter breaks a control', () => {
   const tally = Object.fromEntries(
     Object.keys(CONTROLS).map((name) => [name, { broken: 0, proved: 0, doubted: 0 }]),
   );
 
-  for (const documentsWith of fc.sample(routes, { seed: 7, numRuns: 600 })) {
+  for (const documentsWith of fc.sample(routes, { seed: 7, numRuns: 300 })) {
     const free = check(...documentsWith(undefined));
-    if (!free.ok) continue;
-    const broken = new Set();
-    for (const way of ['left', 'right'])
-      walk(free.routes[0].plan, `{"amount":1,"way":"${way}"}`, broken);
+    const plan = free.ok && free.routes[0].plan;
+    if (!plan || !writePlan(plan).includes('"/pay"')) continue;
+    const walked = new Map([[writePlan(plan), brokenBy(plan)]]);
+    const [unguarded] = walked.values();
 
-    for (const [name, value] of Object.entries(CONTROLS)) {
-      const documents = documentsWith({ [name]: value });
-      const refused = errorCodes(check(...documents)).includes('CONTROL_VIOLATED');
-      if (broken.has(name))
-        expect(refused, `${name} is broken in\n${fileText(documents)}`).toBe(true);
-      tally[name][broken.has(name) ? 'broken' : refused ? 'doubted' : 'proved'] += 1;
+    for (const [name, controls] of Object.entries(CONTROLS)) {
+      const documents = documentsWith(controls);
+      const { ok, routes: checked } = check(...documents);
+      tally[name][ok ? 'proved' : unguarded.has(name) ? 'broken' : 'doubted'] += 1;
+      if (!ok) continue;
+      // A control changes the plan: it links gates to calls, and embeds what a run must check.
+      const broken = walked.get(writePlan(checked[0].plan)) ?? brokenBy(checked[0].plan);
+      expect(broken.has(name), `${name} is broken in\n${fileText(documents)}`).toBe(false);
     }
   }
 
+  console.log(tally);
   // Neither an idle walk nor a prover that refuses everything would pass.
   for (const { broken, proved, doubted } of Object.values(tally)) {
     expect(broken).toBeGreaterThan(5);
-    expect(proved).toBeGreaterThan(doubted);
+    expect(proved).toBeGreaterThan(5);
+    expect(doubted).toBeLessThan((broken + proved) / 5);
   }
 }, 600_000);

@@ -190,6 +190,16 @@ describe('the control "trusted_inputs"', () => {
     ]);
   });
 
+  it("is broken by the reconcile call of an approved step, which is another tool's request", () => {
+    const stages = [
+      ask(),
+      { id: 'w', tool: 'write', side_effect: true, ...amount('outputs.m.text') },
+    ];
+    expect(violations(trusted, stages, tool('write', { reconcile: 'pay' }))).toEqual([
+      expect.stringContaining('can reach the trusted input "amount" of "pay"'),
+    ]);
+  });
+
   it('covers the query and the notes', () => {
     expect(
       violations({ trusted_inputs: ['query', 'notes'] }, [pay({ llm_role: 'query_formulation' })]),

@@ -1,139 +1,155 @@
-// Drives the real interpreter down every path, and watches what reaches the endpoint `/pay`.
-import { advance, childEnded, hasEnded, sentEvent, start } from '@interlock/interpreter';
+// Drives the real interpreter down every path, while a witness watches the endpoint `/pay`.
+import {
+  advance,
+  childEnded,
+  hasEnded,
+  inheritance,
+  sentEvent,
+  start,
+} from '@interlock/interpreter';
 import { fieldsOf } from '@interlock/json';
 import { childPlan } from '@interlock/plan';
+import {
+  afterEdges,
+  afterMove,
+  afterReply,
+  afterSending,
+  hasWords,
+  INITIATOR,
+  NOTHING_SEEN,
+  WORDS,
+} from './witness';
 
-const WORDS = 'made-up';
-const AGENT = { sub: 'initiator', roles: [], claims: [], human: false };
-const PERSON = { sub: 'approver-a', roles: ['approver', 'operator'], claims: [], human: true };
-const REFUSED = { kind: 'failed', how: 'refused', code: 'NO', message: 'no' };
-const LOST = { ...REFUSED, how: 'interrupted' };
+const AGENT = { sub: INITIATOR, roles: [], claims: [], human: false };
+const OPERATOR = { sub: 'operator', roles: ['operator'], claims: [], human: true };
+const REFUSED = { kind: 'failed', how: 'refused', code: 'HTTP_409', message: 'no' };
+const LOST = { ...REFUSED, how: 'interrupted', code: 'TIMEOUT' };
+const replied = (body) => ({ kind: 'replied', body });
 
-const outcomesOf = ({ request, purpose }) => {
+function outcomesOf({ request, purpose }) {
   if (request.kind === 'model')
     return [{ kind: 'completed', text: WORDS, finish: 'stop' }, REFUSED];
-  const body = purpose === 'reconcile' ? '{"done":true,"output":{}}' : '{}';
-  return [{ kind: 'replied', body }, REFUSED, ...(request.tool === 'unsure' ? [LOST] : [])];
-};
-
-/**
- * `seen` is what a witness outside the engine knows: whether `/screen` has answered, the bodies that
- * a person approved, and the step in which a person last said yes.
- */
-function witness({ request, purpose }, run, seen, broken) {
-  if (request.path !== '/pay') return;
-  const isShown = seen.shown.includes(request.body);
-  if (!seen.screened) broken.add('after');
-  if (purpose !== 'task' || !(isShown || seen.yesTo === run.step.visit)) broken.add('approval');
-  if (fieldsOf(request.body).get('amount')?.includes(WORDS) && !isShown)
-    broken.add('trusted_inputs');
+  if (purpose === 'reconcile') return [replied('{"done":true,"output":{}}'), REFUSED];
+  const more = request.path === '/screen' ? [replied('{"hit":true}')] : [];
+  return [replied('{"hit":false}'), REFUSED, ...more, ...(request.tool === 'unsure' ? [LOST] : [])];
 }
 
-function* movesFrom(run, seen, at) {
-  const { id, offers, requests = [], reason } = run.decision;
-  for (const { move, people, argumentsSchema, action } of offers) {
+/** The least that a gate admits, and then somebody who has had no part in the run. */
+function moverOf({ roles, barred }, { votes }) {
+  const role = roles.find((name) => name !== 'treasury') ?? 'treasury';
+  const sub =
+    votes.length > 0
+      ? 'second'
+      : barred.includes(INITIATOR) || role === 'operator'
+        ? 'first'
+        : INITIATOR;
+  return { sub, roles: [role], claims: [], human: true };
+}
+
+function* movesFrom({ decision }, seen, at) {
+  for (const { move, people, argumentsSchema, action } of decision.offers) {
+    const by = people ? moverOf(people, decision) : AGENT;
     const args =
-      !argumentsSchema || action.kind !== 'take' ? '{}' : `{"amount":"${people ? 5 : WORDS}"}`;
-    const event = {
-      type: 'moved',
-      at,
-      by: people ? PERSON : AGENT,
-      decision: id,
-      move,
-      arguments: args,
-    };
-    const next = { ...seen };
-    if (people && move === 'approve') {
-      next.shown = requests.map(({ request }) => request.body);
-    }
-    if (people && action.kind === 'take' && reason !== 'approval') {
-      if (action.transition.work) next.yesTo = run.visits + 1;
-      else if (move === 'approve') next.yesTo = run.visits + 2;
-    }
-    yield [[event], next];
+      argumentsSchema && action.kind === 'take' ? `{"amount":"${people ? 5 : WORDS}"}` : '{}';
+    const event = { type: 'moved', at, by, decision: decision.id, move, arguments: args };
+    yield [[event], afterMove(seen, decision, move, by)];
+  }
+}
+
+function* endsOfCall(plan, run, call, seen, broken) {
+  const sent = sentEvent(call, Math.max(run.updatedAt, call.notBefore ?? 0));
+  if (advance(plan, run, sent).event.type === 'call_withheld') return yield [[sent], seen];
+  const next = afterSending(seen, call, run, broken);
+  for (const outcome of outcomesOf(call)) {
+    const ended = { type: 'call_ended', at: sent.at, call: call.id, outcome };
+    yield [[sent, ended], afterReply(next, call, outcome)];
+  }
+}
+
+function* endsOfChild(plan, run, call, seen, broken) {
+  const at = run.updatedAt;
+  const started = { ...inheritance(plan, run, call), at, goal: call.request.body };
+  for (const [child, { verdict, unjudged }] of walk(
+    childPlan(plan, call.request.route),
+    started,
+    broken,
+  )) {
+    const events = [
+      { type: 'child_started', at, call: call.id, child: 'child' },
+      childEnded(child, call.id, at),
+    ];
+    yield [events, verdict ? { ...seen, verdict, unjudged: unjudged && call.step } : seen];
   }
 }
 
 function* choices(plan, { run, effects }, seen, broken) {
   const at = run.updatedAt;
   const effect = effects.find(({ kind }) => kind === 'send' || kind === 'start_child');
-  const call = effect?.call;
-  if (effect?.kind === 'send') {
-    witness(call, run, seen, broken);
-    const sent = sentEvent(call, Math.max(at, call.notBefore ?? 0));
-    for (const outcome of outcomesOf(call)) {
-      const screened =
-        seen.screened || (call.request.path === '/screen' && outcome.kind === 'replied');
-      yield [
-        [sent, { type: 'call_ended', at: sent.at, call: call.id, outcome }],
-        { ...seen, screened },
-      ];
-    }
-  } else if (effect) {
-    for (const [child, { screened }] of walk(
-      childPlan(plan, call.request.route),
-      call.request.body,
+  if (effect) {
+    yield* (effect.kind === 'send' ? endsOfCall : endsOfChild)(
+      plan,
+      run,
+      effect.call,
+      seen,
       broken,
-      seen.screened,
-    )) {
-      yield [
-        [
-          { type: 'child_started', at, call: call.id, child: 'child' },
-          childEnded(child, call.id, at),
-        ],
-        { ...seen, screened },
-      ];
-    }
+    );
   } else if (run.decision) {
     yield* movesFrom(run, seen, at);
     if (run.decision.deadline) yield [[{ type: 'timer_fired', at: run.decision.deadline }], seen];
-    if (!run.stop) yield [[{ type: 'cancel_requested', at, by: PERSON }], seen];
+    if (!run.stop) yield [[{ type: 'cancel_requested', at, by: OPERATOR }], seen];
   }
 }
 
 /** Runs that agree on all this have the same future, as far as the witness can tell. */
 function positionOf({ run }, seen) {
   const undoing = [...run.undo].map(
-    ({ request }) =>
-      request?.path +
-      fieldsOf(request?.body ?? '')
-        .get('amount')
-        ?.includes(WORDS),
+    ({ request }) => request?.path + hasWords(fieldsOf(request?.body ?? '').get('amount')),
   );
+  const { decision, step } = run;
   const now = [
-    [run.status, run.stop?.status, run.decision?.reason, run.halts.length > 0],
+    [run.status, run.stop?.status, run.halts.length > 0, hasWords(run.result)],
+    [decision?.reason, decision?.votes.length, decision?.proposal?.move],
     run.calls.map(({ purpose, index }) => purpose + index),
-    [seen.screened, run.result?.includes(WORDS)],
+    [seen.verdict, seen.unjudged, seen.approved.length, seen.approved.length > 0 && seen.by],
+    [...new Set(undoing)].sort(),
   ];
-  if (run.stop || hasEnded(run))
-    return JSON.stringify([now, undoing.length, undoing.at(-1), [...new Set(undoing)].sort()]);
+  if (run.stop || hasEnded(run)) return JSON.stringify([now, undoing.length, undoing.at(-1)]);
   return JSON.stringify([
     now,
-    [...new Set(undoing)].sort(),
-    [
-      run.state,
-      run.usage.steps,
-      run.step?.transition.name,
-      run.step?.phase,
-      run.step?.results.map(Boolean),
-    ],
-    Array.from(run.outputs, ([name, { json }]) => name + json.includes(WORDS)).sort(),
-    [seen.yesTo >= run.visits && seen.yesTo - run.visits],
+    [run.state, run.usage.steps, step?.transition.name, step?.phase, step?.results.map(Boolean)],
+    Array.from(
+      run.outputs,
+      ([name, { json }]) => name + hasWords(json) + json.includes('true'),
+    ).sort(),
+    [...run.mandates.keys()],
   ]);
 }
 
+/** The interpreter refuses a controlled call that has no gate, which would hide a gap in the proof. */
+const wasStopped = ({ callResults }) =>
+  [...callResults.values()].some(({ json }) => json.includes('with no approval'));
+
 /** Adds each control that some run breaks to `broken`, and gives the runs that ended. */
-export function walk(plan, goal, broken, screened = false) {
-  const first = start(plan, { type: 'started', at: 0, run: 'run', initiator: AGENT.sub, goal });
-  const positions = new Map([['', [first, { screened, shown: [] }]]]);
+export function walk(plan, started, broken) {
+  const first = start(plan, {
+    type: 'started',
+    at: 0,
+    run: 'run',
+    initiator: INITIATOR,
+    ...started,
+  });
+  const positions = new Map([['', [first, NOTHING_SEEN]]]);
   for (const [position, seen] of positions.values()) {
-    for (const [events, next] of choices(plan, position, seen, broken)) {
+    if (wasStopped(position.run)) broken.add('approval').add('roles');
+    for (const [events, witnessed] of choices(plan, position, seen, broken)) {
       const reached = events.reduce(
         (from, event) => (from.kind === 'advanced' ? advance(plan, from.run, event) : from),
         position,
       );
-      const key = reached.kind === 'advanced' && positionOf(reached, next);
-      if (key && !positions.has(key)) positions.set(key, [reached, next]);
+      if (reached.kind !== 'advanced') continue;
+      const next = afterEdges(witnessed, plan, reached.edges);
+      const key = positionOf(reached, next);
+      if (!positions.has(key)) positions.set(key, [reached, next]);
     }
   }
   return [...positions.values()]
