@@ -1,11 +1,4 @@
-import {
-  childWorkflow,
-  type Control,
-  isStateMachine,
-  type Plan,
-  toolOf,
-  type Workflow,
-} from '@interlock/plan';
+import { childWorkflow, type Control, type Plan, toolOf, type Workflow } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { type CallSite, callSitesOf } from '../flow/call-sites';
 import { describeCall } from '../flow/describe-path';
@@ -61,7 +54,7 @@ export class Proof {
     const flow = new Flow(workflow);
     this.origins = new Origins(workflow, plan, (child) => proofOf(child).origins);
     this.reach = flow.reach();
-    this.approvals = new Approvals(flow, this.reach, isStateMachine(workflow));
+    this.approvals = new Approvals(flow, this.reach, workflow.stateMachine ?? false);
     this.evidence = new Evidence(
       workflow,
       flow,
