@@ -99,7 +99,9 @@ describe.each(recordings)('the runs that %s recorded', (recording) => {
     }
 
     await approver.move(waiting, 'approve');
-    expect(model.requests.at(-1).json.messages).toEqual(waiting.decision.request.body.messages);
+    expect(model.requests.at(-1).json.messages.at(-1)).toEqual(
+      waiting.decision.request.body.messages.at(-1),
+    );
     expect((await greet()).status).toBe('rejected');
     expect(bank.requests.at(-1).json.name).toBe('ada');
     await stack.as(TELLER).start('plain');

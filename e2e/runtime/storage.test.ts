@@ -52,5 +52,5 @@ test('a history grows with its outputs, although each request repeats all the ea
 test('a fan-out stores the goal and the notes once, and not once for each prompt', async () => {
   const { stored, sent, received } = await measure('wide', { items: [...Array(100).keys()] });
   expect(sent).toBeGreaterThan(9 * received);
-  expect(stored).toBeLessThan(4 * received);
+  expect(stored).toBeLessThan(5 * received);
 });

@@ -44,6 +44,12 @@ describe('approvals', () => {
   test('a vote with a form becomes the proposal, and another amount starts the count again', async () => {
     const name = 'one of two forms';
     expect((await rested(name)).decision.proposal).toMatchObject({ arguments: { amount: 10 } });
+    const { refusal, decision } = await move(name, 'approve', approver('b'), { amount: 9999 });
+    expect(refusal).toBe('DECISION_CLOSED');
+    expect(decision).toMatchObject({
+      approved_by: ['approver-a'],
+      request: { body: { amount: 10 } },
+    });
     const other = await move(name, 'approve', approver('b'), { amount: 9999 });
     expect(other.decision.approved_by).toEqual(['approver-b']);
     expect(sentBy(name)).toEqual([]);
@@ -81,9 +87,10 @@ describe('approvals', () => {
 
   test('a call that people were never shown is shown before it leaves', async () => {
     const name = 'human call unseen';
-    const { decision } = await move(name, 'send');
+    const { decision, refusal } = await move(name, 'send');
+    expect(refusal).toBe('DECISION_CLOSED');
     expect(sentBy(name)).toEqual([]);
-    await move(name, decision.reason === 'gate' ? 'send' : 'approve');
+    await move(name, 'send');
     expect(bodiesOf(name)).toEqual([decision.request.body]);
   });
 });

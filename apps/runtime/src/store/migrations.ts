@@ -1,6 +1,6 @@
 import { migrate } from '@interlock/postgres';
 import { type Migration, sql } from 'kysely';
-import { installQueues } from '../queue/queues';
+import { installQueues, JOB_SCHEMA, TIMER_QUEUE } from '../queue/queues';
 
 const migration = (statements: string): Migration => ({
   up: async (db) => void (await sql.raw(statements).execute(db)),
@@ -143,6 +143,10 @@ const migrationsOf = (url: string): Record<string, Migration> => ({
     -- It names this column whenever it reads, takes or changes a run, so one that is running fails.
     ALTER TABLE runtime.runs RENAME attempt TO job_attempt;
     ALTER TABLE runtime.events ADD changes text;
+
+    -- It put no bound on a service's Retry-After. Runs that wait for a retry wake, to meet today's.
+    UPDATE ${JOB_SCHEMA}.job SET start_after = now()
+    WHERE name = '${TIMER_QUEUE}' AND id IN (SELECT job FROM runtime.runs WHERE status = 'running');
 
     -- One that starts finds only this in its list of migrations, and stops with it in the error.
     DROP TABLE IF EXISTS runtime.kysely_migration;

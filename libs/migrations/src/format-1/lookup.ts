@@ -23,6 +23,9 @@ export const childWorkflow = ({ children }: Plan, name: string): Workflow =>
 export const exitsOf = ({ transitions, onFailure }: State): readonly Transition[] =>
   onFailure.kind === 'ask' ? [...transitions, ...onFailure.moves] : transitions;
 
+/** Whether a state that is no ending belongs to a state machine, and not to a stage list. */
+export const isStateMachine = ({ onFailure }: State): boolean => onFailure.kind === 'ask';
+
 export function tasksOf({ work }: Transition): readonly Task[] {
   if (!work || work.kind === 'prefetch') return [];
   return work.kind === 'parallel' ? work.tasks : [work.task];

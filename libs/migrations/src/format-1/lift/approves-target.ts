@@ -1,8 +1,8 @@
-import { stateOf, tasksOf, toolOf } from '../lookup';
+import { isStateMachine, stateOf, tasksOf, toolOf } from '../lookup';
 import type { Approval, State, Transition, Workflow } from '../plan';
 
 /** A script's effect is in the settings and a child may do anything, so neither counts as a read. */
-export const mayWrite = (workflow: Workflow, transition: Transition): boolean =>
+const mayWrite = (workflow: Workflow, transition: Transition): boolean =>
   tasksOf(transition).some(({ executor }) =>
     executor.kind === 'tool'
       ? toolOf(workflow, executor.tool).effect !== 'read'
@@ -22,13 +22,16 @@ function isDefault(workflow: Workflow, { gate, onReject, ...more }: Approval): b
   );
 }
 
+/** A person's move that makes a call itself is that call's approval. */
+export const approvesItself = (workflow: Workflow, move: Transition): boolean =>
+  move.actor === 'human' && !move.approval && mayWrite(workflow, move);
+
 /** Format 1 relied on some gates for the call behind them without marking them. */
 export function approvesTarget(workflow: Workflow, from: State, move: Transition): boolean {
   if (move.approvesTarget) return true;
   if (move.actor !== 'human' || move.name !== 'approve' || move.work) return false;
   const ways = stateOf(workflow, move.target).transitions;
-  const isStateMachine = from.onFailure.kind === 'ask';
-  if (isStateMachine) {
+  if (isStateMachine(from)) {
     return ways.some(
       (way) => way.actor === 'deterministic' && !way.approval && mayWrite(workflow, way),
     );

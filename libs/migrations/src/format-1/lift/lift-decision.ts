@@ -5,7 +5,7 @@ import type { Decision, Offer } from '../interpreter/decisions/decision';
 import type { Run } from '../interpreter/run';
 import { exitsOf, stateOf } from '../lookup';
 import type { State, Workflow } from '../plan';
-import { approvesTarget, mayWrite } from './approves-target';
+import { approvesItself, approvesTarget } from './approves-target';
 import { isPrivateCall, liftFailure, liftHalt, type Lifting } from './lift-calls';
 import { liftUnit } from './privacy';
 
@@ -14,8 +14,7 @@ function liftOffer(workflow: Workflow, state: State, { action, ...offer }: Offer
   if (action.kind !== 'take') return { ...offer, approves: action.kind === 'approve', action };
   const { transition } = action;
   const approves =
-    approvesTarget(workflow, state, transition) ||
-    (transition.actor === 'human' && !transition.approval && mayWrite(workflow, transition));
+    approvesTarget(workflow, state, transition) || approvesItself(workflow, transition);
   return { ...offer, approves, action: { kind: 'take', exit: exitsOf(state).indexOf(transition) } };
 }
 

@@ -4,7 +4,7 @@ import * as plans from '@interlock/plan';
 import { List } from 'immutable';
 import type { Decision } from '../interpreter/decisions/decision';
 import type { Run, Step } from '../interpreter/run';
-import { exitsOf, stateOf, tasksOf } from '../lookup';
+import { exitsOf, isStateMachine, stateOf, tasksOf } from '../lookup';
 import type { Workflow } from '../plan';
 import { MARK } from '../interpreter/secrets';
 import { childrenOf } from './finished-units';
@@ -106,12 +106,6 @@ export class RunLifter {
 
     const { permission } = seen;
     const isItsMove = permission?.visit === visit;
-    // Between a gate and its call, a model may write a query, which is a step of its own.
-    const followsGate =
-      permission?.target === run.stateName &&
-      old.actor === 'deterministic' &&
-      visit <= permission.visit + 2;
-    const isPermitted = followsGate || (isItsMove && permission.target === undefined);
     return {
       ...step,
       transition,
@@ -119,10 +113,29 @@ export class RunLifter {
       units: units && this.once(units, () => units.map((unit) => liftUnit(run, unit, old.work))),
       children: childrenOf(step, seen.spoiled),
       keys: keysOf(run, visit, seen),
-      mandate: isPermitted ? permission?.mandate : undefined,
+      mandate: mandateOf(this.old, run, step, seen),
       grants: isItsMove && permission.target !== undefined ? permission.grant : undefined,
     };
   }
+}
+
+/** The gate under which a step waits if it must be approved again, unless that is its own `approval`. */
+function mandateOf(
+  workflow: Workflow,
+  { state, stateName }: Run,
+  { transition, visit }: Step,
+  { permission, mandates }: Observations,
+): today.Mandate | undefined {
+  if (permission?.visit === visit) {
+    return permission.target === undefined ? permission.mandate : undefined;
+  }
+  if (transition.actor !== 'deterministic' || transition.silent || !transition.work)
+    return undefined;
+  if (transition.approval) {
+    return isStateMachine(stateOf(workflow, state)) ? undefined : mandates.get(stateName);
+  }
+  const followsGate = permission?.target === stateName && visit === permission.visit + 1;
+  return followsGate ? permission.mandate : undefined;
 }
 
 function keysOf(run: Run, visit: number, seen: Observations): today.Step['keys'] {

@@ -5,9 +5,9 @@ import { Map as ImmutableMap, List } from 'immutable';
 import type { EventOf, RunEvent } from '../interpreter/event';
 import { isToolRequest } from '../interpreter/request';
 import type { Draft, Run } from '../interpreter/run';
-import { stateOf } from '../lookup';
+import { isStateMachine, stateOf } from '../lookup';
 import type { Workflow } from '../plan';
-import { approvesTarget, mayWrite } from './approves-target';
+import { approvesItself, approvesTarget } from './approves-target';
 import { finishedAfter } from './finished-units';
 import { isPrivateCall, type Lifting } from './lift-calls';
 import { isPrivateTask } from './privacy';
@@ -90,11 +90,10 @@ function permissionOf(
   const { transition } = offer.action;
   const state = stateOf(workflow, from);
   const isForTarget = approvesTarget(workflow, state, transition);
-  const isForItself =
-    transition.actor === 'human' && !transition.approval && mayWrite(workflow, transition);
+  const isForItself = approvesItself(workflow, transition);
   if (!isForTarget && !isForItself) return undefined;
 
-  const rejection = state.onFailure.kind === 'ask' ? undefined : state.transitions[1];
+  const rejection = isStateMachine(state) ? undefined : state.transitions[1];
   const voters = decision.votes.filter((vote) => vote.move === move).map((vote) => vote.by);
   return {
     visit: visits + 1,
