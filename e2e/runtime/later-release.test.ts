@@ -106,13 +106,11 @@ test.each(NOVELTIES)(
 
     const operator = stack.as(OPERATOR);
     const url = `/v1/runs/${runId}`;
-    for (const { json } of [
-      await operator.get(url),
-      await operator.get(`${url}/timeline`),
-      await operator.get(`${url}/export`),
-      await operator.post(`${url}/cancel`),
-      await operator.post(`${url}/erase`),
-    ]) {
+    const replies = await Promise.all([
+      ...['', '/timeline', '/export'].map((path) => operator.get(url + path)),
+      ...['/cancel', '/erase'].map((path) => operator.post(url + path)),
+    ]);
+    for (const { json } of replies) {
       expect(json).toMatchObject({ code: 'UNAVAILABLE', detail: expect.stringContaining(reason) });
     }
     expect((await operator.get('/v1/runs')).text).toContain(runId);
