@@ -139,6 +139,33 @@ describe('an apply that adds a control', () => {
     expect(outcome(await operator.move(escalated, 'abandon'))).toBe('200 failed');
   });
 
+  test('leaves a child without it failed when a fan-out comes back to it', async () => {
+    const each = { for_each: '[1]', again: 'unfinished', on_failure: 'm_wait', next: 'end' };
+    const stages = [call('start_m', each), call('m_wait', { next: 'start_m' })];
+    await publish([
+      tool('m'),
+      tool('m_wait', { effect: 'read' }),
+      starter('m'),
+      // A child that has written something is resumed, and not started anew.
+      tool('m_hold'),
+      ...route('m', [call('m_hold'), call('m')]),
+      ...route('m_parent', stages),
+    ]);
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    bank.on('POST /m', { status: 403 });
+    bank.on('POST /m_wait', () => released.then(() => ({ json: {} })), { status: 403 });
+    const { json } = await teller.start('m_parent', GOAL, { wait: 0 });
+    await bank.waitFor('POST /m_wait');
+    await publish([tool('m', APPROVAL)], { retire: true });
+    release();
+
+    await teller.waitFor(json.run_id, ({ status }) => status === 'failed');
+    expect(bank.received('POST /m_wait')).toHaveLength(2);
+    expect(bank.received('POST /m')).toHaveLength(1);
+    expect(stack.logs('runtime')).toContain('a child run was not resumed');
+  });
+
   test('is refused if it trusts a field that the tool does not list', async () => {
     const misspelt = await apply([tool('e', { controls: { trusted_inputs: ['ammount'] } })]);
     expect(outcome(misspelt)).toBe('422 INVALID_DEFINITION');

@@ -6,7 +6,6 @@ import { reportBacklog, runService, type Service } from '@interlock/service';
 import { loadSettings } from '@interlock/settings';
 import pRetry, { type Options } from 'p-retry';
 import { ActiveVersions } from './api/active-versions';
-import { Standings } from './api/standings';
 import { Erasures } from './audit/erasures';
 import { retentionPoller } from './audit/retention';
 import { Executors } from './executors';
@@ -15,6 +14,7 @@ import { readBacklog } from './queue/job-counts';
 import { JobKeeper } from './queue/job-keeper';
 import { openQueues } from './queue/queues';
 import { Engine } from './runs/engine';
+import { Standings } from './runs/standings';
 import { RuntimeModule } from './runtime.module';
 import { Database } from './store/database';
 import { migrateStore } from './store/migrations';
@@ -49,19 +49,18 @@ async function start(service: Service): Promise<void> {
   ]);
   const db = new Database(databaseUrl, databasePoolSize);
   const executors = new Executors(settings);
-  const engine = new Engine(db, executors, settings);
+  const hydrator = service.connect('hydrator', internal.HydratorServiceService);
+  const engine = new Engine(db, executors, new Standings(hydrator), settings);
   const boss = await pRetry(() => openQueues(db), WHILE_POSTGRES_RESTARTS);
   const callbacks = settings.callback && new Callbacks(boss, executors, settings.callback);
   const jobs = new JobKeeper(boss, engine, callbacks);
-  const hydrator = service.connect('hydrator', internal.HydratorServiceService);
-  const standings = new Standings(hydrator);
   const versions = new ActiveVersions(
     service.connect('catalogue', internal.CatalogueServiceService),
     hydrator,
     engine.plans,
   );
 
-  const module = RuntimeModule.with(engine, versions, standings, settings.audit.signing_key);
+  const module = RuntimeModule.with(engine, versions, settings.audit.signing_key);
   const app = await service.serveInternal(module, [internal.RuntimeServiceService]);
   const { retention: retentionMs } = settings.audit;
   const retention =

@@ -6,7 +6,6 @@ import { Interventions } from './api/interventions';
 import { Listings } from './api/listings';
 import { RuntimeController } from './api/runtime.controller';
 import { Sights } from './api/sights';
-import { Standings } from './api/standings';
 import { Starts } from './api/starts';
 import { Unfinished } from './api/unfinished-runs';
 import { Erasures } from './audit/erasures';
@@ -29,18 +28,12 @@ import { Engine } from './runs/engine';
   ],
 })
 export class RuntimeModule {
-  static with(
-    engine: Engine,
-    versions: ActiveVersions,
-    standings: Standings,
-    signingKey?: string,
-  ): DynamicModule {
+  static with(engine: Engine, versions: ActiveVersions, signingKey?: string): DynamicModule {
     return {
       module: RuntimeModule,
       providers: [
         { provide: Engine, useValue: engine },
         { provide: ActiveVersions, useValue: versions },
-        { provide: Standings, useValue: standings },
         { provide: SigningKey, useValue: signingKey ? new SigningKey(signingKey) : null },
       ],
     };

@@ -11,7 +11,6 @@ import { Engine } from '../runs/engine';
 import type { Snapshot } from '../runs/snapshot';
 import { isRunId } from './request-fields';
 import { isWhole, noSuchRun, type Sight, Sights, viewOf } from './sights';
-import { Standings } from './standings';
 
 const withRun = (sight: Sight, caller: Caller): { detailJson: string } => ({
   detailJson: writeJson({ run: viewOf(sight, caller) }),
@@ -34,7 +33,6 @@ export class Interventions {
   constructor(
     @Inject(Engine) private readonly engine: Engine,
     @Inject(Sights) private readonly sights: Sights,
-    @Inject(Standings) private readonly standings: Standings,
   ) {}
 
   move(request: internal.SubmitMoveRequest, by: Caller): Promise<Snapshot> {
@@ -64,7 +62,7 @@ export class Interventions {
   resume(runId: string, by: Caller): Promise<Snapshot> {
     return this.submit(runId, by, 'INVALID_MOVE', async (draft) => {
       applyOrRefuse(draft, { type: 'resumed', at: draft.at, by }, by);
-      const problem = await this.standings.resumeProblem(draft.base.plan.plan.workflow);
+      const problem = await this.engine.standings.resumeProblem(draft.base.plan.plan.workflow);
       if (problem) throw cannotResume('the run', problem, draft, by);
     });
   }
@@ -75,7 +73,7 @@ export class Interventions {
       request.kind === 'child' && child && status === 'ready' ? [request.route] : [],
     );
     for (const route of new Set(routes)) {
-      const problem = await this.standings.resumeProblem(
+      const problem = await this.engine.standings.resumeProblem(
         childWorkflow(draft.base.plan.plan, route),
       );
       if (problem) throw cannotResume('the child run', problem, draft, by);

@@ -13,7 +13,6 @@ import type { StoredPlan } from '../store/plans';
 import { findByStartKey } from '../store/run-row';
 import { ActiveVersions } from './active-versions';
 import { callerOf, nameOf } from './request-fields';
-import { Standings } from './standings';
 import { checkAgentGoal, checkClaims, checkVersion } from './start-rules';
 
 interface Start {
@@ -31,7 +30,6 @@ export class Starts {
   constructor(
     @Inject(Engine) private readonly engine: Engine,
     @Inject(ActiveVersions) private readonly versions: ActiveVersions,
-    @Inject(Standings) private readonly standings: Standings,
   ) {}
 
   /** A repeat is looked for only when a start fails, so a first start pays nothing for its key. */
@@ -97,7 +95,7 @@ export class Starts {
     const { caller, route, version, goal } = start;
     const { plan: active, revision } = await this.versions.of(route, version);
     const standingOf = ({ plan }: StoredPlan): Promise<internal.Standing> =>
-      this.standings.at(revision, plan.workflow);
+      this.engine.standings.at(revision, plan.workflow);
     checkClaims(active.plan, caller);
 
     const staysPinned =

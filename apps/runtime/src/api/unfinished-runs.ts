@@ -3,7 +3,6 @@ import { resumeProblem } from '@interlock/interpreter';
 import type { internal } from '@interlock/proto';
 import { Inject, Injectable } from '@nestjs/common';
 import { Engine } from '../runs/engine';
-import { Standings } from './standings';
 
 /** Only its history says whether a failed run can be resumed. Those past this many count unread. */
 const MOST_READ = 1000;
@@ -23,15 +22,12 @@ const FAILED = `
 /** Counts the runs that could still make a call without a control that an apply adds or tightens. */
 @Injectable()
 export class Unfinished {
-  constructor(
-    @Inject(Engine) private readonly engine: Engine,
-    @Inject(Standings) private readonly standings: Standings,
-  ) {}
+  constructor(@Inject(Engine) private readonly engine: Engine) {}
 
   async lacking(tightening: internal.Tightening): Promise<UnfinishedRuns[]> {
     const { db } = this.engine;
     const groups = await db.query<internal.VersionId & { runs: number }>(BY_VERSION, []);
-    const standings = await this.standings.judge(groups, tightening);
+    const standings = await this.engine.standings.judge(groups, tightening);
     const lacking = groups.filter((_, index) => standings[index]?.lacks.length);
 
     const counts: UnfinishedRuns[] = [];

@@ -8,7 +8,7 @@ import {
   mayCancel,
   type Run,
 } from '@interlock/interpreter';
-import { ServiceError } from '@interlock/service';
+import { log, ServiceError } from '@interlock/service';
 import { v7 as uuid } from 'uuid';
 import { NotUnderstood } from '../store/not-understood';
 import { Draft } from './draft';
@@ -59,8 +59,11 @@ async function draftChild(
 
 async function resumeChild(parent: Draft, child: string, engine: Engine): Promise<void> {
   try {
-    await engine.driverOf(child).submit((draft) => {
-      draft.apply({ type: 'resumed', at: draft.at });
+    await engine.driverOf(child).submit(async (draft) => {
+      // A model's `retry` comes here without passing the API, which refuses a caller's.
+      const problem = await engine.standings.resumeProblem(draft.base.plan.plan.workflow);
+      if (problem) log.warn({ run_id: child, problem }, 'a child run was not resumed');
+      else draft.apply({ type: 'resumed', at: draft.at });
     });
   } catch (error) {
     if (!(error instanceof ServiceError) || error instanceof NotUnderstood) throw error;

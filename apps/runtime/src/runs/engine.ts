@@ -15,6 +15,7 @@ import { Lookout } from './lookout';
 import { sessionBusy } from './memory';
 import { RunReader } from './run-reader';
 import type { Snapshot } from './snapshot';
+import type { Standings } from './standings';
 import { writeOf } from './write-of';
 
 /** After the drain time, aborted calls get this long to have their outcomes recorded. */
@@ -45,6 +46,7 @@ export class Engine {
   constructor(
     readonly db: Database,
     readonly executors: Executors,
+    readonly standings: Standings,
     private readonly settings: Pick<Settings, 'runtime' | 'callback'>,
   ) {
     this.plans = new Plans(db);
