@@ -1,5 +1,5 @@
 import type { History } from './history';
-import { isReconcile, toolCalls } from './tool-calls';
+import { isReconcile, toolCalls, voidsKey } from './tool-calls';
 
 const NOT_TAKEN_UP = new Set(['UNREACHABLE', 'HTTP_429']);
 
@@ -13,9 +13,9 @@ export function* keyFaults(history: History): Iterable<string> {
 
   for (const call of toolCalls(history)) {
     const { idempotency_key: key, purpose, step, index = 0 } = call.sent;
-    const { data, failure } = call.ended ?? {};
+    const failure = call.ended?.failure;
     if (isReconcile(call)) {
-      if ((data as { voided?: boolean } | undefined)?.voided) keys.set(key, 'voided');
+      if (voidsKey(call)) keys.set(key, 'voided');
       continue;
     }
 

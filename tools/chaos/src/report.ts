@@ -1,5 +1,6 @@
 import { type Evidence, PROMISES } from './promises';
 import { WRITES } from './routes';
+import { toolCalls, voidsKey } from './tool-calls';
 import type { Trial } from './trial';
 
 export interface Report {
@@ -38,6 +39,9 @@ export function reportOn({ evidence, faults, lostReplies, deaths }: Trial): Repo
       'calls that did their work and lost their reply': lostReplies,
       'takeovers with a call in flight': events('worker_lost'),
       'unknown outcomes that an operator settled': total(({ job }) => job.settled),
+      'keys that the ledger voided': total(
+        ({ history }) => toolCalls(history).filter(voidsKey).length,
+      ),
       'amounts that a second approver changed': total(({ job }) => Number(job.disagreed ?? false)),
       'batches repaired and entered again': total(({ job }) => Math.min(job.repairs, 1)),
     },

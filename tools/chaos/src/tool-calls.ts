@@ -19,5 +19,8 @@ export function toolCalls({ entries }: History): ToolCall[] {
   });
 }
 
+export const voidsKey = ({ ended }: ToolCall): boolean =>
+  (ended?.data as { voided?: boolean } | undefined)?.voided === true;
+
 /** A reconcile only asks about another call. */
 export const isReconcile = ({ sent }: ToolCall): boolean => sent.purpose === 'reconcile';
