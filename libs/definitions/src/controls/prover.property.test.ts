@@ -44,7 +44,6 @@ it('passes no plan in which a walk of the real interpreter breaks a control', ()
     }
   }
 
-  console.log(tally);
   // Neither an idle walk nor a prover that refuses everything would pass.
   for (const { broken, proved, doubted } of Object.values(tally)) {
     expect(broken).toBeGreaterThan(5);
