@@ -26,7 +26,7 @@ describe('a precondition', () => {
     ['no customer at all', { of: null, to: null }, CLEAR, 'CONTROL_VIOLATED'],
     ['a hit', { of: 'c1', to: 'c1' }, { verdict: 'hit' }, 'CONTROL_VIOLATED'],
     ['an HTML page', { of: 'c1', to: 'c1' }, { text: '<html>' }, 'CONTROL_VIOLATED'],
-  ])('on a screen of %s leads to %4$s', (_, goal, reply, expected) => {
+  ])('on a screen of %s leads to its outcome', (_, goal, reply, expected) => {
     expect(outcome(begin(goal).reply(reply))).toBe(expected);
   });
 

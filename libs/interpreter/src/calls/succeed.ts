@@ -1,8 +1,11 @@
 import { JsonNode, writeJson } from '@interlock/json';
 import { type Task, toolOf } from '@interlock/plan';
 import { record, share, shareRequest, updateRun } from '../changes/record';
+import { MASK } from '../changes/text';
 import { keepEvidence } from '../controls/preconditions';
-import { errorOf, readsCalls } from '../data/outputs';
+import { errorOf, readsCalls, repeatsMask } from '../data/outputs';
+import { combined } from '../data/provenance';
+import { maskedValue } from '../data/scope';
 import { learnSecrets, routePaths } from '../data/secrets';
 import type { Draft } from '../draft';
 import type { Call } from '../request';
@@ -29,10 +32,16 @@ function rememberUndo(
     each: work?.kind === 'for_each' ? work : undefined,
   });
   const own = new Map(run.outputs).set(name, new JsonNode(result.output));
-  const { value, failure } = tryTo(() =>
-    toolRequest(building, toolOf(workflow, tool), building.inputs(input, item, own)),
-  );
-  const hidden = call.private || (building.provenance(input).private ?? false);
+  const { value, failure } = tryTo(() => {
+    const fields = building.inputs(input, item, own);
+    // The task's own output is not published yet, so nothing has marked it as holding a mask.
+    const masked =
+      repeatsMask(run, call.request.kind, result.output) &&
+      input.find((_, index) => fields[index]?.[1].includes(MASK));
+    if (masked) throw maskedValue(masked[1]);
+    return toolRequest(building, toolOf(workflow, tool), fields);
+  });
+  const hidden = call.private || (combined(building.provenance(input), result).private ?? false);
   record(draft, 'undo_added', {
     step: name,
     state: run.stateName,

@@ -19,6 +19,10 @@ export function setOutput(draft: Draft, name: string, json: Text, provenance: Pr
 export const usesMasks = ({ secrets, memories }: Run): boolean =>
   secrets.size > 0 || memories.some(({ text }) => text.includes(MASK));
 
+/** Whether an output of this kind of executor holds a mask that a model repeated from its prompt. */
+export const repeatsMask = (run: Run, kind: string, output: JsonText): boolean =>
+  (kind === 'child' || (kind === 'model' && usesMasks(run))) && output.includes(MASK);
+
 /** A failure as expressions see it. Its body is null if the other side gave none. */
 export const errorOf = ({ code, message, detail }: Omit<StepFailure, 'step'>): object => ({
   code,

@@ -69,11 +69,11 @@ export const goalPaths = oncePer((plan: Plan): FieldPath[] =>
   ]),
 );
 
-/** Where a value holds, as a whole text, a secret too long to be there by chance. */
+/** Where a value has a text that holds a secret, and is too long to do so by chance. */
 export function secretPaths(run: Run, json: JsonText, path: FieldPath = []): FieldPath[] {
   if (kindOf(json) === 'string') {
     const text = textOf(json);
-    return text.length >= SHORTEST_WITHIN_TEXT && run.secrets.has(`=${text}`) ? [path] : [];
+    return text.length >= SHORTEST_WITHIN_TEXT && maskText(run, text) !== text ? [path] : [];
   }
   return [
     ...itemsOf(json).flatMap((item) => secretPaths(run, item, path)),

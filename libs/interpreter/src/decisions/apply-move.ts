@@ -44,7 +44,7 @@ function isRepeat(run: Run, { decision, by, move, arguments: given }: EventOf<'m
 
 function move(draft: Draft, event: EventOf<'moved'>): Objection {
   const { run, workflow, at } = draft;
-  const { by, move: name, comment } = event;
+  const { by, move: name } = event;
   if (!canSee(run, by)) return refuse('NOT_FOUND', `there is no run ${run.id}`);
   if (isRepeat(run, event)) return UNCHANGED;
 
@@ -79,8 +79,7 @@ function move(draft: Draft, event: EventOf<'moved'>): Objection {
     arguments: share(draft, args),
     private: run.private || decision.private,
   });
-  castVote(draft, decision, offer, { move: name, by: by.sub, comment }, args, shared !== undefined);
-  return undefined;
+  return castVote(draft, decision, offer, event, args, shared !== undefined);
 }
 
 export function applyMove(draft: Draft, event: EventOf<'moved'>): Objection {

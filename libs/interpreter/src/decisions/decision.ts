@@ -33,6 +33,8 @@ export interface Offer {
   readonly approvals?: number;
   /** The move is an approval of the requests that it shows. */
   readonly approves?: boolean;
+  /** Its call leaves whether or not the request could be shown. Only a resend is approved as such. */
+  readonly sendsAtOnce?: boolean;
   readonly action: Action;
 }
 

@@ -10,6 +10,7 @@ import { maskText } from '../data/secrets';
 import type { Draft } from '../draft';
 import type { Caller } from '../event';
 import type { Run } from '../run';
+import type { Unit } from '../step';
 import { tryTo } from '../step-error';
 import { type Refusal, refuse } from '../verdict';
 import { isPrivileged } from './access';
@@ -18,12 +19,19 @@ import { transitionOf } from './preview';
 
 export const NO_ARGUMENTS: JsonText = trustJson('{}');
 
-/** Nobody approves what they may not see. */
-function votesOnPrivate({ decision, private: hidden }: Run, { move, approves }: Offer): boolean {
-  if (!decision) return false;
-  if (decision.proposal?.move === move && (hidden || decision.private)) return true;
-  const requests = approves ? requestsOfMove(decision, move) : [];
-  return requests.some((request) => hidden || request.private);
+/** Nobody approves what they may not see. `requests` are those that the move would send. */
+export function privacyProblem(
+  run: Run,
+  { move, approves, sendsAtOnce }: Offer,
+  caller: Caller,
+  requests: readonly Unit[],
+): Refusal | undefined {
+  const { decision } = run;
+  const isProposalHidden = decision?.proposal?.move === move && (run.private || decision.private);
+  const isRequestHidden =
+    approves && !sendsAtOnce && requests.some((unit) => run.private || unit.private);
+  if (!(isProposalHidden || isRequestHidden) || isPrivileged(run, caller)) return undefined;
+  return refuse('FORBIDDEN', 'someone else must decide, because this is private from you');
 }
 
 /** Why this caller may not make this move. Offering and validating both ask here. */
@@ -48,10 +56,7 @@ export function callerProblem(run: Run, offer: Offer, caller: Caller): Refusal |
   if (run.decision?.votes.some(({ by }) => by === caller.sub)) {
     return refuse('FORBIDDEN', 'your approval is counted; the rest must come from other people');
   }
-  if (!isPrivileged(run, caller) && votesOnPrivate(run, offer)) {
-    return refuse('FORBIDDEN', 'someone else must decide, because this is private from you');
-  }
-  return undefined;
+  return privacyProblem(run, offer, caller, requestsOfMove(run.decision ?? {}, move));
 }
 
 export const legalMoves = (run: Run, caller: Caller): Offer[] =>

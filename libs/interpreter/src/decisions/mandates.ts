@@ -32,6 +32,13 @@ export function isApproval(workflow: Workflow, transition: Transition): boolean 
   return mayWrite(workflow, transition) || isControlled(workflow, transition);
 }
 
+/** One person's own move needs no second look at what they have just entered, unless a control asks. */
+export const sendsAtOnce = (workflow: Workflow, transition: Transition): boolean =>
+  transition.work !== undefined &&
+  !transition.approval &&
+  transition.gate?.approvals === 1 &&
+  !isControlled(workflow, transition);
+
 /** The gate of a move that is being made. In a state machine, a rejection returns to the move's state. */
 export function mandateOfMove({ run, workflow }: Draft, offer: Offer): Mandate | undefined {
   const { people, approvals = 1, approves } = offer;

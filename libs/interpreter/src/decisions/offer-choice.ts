@@ -4,7 +4,7 @@ import type { Draft } from '../draft';
 import { StepError } from '../step-error';
 import { stopRun } from '../stop';
 import type { Offer } from './decision';
-import { audienceOf, isApproval } from './mandates';
+import { audienceOf, isApproval, sendsAtOnce } from './mandates';
 import { askAgent } from './model-decision';
 import { type DecisionSpec, openDecision } from './open-decision';
 import { previewMoves, storePreviews } from './preview';
@@ -26,7 +26,15 @@ export function offersOf(draft: Draft, exit: number): Offer[] {
   if (actor === 'agent') return [offer];
   if (!gate) throw new Error(`the human transition ${move} has no gate`);
   const approves = isApproval(workflow, transition) || undefined;
-  return [{ ...offer, people: audienceOf(draft, gate), approvals: gate.approvals, approves }];
+  return [
+    {
+      ...offer,
+      people: audienceOf(draft, gate),
+      approvals: gate.approvals,
+      approves,
+      sendsAtOnce: sendsAtOnce(workflow, transition) || undefined,
+    },
+  ];
 }
 
 /**

@@ -1,14 +1,17 @@
 // Everyone who approves a move approves the same arguments.
 import { type JsonText, valueKey } from '@interlock/json';
 import { validate } from '@interlock/plan';
+import type { Voting } from '../changes/decision-changes';
 import { record, share } from '../changes/record';
 import { areIndependent } from '../controls/independence';
 import type { Draft } from '../draft';
+import type { EventOf } from '../event';
 import { unitsOf } from '../requests/build-units';
 import { failStep, failureHere } from '../steps/fail-step';
+import type { Refusal } from '../verdict';
 import { carryOut } from './carry-out';
 import { type Decision, type Offer, type Proposal, requestsOfMove, type Vote } from './decision';
-import { NO_ARGUMENTS } from './legal-moves';
+import { NO_ARGUMENTS, privacyProblem } from './legal-moves';
 import { formFeeds } from './offer-approval';
 import { closeDecision, dropNotices, notifyDeciders, showRequests } from './open-decision';
 import { type Preview, previewForm, previewMoves, storePreviews } from './preview';
@@ -43,16 +46,25 @@ function previewsWith(
   return feeds ? [previewForm(draft, decision, proposal)] : undefined;
 }
 
+function keepOpen(draft: Draft, voting: Voting, previews?: readonly Preview[]): void {
+  record(draft, 'voted', voting);
+  if (previews) showRequests(draft, storePreviews(draft, previews));
+  if (!voting.renewed) return;
+  dropNotices(draft);
+  notifyDeciders(draft);
+}
+
 /** Counts a vote. Once the move has its people, the decision closes and the move is made. */
 export function castVote(
   draft: Draft,
   decision: Decision,
   offer: Offer,
-  vote: Vote,
+  { by: caller, comment }: EventOf<'moved'>,
   args: JsonText,
   agrees: boolean,
-): void {
-  const { move, by } = vote;
+): Refusal | undefined {
+  const [move, by] = [offer.move, caller.sub];
+  const vote: Vote = { move, by, comment };
   const own = offer.argumentsSchema ? { move, by, arguments: args } : undefined;
   const proposal = agrees ? decision.proposal : own;
   const isNew = proposal !== decision.proposal;
@@ -65,22 +77,21 @@ export function castVote(
     isNew && (offer.approves || !hasCount) && previewsWith(draft, decision, proposal);
   const preview = (previews || []).find((each) => each.move === move);
   const units = preview ? unitsOf(preview.built) : requestsOfMove(decision, move);
+  const refusal = privacyProblem(draft.run, offer, caller, units);
+  if (refusal) return refusal;
+
   const subjects = voters.map((each) => each.by);
   const violation = offer.approves ? preview?.violation : undefined;
   if (hasCount && (!offer.approves || violation || areIndependent(draft, subjects, units))) {
     closeDecision(draft);
     const mover = args === NO_ARGUMENTS ? undefined : (proposal?.by ?? by);
-    return carryOut(draft, decision, offer, { args, mover, votes: voters });
-  }
-  if (violation) {
+    carryOut(draft, decision, offer, { args, mover, votes: voters });
+  } else if (violation) {
     closeDecision(draft);
-    return failStep(draft, failureHere(draft, violation));
+    failStep(draft, failureHere(draft, violation));
+  } else {
+    const stored = proposal && { ...proposal, arguments: share(draft, proposal.arguments) };
+    keepOpen(draft, { votes, proposal: stored, renewed }, previews || undefined);
   }
-
-  const stored = proposal && { ...proposal, arguments: share(draft, proposal.arguments) };
-  record(draft, 'voted', { votes, proposal: stored, renewed });
-  if (previews) showRequests(draft, storePreviews(draft, previews));
-  if (!renewed) return;
-  dropNotices(draft);
-  notifyDeciders(draft);
+  return undefined;
 }

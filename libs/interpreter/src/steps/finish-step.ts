@@ -2,9 +2,9 @@ import { type JsonText, kindOf, quote, textOf, writeJson } from '@interlock/json
 import { type Task, tasksOf, type Transition, type Work } from '@interlock/plan';
 import { chunkNote, chunksOf, pack } from '../calls/chunks';
 import { record, share, updateRun } from '../changes/record';
-import { MASK, type Part } from '../changes/text';
+import type { Part } from '../changes/text';
 import { addNotes } from '../data/notes';
-import { setCallResult, setOutput, usesMasks } from '../data/outputs';
+import { repeatsMask, setCallResult, setOutput } from '../data/outputs';
 import { combined, ORDINARY, setProvenance } from '../data/provenance';
 import { NO_ARGUMENTS } from '../decisions/legal-moves';
 import type { Draft } from '../draft';
@@ -66,8 +66,7 @@ function publishTask(
   if (role === 'query_formulation') return publishQueries(draft, name, answers, { suppliers });
 
   const isPrivate = hidden ?? (!run.private && results.some((result) => result.private));
-  const isWorded = executor.kind === 'child' || (role !== undefined && usesMasks(run));
-  const masked = (isWorded && outputs.some((output) => output.includes(MASK))) || undefined;
+  const masked = outputs.some((output) => repeatsMask(run, executor.kind, output)) || undefined;
   setOutput(draft, name, together(outputs), { private: isPrivate || undefined, suppliers, masked });
   const { status } = results.findLast((result) => !result.failed) ?? {};
   setCallResult(draft, name, { status, private: isPrivate });

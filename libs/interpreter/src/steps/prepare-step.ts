@@ -7,7 +7,7 @@ import { areIndependent } from '../controls/independence';
 import { CONTROL_VIOLATED, violationOf } from '../controls/preconditions';
 import { setProvenance } from '../data/provenance';
 import type { Mandate } from '../decisions/decision';
-import { mandateOf } from '../decisions/mandates';
+import { mandateOf, sendsAtOnce } from '../decisions/mandates';
 import { formFeeds, offerApproval } from '../decisions/offer-approval';
 import { offerChangedItems } from '../decisions/offer-recovery';
 import type { Draft } from '../draft';
@@ -68,9 +68,7 @@ function isApproved(draft: Draft, step: Step, unsent: Unit[], mandate?: Mandate)
   }
   if (transition.work && unsent.length === 0) return true;
   if (!grant) return false;
-  // One person's own move needs no second look at what they have just entered, unless a control asks.
-  const isOwnMove = transition.actor === 'human' && !transition.approval;
-  if (isOwnMove && mandate.approvals === 1 && !isControlled) return true;
+  if (sendsAtOnce(draft.workflow, transition)) return true;
   return grant.digest === requestDigest(unsent) && areIndependent(draft, grant.by, unsent);
 }
 

@@ -15,7 +15,13 @@ function liftOffer(workflow: Workflow, state: State, { action, ...offer }: Offer
   const { transition } = action;
   const approves =
     approvesTarget(workflow, state, transition) || approvesItself(workflow, transition);
-  return { ...offer, approves, action: { kind: 'take', exit: exitsOf(state).indexOf(transition) } };
+  const sendsAtOnce = approves && transition.work !== undefined && offer.approvals === 1;
+  return {
+    ...offer,
+    approves,
+    sendsAtOnce,
+    action: { kind: 'take', exit: exitsOf(state).indexOf(transition) },
+  };
 }
 
 /** Format 1 counted votes together whatever their arguments. Only those for the latest ones stand. */
