@@ -7,17 +7,24 @@ import { type Call, isToolRequest } from '../request';
 export type FailedOutcome = Extract<Outcome, { kind: 'failed' }>;
 
 /** A script that timed out would time out again, so whether to rerun it is the agent's to decide. */
-const scriptRetry = ({ how }: FailedOutcome): Retry => ({
+const scriptRetry = ({ how }: Pick<FailedOutcome, 'how'>): Retry => ({
   attempts: how === 'not_sent' ? 3 : 1,
   backoffMs: 200,
   maxBackoffMs: 15_000,
   withinMs: 60_000,
 });
 
-function retryOf({ workflow }: Draft, { request }: Call, outcome: FailedOutcome): Retry {
+function retryOf(
+  { workflow }: Draft,
+  { request }: Call,
+  outcome: Pick<FailedOutcome, 'how'>,
+): Retry {
   if (request.kind === 'model') return workflow.model.retry;
   return isToolRequest(request) ? toolOf(workflow, request.tool).retry : scriptRetry(outcome);
 }
+
+export const retryWindowOf = (draft: Draft, call: Call): number =>
+  retryOf(draft, call, { how: 'not_sent' }).withinMs;
 
 /** Between a half and one. It differs from run to run, so that runs that failed together part. */
 const jitter = ({ key, attempt }: Call): number =>

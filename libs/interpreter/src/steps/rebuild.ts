@@ -1,12 +1,23 @@
 // An earlier release built a run's unsent requests. Today's rules may build them differently.
 import { fieldsOf, type JsonText } from '@interlock/json';
 import { toolOf } from '@interlock/plan';
+import { giveUp } from '../calls/fail-call';
 import { closeCalls, failureOf } from '../calls/open-call';
+import { retryWindowOf } from '../calls/retry-policy';
 import { record, updateRun, updateStep } from '../changes/record';
 import { MASK } from '../changes/text';
-import { closeDecision } from '../decisions/open-decision';
+import { type Decision, requestsOfMove } from '../decisions/decision';
+import { offerApproval } from '../decisions/offer-approval';
+import {
+  closeDecision,
+  dropNotices,
+  notifyDeciders,
+  showRequests,
+} from '../decisions/open-decision';
+import { previewMoves, storePreviews } from '../decisions/preview';
 import { type Draft, trialOf } from '../draft';
 import { type Call, isToolRequest } from '../request';
+import { unitsOf } from '../requests/build-units';
 import { requestDigest } from '../requests/describe-request';
 import { namedBy, redactedGoalPaths, unnamedField } from '../requests/tool-request';
 import type { Undo } from '../run';
@@ -15,6 +26,10 @@ import { tryTo } from '../step-error';
 import { buildAgain } from './prepare-step';
 
 const MASKED = { code: 'MASKED_VALUE', message: 'its request holds a mask in place of a value' };
+const WAIT_TOO_LONG = {
+  code: 'THROTTLED',
+  message: 'the service asked for a wait longer than retry.within',
+};
 
 /** Closes the calls that have never left, so that they are opened again with what is built now. */
 function closeUnsent(draft: Draft, purpose: Call['purpose']): void {
@@ -54,17 +69,64 @@ function isBuiltAlike(draft: Draft, step: Step): boolean {
   });
 }
 
+/** A wait that a service asked for is held to the retry window, as a new one would be. */
+function endLongWaits(draft: Draft): void {
+  for (const call of draft.run.calls) {
+    if (call.status !== 'ready' || (call.notBefore ?? 0) <= draft.at + retryWindowOf(draft, call))
+      continue;
+    closeCalls(draft, [call]);
+    giveUp(draft, call, WAIT_TOO_LONG);
+  }
+}
+
+/** If a move would approve other requests than those that were shown, the count starts again. */
+function showAgain(draft: Draft, decision: Decision): void {
+  const { offers, now, votes, requests = [] } = decision;
+  // Whoever entered a form never saw the request that it makes, and need not.
+  const proposal = requests.length === 0 ? decision.proposal : undefined;
+  const previews = previewMoves(draft, offers, now, proposal);
+  const changed = previews.filter(
+    ({ move, built }) =>
+      requestDigest(unitsOf(built)) !== requestDigest(requestsOfMove(decision, move)),
+  );
+  if (changed.length === 0) return;
+  const renewed = offers.some(
+    ({ move, approves }) => approves && changed.some((preview) => preview.move === move),
+  );
+  if (renewed)
+    record(draft, 'voted', { votes: votes.slice(0, proposal ? 1 : 0), proposal, renewed });
+  showRequests(draft, storePreviews(draft, previews));
+  if (!renewed) return;
+  dropNotices(draft);
+  notifyDeciders(draft);
+}
+
+function isUnderItsGate({ mandate }: Step, { offers: [approve] }: Decision): boolean {
+  const { people, approvals } = mandate ?? approve ?? {};
+  return (
+    JSON.stringify([people, approvals]) === JSON.stringify([approve?.people, approve?.approvals])
+  );
+}
+
 /** A request that is now built differently is not sent as it was, and so is approved again. */
 export function rebuild(draft: Draft): void {
   const { run } = draft;
   const { step, decision } = run;
   updateRun(draft, { stale: undefined });
   run.undo.forEach((undo, index) => scrub(draft, undo, index));
-  if (!step?.units || run.stop || isBuiltAlike(draft, step)) return;
+  if (decision && !run.stop) showAgain(draft, decision);
+  const isOutdated = step?.units && !run.stop && !isBuiltAlike(draft, step);
+  if (isOutdated) {
+    closeUnsent(draft, 'task');
+    updateStep(draft, { outdated: true });
+  }
+  endLongWaits(draft);
 
-  closeUnsent(draft, 'task');
-  updateStep(draft, { outdated: true });
-  if (decision?.reason !== 'approval') return;
+  if (!step || decision?.reason !== 'approval') return;
+  if (!isOutdated && isUnderItsGate(step, decision)) return;
   closeDecision(draft);
   if (!decision.subject) updateStep(draft, { phase: 'prepare' });
+  else if (!isOutdated && step.mandate) {
+    offerApproval(draft, step, step.mandate, { requests: 'subject', subject: decision.subject });
+  }
 }
