@@ -21,6 +21,11 @@ function dataOf(outcome: Exclude<Outcome, { kind: 'failed' }>): JsonText {
   return writeJson({ exit_code: outcome.exitCode, stdout: outcome.stdout, stderr: outcome.stderr });
 }
 
+/** What a script printed before it failed, or a model's refusal, is the detail of an error. */
+const isFailureDetail = (outcome: Outcome): boolean =>
+  (outcome.kind === 'exited' && outcome.exitCode !== 0) ||
+  (outcome.kind === 'completed' && outcome.finish !== 'stop');
+
 function callDetails(lens: Lens, event: Extract<RunEvent, { call: number }>): Details {
   const record = lens.run.callLog.get(event.call - 1) ?? { step: '', privateReply: true };
   const {
@@ -28,7 +33,10 @@ function callDetails(lens: Lens, event: Extract<RunEvent, { call: number }>): De
     privateReply,
     ...call
   }: Partial<CallRecord> & { step: string } = record;
-  const isPrivate = privateReply || (event.type === 'child_ended' && event.private);
+  const isPrivate =
+    privateReply ||
+    (event.type === 'child_ended' && event.private) ||
+    (event.type === 'call_ended' && hidden && isFailureDetail(event.outcome));
   const data = (json: JsonText): unknown => (lens.sees(isPrivate) ? lens.value(json) : undefined);
   const where = { step: call.step, private: hidden };
   if (event.type === 'call_sent') return { ...call, offered: event.offered };

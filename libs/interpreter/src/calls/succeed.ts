@@ -41,7 +41,7 @@ function rememberUndo(
     if (masked) throw maskedValue(masked[1]);
     return toolRequest(building, toolOf(workflow, tool), fields);
   });
-  const hidden = call.private || (combined(building.provenance(input), result).private ?? false);
+  const hidden = call.private || (combined([building.provenance(input), result]).private ?? false);
   record(draft, 'undo_added', {
     step: name,
     state: run.stateName,

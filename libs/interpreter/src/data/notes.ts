@@ -121,7 +121,7 @@ export function chooseNotes(draft: Draft, { sees, omits }: NoteChoice = {}): Cho
     if (text === note.text && index < recordedNotes) extend(notes, index);
     else notes.push({ text });
   });
-  return { memories, notes, provenance: combined(...supplied) };
+  return { memories, notes, provenance: combined(supplied) };
 }
 
 export const noteList = (

@@ -1,11 +1,11 @@
-import { type JsonText, NULL, RawJson, writeJson } from '@interlock/json';
+import { type JsonText, NULL, RawJson, trustJson, writeJson } from '@interlock/json';
 import { compileExpression, expressionsOf, type Workflow } from '@interlock/plan';
 import { record, share } from '../changes/record';
-import { MASK, type Text } from '../changes/text';
+import { MASK, type Text, withoutMasks } from '../changes/text';
 import type { Draft } from '../draft';
 import { oncePer } from '../once-per';
 import type { Provenance, Run, StepFailure } from '../run';
-import { setProvenance } from './provenance';
+import { combined, setProvenance } from './provenance';
 import { learnSecrets, routePaths } from './secrets';
 
 export function setOutput(draft: Draft, name: string, json: Text, provenance: Provenance): void {
@@ -23,11 +23,14 @@ export const usesMasks = ({ secrets, memories }: Run): boolean =>
 export const repeatsMask = (run: Run, kind: string, output: JsonText): boolean =>
   (kind === 'child' || (kind === 'model' && usesMasks(run))) && output.includes(MASK);
 
-/** A failure as expressions see it. Its body is null if the other side gave none. */
+/**
+ * A failure as expressions see it. Its body is null if the other side gave none. A provider's error may
+ * quote a prompt, so masks are left out.
+ */
 export const errorOf = ({ code, message, detail }: Omit<StepFailure, 'step'>): object => ({
   code,
-  message,
-  body: new RawJson(detail ?? NULL),
+  message: withoutMasks(message),
+  body: new RawJson(trustJson(withoutMasks(detail ?? NULL))),
 });
 
 /** Most workflows never read `calls`, and their histories are spared it. */
@@ -43,6 +46,8 @@ interface CallResult {
   readonly status?: number;
   readonly failure?: StepFailure;
   readonly private?: boolean;
+  /** Those of its request, which a service's error may repeat. */
+  readonly suppliers?: readonly string[];
 }
 
 export function setCallResult(draft: Draft, name: string, result: CallResult): void {
@@ -50,5 +55,5 @@ export function setCallResult(draft: Draft, name: string, result: CallResult): v
   const { status = null, failure } = result;
   const json: JsonText = writeJson({ status, error: failure && errorOf(failure) });
   record(draft, 'call_result', { name, json: share(draft, json) });
-  setProvenance(draft, `calls.${name}`, { private: result.private || undefined });
+  setProvenance(draft, `calls.${name}`, combined([result]));
 }

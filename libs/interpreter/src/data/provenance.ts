@@ -7,7 +7,7 @@ import type { Provenance, Run } from '../run';
 export const ORDINARY: Provenance = {};
 
 /** The provenance of a value that is made from all of these. */
-export function combined(...sources: (Provenance | undefined)[]): Provenance {
+export function combined(sources: readonly (Provenance | undefined)[]): Provenance {
   const isPrivate = sources.some((source) => source?.private);
   const suppliers = sources.flatMap((source) => source?.suppliers ?? []);
   if (!isPrivate && suppliers.length === 0) return ORDINARY;

@@ -44,10 +44,12 @@ export function setDecided(
 ): void {
   const commented = votes.filter(({ comment }) => comment);
   const comments = commented.map(({ comment = '' }) => comment);
-  const provenance = combined({
-    private: decision.private,
-    suppliers: commented.map(({ by }) => by),
-  });
+  const provenance = combined([
+    {
+      private: decision.private,
+      suppliers: commented.map(({ by }) => by),
+    },
+  ]);
   for (const name of new Set([draft.run.stateName, step])) {
     record(draft, 'decided', { name, move, by: votes.map(({ by }) => by), comments, at: draft.at });
     setProvenance(draft, `decisions.${name}`, provenance);

@@ -124,10 +124,10 @@ export class Building {
     const { mover, each } = this.occasion;
     const expressions = input.map(([, source]) => source).concat(each?.list ?? []);
     const args = mover === undefined ? undefined : { suppliers: [mover] };
-    return combined(
+    return combined([
       ...sourcesOf(run, expressions, args),
       run.provenance.get('goal'),
       notes?.provenance,
-    );
+    ]);
   }
 }

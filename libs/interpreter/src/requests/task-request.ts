@@ -83,7 +83,7 @@ export function taskUnit(
   const { name, executor } = task;
   const { request, notes } = requestOf(building, task, item, position);
   const query = building.draft.run.provenance.get(`queries.${name}`);
-  const provenance = combined(building.provenance(executor.input, notes), query, task);
+  const provenance = combined([building.provenance(executor.input, notes), query, task]);
   return { name, request, item: item?.json, ...provenance };
 }
 

@@ -55,7 +55,7 @@ function end(draft: Draft, state: State, { status, result }: Ending): void {
   const { run } = draft;
   if (result !== undefined) {
     record(draft, 'result', share(draft, evaluate(result, scopeOf(draft))));
-    setProvenance(draft, 'result', combined(...sourcesOf(run, [result])));
+    setProvenance(draft, 'result', combined(sourcesOf(run, [result])));
   }
   if (status === 'completed') {
     if (result === undefined) record(draft, 'result', share(draft, run.answer?.json ?? NULL));

@@ -2,7 +2,7 @@ import { type OnFailure, type State, stateOf } from '@interlock/plan';
 import { CHILD_REJECTED } from '../calls/children';
 import { record, updateStep } from '../changes/record';
 import { setCallResult } from '../data/outputs';
-import { holdsPrivateData } from '../data/provenance';
+import { combined, holdsPrivateData } from '../data/provenance';
 import { offerRecovery, offerToOperator } from '../decisions/offer-recovery';
 import type { Draft } from '../draft';
 import { isOutOfSteps, stepLimit } from '../limits';
@@ -54,9 +54,15 @@ export function failStep(draft: Draft, failure: StepFailure, others: StepFailure
   const stage = failure.step;
   markFailed(draft);
   updateStep(draft, { phase: 'failed', grant: undefined });
+  const { suppliers } = combined(run.step?.units ?? []);
   const byName = new Map([...others.toReversed(), failure].map((each) => [each.step, each]));
   for (const [name, each] of byName.set(transition?.step ?? stage, failure)) {
-    setCallResult(draft, name, { status: each.status, failure: each, private: each.private });
+    setCallResult(draft, name, {
+      status: each.status,
+      failure: each,
+      private: each.private,
+      suppliers,
+    });
   }
 
   const isAfterWrite = !written && waitsForOperator(draft);

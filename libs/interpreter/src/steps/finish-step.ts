@@ -16,7 +16,7 @@ import { failStep, failureHere } from './fail-step';
 
 /** The provenance of what somebody entered. */
 export const enteredBy = (sub: string | undefined, hidden: boolean | undefined): Provenance =>
-  combined({ private: hidden, suppliers: sub === undefined ? undefined : [sub] });
+  combined([{ private: hidden, suppliers: sub === undefined ? undefined : [sub] }]);
 
 function noteArguments(draft: Draft, step: string, json: JsonText, from: Provenance): void {
   if (!draft.workflow.notesArguments || from.private || json === NO_ARGUMENTS) return;
@@ -62,7 +62,7 @@ function publishTask(
   const role = executor.kind === 'model' ? executor.role : undefined;
   const answers = results.flatMap(({ answer }) => answer ?? []);
   const outputs = results.map(({ output }) => output);
-  const { suppliers } = combined(...units, ...results);
+  const { suppliers } = combined([...units, ...results]);
   if (role === 'query_formulation') return publishQueries(draft, name, answers, { suppliers });
 
   const isPrivate = hidden ?? (!run.private && results.some((result) => result.private));
