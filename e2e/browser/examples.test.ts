@@ -64,6 +64,9 @@ test('a refund is started from its form, and paid once after two people approve'
   const timeline = region(page, 'Timeline');
   await sees(timeline, 'The receipt matches.');
   await timeline.locator('summary', { hasText: 'extract_fields' }).click();
+  await sees(timeline, 'To see a system prompt, you need the role');
+  await actAs(page, 'Operator');
+  await timeline.locator('summary', { hasText: 'extract_fields' }).click();
   await sees(group(timeline, 'Prompt: system'), 'Read the merchant');
   await sees(group(timeline, 'Completion'), 'merchant');
   await sees(timeline, /\d+ in, \d+ out/);
@@ -82,13 +85,14 @@ test('a reviewer rejects a KYC on a phone, and the account is never activated', 
   expect((await stack.as(REQUESTER).get(`/v1/runs/${run.run_id}`)).json.status).toBe('rejected');
   expect(sentTo('/applicant-7/activate')).toEqual([]);
   await page.getByRole('link', { name: 'Open run' }).tap();
-  await page.getByLabel('manual_review to reject on reject, taken').waitFor({ state: 'attached' });
+  const taken = page.locator('[data-state="manual_review"] .taken', { hasText: 'reject → reject' });
+  await taken.waitFor({ state: 'attached' });
 });
 
 test('an operator settles an unknown outcome, and the write is not sent again', async () => {
-  const url = '/applicants/applicant-5/activate';
+  const url = '/applicants/applicant-6/activate';
   await new Api(sandbox.url, undefined).post('/sandbox/lose-reply', { url });
-  const goal = { applicant_id: 'applicant-5', scan_id: 'passport-5', date_of_birth: '2001-01-15' };
+  const goal = { applicant_id: 'applicant-6', scan_id: 'passport-6', date_of_birth: '1995-08-30' };
   const run = await start('kyc_onboarding', goal);
   const page = await openAs(browser, stack, 'Operator');
   await sees(page, 'Nothing waits for you');

@@ -21,6 +21,7 @@ export function MoveRecorded({ chosen, seen, answer, run }: Props): ReactNode {
   if (isNext && now.voted && now.decisionId === answer.decision?.id) {
     return (
       <Notice
+        reveal
         tone={seen.proposal ? 'good' : 'warn'}
         title="The count has started again, at your vote"
       >
@@ -30,7 +31,7 @@ export function MoveRecorded({ chosen, seen, answer, run }: Props): ReactNode {
     );
   }
   return (
-    <Notice tone="good" title={`“${titleOf(chosen.move)}” was recorded`}>
+    <Notice tone="good" reveal={isNext} title={`“${titleOf(chosen.move)}” was recorded`}>
       {isNext && 'The run now waits for another decision, below.'}
     </Notice>
   );

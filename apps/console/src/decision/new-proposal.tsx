@@ -16,6 +16,7 @@ export function NewProposal({ seen, decision, onDismiss }: Props): ReactNode {
   return (
     <Notice
       tone="warn"
+      reveal
       title={before ? 'The proposed values have changed' : 'Values have been proposed'}
     >
       {before && <ProposedValues label="Before" proposal={before} whole />}

@@ -5,6 +5,7 @@ import { Failure } from '../data/failure';
 import { destinationOf, Request } from '../data/request';
 import { StoredValue } from '../data/stored-value';
 import { isRecord, Text } from '../data/value';
+import { ForReaders } from '../routes/for-readers';
 import { duration, msBetween } from '../ui/durations';
 import { Facts } from '../ui/facts';
 import { type Kind, KindIcon } from '../ui/kind-icon';
@@ -15,8 +16,10 @@ import type { Attempt, Happening } from './group-attempts';
 function Prompt({ request }: { request: RequestView }): ReactNode {
   const { messages, ...rest } = isRecord(request.body) ? request.body : {};
   if (!Array.isArray(messages)) return <Request label="Prompt" request={request} />;
+  const hasSystem = messages.some((message) => isRecord(message) && message.role === 'system');
   return (
     <>
+      {!hasSystem && <ForReaders what="a system prompt" />}
       {messages.filter(isRecord).map(({ role, content }, index) => (
         <StoredValue key={index} label={`Prompt: ${String(role)}`} value={content} />
       ))}
