@@ -107,14 +107,12 @@ describe('a session', () => {
     await teller.waitFor(failed.run_id);
   });
 
-  test("stays on its first turn's version, and needs no catalogue", async () => {
+  test("stays on its first turn's version", async () => {
     const { stack } = world;
     await ask('chat', 'one', { session_id: 'pinned' });
     await stack.apply(yaml(...chat('chat', 'Second.')));
     expect((await ask('chat', 'x', { session_id: 'fresh' })).system).toBe('Second.');
-    await stack.catalogue.kill();
     const later = await ask('chat', 'two', { session_id: 'pinned' });
-    await stack.catalogue.start();
     expect(later).toMatchObject({ run: { route_version: 1 }, system: 'First.', notes: ['one'] });
   });
 

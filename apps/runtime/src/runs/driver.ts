@@ -226,7 +226,8 @@ export class Driver {
       const { route, bytes } = draft;
       const claim = { id: randomUUID(), retryCount: 0, route, bytes, confirmedAt: 0 };
       this.engine.holdings.add(claim);
-      this.take(claim, draft.base);
+      // A run that was parked unread still has the calls that were lost with its last holder.
+      this.take(claim, draft.base).calls.recordOutcomes(draft);
     }
     const { hold } = this;
     if (!hold) return unclaimed(agendaOf(draft.run), at, row);

@@ -151,7 +151,8 @@ const migrationsOf = (url: string): Record<string, Migration> => ({
     -- One that starts finds only this in its list of migrations, and stops with it in the error.
     DROP TABLE IF EXISTS runtime.kysely_migration;
     CREATE TABLE runtime.kysely_migration AS
-      SELECT '"0003-changes" (release 0.1.0 cannot run on this database)' AS name, '' AS timestamp;
+      SELECT '0003-changes (release 0.1.0 cannot run on this database)' AS name,
+        to_json(now()) #>> '{}' AS timestamp;
   `),
 });
 
