@@ -37,7 +37,7 @@ export const check: Scenario = {
         'and the long one': [...SHARED, ...route(stages)],
         'with controls to prove on 999 stages': [
           ...SHARED,
-          capability('guarded', { controls }),
+          capability('guarded', { controls, send: ['amount'] }),
           ...route(stages.map((stage, index) => (index ? { ...stage, tool: 'guarded' } : stage))),
         ],
       };
