@@ -5,7 +5,6 @@ import { record, updateStep } from '../changes/record';
 import { needsApproval } from '../controls/controls-of';
 import { areIndependent } from '../controls/independence';
 import { CONTROL_VIOLATED, violationOf } from '../controls/preconditions';
-import { setProvenance } from '../data/provenance';
 import type { Mandate } from '../decisions/decision';
 import { mandateOf, sendsAtOnce } from '../decisions/mandates';
 import { formFeeds, offerApproval } from '../decisions/offer-approval';
@@ -72,18 +71,6 @@ function isApproved(draft: Draft, step: Step, unsent: Unit[], mandate?: Mandate)
   return grant.digest === requestDigest(unsent) && areIndependent(draft, grant.by, unsent);
 }
 
-/** A stage that did not have to ask has its entry in `decisions` too: its gate's, or that of no move. */
-function noteApproval(draft: Draft, { transition: { step: name }, mandate, grant }: Step): void {
-  const { decided, arrival, provenance } = draft.run;
-  const gates = mandate && grant && decided.get(arrival.stage);
-  if (gates) {
-    record(draft, 'decided', { name, ...gates });
-    setProvenance(draft, `decisions.${name}`, provenance.get(`decisions.${arrival.stage}`) ?? {});
-  } else if (!decided.has(name)) {
-    record(draft, 'decided', { name, move: 'none', by: [], comments: [], at: draft.at });
-  }
-}
-
 function prepare(draft: Draft, first: Step): void {
   const current = (): Step => draft.run.step ?? first;
   const mandate = mandateOf(draft, first);
@@ -111,7 +98,6 @@ function prepare(draft: Draft, first: Step): void {
     grant: undefined,
     next: 0,
   });
-  if (mayRun && first.transition.approval) noteApproval(draft, first);
   if (mayRun || !mandate) return;
   const requests = unsent.length > 0 ? { units: unsent.map(([index]) => index) } : undefined;
   offerApproval(draft, first, mandate, { requests, withForm: !first.grant });
