@@ -67,6 +67,7 @@ async function resumeChild(parent: Draft, child: string, engine: Engine): Promis
     });
   } catch (error) {
     if (!(error instanceof ServiceError) || error instanceof NotUnderstood) throw error;
+    log.warn({ run_id: child, problem: error.message }, 'a child run was not resumed');
   }
   // The child may stay ended, or end again before its parent is waiting for it.
   parent.messages.push({ kind: 'child_ended', run: parent.run.id, child });
