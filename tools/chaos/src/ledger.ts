@@ -19,7 +19,7 @@ export interface Entry {
   readonly key: string;
   readonly body: Body;
   readonly at: number;
-  /** False when the ledger said no, with a 422 or a 429. */
+  /** False when the ledger said no, with a 422 or a 429, or broke before it did the work. */
   readonly applied: boolean;
 }
 
@@ -127,7 +127,9 @@ export class Ledger {
     const fate = FATES.find(([, below]) => draw < below)?.[0];
     const key = String(request.headers['idempotency-key']);
     const declined = this.declines(path, body, key);
-    const applied = fate !== '429' && !declined;
+    // Without these, `reconcile` would seldom have a debit to deny.
+    const brokeEarly = path === '/debit' && this.chance('broke early', ...about) < 0.05;
+    const applied = fate !== '429' && !declined && !brokeEarly;
     const receipt = (this.receipts += 1);
     this.byJob.set(body.job, [...earlier, { receipt, path, key, body, at: Date.now(), applied }]);
 
@@ -135,6 +137,7 @@ export class Ledger {
     this.working += 1;
     await sleep(this.chance('delay', ...about) * (WRITES.has(path) ? 400 : 200));
     this.working -= 1;
+    if (brokeEarly) return reply(500);
     if (!applied) return reply(declined ? 422 : 429);
     if (!fate) return reply(200, JSON.stringify({ receipt }));
     this.lostReplies += 1;
