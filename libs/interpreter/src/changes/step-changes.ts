@@ -87,7 +87,7 @@ export const STEP_CHANGES = {
   /** These units of the step are kept for its stage's next visit. */
   units_kept({ run }: Folding, indexes: readonly number[]): void {
     const { transition, units, results, children } = stepOf(run);
-    const besideFailure = results.some((result) => result?.failed);
+    const besideFailure = results.some((result) => result?.failed === true);
     const kept = indexes.map((index) => {
       const result = results.get(index);
       const unit = existing(units?.[index], 'a request');

@@ -18,7 +18,7 @@ export function keepFinishedUnits(draft: Draft, target: string, via: Edge['via']
   const { transition, units = [], results, children } = step;
   const next = stateOf(workflow, target);
   const isInsideStage = next.name === run.stateName && next.id !== next.name && !next.ending;
-  const hasFailedItems = results.some((result) => result?.failed);
+  const hasFailedItems = results.some((result) => result?.failed === true);
   if (via === transition && !isInsideStage && !hasFailedItems) {
     const isPartial = !transition.work && run.finished.get(transition.step)?.at(-1)?.besideFailure;
     if (run.finished.has(transition.step) && !isPartial)
