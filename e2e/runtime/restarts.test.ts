@@ -113,7 +113,7 @@ test('a replica that fetches its own expired job keeps the write that it has in 
   const { json: run } = await stack.as(TELLER).start('paid', {}, { wait: 0 });
   await bank.waitFor('POST /pay');
   await abandonJobs(stack);
-  const renewed = 'SELECT FROM runtime.runs WHERE id = $1 AND attempt = 1';
+  const renewed = 'SELECT FROM runtime.runs WHERE id = $1 AND job_attempt = 1';
   await until(async () => (await stack.query(renewed, [run.run_id])).length);
   paying.release();
   expect((await stack.as(TELLER).waitFor(run.run_id)).status).toBe('completed');
