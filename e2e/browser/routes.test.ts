@@ -14,7 +14,7 @@ stages:
   - id: screen
     tool: screen
     branch: { value: outputs.screen.verdict, cases: { cleared: pay }, default: reject }
-  - { id: pay, tool: pay, approval: { roles: [treasury], approvals: 2 } }
+  - { id: pay, tool: pay, requires_approval: true, gate: { roles: [treasury], approvals: 2 } }
 ---
 manifest: screened
 tools: [screen, pay]
@@ -36,7 +36,10 @@ let browser, stack, bank;
 beforeAll(async () => {
   [browser, bank] = await Promise.all([launchChromium(), startStandIn()]);
   stack = await startStack({
-    settings: { services: { bank: { url: bank.url } } },
+    settings: {
+      services: { bank: { url: bank.url } },
+      models: { default: { url: bank.url, name: 'stand-in' } },
+    },
     definitions: { 'a.yaml': SCREENED, 'b.yaml': TWO_GATES },
   });
 });
