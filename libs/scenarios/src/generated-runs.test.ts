@@ -1,8 +1,13 @@
 import { wakeAt } from '@interlock/interpreter';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { APPROVER, Drive, OPERATOR, REQUESTER, SECOND } from '../../interpreter/src/testing/drive';
-import { plans } from '../../interpreter/src/testing/generated-workflows';
+import { Drive, OPERATOR, person, REQUESTER } from '../../interpreter/src/testing/drive';
+import {
+  definitionOf,
+  newVerdict,
+  properties,
+  validSketches,
+} from '../../interpreter/src/testing/properties/property';
 import { replayRun } from './replay/replay-run';
 import { writeScenario } from './write-scenario';
 
@@ -14,7 +19,7 @@ function endings(run: Drive, call) {
   }
   const said = (text, toolCalls?) => ({ kind: 'completed', text, finish: 'stop', toolCalls });
   const good = {
-    http: ['{"v":"a","done":true}', '{"v":"b","done":false}'].map((body) => ({
+    http: ['{"label":"a","done":true}', '{"label":"b","done":false}'].map((body) => ({
       kind: 'replied',
       body,
     })),
@@ -27,19 +32,27 @@ function endings(run: Drive, call) {
   }[kind];
   return [
     ...[...good, ...good, ...good].map((outcome) => () => run.end(outcome, call)),
-    ...['not_sent', 'refused', 'interrupted'].map((how) => () => run.fail(how, call)),
+    ...['not_sent', 'refused', 'interrupted'].map(
+      (how) => () => run.fail(how, call, { message: `the call failed: ${how}` }),
+    ),
   ];
 }
+
+const DECIDERS = ['bob', 'cy', 'dee'].map((sub) => person(sub, 'approver', 'senior'));
 
 const NO_USAGE = { steps: 0, modelCalls: 0, inputTokens: 0, outputTokens: 0 };
 
 function interventions(run: Drive) {
   const due = wakeAt(run.run);
-  const moves = [REQUESTER, APPROVER, SECOND, OPERATOR].flatMap((by) =>
-    run.moves(by).map((move) => () => run.tryMove(by, move)),
+  const moves = [REQUESTER, ...DECIDERS, OPERATOR].flatMap((by) =>
+    run
+      .moves(by)
+      .flatMap((move) => [
+        () => run.tryMove(by, move),
+        () => run.tryMove(by, move, { amount: by.sub }),
+      ]),
   );
   return [
-    ...moves,
     ...moves,
     ...(due === undefined ? [] : [() => run.pass(Math.max(0, due - run.now))]),
     () => run.offer({ type: 'cancel_requested', by: OPERATOR }),
@@ -47,38 +60,46 @@ function interventions(run: Drive) {
   ];
 }
 
-/** With `unruly`, calls end in any order, and crashes and cancels come while they are open. */
-function histories(unruly: boolean) {
-  const choices = fc.array(fc.noBias(fc.nat(10_000)), { minLength: 40, maxLength: 40 });
-  return fc.sample(fc.tuple(plans, choices), { seed: 11, numRuns: 120 }).map(([plan, picks]) => {
-    const run = new Drive(plan, { yes: true });
-    for (const pick of picks) {
-      const { calls } = run.run;
-      const open = unruly
-        ? calls
-        : calls.toSorted((a, b) => (a.notBefore ?? 0) - (b.notBefore ?? 0)).slice(0, 1);
-      const options = open.flatMap((call) => endings(run, call));
-      if (unruly || open.length === 0) options.push(...interventions(run));
-      if (unruly && open[0]?.request.kind === 'http') {
-        options.push(
-          () => run.send().offer({ type: 'worker_lost' }),
-          () => run.send(),
-        );
-      }
-      options[pick % options.length]();
-    }
-    return { plan, events: run.events, status: run.run.status };
-  });
+/** A scenario cannot say in which order calls end, so here they end as they would in one. */
+function playInOrder(sketch, picks: number[]): Drive {
+  const { plan, goal } = definitionOf(sketch);
+  const run = new Drive(plan, goal);
+  for (const pick of picks) {
+    const [call] = run.run.calls.toSorted((a, b) => (a.notBefore ?? 0) - (b.notBefore ?? 0));
+    const options = call ? endings(run, call) : interventions(run);
+    options[pick % options.length]();
+  }
+  return run;
 }
 
 test('replay finds no change in an unchanged plan, whatever happened to the run', () => {
-  for (const history of histories(true)) {
-    expect(replayRun(history, structuredClone(history.plan))).toEqual({ verdict: 'same' });
-  }
+  const holds = properties({ seed: 11, cases: 40 }, ({ places }) => {
+    const replay = newVerdict();
+    for (const { route, drive } of places) {
+      const found = replayRun(drive, structuredClone(drive.plan));
+      if (JSON.stringify(found) !== '{"verdict":"same"}') replay.faults.push(JSON.stringify(found));
+      for (const { type } of drive.events) replay.reached.add(type).add(route);
+    }
+    return { replay };
+  });
+  holds('replay', ['child', 'moved', 'timer_fired', 'worker_lost', 'cancel_requested', 'resumed']);
 });
 
 test('the scenario written from a run at rest repeats it', () => {
-  const rested = histories(false).filter(({ status }) => status !== 'running');
-  expect(rested.length).toBeGreaterThan(100);
-  for (const history of rested) expect(writeScenario(history)).toMatch(/^route: main/);
+  let rested = 0;
+  const picks = fc.array(fc.nat(1_000), { maxLength: 50, size: 'max' });
+  // Nor can it give the time of each step or the words of an error, so no request may hold those.
+  const sketches = validSketches.map((sketch) =>
+    JSON.parse(JSON.stringify(sketch), (key, value) =>
+      key === 'readsTime' || value === 'error' ? undefined : value,
+    ),
+  );
+  const property = fc.property(sketches, picks, (sketch, choices) => {
+    const run = playInOrder(sketch, choices);
+    if (run.run.status === 'running') return;
+    rested += 1;
+    expect(writeScenario(run)).toMatch(/^route: main/);
+  });
+  fc.assert(property, { seed: 11, numRuns: 60, unbiased: true, includeErrorInReport: true });
+  expect(rested).toBeGreaterThan(35);
 });

@@ -1,0 +1,59 @@
+// Writes a sketch as documents, and has the real `check` compile them.
+import { checkDefinitions } from '@interlock/definitions';
+import { Outline } from './outline';
+import { stageList } from './stage-list';
+import { stateMachine } from './state-machine';
+
+function documentsOf(outline: Outline, again: string[]) {
+  const { id, sketch, capabilities } = outline;
+  const workflow = sketch.isStateMachine ? stateMachine(outline) : stageList(outline, again);
+  const tools = capabilities.map(({ capability }) => capability);
+  return [
+    {
+      route: id,
+      workflow_id: id,
+      tool_manifest: tools.length > 0 ? id : undefined,
+      decided_by: sketch.isStateMachine && sketch.modelDecides ? 'model' : undefined,
+      redact: sketch.redacts && (id === 'main' ? ['goal.iban', 'pin'] : ['pin']),
+      limits: { max_steps: 25, ...sketch.limit },
+    },
+    { workflow: id, ...workflow },
+    ...(tools.length > 0 ? [{ manifest: id, tools }] : []),
+    ...capabilities,
+  ];
+}
+
+/** `again` names the fan-outs that `check` has asked about, since it refuses that key on any other. */
+export function define(sketch, again: string[] = []) {
+  const outlines = [new Outline('main', sketch.main)];
+  const documents = documentsOf(outlines[0], again);
+  if (outlines[0].capabilities.some(({ kind }) => kind === 'agent')) {
+    outlines.push(new Outline('child', sketch.child ?? { steps: [{}] }));
+    documents.push(...documentsOf(outlines[1], again));
+  }
+  const text = documents.map((document) => JSON.stringify(document)).join('\n---\n');
+  const { routes, problems } = checkDefinitions([{ path: 'generated.yaml', text }]);
+  const asked = problems.flatMap(({ code, message }) =>
+    code === 'AGAIN_NOT_STATED' ? message.split('"')[1] : [],
+  );
+  if (asked.length > 0 && again.length === 0) return define(sketch, asked);
+
+  const sites = new Map(outlines.flatMap((outline) => [...outline.sites]));
+  const redactsCard = [...sites.values()].some((site) => site.redacts);
+  return {
+    text,
+    problems,
+    plan: routes.find(({ id }) => id === 'main')?.plan,
+    sites,
+    privateForms: new Set(outlines.flatMap((outline) => [...outline.privateForms])),
+    redacting: outlines.filter((outline) => outline.sketch.redacts).map(({ id }) => id),
+    goal: {
+      subject: 'refund',
+      items: ['a', 'b', 'a'],
+      iban: sketch.main.redacts ? 'SECRET-iban.' : 'open',
+      card: redactsCard ? 'SECRET-card.' : 'open',
+    },
+  };
+}
+
+export type Definition = ReturnType<typeof define>;
