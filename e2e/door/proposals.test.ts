@@ -33,7 +33,7 @@ const VOTES = {
     }),
   'the command line': (run, args?) =>
     stack.cli([
-      ...['move', run.run_id, 'approve', '--as', 'approver-b'],
+      ...['move', run.run_id, 'approve', '--as', 'approver-b', '--decision', run.decision.id],
       ...(args ? ['--args', JSON.stringify(args)] : []),
     ]),
 };
@@ -54,5 +54,13 @@ test.each(Object.keys(VOTES))('over %s, empty arguments are another proposal', a
   const { decision } = await client(person('c')).getRun({ runId: run.run_id });
   expect(decision?.id).not.toBe(run.decision.id);
   expect(decision?.approvedBy).toEqual(['approver-b']);
+  expect(service.received('POST /pay')).toEqual([]);
+});
+
+test('the command line does not vote for values that replaced others, unless told the decision', async () => {
+  const { run_id, decision } = await proposed();
+  const { stderr } = await stack.cli(['move', run_id, 'approve', '--as', 'approver-b']);
+  expect(stderr).toContain('approver-a has proposed other values');
+  expect(stderr).toContain(`--decision ${decision.id}`);
   expect(service.received('POST /pay')).toEqual([]);
 });

@@ -66,6 +66,7 @@ export const ProposalView = z.object({
   move: z.string(),
   by: z.string().describe('Who entered the arguments.'),
   arguments: UserJson.optional().describe('Absent if they are private to this caller.'),
+  replaces: z.boolean().optional().describe('Other values were up for approval before these.'),
 });
 export type ProposalView = z.infer<typeof ProposalView>;
 

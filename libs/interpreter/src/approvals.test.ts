@@ -11,14 +11,14 @@ const payStage = (amount, more = {}) => ({ id: 'pay', tool: 'pay', input: { amou
 const payWith = (amount) => ({ executor: { kind: 'tool', subject: 'pay' }, input: { amount } });
 
 /** Each way to write a form that feeds a payment, with the move that fills it in. */
-const fedBy = (gate) => [
+const fedBy = (gate, schema: object = form, read = (path) => path) => [
   [
     'a gate',
     'approve',
     {
       stages: [
-        { id: 'review', type: 'human_gate', gate: { ...gate, form } },
-        payStage('outputs.review.amount', { side_effect: true }),
+        { id: 'review', type: 'human_gate', gate: { ...gate, form: schema } },
+        payStage(read('outputs.review.amount'), { side_effect: true }),
       ],
     },
   ],
@@ -27,7 +27,10 @@ const fedBy = (gate) => [
     'approve',
     {
       stages: [
-        payStage('outputs.pay_approval.amount', { side_effect: true, gate: { ...gate, form } }),
+        payStage(read('outputs.pay_approval.amount'), {
+          side_effect: true,
+          gate: { ...gate, form: schema },
+        }),
       ],
     },
   ],
@@ -42,8 +45,8 @@ const fedBy = (gate) => [
               target: 'end',
               actor: 'human',
               gate,
-              input_schema: form,
-              ...payWith('args.amount'),
+              input_schema: schema,
+              ...payWith(read('args.amount')),
             },
           },
         },
@@ -85,6 +88,25 @@ describe.each(fedBy({ approvals: 2 }))(
     });
   },
 );
+
+describe.each(
+  fedBy({ approvals: 2 }, { ...form, required: [] }, (path) => `has(${path}) ? ${path} : 42`),
+)('the optional form of %s', (_, move, workflow: any) => {
+  it('does not count a vote for values that were entered after its sender looked', () => {
+    const d = drive({ tools: { pay }, ...workflow });
+    const seen = d.run.decision.id;
+    d.move(APPROVER, move, { amount: 9999 });
+    expect(d.run.decision.proposal.replaces).toBe(true);
+    expect(d.tryMove(SECOND, move, undefined, { decision: seen }).code).toBe('DECISION_CLOSED');
+    expect(paid(d.move(SECOND, move))).toEqual(['{"amount":9999}']);
+  });
+
+  it('keeps its id when the first vote leaves the request as it was shown', () => {
+    const d = drive({ tools: { pay }, ...workflow });
+    const { id } = d.run.decision;
+    expect(d.move(APPROVER, move).run.decision.id).toBe(id);
+  });
+});
 
 describe.each(fedBy({}))('the form of %s with one approver', (_, move, workflow: any) => {
   it('needs a second person before a controlled tool', () => {

@@ -49,10 +49,10 @@ function proposalOf(
   { proposal, offers, private: hidden }: Decision,
 ): ProposalView | undefined {
   if (!proposal) return undefined;
-  const { move, by, arguments: args } = proposal;
-  if (by !== lens.caller.sub && !lens.sees(hidden)) return { move, by };
+  const { move, by, arguments: args, replaces } = proposal;
+  if (by !== lens.caller.sub && !lens.sees(hidden)) return { move, by, replaces };
   const votes = offers.some((offer) => offer.move === move && mayMake(lens, offer));
-  return { move, by, arguments: votes ? new RawJson(args) : lens.value(args) };
+  return { move, by, replaces, arguments: votes ? new RawJson(args) : lens.value(args) };
 }
 
 /** While a control waits for somebody independent, the votes so far are not enough, however many. */

@@ -49,6 +49,8 @@ export interface Proposal {
   readonly move: string;
   readonly by: string;
   readonly arguments: JsonText;
+  /** People may have seen other values here before. */
+  readonly replaces?: boolean;
 }
 
 export interface ShownRequest extends Unit {

@@ -7,6 +7,8 @@ import { areIndependent } from '../controls/independence';
 import type { Draft } from '../draft';
 import type { EventOf } from '../event';
 import { unitsOf } from '../requests/build-units';
+import { requestDigest } from '../requests/describe-request';
+import type { Unit } from '../step';
 import { failStep, failureHere } from '../steps/fail-step';
 import type { Refusal } from '../verdict';
 import { carryOut } from './carry-out';
@@ -16,18 +18,21 @@ import { formFeeds } from './offer-approval';
 import { closeDecision, dropNotices, notifyDeciders, showRequests } from './open-decision';
 import { type Preview, previewForm, previewMoves, storePreviews } from './preview';
 
+const needsArguments = ({ argumentsSchema }: Offer): boolean =>
+  argumentsSchema !== undefined && validate(argumentsSchema, NO_ARGUMENTS) !== undefined;
+
 /** The arguments that the earlier votes for this move have, if this vote is for them too. */
 export function sharedArguments(
   { votes, proposal }: Decision,
-  { move, argumentsSchema }: Offer,
+  offer: Offer,
   given: JsonText | undefined,
 ): JsonText | undefined {
+  const { move } = offer;
   if (!votes.some((vote) => vote.move === move)) return undefined;
   const standing = proposal?.move === move ? proposal.arguments : NO_ARGUMENTS;
   if (given === undefined || valueKey(given) === valueKey(standing)) return standing;
   // Where the form may be left empty, `{}` is an answer of its own.
-  const saysNothing = given === NO_ARGUMENTS && argumentsSchema && validate(argumentsSchema, given);
-  return saysNothing ? standing : undefined;
+  return given === NO_ARGUMENTS && needsArguments(offer) ? standing : undefined;
 }
 
 /** The decision's requests with a new proposal. Undefined if no proposal can change them. */
@@ -44,6 +49,21 @@ function previewsWith(
   const transition = draft.run.step?.transition;
   const feeds = proposal && transition && formFeeds(transition);
   return feeds ? [previewForm(draft, decision, proposal)] : undefined;
+}
+
+/**
+ * A form that may be left empty makes a request by default. If the first proposal makes another, a
+ * vote with no arguments that is already on its way was meant for the default.
+ */
+function overridesDefault(
+  draft: Draft,
+  decision: Decision,
+  proposal: Proposal,
+  units: readonly Unit[],
+): boolean {
+  const previews = previewsWith(draft, decision, { ...proposal, arguments: NO_ARGUMENTS });
+  const byDefault = unitsOf(previews?.find(({ move }) => move === proposal.move)?.built ?? []);
+  return byDefault.length > 0 && requestDigest(byDefault) !== requestDigest(units);
 }
 
 function keepOpen(draft: Draft, voting: Voting, previews?: readonly Preview[]): void {
@@ -68,8 +88,8 @@ export function castVote(
   const own = offer.argumentsSchema ? { move, by, arguments: args } : undefined;
   const proposal = agrees ? decision.proposal : own;
   const isNew = proposal !== decision.proposal;
-  const renewed = isNew && decision.votes.length > 0;
-  const votes = renewed ? [vote] : decision.votes.concat(vote);
+  const restarts = isNew && decision.votes.length > 0;
+  const votes = restarts ? [vote] : decision.votes.concat(vote);
   const voters = votes.filter((each) => each.move === move);
   const hasCount = voters.length >= (offer.approvals ?? 1);
 
@@ -90,7 +110,13 @@ export function castVote(
     closeDecision(draft);
     failStep(draft, failureHere(draft, violation));
   } else {
-    const stored = proposal && { ...proposal, arguments: share(draft, proposal.arguments) };
+    const isOptional = isNew && proposal !== undefined && !needsArguments(offer);
+    const renewed = restarts || (isOptional && overridesDefault(draft, decision, proposal, units));
+    const stored = proposal && {
+      ...proposal,
+      arguments: share(draft, proposal.arguments),
+      replaces: renewed || proposal.replaces,
+    };
     keepOpen(draft, { votes, proposal: stored, renewed }, previews || undefined);
   }
   return undefined;

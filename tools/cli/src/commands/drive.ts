@@ -56,6 +56,11 @@ export async function move(runId: string, name: string, options: MoveOptions): P
   if (decision === undefined) {
     throw new Failure('DECISION_CLOSED', `the run is ${current.status}, and waits for no decision`);
   }
+  const { proposal } = current.decision ?? {};
+  if (proposal?.replaces && proposal.move === name && !options.decision && given === undefined) {
+    const way = `read them with \`interlock show ${runId}\`, then vote with --decision ${decision}`;
+    throw new Failure('DECISION_CLOSED', `${proposal.by} has proposed other values; ${way}`);
+  }
   if (server.choosesCaller) {
     const movers = await findMovers(server, current);
     const mover = movers.find(({ moves }) => moves.some(({ move }) => move === name)) ?? movers[0];
