@@ -23,7 +23,10 @@ const CHANGES = {
 };
 
 export type ChangeName = keyof typeof CHANGES;
-export type ChangeData<N extends ChangeName> = Parameters<(typeof CHANGES)[N]>[1];
+
+/** A change that needs no data is stored with `null`. */
+type DataOf<Arguments> = Arguments extends [Folding, infer Data] ? Data : null;
+export type ChangeData<N extends ChangeName> = DataOf<Parameters<(typeof CHANGES)[N]>>;
 
 /** One thing that an event did to its run. It is plain JSON. */
 export type Change = { [N in ChangeName]: readonly [N, ChangeData<N>] }[ChangeName];

@@ -50,7 +50,7 @@ export const DATA_CHANGES = {
   },
 
   /** The notes are those of the event, which has none once their run is erased. */
-  remembered({ run, event }: Folding, _: null): void {
+  remembered({ run, event }: Folding): void {
     const notes = existing(event.type === 'remembered' ? event.notes : undefined, 'a memory');
     run.memoriesDue -= 1;
     run.memories = run.memories.concat(notes.map((text) => ({ text })));

@@ -108,7 +108,7 @@ export const DECISION_CHANGES = {
     };
   },
 
-  decision_closed({ run }: Folding, _: null): void {
+  decision_closed({ run }: Folding): void {
     run.decision = undefined;
   },
 
@@ -151,7 +151,7 @@ export const DECISION_CHANGES = {
     });
   },
 
-  unparked({ run }: Folding, _: null): void {
+  unparked({ run }: Folding): void {
     run.decision = run.parked?.decision;
     run.parked = undefined;
   },

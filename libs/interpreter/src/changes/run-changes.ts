@@ -56,7 +56,7 @@ export const RUN_CHANGES = {
   },
 
   /** The latest stage had done its work, and then its branch failed. */
-  trail_failed({ run }: Folding, _: null): void {
+  trail_failed({ run }: Folding): void {
     run.trail = run.trail.set(-1, { ...existing(run.trail.last(), 'a step'), ok: false });
   },
 

@@ -69,7 +69,7 @@ export const STEP_CHANGES = {
     run.step = { ...step, results: step.results.set(index, result) };
   },
 
-  results_dropped({ run }: Folding, _: null): void {
+  results_dropped({ run }: Folding): void {
     const step = stepOf(run);
     run.step = { ...step, results: step.results.map(() => undefined) };
   },

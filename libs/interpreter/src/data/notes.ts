@@ -80,7 +80,7 @@ function textWithout(run: Run, note: Note, from: SourceLists): string | undefine
   return rest === '{}' ? undefined : rest;
 }
 
-const trimmed = oncePer((_: SourceLists) => new Map<Note, string | undefined>());
+const trimmed = oncePer<SourceLists, Map<Note, string | undefined>>(() => new Map());
 
 export interface NoteChoice {
   /** Only the notes of these steps. */

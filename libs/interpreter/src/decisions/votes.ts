@@ -86,7 +86,7 @@ export function castVote(
   const [move, by] = [offer.move, caller.sub];
   const vote: Vote = { move, by, comment };
   const own = offer.argumentsSchema ? { move, by, arguments: args } : undefined;
-  const proposal = agrees ? decision.proposal : own;
+  const proposal: Proposal | undefined = agrees ? decision.proposal : own;
   const isNew = proposal !== decision.proposal;
   const restarts = isNew && decision.votes.length > 0;
   const votes = restarts ? [vote] : decision.votes.concat(vote);
