@@ -75,7 +75,7 @@ export const CALL_CHANGES = {
 
   /** Another attempt at the request of an earlier call. */
   call_repeated(folding: Folding, { of, patch, messages }: CallRepeat): void {
-    const call = assign({ ...callOf(folding, of), notBefore: undefined }, patch);
+    const call = assign<Call>({ ...callOf(folding, of), notBefore: undefined }, patch);
     const { request } = call;
     if (!messages || request.kind !== 'model') return open(folding, call);
     const longer = request.messages.concat(writeMessages(folding.run, messages));
