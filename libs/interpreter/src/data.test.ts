@@ -68,10 +68,44 @@ describe('a redacted value', () => {
     );
     expect(d.body).toEqual({ amount: 5, notes: [] });
     expect(d.reply({ message: 'ok' }).body).toEqual({ card: CARD });
-    expect(d.reply({ card: CARD, why: `card ${CARD} charged` }).body).toEqual({
+    expect(d.reply({ card: CARD, why: `card ${CARD} charged`, fee: 1 }).body).toEqual({
       amount: 5,
-      notes: ['ok', '{"why":"card  charged"}'],
+      notes: ['ok', '{"fee":1}'],
     });
+  });
+
+  const noted = (reply) =>
+    drive(
+      {
+        route: { redact: ['goal.salary', 'goal.name', 'goal.mail'] },
+        tools: { look: {}, tell: {} },
+        stages: ['look', 'tell'].map((id) => ({ id, tool: id })),
+      },
+      { salary: 2500, name: 'Anna', mail: 'a b@bank.example' },
+    ).reply(reply);
+
+  it('that is short changes no longer word or number', () => {
+    const others = { acct: 'DE1250007', fee: 12500.5, m: 'Annabelle' };
+    const d = noted({ ...others, amount: 2500 });
+    expect(d.body.notes).toEqual([JSON.stringify(others)]);
+    expect(d.reply().prompt).toContain(JSON.stringify({ ...others, amount: '[redacted]' }));
+  });
+
+  it.each([
+    ['a text', { ref: 'Anna-7', n: 1 }, ['{"n":1}']],
+    ['a name', { 'for Anna': 2, n: 1 }, ['{"n":1}']],
+    ['a list', { sums: [1, 2500, 3], n: 1 }, ['{"n":1}']],
+    ['a row', { rows: [{ to: 'Anna B', n: 1 }, { n: 2 }] }, ['{"rows":[{"n":1},{"n":2}]}']],
+    ['a plain note', { message: 'pay 2500 of 9000' }, []],
+  ])('in %s takes that whole out of the notes that a tool is sent', (_, reply, notes) => {
+    const d = noted(reply);
+    expect(d.body.notes).toEqual(notes);
+    expect(d.moments.at(-1).after.calls).toEqual(d.run.calls);
+  });
+
+  it('is masked as a URL spells it', () => {
+    const d = noted({ message: 'no /to/a%20b%40bank.example?q=a+b%40bank.example' });
+    expect(d.reply().prompt).toContain('- no /to/[redacted]?q=[redacted]');
   });
 
   it("is kept from a child's tools that do not name it, under whatever name it came", () => {
@@ -122,6 +156,17 @@ describe('a mask that a model repeats', () => {
     ['a branch', [{ id: 'check', branch }, pay('goal.iban')]],
   ])('fails the step rather than stand in %s', (_, stages) => {
     expect(after(...stages).run.error.code).toBe('MASKED_VALUE');
+  });
+
+  it('fails the step rather than be cut from a query', () => {
+    const search = { id: 'search', llm_role: 'query_formulation', tool: 'find' };
+    const asked = (query) =>
+      drive(
+        { route: { redact: ['goal.iban'] }, tools: { find: {} }, stages: [search] },
+        { iban: IBAN },
+      ).say(query);
+    expect(asked('charges on [redacted]').run.error.code).toBe('MASKED_VALUE');
+    expect(asked('charges').body.query).toBe('charges');
   });
 
   it('leaves the rest of the answer fit for use', () => {

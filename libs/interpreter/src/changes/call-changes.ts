@@ -1,5 +1,14 @@
 // Changes to a run's calls and compensations.
-import { fieldsOf, type JsonText, objectOf, quote, replaceScalars } from '@interlock/json';
+import {
+  arrayOf,
+  fieldsOf,
+  itemsOf,
+  type JsonText,
+  objectOf,
+  quote,
+  replaceScalars,
+  textOf,
+} from '@interlock/json';
 import type { Call, Request } from '../request';
 import type { StepFailure, Undo } from '../run';
 import { assign, existing, type Folding, type Patch } from './folding';
@@ -10,7 +19,7 @@ import {
   writeMessages,
   writeRequest,
 } from './stored-request';
-import { MASK, withoutMasks } from './text';
+import { intactNote, MASK, withoutMasks } from './text';
 
 type PlainCall = Omit<Call, 'id' | 'request'>;
 export type CallPatch = Patch<PlainCall>;
@@ -35,6 +44,8 @@ export interface StoredUndo extends Omit<Undo, 'request'> {
 }
 
 interface Scrubbing {
+  /** Its notes lose whole fields, and no mask is cut out of a text. */
+  readonly intact?: boolean;
   readonly index: number;
   /** New values for fields of its body, or `null` for one that goes. Its notes lose their masks. */
   readonly fields: Readonly<Record<string, JsonText | null>>;
@@ -123,7 +134,7 @@ export const CALL_CHANGES = {
   },
 
   /** A compensation that an earlier release built loses what may no longer be sent. */
-  undo_scrubbed({ run }: Folding, { index, fields, failure }: Scrubbing): void {
+  undo_scrubbed({ run }: Folding, { index, fields, failure, intact }: Scrubbing): void {
     const undo = existing(run.undo.get(index), 'a compensation');
     const { request } = undo;
     if (failure || !request || request.kind === 'model') {
@@ -136,7 +147,7 @@ export const CALL_CHANGES = {
       else body.set(name, value);
     }
     const notes = body.get('notes');
-    if (notes) body.set('notes', withoutMasksInStrings(notes));
+    if (notes) body.set('notes', (intact ? intactNotes : withoutMasksInStrings)(notes));
     run.undo = run.undo.set(index, { ...undo, request: { ...request, body: objectOf(body) } });
   },
 
@@ -144,6 +155,11 @@ export const CALL_CHANGES = {
     run.undo = run.undo.pop();
   },
 };
+
+const intactNotes = (json: JsonText): JsonText =>
+  json.includes(MASK)
+    ? arrayOf(itemsOf(json).flatMap((note) => intactNote(textOf(note)) ?? []))
+    : json;
 
 const withoutMasksInStrings = (json: JsonText): JsonText =>
   replaceScalars(json, (text) => (text.includes(MASK) ? quote(withoutMasks(text)) : undefined));

@@ -52,11 +52,38 @@ function withoutMaskedValues(json: JsonText): JsonText {
   return objectOf(kept.map(([name, value]) => [name, withoutMaskedValues(value)]));
 }
 
-/** For a service, which must not take a mask for a value: masked fields and words are left out. */
+/** Cuts masks out of a text, which can make another value of it. Only for the changes that did so. */
 export function withoutMasks(text: string): string {
   if (!text.includes(MASK)) return text;
   const inner = /^\s*[[{]/.test(text) ? checkJson(text) : undefined;
   return (inner?.ok ? withoutMaskedValues(inner.json) : text).replaceAll(MASK, '');
+}
+
+/**
+ * The value without each field that holds a mask. Undefined if it is such a value itself. A list goes
+ * whole, since one that lacks an item would pass for another list.
+ */
+export function intactValue(json: JsonText): JsonText | undefined {
+  if (!json.includes(MASK)) return json;
+  if (kindOf(json) === 'array') {
+    const items = itemsOf(json).map(intactValue);
+    return items.every((item) => item !== undefined) ? arrayOf(items) : undefined;
+  }
+  if (kindOf(json) !== 'object') return undefined;
+  return objectOf(
+    [...fieldsOf(json)].flatMap(([name, field]) => {
+      const kept = name.includes(MASK) ? undefined : intactValue(field);
+      return kept ? [[name, kept] as const] : [];
+    }),
+  );
+}
+
+/** A note for a service, as a JSON string. Undefined if no part of it is free of masks. */
+export function intactNote(text: string): JsonText | undefined {
+  if (!text.includes(MASK)) return quote(text);
+  const inner = checkJson(text);
+  const kept = inner.ok ? intactValue(inner.json) : undefined;
+  return kept && quote(kept);
 }
 
 const ANY_BREAK = /[\n\v\f\r\u0085\u2028\u2029]/;
@@ -66,25 +93,28 @@ const FORMS = {
   line: (text: string): string => (ANY_BREAK.test(text) ? oneLine(quote(text)) : text),
   quoted: (text: string): string => oneLine(quote(text)),
   unmasked: (text: string): string => quote(withoutMasks(text)),
+  intact: intactNote,
 };
 
-const written = { line: new WeakMap(), quoted: new WeakMap(), unmasked: new WeakMap() } as Record<
-  NoteList['as'],
-  WeakMap<Note, string>
->;
+const written: Record<NoteList['as'], WeakMap<Note, string | undefined>> = {
+  line: new WeakMap(),
+  quoted: new WeakMap(),
+  unmasked: new WeakMap(),
+  intact: new WeakMap(),
+};
 
 function writeNotes(run: Run, list: NoteList): string {
   const { as, before = '', between } = list;
   const [form, known] = [existing(FORMS[as], `the note form ${as}`), written[as]];
   let text: string | undefined;
-  const add = (entry: string): void => {
+  const add = (entry: string | undefined): void => {
+    if (entry === undefined) return;
     text = text === undefined ? before + entry : text + between + before + entry;
   };
   const addRange = (notes: readonly Note[], [from, to]: Range): void => {
     for (const note of notes.slice(from, to)) {
-      let entry = known.get(note);
-      if (entry === undefined) known.set(note, (entry = form(note.text)));
-      add(entry);
+      if (!known.has(note)) known.set(note, form(note.text));
+      add(known.get(note));
     }
   };
   for (const range of list.memories ?? []) addRange(run.memories, range);

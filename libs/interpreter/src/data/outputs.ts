@@ -1,7 +1,7 @@
-import { type JsonText, NULL, RawJson, trustJson, writeJson } from '@interlock/json';
+import { type JsonText, NULL, RawJson, writeJson } from '@interlock/json';
 import { compileExpression, expressionsOf, type Workflow } from '@interlock/plan';
 import { record, share } from '../changes/record';
-import { MASK, type Text, withoutMasks } from '../changes/text';
+import { intactValue, MASK, type Text } from '../changes/text';
 import type { Draft } from '../draft';
 import { oncePer } from '../once-per';
 import type { Provenance, Run, StepFailure } from '../run';
@@ -25,12 +25,12 @@ export const repeatsMask = (run: Run, kind: string, output: JsonText): boolean =
 
 /**
  * A failure as expressions see it. Its body is null if the other side gave none. A provider's error may
- * quote a prompt, so masks are left out.
+ * quote a prompt, so what holds a mask is left out.
  */
 export const errorOf = ({ code, message, detail }: Omit<StepFailure, 'step'>): object => ({
   code,
-  message: withoutMasks(message),
-  body: new RawJson(trustJson(withoutMasks(detail ?? NULL))),
+  message: message.includes(MASK) ? 'the message holds a redacted value' : message,
+  body: new RawJson(intactValue(detail ?? NULL) ?? NULL),
 });
 
 /** Most workflows never read `calls`, and their histories are spared it. */

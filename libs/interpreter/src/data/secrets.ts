@@ -81,11 +81,16 @@ export function secretPaths(run: Run, json: JsonText, path: FieldPath = []): Fie
   ];
 }
 
+/** A message may quote JSON or a URL, so a secret is also sought as those write it. */
+function spellingsOf(text: string): string[] {
+  const inUrl = encodeURIComponent(text.toWellFormed());
+  return [text, quote(text).slice(1, -1), inUrl, inUrl.replaceAll('%20', '+')];
+}
+
 const finderOf = oncePer((secrets: Run['secrets']): TextFinder => {
   const texts = [...secrets]
     .filter((secret) => secret.startsWith('=') && secret.length > SHORTEST_WITHIN_TEXT)
-    // A message may quote JSON, so each secret is also sought in its escaped form.
-    .flatMap((secret) => [secret.slice(1), quote(secret).slice(2, -1)]);
+    .flatMap((secret) => spellingsOf(secret.slice(1)));
   return new TextFinder(texts, SHORTEST_WITHIN_TEXT);
 });
 

@@ -1,12 +1,4 @@
-import {
-  type JsonNode,
-  type JsonText,
-  kindOf,
-  objectOf,
-  quote,
-  textOf,
-  trustJson,
-} from '@interlock/json';
+import { type JsonNode, kindOf, NULL, objectOf, quote } from '@interlock/json';
 import {
   type ChildExecutor,
   childWorkflow,
@@ -15,9 +7,10 @@ import {
   toolOf,
 } from '@interlock/plan';
 import type { StoredRequest, StoredUnit } from '../changes/stored-request';
-import { withoutMasks } from '../changes/text';
+import { intactValue } from '../changes/text';
 import { goalProblem } from '../data/memory';
 import type { ChosenNotes } from '../data/notes';
+import { repeatsMask } from '../data/outputs';
 import { combined } from '../data/provenance';
 import type { Run } from '../run';
 import { StepError } from '../step-error';
@@ -43,8 +36,15 @@ function retrievalFields(run: Run, name: string, executor: ToolExecutor, positio
   if (written && kindOf(written) !== 'string') {
     throw new StepError('NO_QUERY', `the model wrote no query for this item of ${name}`);
   }
+  if (written && repeatsMask(run, 'model', written)) {
+    const advice = 'give the tool the redacted value through "input"';
+    throw new StepError(
+      'MASKED_VALUE',
+      `the model repeated a mask in its query for ${name}; ${advice}`,
+    );
+  }
   return [
-    ...(written ? [['query', quote(withoutMasks(textOf(written)))] as const] : []),
+    ...(written ? [['query', written] as const] : []),
     ...(corpus ? [['corpus', quote(corpus.id)] as const] : []),
     ...(corpus ? [['collection', quote(corpus.collection)] as const] : []),
   ];
@@ -92,7 +92,7 @@ export function searchUnit(
   name: string,
   { tool, collection }: { tool: string; collection: string },
 ): StoredUnit {
-  const goal: JsonText = trustJson(withoutMasks(building.maskedGoal));
+  const goal = intactValue(building.maskedGoal) ?? NULL;
   const fields = new Map(Object.entries({ collection: quote(collection), goal }));
   const { target, sent } = address(toolOf(building.draft.workflow, tool), fields, [
     ...fields.keys(),

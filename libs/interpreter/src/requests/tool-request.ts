@@ -80,7 +80,7 @@ export function toolRequest(
   const { draft } = building;
   const fields = goalFields(building, namedBy(tool));
   const notes = takesNotes(tool, added) ? building.notes() : undefined;
-  const notesParts = notes && ['[', noteList(notes, { as: 'unmasked', between: ',' }), ']'];
+  const notesParts = notes && ['[', noteList(notes, { as: 'intact', between: ',' }), ']'];
   if (notesParts) fields.set('notes', writeJsonText(draft.run, notesParts));
   for (const [name, json] of added) fields.set(name, json);
   for (const name of fields.keys()) if (tool.fields?.includes(name) === false) fields.delete(name);

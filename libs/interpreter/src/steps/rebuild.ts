@@ -56,7 +56,12 @@ function scrub(draft: Draft, undo: Undo, index: number): void {
   }
   if (fields.length === 0 && !request.body.includes(MASK)) return;
   const failure = holdsMask ? failureOf(undo, MASKED) : undefined;
-  record(draft, 'undo_scrubbed', { index, fields: Object.fromEntries(fields), failure });
+  record(draft, 'undo_scrubbed', {
+    index,
+    fields: Object.fromEntries(fields),
+    failure,
+    intact: true,
+  });
   closeUnsent(draft, 'compensate');
 }
 
