@@ -134,6 +134,51 @@ describe('a redacted value', () => {
   });
 });
 
+describe('a redacted field that comes with a move', () => {
+  const schema = { type: 'object', properties: { card: { type: 'string' } } };
+  const tools = { charge: { send: ['card'], redact: ['card'] }, tell: {} };
+  const entered = { card: CARD, n: 1 };
+  const call = (subject, target) => ({
+    transitions: {
+      [subject]: { target, actor: 'deterministic', executor: { kind: 'tool', subject } },
+    },
+  });
+  const go = {
+    target: 'b',
+    actor: 'agent',
+    input_schema: { ...schema, additionalProperties: true },
+  };
+  const states = { a: { transitions: { go } }, b: call('tell', 'c'), c: call('charge', 'end') };
+
+  it("is a secret in an agent's arguments", () => {
+    const d = drive({ tools, states }).move(REQUESTER, 'go', entered);
+    expect(d.body.notes).toEqual(['{"n":1}']);
+  });
+
+  it("is a secret in the arguments of the route's model", () => {
+    const d = drive({ route: { decided_by: 'model' }, tools, states });
+    expect(d.choose('go', JSON.stringify(entered)).body.notes).toEqual(['{"n":1}']);
+  });
+
+  it.each([
+    ['a gate', { type: 'human_gate' }],
+    ['an approval', { tool: 'tell', side_effect: true }],
+  ])('is a secret in the form of %s, where the route redacts it in the goal', (_, stage) => {
+    const stages = [
+      { id: 'ask', ...stage, gate: { form: schema } },
+      { id: 'letter', llm_role: 'synthesis' },
+    ];
+    const d = drive({
+      route: { redact: ['goal.card'] },
+      tools: 'tool' in stage ? { tell: {} } : {},
+      stages,
+    });
+    d.move(APPROVER, 'approve', { card: CARD });
+    if (d.call.request.kind !== 'model') d.reply();
+    expect(d.prompt).toContain('- {"card":"[redacted]"}');
+  });
+});
+
 describe('a mask that a model repeats', () => {
   const extract = { id: 'read', llm_role: 'classify', output_schema: { type: 'object' } };
   const after = (...stages) =>

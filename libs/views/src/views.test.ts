@@ -100,6 +100,44 @@ describe('a private output', () => {
     expect([d.moves(INITIATOR), d.moves(APPROVER)]).toEqual([['reject'], ['approve', 'reject']]);
   });
 
+  const form = { type: 'object', properties: { why: { type: 'string' } } };
+  const gate = { form, approvals: 2 };
+  const open = { id: 'open', tool: 'open', input };
+  const fed = { ...input, why: 'outputs.open_approval.why' };
+
+  it.each([
+    ['an approval', [{ ...open, side_effect: true, gate }]],
+    ['a gate before it', [{ id: 'review', type: 'human_gate', gate }, open]],
+    [
+      'an approval whose form makes it',
+      [
+        {
+          ...open,
+          input: fed,
+          side_effect: true,
+          gate: { ...gate, form: { ...form, required: ['why'] } },
+        },
+      ],
+    ],
+  ])('makes private the comments and the form on a request that reads it, at %s', (_, stages) => {
+    const d = after([...stages, { id: 'tell', tool: 'open' }], { open: {} });
+    d.move(APPROVER, 'approve', { why: 'ENTERED' }, { comment: 'FIRST' });
+    expect(allSeenBy(d, REQUESTER)).not.toMatch(/ENTERED|FIRST/);
+    d.move(SECOND, 'approve', undefined, { comment: 'SECOND' }).reply().reply().say();
+    expect(d.run.status).toBe('completed');
+    expect(allSeenBy(d, REQUESTER)).not.toMatch(/ENTERED|FIRST|SECOND/);
+    expect(JSON.stringify(d.sent.slice(-2))).not.toContain('ENTERED');
+    expect(allSeenBy(d, OPERATOR)).toMatch(/ENTERED.*FIRST.*SECOND/);
+  });
+
+  it('leaves public the comment and the form on a request that does not read it', () => {
+    const stage = { id: 'open', tool: 'open', side_effect: true, gate: { form } };
+    const d = after([stage], { open: {} });
+    d.move(APPROVER, 'approve', { why: 'ENTERED' }, { comment: 'FIRST' }).reply();
+    expect(allSeenBy(d, REQUESTER)).toMatch(/ENTERED.*FIRST/);
+    expect(d.prompt).toContain('ENTERED');
+  });
+
   it('hides the refusal of a request that was made from it, and no other request', () => {
     const d = after(
       [

@@ -108,6 +108,11 @@ export const DECISION_CHANGES = {
     };
   },
 
+  /** What people enter at the decision is private from here on. */
+  decision_hidden({ run }: Folding): void {
+    run.decision = { ...openDecisionOf(run), private: true };
+  },
+
   decision_closed({ run }: Folding): void {
     run.decision = undefined;
   },

@@ -1,17 +1,19 @@
-import { valueKey } from '@interlock/json';
+import { type JsonText, valueKey } from '@interlock/json';
 import { exitsOf, stateOf } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
 import { record, share } from '../changes/record';
-import { learnSecrets, routePaths } from '../data/secrets';
+import { learnArguments, setArgumentsPrivate } from '../data/entries';
+import { holdsPrivateData } from '../data/provenance';
 import type { Draft } from '../draft';
 import { wakeAt } from '../effects';
-import type { EventOf } from '../event';
+import type { Caller, EventOf } from '../event';
+import { unitsOf } from '../requests/build-units';
 import type { Run } from '../run';
 import { type Objection, type Refusal, refuse, UNCHANGED } from '../verdict';
-import { canSee, messageFor } from './access';
-import type { Decision } from './decision';
+import { canSee, isPrivileged, messageFor } from './access';
+import type { Decision, Offer } from './decision';
 import { argumentsProblem, callerProblem, guardRefusal, NO_ARGUMENTS } from './legal-moves';
-import { transitionOf } from './preview';
+import { previewForm, previewMoves, transitionOf } from './preview';
 import { castVote, sharedArguments } from './votes';
 
 function whyNotOffered({ run, workflow }: Draft, decision: Decision, move: string): Refusal {
@@ -42,6 +44,26 @@ function isRepeat(run: Run, { decision, by, move, arguments: given }: EventOf<'m
   );
 }
 
+/** Whether this person is shown a private request, or makes one by what they enter. */
+function showsPrivateRequest(
+  draft: Draft,
+  decision: Decision,
+  offer: Offer,
+  by: Caller,
+  args: JsonText,
+): boolean {
+  const { run } = draft;
+  if (!offer.people || !isPrivileged(run, by)) return false;
+  if (decision.requests?.some((request) => request.private)) return true;
+  if (args === NO_ARGUMENTS || !holdsPrivateData(run)) return false;
+  const proposal = { move: offer.move, by: by.sub, arguments: args };
+  const previews =
+    decision.reason === 'approval'
+      ? [previewForm(draft, decision, proposal)]
+      : previewMoves(draft, [offer], decision.now, proposal);
+  return previews.some(({ built }) => unitsOf(built).some((unit) => unit.private));
+}
+
 function move(draft: Draft, event: EventOf<'moved'>): Objection {
   const { run, workflow, at } = draft;
   const { by, move: name } = event;
@@ -67,8 +89,11 @@ function move(draft: Draft, event: EventOf<'moved'>): Objection {
 
   const step = transitionOf(workflow, run, offer)?.step ?? decision.step;
   const form = offer.action.kind === 'approve' && run.step?.transition.approval?.form?.output;
-  for (const output of form ? [step, form] : [step]) {
-    learnSecrets(draft, args, routePaths(workflow, 'outputs', output));
+  learnArguments(draft, args, form ? [step, form] : [step]);
+  const isPrivate = showsPrivateRequest(draft, decision, offer, by, args);
+  if (isPrivate && !decision.private) record(draft, 'decision_hidden', null);
+  if (offer.action.kind === 'take' && !shared) {
+    setArgumentsPrivate(draft, step, isPrivate && args !== NO_ARGUMENTS);
   }
   record(draft, 'moved', {
     decision: decision.id,
@@ -77,9 +102,9 @@ function move(draft: Draft, event: EventOf<'moved'>): Objection {
     actor: offer.people ? 'human' : 'agent',
     move: name,
     arguments: share(draft, args),
-    private: run.private || decision.private,
+    private: run.private || decision.private || isPrivate,
   });
-  return castVote(draft, decision, offer, event, args, shared !== undefined);
+  return castVote(draft, run.decision ?? decision, offer, event, args, shared !== undefined);
 }
 
 export function applyMove(draft: Draft, event: EventOf<'moved'>): Objection {

@@ -5,6 +5,7 @@ import { AFRESH, sendAgain } from '../calls/fail-call';
 import { settleHalts } from '../calls/open-call';
 import { finishUndo } from '../calls/succeed';
 import { record, share, updateRun, updateStep } from '../changes/record';
+import { learnArguments, setArgumentsPrivate } from '../data/entries';
 import { setOutput } from '../data/outputs';
 import { combined, setProvenance } from '../data/provenance';
 import type { Draft } from '../draft';
@@ -66,6 +67,11 @@ function take(draft: Draft, decision: Decision, offer: Offer, exit: number, made
   const { run, workflow } = draft;
   const transition = transitionOf(workflow, run, offer);
   if (!transition) return;
+  // The route's model casts no vote, so its arguments arrive only here.
+  if (made.votes.length === 0) {
+    learnArguments(draft, made.args, [transition.step]);
+    setArgumentsPrivate(draft, transition.step, false);
+  }
   setDecided(draft, decision, transition.step, offer.move, made.votes);
   const start = { exit, args: share(draft, made.args), mover: made.mover };
   const mandate = mandateOfMove(draft, offer);

@@ -2,6 +2,7 @@ import { JsonNode, kindOf } from '@interlock/json';
 import { evaluate, toolOf, type Transition, type Work } from '@interlock/plan';
 import { shareUnit } from '../changes/record';
 import { type StoredUnit, writeUnit } from '../changes/stored-request';
+import { hasPrivateArguments } from '../data/entries';
 import { maskNotes } from '../data/notes';
 import { learnSecrets } from '../data/secrets';
 import type { Draft } from '../draft';
@@ -54,7 +55,8 @@ export function buildUnits(
   const { work, step: name } = transition;
   if (!work) return [];
   const each = work.kind === 'for_each' ? work : undefined;
-  const building = new Building(draft, { ...occasion, each });
+  const privateArgs = hasPrivateArguments(draft.run, name);
+  const building = new Building(draft, { ...occasion, privateArgs, each });
   let size = 0;
   const built = (stored: StoredUnit): Built => {
     const unit = writeUnit(draft.run, stored);

@@ -22,6 +22,7 @@ export interface Occasion {
   readonly args?: JsonNode;
   /** Who entered `args`. */
   readonly mover?: string;
+  readonly privateArgs?: boolean;
   /** In a `for_each`: the expression for its list, and whether an item's request leaves it out. */
   readonly each?: { readonly list: string; readonly omitsList?: boolean };
 }
@@ -121,9 +122,9 @@ export class Building {
   /** The provenance of a request with this `input`, and with these notes. */
   provenance(input: Inputs, notes?: ChosenNotes): Provenance {
     const { run } = this.draft;
-    const { mover, each } = this.occasion;
+    const { mover, privateArgs, each } = this.occasion;
     const expressions = input.map(([, source]) => source).concat(each?.list ?? []);
-    const args = mover === undefined ? undefined : { suppliers: [mover] };
+    const args = mover === undefined ? undefined : { suppliers: [mover], private: privateArgs };
     return combined([
       ...sourcesOf(run, expressions, args),
       run.provenance.get('goal'),

@@ -3,6 +3,7 @@ import { type Task, tasksOf, type Transition, type Work } from '@interlock/plan'
 import { chunkNote, chunksOf, pack } from '../calls/chunks';
 import { record, share, updateRun } from '../changes/record';
 import type { Part } from '../changes/text';
+import { hasPrivateArguments } from '../data/entries';
 import { addNotes } from '../data/notes';
 import { repeatsMask, setCallResult, setOutput } from '../data/outputs';
 import { combined, ORDINARY, setProvenance } from '../data/provenance';
@@ -30,7 +31,7 @@ export function publishArguments(
   args: JsonText,
   mover?: string,
 ): void {
-  const provenance = enteredBy(mover, hidden);
+  const provenance = enteredBy(mover, hasPrivateArguments(draft.run, step) || hidden);
   if (!work) setOutput(draft, step, args, provenance);
   noteArguments(draft, step, args, provenance);
 }
