@@ -82,6 +82,10 @@ export const DecisionView = z.object({
   roles: z.array(z.string()).optional().describe('The roles that may decide.'),
   approvals_needed: z.int().optional(),
   approved_by: z.array(z.string()).optional(),
+  votes: z
+    .array(z.object({ move: z.string(), by: z.string() }))
+    .optional()
+    .describe('Who is for which move, where more than one move takes several people.'),
   proposal: ProposalView.optional().describe('Vote for it with the same arguments, or with none.'),
   request: RequestView.optional().describe('The request to approve, or whose outcome is unknown.'),
   requests: z.array(RequestView).optional().describe('In place of `request`, for a fan-out.'),

@@ -250,3 +250,60 @@ describe('the variables of a decision', () => {
     expect(d.move(SECOND, 'approve').body.amount).toEqual([['fine'], 'approve', 'requester']);
   });
 });
+
+describe('a stage that the run reaches by going round its gate', () => {
+  const gate = { roles: ['treasury'], approvals: 2, exclude: '"approver-a"' };
+  const strict = {
+    people: { roles: ['treasury'], barred: [REQUESTER.sub, APPROVER.sub] },
+    approvals: 2,
+  };
+  const TREASURER = person('treasurer-a', 'treasury');
+  const begin = (more) =>
+    drive({
+      tools: { pay: { send: ['amount'] } },
+      stages: [
+        { id: 'review', type: 'human_gate', gate: { ...gate, ...more } },
+        payStage('10', { side_effect: true }),
+      ],
+    });
+
+  it('waits under that gate after its timeout, which does not fire again', () => {
+    const d = begin({ timeout: '1h', on_timeout: 'pay' }).pass(3_600_000);
+    expect(d.run.decision).toMatchObject({ step: 'pay', offers: [strict, {}] });
+    expect(d.run.decision.deadline).toBeUndefined();
+  });
+
+  it('waits under that gate after a rejection, and can then be rejected for good', () => {
+    const d = begin({ on_reject: 'pay' }).move(TREASURER, 'reject');
+    expect(d.run.decision).toMatchObject({ step: 'pay', offers: [strict, {}] });
+    expect(d.move(TREASURER, 'reject').run.status).toBe('rejected');
+  });
+
+  it('waits under that gate when a control kept the gate from opening', () => {
+    const after = [{ tool: 'screen', require: 'reply.clear' }];
+    const controls = { approval: { roles: ['treasury'], approvals: 2 }, after };
+    const d = drive({
+      tools: { screen: {}, pay: { send: ['amount'], controls } },
+      stages: [
+        { id: 'screen', tool: 'screen' },
+        { id: 'review', type: 'human_gate', gate },
+        payStage('10', { side_effect: true, on_failure: 'again', next: 'end' }),
+        { id: 'again', tool: 'screen', next: 'pay' },
+      ],
+    });
+    d.reply({ clear: false }).reply({ clear: true });
+    expect(d.run.decision).toMatchObject({ step: 'pay', offers: [strict, {}] });
+  });
+});
+
+it('lets people who voted for different moves come to agree', () => {
+  const gate = { approvals: 2 };
+  const transitions = {
+    pay: { target: 'end', actor: 'human', gate, ...payWith('10') },
+    decline: { target: 'reject', actor: 'human', gate },
+  };
+  const d = drive({ tools: { pay }, states: { open: { transitions } } }).move(APPROVER, 'pay');
+  expect(d.tryMove(APPROVER, 'decline').code).toBe('FORBIDDEN');
+  expect(paid(d.move(SECOND, 'decline'))).toEqual([]);
+  expect(paid(d.move(SECOND, 'pay'))).toEqual(['{"amount":10}']);
+});

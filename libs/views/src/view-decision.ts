@@ -64,6 +64,14 @@ const approvalsNeeded = ({ offers, votes }: Decision): number =>
     ),
   );
 
+/** Where only one move takes several people, `approved_by` says it all. */
+function votesOf({ offers, votes }: Decision): DecisionView['votes'] {
+  const counted = offers.filter(
+    ({ approvals = 1, move }) => approvals > 1 || votes.some((vote) => vote.move === move),
+  );
+  return counted.length > 1 ? votes.map(({ move, by }) => ({ move, by })) : undefined;
+}
+
 function actorOf({ reason, offers }: Decision): DecisionView['actor'] {
   if (reason === 'child') return 'deterministic';
   return offers.every(({ people }) => people) ? 'human' : 'agent';
@@ -93,6 +101,7 @@ export function viewDecision(workflow: Workflow, lens: Lens, decision: Decision)
       approvals_needed: needed,
       approved_by: decision.votes.map(({ by }) => by),
     }),
+    votes: votesOf(decision),
     proposal: proposalOf(lens, decision),
     ...(requests.length > 1 ? { requests } : { request: requests[0] }),
     request_digest:

@@ -208,6 +208,18 @@ it('a later decider sees the proposal, and the request that it makes', () => {
   });
 });
 
+it('a decision between two moves that take two people says who is for which', () => {
+  const move = (target) => ({ target, actor: 'human', gate: { approvals: 2 } });
+  const d = drive({ states: { open: { transitions: { yes: move('end'), no: move('reject') } } } });
+  expect(view(d.move(APPROVER, 'yes').move(SECOND, 'no'), SECOND).decision).toMatchObject({
+    moves: [{ move: 'yes' }],
+    votes: [
+      { move: 'yes', by: APPROVER.sub },
+      { move: 'no', by: SECOND.sub },
+    ],
+  });
+});
+
 describe('a redacted value', () => {
   const SECRETS = /4111 1111|4111%201111|1980-02-03|\\?"pep\\?":true/;
   const redacting = () =>

@@ -48,7 +48,7 @@ function Requests({ decision }: { decision: DecisionView }): ReactNode {
 }
 
 export function DecisionDetails({ decision }: { decision: DecisionView }): ReactNode {
-  const { approvals_needed: needed, approved_by: by = [], children, failure } = decision;
+  const { approvals_needed: needed, approved_by: by = [], votes, children, failure } = decision;
   const proposal = proposalOf(decision);
 
   return (
@@ -70,7 +70,9 @@ export function DecisionDetails({ decision }: { decision: DecisionView }): React
         of={{
           Opened: <Age at={decision.opened_at} />,
           'Role needed': decision.roles?.join(' or '),
-          Approvals: needed && <Approvals by={by} needed={needed} />,
+          Approvals: needed && !votes ? <Approvals by={by} needed={needed} /> : undefined,
+          Votes:
+            votes && (votes.map((vote) => `${vote.by} for ${vote.move}`).join(', ') || 'None yet'),
           'Waits for': children && (
             <span className="row">
               {children.map((child) => (

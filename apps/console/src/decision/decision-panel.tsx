@@ -108,7 +108,7 @@ export function DecisionPanel({ run }: { run: RunView }): ReactNode {
           decision.reason !== 'child' && (
             <p className="move-form muted">
               {decision.approved_by?.includes(me.sub)
-                ? 'You have approved. It now waits for someone else.'
+                ? `You have ${decision.votes ? 'voted' : 'approved'}. It now waits for someone else.`
                 : 'This is for someone else to decide.'}
             </p>
           )

@@ -30,7 +30,9 @@ function InboxItem({ run }: { run: RunSummary }): ReactNode {
         <span className="row">
           <span className="badge" data-tone={tone}>
             {label}
-            {needed > 1 && ` · ${decision.approved_by?.length ?? 0} of ${needed}`}
+            {needed > 1 &&
+              !decision.votes &&
+              ` · ${decision.approved_by?.length ?? 0} of ${needed}`}
           </span>
           {decision.deadline && <Deadline at={decision.deadline} />}
         </span>

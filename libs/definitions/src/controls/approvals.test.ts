@@ -60,9 +60,14 @@ describe.each(WAYS.map((way) => [way({}), way]))('an approval in %j', (_, workfl
 
 describe('an approval', () => {
   it('must be strict enough on every way in', () => {
-    const gate = { roles: ['treasury'], timeout: '1d', on_timeout: 'p' };
-    expect(problems({ roles: ['treasury'] }, [gated(gate), pay({ side_effect: true })])).toEqual([
-      expect.stringMatching(/a role other than "treasury" .*: g \[timeout\] -> p$/),
+    const branch = { value: 'goal.size', cases: { small: 'p' }, default: 'g' };
+    const stages = [
+      { id: 'a', tool: 'other', branch },
+      gated({ roles: ['treasury'] }),
+      pay({ side_effect: true }),
+    ];
+    expect(problems({ roles: ['treasury'] }, stages)).toEqual([
+      expect.stringMatching(/a role other than "treasury" .*: a \[small\] -> p$/),
     ]);
   });
 
@@ -124,5 +129,31 @@ describe('an approval', () => {
     expect(stateOf(workflow, 'c').transitions[0].work.task.executor.controls).toEqual(
       control('kid'),
     );
+  });
+});
+
+describe('a way back to a call', () => {
+  const control = { roles: ['treasury'], approvals: 2 };
+  const repaired = [
+    gated(control),
+    pay({ side_effect: true, on_failure: 'fix', next: 'end' }),
+    { id: 'fix', tool: 'other', next: 'p' },
+  ];
+
+  it('counts the gate that the run has met', () => {
+    expect(problems(control, repaired)).toEqual([]);
+  });
+
+  it('does not count a gate that the run can miss', () => {
+    const branch = { value: 'goal.size', cases: { small: 'fix' }, default: 'g' };
+    expect(problems(control, [{ id: 'a', tool: 'other', branch }, ...repaired])).toContainEqual(
+      expect.stringContaining('fewer than 2 approvals'),
+    );
+  });
+
+  it("may be a person's move after the call has failed", () => {
+    const { a, b } = before({ gate: control });
+    const on_failure = { again: { target: 'b', actor: 'human', gate: control } };
+    expect(problems(control, { a, b: { ...b, on_failure } })).toEqual([]);
   });
 });

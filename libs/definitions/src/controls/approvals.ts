@@ -44,6 +44,8 @@ function demandsOf({ roles, approvals }: Control): Demand[] {
 
 export class Approvals {
   private readonly refusals = new Map<string, Edge[]>();
+  /** For a stage, what a run reaches without meeting any of its gates. */
+  private readonly ungated = new Map<string, Reach>();
 
   constructor(
     private readonly flow: Flow,
@@ -68,7 +70,14 @@ export class Approvals {
     });
     if (unapproved.length === 0) return faults;
     const path = this.shortest(site, unapproved);
-    return [{ part: 'approval', how: 'without an approval', path }, ...faults];
+    const followsMove = unapproved.some(
+      ({ edge }) => edge?.transition?.actor === 'human' || edge?.kind === 'rejected',
+    );
+    const fix =
+      this.isStateMachine && followsMove
+        ? 'write "requires_approval: true" on the step'
+        : undefined;
+    return [{ part: 'approval', how: 'without an approval', path, fix }, ...faults];
   }
 
   private waysTo({ state, transition, purpose, reconciles }: CallSite): Way[] {
@@ -80,9 +89,23 @@ export class Approvals {
     // A move's gate counts for the call that it leads straight to, and for no later one.
     const entry = entryOf(state);
     const ways = [...this.flow.into(entry), ...(this.refusals.get(entry) ?? [])]
-      .filter(({ from }) => this.reach.has(from.id))
+      .filter((edge) => this.reach.has(edge.from.id) && !(own && this.goesRound(edge)))
       .map((edge): Way => ({ edge, gate: approvesCall(edge) ? edge.transition?.gate : own }));
     return entry === this.flow.graph.initial ? [{ gate: own }, ...ways] : ways;
+  }
+
+  /** Whether a run on this edge has met a gate of the stage that it enters, and so waits under it. */
+  private goesRound(edge: Edge): boolean {
+    const gates = new Set(
+      this.flow
+        .into(edge.to)
+        .filter(approvesCall)
+        .map(({ from }) => from),
+    );
+    if (gates.size === 0 || approvesCall(edge)) return false;
+    const ungated = this.ungated.get(edge.to) ?? this.flow.reach(({ from }) => !gates.has(from));
+    this.ungated.set(edge.to, ungated);
+    return gates.has(edge.from) || !ungated.has(edge.from.id);
   }
 
   private shortest(site: CallSite, ways: Way[]): string {

@@ -26,6 +26,9 @@ export function secondRefusals(flow: Flow): Edge[] {
     );
     const rejected: Edge = { kind: 'rejected', from, to: reject?.target ?? gate.id };
     const timeout = gate.wait?.timeout;
-    return timeout ? [rejected, { kind: 'timeout', from, to: timeout.target }] : [rejected];
+    const refusals: Edge[] = timeout
+      ? [rejected, { kind: 'timeout', from, to: timeout.target }]
+      : [rejected];
+    return refusals.filter((edge) => edge.to !== to);
   });
 }

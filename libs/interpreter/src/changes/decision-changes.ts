@@ -40,7 +40,7 @@ export interface StoredDecision extends Omit<
 export interface Voting {
   readonly votes: readonly Vote[];
   readonly proposal?: Omit<Proposal, 'arguments'> & { readonly arguments: Text };
-  /** The count starts again, under a new id. */
+  /** The decision gets a new id. */
   readonly renewed?: boolean;
 }
 

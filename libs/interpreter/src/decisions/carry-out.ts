@@ -74,7 +74,7 @@ function take(draft: Draft, decision: Decision, offer: Offer, exit: number, made
   }
   setDecided(draft, decision, transition.step, offer.move, made.votes);
   const start = { exit, args: share(draft, made.args), mover: made.mover };
-  const mandate = mandateOfMove(draft, offer);
+  const mandate = mandateOfMove(draft, transition, offer);
   if (!mandate) return record(draft, 'step_began', start);
   const grant = grantOf(decision, offer, made);
   if (transition.work)

@@ -14,7 +14,7 @@ import type { Unit } from '../step';
 import { tryTo } from '../step-error';
 import { type Refusal, refuse } from '../verdict';
 import { isPrivileged } from './access';
-import { type Decision, type Offer, requestsOfMove } from './decision';
+import { type Decision, type Offer, requestsOfMove, type Vote } from './decision';
 import { transitionOf } from './preview';
 
 export const NO_ARGUMENTS: JsonText = trustJson('{}');
@@ -32,6 +32,12 @@ export function privacyProblem(
     approves && !sendsAtOnce && requests.some((unit) => run.private || unit.private);
   if (!(isProposalHidden || isRequestHidden) || isPrivileged(run, caller)) return undefined;
   return refuse('FORBIDDEN', 'someone else must decide, because this is private from you');
+}
+
+/** Where people disagree, each may still go over to a move that another has voted for. */
+function hasSpentVote(votes: readonly Vote[], { sub }: Caller, move: string): boolean {
+  const own = votes.find(({ by }) => by === sub);
+  return own !== undefined && (own.move === move || !votes.some((vote) => vote.move === move));
 }
 
 /** Why this caller may not make this move. Offering and validating both ask here. */
@@ -53,7 +59,7 @@ export function callerProblem(run: Run, offer: Offer, caller: Caller): Refusal |
   if (missing.length > 0) {
     return refuse('FORBIDDEN', `the move ${move} needs the claim ${missing.join(' and ')}`);
   }
-  if (run.decision?.votes.some(({ by }) => by === caller.sub)) {
+  if (hasSpentVote(run.decision?.votes ?? [], caller, move)) {
     return refuse('FORBIDDEN', 'your approval is counted; the rest must come from other people');
   }
   return privacyProblem(run, offer, caller, requestsOfMove(run.decision ?? {}, move));

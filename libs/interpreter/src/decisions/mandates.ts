@@ -1,11 +1,19 @@
 // Under which gate a step waits. A gate never weakens: whoever approved a call approves it again.
 import { itemsOf, type JsonNode, kindOf, textOf } from '@interlock/json';
-import { evaluate, type Gate, stateOf, type Transition, type Workflow } from '@interlock/plan';
+import {
+  evaluate,
+  type Gate,
+  type State,
+  stateOf,
+  type Transition,
+  type Workflow,
+} from '@interlock/plan';
+import { record } from '../changes/record';
 import { isControlled, mayWrite } from '../controls/controls-of';
 import { refuseMasks, scopeOf } from '../data/scope';
 import type { Draft } from '../draft';
 import type { Step } from '../step';
-import { StepError } from '../step-error';
+import { StepError, tryTo } from '../step-error';
 import type { Audience, Mandate, Offer } from './decision';
 
 export function audienceOf(draft: Draft, gate: Gate, args?: JsonNode): Audience {
@@ -39,16 +47,48 @@ export const sendsAtOnce = (workflow: Workflow, transition: Transition): boolean
   transition.gate?.approvals === 1 &&
   !isControlled(workflow, transition);
 
-/** The gate of a move that is being made. In a state machine, a rejection returns to the move's state. */
-export function mandateOfMove({ run, workflow }: Draft, offer: Offer): Mandate | undefined {
-  const { people, approvals = 1, approves } = offer;
-  if (!people || !approves) return undefined;
+/** The gate of the run's state, for the call that `move` makes or leads to. */
+function mandateHere(
+  { run, workflow }: Draft,
+  move: Transition,
+  people: Audience,
+  approvals: number,
+): Mandate {
   const { transitions, wait } = stateOf(workflow, run.state);
   const reject = workflow.stateMachine ? undefined : transitions[1];
-  return { ...wait, people, approvals, onReject: reject?.target ?? run.state };
+  const mandate = { ...wait, people, approvals, onReject: reject?.target ?? run.state };
+  if (move.work) return mandate;
+  // A refusal that led back to the call would only ask again.
+  const { name, transitions: calls } = stateOf(workflow, move.target);
+  const otherwise = run.mandates.get(name)?.onReject ?? calls[0]?.approval?.onReject;
+  return {
+    ...mandate,
+    onReject: mandate.onReject === move.target ? (otherwise ?? move.target) : mandate.onReject,
+    timeout: wait?.timeout?.target === move.target ? undefined : wait?.timeout,
+  };
 }
 
-/** The gate that has approved this deterministic transition's call, just now or at an earlier visit. */
+/** The gate of a move that is being made. In a state machine, a rejection returns to the move's state. */
+export function mandateOfMove(draft: Draft, move: Transition, offer: Offer): Mandate | undefined {
+  const { people, approvals = 1, approves } = offer;
+  return people && approves ? mandateHere(draft, move, people, approvals) : undefined;
+}
+
+/**
+ * Once a run has reached a gate, the stage behind it waits under that gate. So the run gains nothing by
+ * going round: after a timeout, a rejection, or a failure that kept the gate from opening.
+ */
+export function bindStageBehind(draft: Draft, { transitions: [approve] }: State): void {
+  const { workflow } = draft;
+  const gate = approve?.gate;
+  if (workflow.stateMachine || !approve?.approvesTarget || !gate) return;
+  const { value } = tryTo(() => audienceOf(draft, gate));
+  const people = value ?? audienceOf(draft, { ...gate, exclude: undefined });
+  const { name } = stateOf(workflow, approve.target);
+  record(draft, 'mandate', { name, ...mandateHere(draft, approve, people, gate.approvals) });
+}
+
+/** The gate that has approved this deterministic transition's call, or that would have. */
 export function gateBefore({ run, workflow }: Draft, transition: Transition): Mandate | undefined {
   const { approval, silent, work } = transition;
   const mandate = work && !silent ? run.mandates.get(run.stateName) : undefined;

@@ -4,7 +4,7 @@ import type { Draft } from '../draft';
 import { StepError } from '../step-error';
 import { stopRun } from '../stop';
 import type { Offer } from './decision';
-import { audienceOf, isApproval, sendsAtOnce } from './mandates';
+import { audienceOf, bindStageBehind, isApproval, sendsAtOnce } from './mandates';
 import { askAgent } from './model-decision';
 import { type DecisionSpec, openDecision } from './open-decision';
 import { previewMoves, storePreviews } from './preview';
@@ -57,6 +57,7 @@ export function openWithRequests(draft: Draft, spec: DecisionSpec, wait?: Wait):
 }
 
 export function offerChoice(draft: Draft, state: State): void {
+  bindStageBehind(draft, state);
   const offers = state.transitions.flatMap((_, exit) => offersOf(draft, exit));
   if (offers.length === 0) {
     const message = `no transition out of ${state.name} has a guard that holds`;

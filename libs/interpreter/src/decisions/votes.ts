@@ -89,7 +89,8 @@ export function castVote(
   const proposal: Proposal | undefined = agrees ? decision.proposal : own;
   const isNew = proposal !== decision.proposal;
   const restarts = isNew && decision.votes.length > 0;
-  const votes = restarts ? [vote] : decision.votes.concat(vote);
+  const others = decision.votes.filter((each) => each.by !== by);
+  const votes = restarts ? [vote] : others.concat(vote);
   const voters = votes.filter((each) => each.move === move);
   const hasCount = voters.length >= (offer.approvals ?? 1);
 
@@ -111,11 +112,13 @@ export function castVote(
     failStep(draft, failureHere(draft, violation));
   } else {
     const isOptional = isNew && proposal !== undefined && !needsArguments(offer);
-    const renewed = restarts || (isOptional && overridesDefault(draft, decision, proposal, units));
+    const replaces = restarts || (isOptional && overridesDefault(draft, decision, proposal, units));
+    // Under the same id, going back to an earlier vote would look like a repeat of it.
+    const renewed = replaces || others.length < decision.votes.length;
     const stored = proposal && {
       ...proposal,
       arguments: share(draft, proposal.arguments),
-      replaces: renewed || proposal.replaces,
+      replaces: replaces || proposal.replaces,
     };
     keepOpen(draft, { votes, proposal: stored, renewed }, previews || undefined);
   }

@@ -82,7 +82,9 @@ function printDecision({ state, decision }: RunView): void {
     const from = roles?.length ? ` from ${roles.join(' or ')}` : '';
     out.line(dim('needs:'), `${counted(decision.approvals_needed, 'approval')}${from}`);
   }
-  if (decision.approved_by?.length) out.line(dim('approved by:'), decision.approved_by.join(', '));
+  const { votes, approved_by: voters = [] } = decision;
+  for (const { move, by } of votes ?? []) out.line(dim(`voted for ${move}:`), by);
+  if (!votes && voters.length > 0) out.line(dim('approved by:'), voters.join(', '));
   if (deadline) out.line(dim('deadline:'), deadline);
 }
 
