@@ -1,6 +1,8 @@
 import { type Plan, PLAN_FORMAT, type Workflow } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { checkChildGoals } from './checks/child-goals';
+import { checkJoinedChildren } from './checks/fan-outs';
+import { Flow } from './flow/flow';
 import { worstCaseModelCalls } from './checks/model-calls';
 import { checkReferences } from './checks/references';
 import { checkLoneWorkflow, compileRoute, type Surroundings } from './compile-route';
@@ -99,6 +101,8 @@ export class Hydration {
     const version = this.versionOf(route, fresh, children, compilation);
     const { plan, sources } = version;
     checkChildGoals(fresh, compilation);
+    const flow = new Flow(workflow);
+    checkJoinedChildren(fresh, flow, compilation);
     const controls = this.prover.prove(fresh, sources, this.problems);
     if (this.problems.errorCount > before) return undefined;
     return {

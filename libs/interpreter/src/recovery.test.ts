@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { argumentsSchemaOf } from '.';
-import { APPROVER, documents, drive, OPERATOR, REQUESTER } from './testing/drive';
+import { APPROVER, documents, Drive, drive, OPERATOR, REQUESTER } from './testing/drive';
 
 const one = (tool = {}, stage = {}, more = {}) =>
   drive({ tools: { pay: tool, ...more }, stages: [{ id: 'pay', tool: 'pay', ...stage }] });
@@ -181,6 +181,90 @@ describe('a batch that failed and is entered again', () => {
     for (const call of d.run.calls) d.startChild(call);
     d.endChild('failed', { lastingWrite: true }).endChild('failed').move(APPROVER, 'approve');
     expect(d.run.calls.map(({ child }) => child)).toEqual(['child-1', undefined]);
+  });
+});
+
+describe('a child that failed and is entered again', () => {
+  const start = { kind: 'agent', invoke: { route_id: 'child' } };
+  const childWith = (pay = {}) =>
+    documents({ id: 'child', tools: { pay }, stages: [{ id: 'pay', tool: 'pay' }] });
+  const form = { type: 'object', properties: { n: { type: 'number' } } };
+  const input = { sum: 'has(outputs.repair) && has(outputs.repair.n) ? outputs.repair.n : 1' };
+  const list = (again, more: object = { next: 'end' }) => ({
+    stages: [
+      { id: 'go', tool: 'start', input, again, on_failure: 'repair', ...more },
+      { id: 'repair', type: 'human_gate', gate: { form }, next: 'go' },
+    ],
+  });
+  const repair = { target: 'a', actor: 'human', input_schema: form };
+  const executor = { kind: 'tool', subject: 'start' };
+  const go = (again) => ({ target: 'end', actor: 'deterministic', executor, input, again });
+  const FORMS = [
+    ['a stage list', 'approve', list],
+    [
+      'a move after the failure',
+      'repair',
+      (again) => ({ states: { a: { transitions: { go: go(again) }, on_failure: { repair } } } }),
+    ],
+    [
+      'a state with a transition of the same name',
+      'repair',
+      (again) => ({
+        states: {
+          a: { transitions: { go: go(again) }, on_failure: { default: 'b' } },
+          b: { transitions: { go: { target: 'c', actor: 'deterministic' } } },
+          c: { transitions: { repair } },
+        },
+      }),
+    ],
+  ] as const;
+  const begin = (workflow, child = childWith()) =>
+    drive({ tools: { start }, ...workflow }, {}, ...child);
+  const spoil = (d) => d.startChild().endChild('failed', { lastingWrite: true });
+
+  describe.each(FORMS)('by way of %s', (_, back, workflowWith) => {
+    it('is resumed, however often it fails', () => {
+      const d = spoil(spoil(begin(workflowWith('unfinished'))).move(APPROVER, back));
+      expect(d.move(APPROVER, back).call.child).toBe('child-1');
+      expect(d.startChild().endChild('completed').run.finished.size).toBe(0);
+    });
+
+    it('is resumed under a stored plan that says nothing', () => {
+      const { plan } = begin(workflowWith('unfinished'));
+      const stored = JSON.parse(JSON.stringify(plan).replace(',"again":"unfinished"', ''));
+      expect(stored).not.toEqual(plan);
+      expect(spoil(new Drive(stored)).move(APPROVER, back).call.child).toBe('child-1');
+    });
+
+    it('goes to an operator if its goal has changed', () => {
+      const d = spoil(begin(workflowWith('unfinished'))).move(APPROVER, back, { n: 2 });
+      expect(d.run.decision).toMatchObject({
+        failure: { code: 'ITEMS_CHANGED' },
+        requests: [{ request: { body: '{"sum":1}' } }],
+      });
+      expect(d.move(OPERATOR, 'continue').call.child).toBeUndefined();
+    });
+
+    it('is started anew if it left no write, or with again: all', () => {
+      const clean = begin(workflowWith('unfinished')).startChild().endChild('failed');
+      for (const d of [clean, spoil(begin(workflowWith('all')))])
+        expect(d.move(APPROVER, back).call.child).toBeUndefined();
+    });
+  });
+
+  it('is the same child through retries and repairs in turn', () => {
+    const d = spoil(spoil(begin(FORMS[1][2]('unfinished'))).move(REQUESTER, 'retry'));
+    spoil(spoil(d.move(APPROVER, 'repair')).move(REQUESTER, 'retry'));
+    expect(d.move(APPROVER, 'repair').call.child).toBe('child-1');
+    expect(d.run.children.size).toBe(1);
+  });
+
+  it('is not run again when only its branch failed, unless it cannot write', () => {
+    const branch = { value: 'outputs.go.result', cases: { other: 'end' } };
+    const again = (d) => d.startChild().endChild('completed').move(APPROVER, 'approve').run.calls;
+    expect(again(begin(list('unfinished', { branch })))).toEqual([]);
+    const reader = begin(list(undefined, { branch }), childWith({ effect: 'read' }));
+    expect(again(reader)).toHaveLength(1);
   });
 });
 

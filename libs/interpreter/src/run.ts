@@ -120,7 +120,7 @@ export interface RunFields {
   callLog: List<CallRecord>;
   halts: readonly Halt[];
   undo: List<Undo>;
-  /** By stage: what a fan-out had done when it failed, until a visit to it succeeds. */
+  /** By `finishedKey`: what a fan-out or a child had done when it failed, until a visit succeeds. */
   finished: ReadonlyMap<string, readonly FinishedUnit[]>;
   stop?: Stop;
 

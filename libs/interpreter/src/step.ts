@@ -100,3 +100,7 @@ export const unfinishedUnits = ({ units = [], results }: Step): [number, Unit][]
   units.flatMap((unit, index): [number, Unit][] =>
     unit && !results.get(index) ? [[index, unit]] : [],
   );
+
+/** A step's key in a run's `finished`. The transitions of two states may have one name. */
+export const finishedKey = (stateName: string, { step }: Transition): string =>
+  step === stateName ? step : `${stateName}/${step}`;

@@ -3,7 +3,7 @@ import { stringify } from 'safe-stable-stringify';
 import { Plan, type Workflow } from './plan';
 import type { State, Transition } from './state';
 import type { Tool } from './tool';
-import type { Task } from './work';
+import type { ChildExecutor, Task } from './work';
 
 export const digestOf = (text: string): string =>
   `sha256:${createHash('sha256').update(text).digest('hex')}`;
@@ -40,6 +40,12 @@ export function tasksOf({ work }: Transition): readonly Task[] {
   return work.kind === 'parallel' ? work.tasks : [work.task];
 }
 
+/** The child that a transition waits for, if that is all its work. */
+export function joinedChildOf({ work }: Transition): ChildExecutor | undefined {
+  const executor = work?.kind === 'single' ? work.task.executor : undefined;
+  return executor?.kind === 'child' && executor.join ? executor : undefined;
+}
+
 export function childWorkflow(plan: Plan, route: string): Workflow {
   const child = plan.children.find((candidate) => candidate.route === route);
   if (!child) throw new Error(`the plan starts route "${route}", which it does not hold`);
@@ -58,6 +64,21 @@ export function childPlan(plan: Plan, route: string): Plan {
     workflow: childWorkflow(plan, route),
     children: plan.children.filter((child) => child.route !== route && reached.has(child.route)),
   };
+}
+
+/** Whether a child, or one of its own, has a step that writes. Any script counts as one. */
+export function childCanWrite(plan: Plan, route: string): boolean {
+  const { workflow, children } = childPlan(plan, route);
+  return [workflow, ...children].some((each) =>
+    each.states
+      .flatMap(exitsOf)
+      .flatMap(tasksOf)
+      .some(({ executor }) =>
+        executor.kind === 'tool'
+          ? toolOf(each, executor.tool).effect !== 'read'
+          : executor.kind === 'script',
+      ),
+  );
 }
 
 /** The claims that starting the plan takes. A child runs as its parent's initiator. */

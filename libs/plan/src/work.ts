@@ -70,7 +70,10 @@ export const Task = z.strictObject({
 });
 export type Task = z.infer<typeof Task>;
 
-/** What a fan-out sends when the run enters it again after it failed. The default is `unfinished`. */
+/**
+ * What a fan-out or a joined child sends when the run enters it again after it failed. The default
+ * is `unfinished`.
+ */
 const Again = z.enum(['unfinished', 'all']).optional();
 
 /**
@@ -78,7 +81,7 @@ const Again = z.enum(['unfinished', 'all']).optional();
  * such stage is: a silent one that writes the queries, then one that calls the tools.
  */
 export const Work = z.discriminatedUnion('kind', [
-  z.strictObject({ kind: z.literal('single'), task: Task }),
+  z.strictObject({ kind: z.literal('single'), task: Task, again: Again }),
   /** Each task's output stands under its own name. The transition has none. */
   z.strictObject({ kind: z.literal('parallel'), tasks: z.array(Task), again: Again }),
   /** The task's output is the list of its items' outputs. */

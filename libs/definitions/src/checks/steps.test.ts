@@ -174,6 +174,49 @@ describe('a fan-out', () => {
   });
 });
 
+describe('a joined child that a run can enter again after a failure', () => {
+  const payer = [agent('payer'), ...routeOf('payer', [pay()], ['pay'])];
+  const above = [agent('above'), ...routeOf('above', [pay({ tool: 'payer' })], ['payer'])];
+  const saidOf = (workflow) => said(...routeWith(workflow, [...TOOLS, ...KID, ...payer, ...above]));
+  const list = (tool, more) => [
+    pay({ tool, next: 'end', on_failure: 'g', ...more }),
+    gate({}, { next: 'p' }),
+  ];
+  const machine = (on_failure) => (tool, more) => ({
+    a: { transitions: { p: move('deterministic', tool, more) }, on_failure },
+  });
+  const recovery = (tool, more) => ({
+    a: {
+      transitions: { go: move('deterministic', 'look') },
+      on_failure: { p: move('agent', tool, more) },
+    },
+  });
+
+  it.each([
+    list,
+    machine({ mend: { target: 'a', actor: 'agent' } }),
+    machine({ cases: { CHILD_FAILED: 'a' } }),
+    recovery,
+  ])('must say "again" if it or its own child can write (%#)', (workflowWith) => {
+    for (const child of ['payer', 'above']) {
+      expect(saidOf(workflowWith(child, {}))).toEqual([
+        expect.stringMatching(/^AGAIN_NOT_STATED .*"p".* to resume that child/),
+      ]);
+      expect(saidOf(workflowWith(child, { again: 'unfinished' }))).toEqual([]);
+    }
+    expect(saidOf(workflowWith('kid', {}))).toEqual([]);
+  });
+
+  it.each([
+    [list('kid', { again: 'all' })],
+    [list('payer', { again: 'all', join: false })],
+    [machine(undefined)('payer', { again: 'all' })],
+    [machine({ default: 'a' })('pay', { again: 'all' })],
+  ])('is the only single step that takes "again", unlike %j', (workflow) =>
+    expect(saidOf(workflow)).toEqual([expect.stringMatching(/^MISPLACED_KEY "again"/)]),
+  );
+});
+
 describe('failure cases', () => {
   const cases = { HTTP_409: 'end', HTTP_402: 'escalate' };
   const mend = { target: 'a', actor: 'agent' };

@@ -155,6 +155,7 @@ export function compileStageWork(stage: Stage, context: StepContext): StageWork 
 
   refuseKeys(stage, REPEAT_KEYS, 'needs "for_each"', context);
   const tasks = tasksOfStage(stage, context);
-  const single = (task: Task | undefined): Work | undefined => task && { kind: 'single', task };
+  const single = (task: Task | undefined): Work | undefined =>
+    task && { kind: 'single', task, again: stage.again };
   return { queries: single(tasks?.query), work: single(tasks?.task) };
 }

@@ -1,4 +1,4 @@
-import type { Approval, State, Transition } from '@interlock/plan';
+import { joinedChildOf, type Approval, type State, type Transition } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
 import type { Stage } from '../documents/workflow';
@@ -115,15 +115,16 @@ export function compileStage(stage: Stage, following: string, context: StepConte
   context.places.set(stage.id, place);
   if (stage.branch)
     refuseKeys(stage, ['next'], 'cannot stand with "branch"; use its "default"', context);
-  if (!stage.for_each && !stage.parallel) {
-    refuseKeys(stage, ['again'], 'needs "for_each" or "parallel"', context);
-  }
   const branch = stage.branch && branchPart(stage.branch, context);
   const target = branch?.id ?? context.target(stage.next ?? following, place.at('next'));
   const parts =
     stage.type === 'human_gate'
       ? [gatePart(stage, target, context)]
       : workParts(stage, target, context);
+  const startsChild = parts.some(({ transitions }) => transitions.some(joinedChildOf));
+  if (!stage.for_each && !stage.parallel && !startsChild) {
+    refuseKeys(stage, ['again'], 'needs "for_each", "parallel" or a joined child', context);
+  }
   const { failureCases, otherwise } = compileFailures(stage.on_failure, context);
   const hidden = [stage, ...(stage.parallel ?? [])].some((written) => written.private);
   return [...parts, ...(branch ? [branch] : [])].map((part) => ({

@@ -1,5 +1,5 @@
 import { trustJson } from '@interlock/json';
-import type { Executor, Transition, Wait } from '@interlock/plan';
+import { type Executor, joinedChildOf, type Transition, type Wait } from '@interlock/plan';
 import { refuseKeys } from '../documents/keys';
 import type { WrittenTransition } from '../documents/workflow';
 import { expression, type StepContext } from './compilation';
@@ -107,8 +107,13 @@ export function compileTransition(
     // One person asks for a gated move. The approvals are then counted on its exact request.
     gate: actor === 'human' && approval ? { ...approval.gate, approvals: 1 } : own?.gate,
     approval,
-    work: executor && { kind: 'single', task: compileTask(written, executor, context) },
+    work: executor && {
+      kind: 'single',
+      task: compileTask(written, executor, context),
+      again: written.again,
+    },
     private: written.private || undefined,
   };
+  if (!joinedChildOf(transition)) refuseKeys(written, ['again'], 'needs a joined child', context);
   return { transition, wait: own?.wait };
 }

@@ -66,6 +66,11 @@ const Cases = z
 const FailureCases = z.strictObject({ cases: Cases.optional(), default: FailureTarget.optional() });
 export type FailureCases = z.infer<typeof FailureCases>;
 
+const Again = z
+  .enum(['unfinished', 'all'])
+  .optional()
+  .describe('What a fan-out or a child sends when the run enters it again after it failed.');
+
 const Stage = TaskStage.extend({
   type: z.enum(['prefetch', 'human_gate']).optional(),
   allow_empty: Flag.optional().describe('A prefetch that finds nothing goes on.'),
@@ -77,10 +82,7 @@ const Stage = TaskStage.extend({
     .enum(['fail', 'continue'])
     .optional()
     .describe("`continue` puts `{error}` in a failed item's place."),
-  again: z
-    .enum(['unfinished', 'all'])
-    .optional()
-    .describe('What a fan-out sends when the run enters it again after it failed.'),
+  again: Again,
   branch: z
     .strictObject({ value: Text, cases: z.record(z.string(), Target), default: Target.optional() })
     .optional(),
@@ -106,6 +108,7 @@ const WrittenTransition = z.strictObject({
   guard: Text.optional().describe('An expression that must be true.'),
   input_schema: JsonSchema.optional().describe("A schema for the move's arguments."),
   executor: WrittenExecutor.optional(),
+  again: Again,
   ...Step.shape,
 });
 export type WrittenTransition = z.infer<typeof WrittenTransition>;

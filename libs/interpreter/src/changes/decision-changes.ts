@@ -12,6 +12,7 @@ import {
 } from '../decisions/decision';
 import type { Failure } from '../outcome';
 import type { MoveRecord, RunFields } from '../run';
+import { finishedKey } from '../step';
 import { existing, type Folding } from './folding';
 import { type StoredUnit, writeUnit } from './stored-request';
 import { type Text, writeJsonText } from './text';
@@ -46,7 +47,8 @@ export interface Voting {
 
 function requestsOf(run: RunFields, stored: StoredRequests, subject?: number): ShownRequest[] {
   if (stored === 'finished') {
-    return (run.finished.get(run.step?.transition.step ?? '') ?? []).map(({ unit }) => unit);
+    const key = run.step ? finishedKey(run.stateName, run.step.transition) : '';
+    return (run.finished.get(key) ?? []).map(({ unit }) => unit);
   }
   if (stored === 'subject') {
     const { call } = existing(

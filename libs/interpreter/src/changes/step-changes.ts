@@ -3,7 +3,7 @@ import { JsonNode } from '@interlock/json';
 import { exitsOf, stateOf } from '@interlock/plan';
 import { List } from 'immutable';
 import type { RunFields } from '../run';
-import type { StartedChild, Step, UnitKey, UnitResult } from '../step';
+import { finishedKey, type StartedChild, type Step, type UnitKey, type UnitResult } from '../step';
 import { assign, existing, type Folding, type Patch } from './folding';
 import { type StoredUnit, writeUnit } from './stored-request';
 import { type Text, writeJsonText, writeText } from './text';
@@ -98,14 +98,16 @@ export const STEP_CHANGES = {
         besideFailure,
       };
     });
-    const earlier = run.finished.get(transition.step) ?? [];
-    run.finished = new Map(run.finished).set(transition.step, earlier.concat(kept));
+    const key = finishedKey(run.stateName, transition);
+    const earlier = run.finished.get(key) ?? [];
+    run.finished = new Map(run.finished).set(key, earlier.concat(kept));
   },
 
   /** Each pair holds the index of a unit, and that of the kept unit whose outcome it takes over. */
   units_reused({ run }: Folding, pairs: readonly (readonly [number, number])[]): void {
     const step = stepOf(run);
-    const kept = run.finished.get(step.transition.step) ?? [];
+    const key = finishedKey(run.stateName, step.transition);
+    const kept = run.finished.get(key) ?? [];
     let { results, children } = step;
     for (const [index, from] of pairs) {
       const { result, child } = existing(kept[from], 'a finished item');
@@ -115,7 +117,7 @@ export const STEP_CHANGES = {
     const taken = new Set(pairs.map(([, from]) => from));
     const left = kept.filter((_, index) => !taken.has(index));
     run.step = { ...step, results, children };
-    run.finished = new Map(run.finished).set(step.transition.step, left);
+    run.finished = new Map(run.finished).set(key, left);
   },
 
   units_forgotten({ run }: Folding, stage: string): void {

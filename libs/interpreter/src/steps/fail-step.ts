@@ -10,6 +10,7 @@ import type { Failure } from '../outcome';
 import type { StepFailure } from '../run';
 import { stopAtLimit, stopRun } from '../stop';
 import { extendTrail, goTo } from '../trail';
+import { keepForRecovery } from './finished-units';
 import { maySkip, waitsForOperator } from './model-stage';
 
 /** A failure in building the current step. Its message may quote any output that the step read. */
@@ -78,7 +79,10 @@ export function failStep(draft: Draft, failure: StepFailure, others: StepFailure
     stopRun(draft, { status: 'failed', error: failure });
   } else if (isOutOfSteps(run)) stopAtLimit(draft, stepLimit(run));
   else if (onFailure.kind === 'escalate') offerToOperator(draft, failure);
-  else offerRecovery(draft, failure);
+  else {
+    keepForRecovery(draft);
+    offerRecovery(draft, failure);
+  }
 }
 
 /** Reruns the failed step, or looks at its state again if it was a guard or a branch that failed. */

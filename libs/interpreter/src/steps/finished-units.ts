@@ -1,37 +1,60 @@
-// A fan-out that is entered again after it failed must not repeat the writes that it finished.
+// A fan-out or a child that is entered again after it failed must not repeat the writes that it made.
 import { fieldsOf, objectOf, valueKey } from '@interlock/json';
-import { compileExpression, stateOf, tasksOf, type Transition } from '@interlock/plan';
+import {
+  childCanWrite,
+  compileExpression,
+  joinedChildOf,
+  stateOf,
+  tasksOf,
+  type Transition,
+} from '@interlock/plan';
 import { effectOf } from '../calls/open-call';
-import { record } from '../changes/record';
+import { record, updateStep } from '../changes/record';
 import type { Draft } from '../draft';
 import type { Edge, Run } from '../run';
-import type { FinishedUnit, Unit } from '../step';
+import { finishedKey, type FinishedUnit, type Step, type Unit } from '../step';
 
-const keepsUnits = ({ work, silent }: Transition): boolean =>
-  !silent && (work?.kind === 'for_each' || work?.kind === 'parallel') && work.again !== 'all';
+function keepsUnits(transition: Transition): boolean {
+  const { work, silent } = transition;
+  if (silent || !work || work.kind === 'prefetch' || work.again === 'all') return false;
+  return work.kind !== 'single' || joinedChildOf(transition) !== undefined;
+}
+
+/** Keeps the step's writes and children for its next visit. Returns whether it had any to add. */
+function keepUnits(draft: Draft, { transition, units = [], results, children }: Step): boolean {
+  if (!keepsUnits(transition)) return false;
+  const lone = joinedChildOf(transition);
+  if (lone && !childCanWrite(draft.plan, lone.route)) return false;
+  const kept = new Set(finishedBy(draft.run, transition).flatMap(({ child }) => child?.run ?? []));
+  const indexes = units.flatMap((unit, index) => {
+    const child = children.get(index);
+    const isDone = results.get(index) !== undefined && !results.get(index)?.failed;
+    const stands = (isDone || child?.lastingWrite) && !(child && kept.has(child.run));
+    return unit && stands && effectOf(unit.request) !== 'read' ? index : [];
+  });
+  if (indexes.length > 0) record(draft, 'units_kept', indexes);
+  return indexes.length > 0;
+}
 
 /** As a run leaves a step. A visit has succeeded only if every item did, and then its branch. */
 export function keepFinishedUnits(draft: Draft, target: string, via: Edge['via']): void {
   const { run, workflow } = draft;
   const { step } = run;
   if (!step) return;
-  const { transition, units = [], results, children } = step;
+  const { transition, results } = step;
   const next = stateOf(workflow, target);
   const isInsideStage = next.name === run.stateName && next.id !== next.name && !next.ending;
   const hasFailedItems = results.some((result) => result?.failed === true);
-  if (via === transition && !isInsideStage && !hasFailedItems) {
-    const isPartial = !transition.work && run.finished.get(transition.step)?.at(-1)?.besideFailure;
-    if (run.finished.has(transition.step) && !isPartial)
-      record(draft, 'units_forgotten', transition.step);
-    return;
-  }
-  if (!keepsUnits(transition)) return;
-  const indexes = units.flatMap((unit, index) => {
-    const isDone = results.get(index) !== undefined && !results.get(index)?.failed;
-    const stands = isDone || children.get(index)?.lastingWrite;
-    return unit && stands && effectOf(unit.request) !== 'read' ? index : [];
-  });
-  if (indexes.length > 0) record(draft, 'units_kept', indexes);
+  if (via !== transition || isInsideStage || hasFailedItems) return void keepUnits(draft, step);
+  const key = finishedKey(run.stateName, transition);
+  const isPartial = !transition.work && run.finished.get(key)?.at(-1)?.besideFailure;
+  if (run.finished.has(key) && !isPartial) record(draft, 'units_forgotten', key);
+}
+
+/** A move after a failure takes the failed step's place. A `retry` takes back what is kept here. */
+export function keepForRecovery(draft: Draft): void {
+  const { step } = draft.run;
+  if (step && keepUnits(draft, step)) updateStep(draft, { compared: undefined });
 }
 
 /** These differ from visit to visit, whatever the item is. */
@@ -57,7 +80,7 @@ function identifier(transition: Transition): (unit: Unit) => string {
 }
 
 export const finishedBy = (run: Run, transition: Transition): readonly FinishedUnit[] =>
-  (keepsUnits(transition) && run.finished.get(transition.step)) || [];
+  (keepsUnits(transition) && run.finished.get(finishedKey(run.stateName, transition))) || [];
 
 /**
  * Pairs each unit with the finished one that made the same request, one to one. Among equal requests,

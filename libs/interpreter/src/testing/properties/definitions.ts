@@ -6,7 +6,7 @@ import { stateMachine } from './state-machine';
 
 function documentsOf(outline: Outline, again: string[]) {
   const { id, sketch, capabilities } = outline;
-  const workflow = sketch.isStateMachine ? stateMachine(outline) : stageList(outline, again);
+  const workflow = sketch.isStateMachine ? stateMachine(outline, again) : stageList(outline, again);
   const tools = capabilities.map(({ capability }) => capability);
   return [
     {
@@ -23,7 +23,7 @@ function documentsOf(outline: Outline, again: string[]) {
   ];
 }
 
-/** `again` names the fan-outs that `check` has asked about, since it refuses that key on any other. */
+/** `again` names the steps that `check` has asked about, since it refuses that key on any other. */
 export function define(sketch, again: string[] = []) {
   const outlines = [new Outline('main', sketch.main)];
   const documents = documentsOf(outlines[0], again);
@@ -36,7 +36,7 @@ export function define(sketch, again: string[] = []) {
   const asked = problems.flatMap(({ code, message }) =>
     code === 'AGAIN_NOT_STATED' ? message.split('"')[1] : [],
   );
-  if (asked.length > 0 && again.length === 0) return define(sketch, asked);
+  if (asked.some((step) => !again.includes(step))) return define(sketch, [...again, ...asked]);
 
   const sites = new Map(outlines.flatMap((outline) => [...outline.sites]));
   const redactsCard = [...sites.values()].some((site) => site.redacts);

@@ -55,7 +55,7 @@ function workStage(outline: Outline, step, asksAgain: boolean) {
     itemField: fanOut === 'for_each' ? `${outline.prefix}_item` : undefined,
     gates:
       waits || controlled ? { own: ruleOf(ownGate), before: ownGate ? {} : before } : undefined,
-    startsOver: !fanOut || (asksAgain && step.againAll),
+    startsOver: asksAgain ? step.againAll : !fanOut,
     failureLeadsOn: step.onFailure !== undefined && step.onFailure !== 'escalate',
   };
   const entered = {

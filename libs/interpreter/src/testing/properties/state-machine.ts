@@ -47,7 +47,7 @@ function onFailure(outline: Outline, step) {
   return { [`${id}_fix`]: move };
 }
 
-function workState(outline: Outline, step, target: string) {
+function workState(outline: Outline, step, target: string, asksAgain: boolean) {
   const { id, gateBefore, actor = 'deterministic', repairGate = {} } = step;
   const work = step.work === 'query' ? 'read' : step.work;
   const isHuman = actor === 'human';
@@ -67,7 +67,7 @@ function workState(outline: Outline, step, target: string) {
     stage: id,
     controlled,
     isOwnMove,
-    startsOver: true,
+    startsOver: !asksAgain || step.againAll,
     failureLeadsOn: step.onFailure !== undefined && step.onFailure !== 'escalate',
   };
   const gates =
@@ -90,6 +90,7 @@ function workState(outline: Outline, step, target: string) {
     target,
     actor,
     executor: executorOf(id, work),
+    again: asksAgain ? (step.againAll ? 'all' : 'unfinished') : undefined,
     input_schema: formOf(moveForm),
     ...outline.task(step, { ...step, work }, id, entered, { ...about, gates }),
     side_effect: waits || undefined,
@@ -111,7 +112,7 @@ function loopState(outline: Outline, step) {
   return { transitions: { [`${id}_on`]: way('a', 'next'), [`${id}_back`]: back } };
 }
 
-export function stateMachine(outline: Outline) {
+export function stateMachine(outline: Outline, again: string[]) {
   const { screen, steps } = outline;
   const states = {};
   if (screen) {
@@ -123,7 +124,7 @@ export function stateMachine(outline: Outline) {
     const { id, entry, gateBefore, loopsTo } = step;
     if (gateBefore) states[at(entry)] = gateState(outline, step, entry, gateBefore);
     const after = at(loopsTo ? `${id}_loop` : outline.target(step, 'next'));
-    states[at(id)] = workState(outline, step, after);
+    states[at(id)] = workState(outline, step, after, again.includes(id));
     if (loopsTo) states[after] = loopState(outline, step);
   }
   states[at('end')] = { terminal: true, result: outputOr(steps.at(-1).id) };
