@@ -45,6 +45,21 @@ const world = useWorld({
     ...route('parent', [child('looker'), call('notify')]),
     ...route('patient', [child('gated'), call('notify')]),
     ...route('detached', [child('gated', { join: false })]),
+    ...route('payer', [call('pay')]),
+    childTool('start_payer', 'payer'),
+    ...route('plain', [child('payer')]),
+    childTool('start_plain', 'plain'),
+    ...route('escalating', [child('payer', { on_failure: 'escalate' })]),
+    ...route('approved', [child('payer', { side_effect: true, on_failure: 'escalate' })]),
+    ...route('approved_above', [child('plain', { side_effect: true })]),
+    ...route('let_go', [child('payer', { join: false })]),
+    ...route('approved_and_let_go', [child('payer', { side_effect: true, join: false })]),
+    ...route('undone', [call('notify', { compensate: 'notify' }), child('payer')]),
+    ...route('gone_on', [child('payer', { on_failure: 'end' })]),
+    ...route('repairing', [
+      child('payer', { again: 'unfinished', on_failure: 'repair', next: 'end' }),
+      { ...gate('repair'), next: 'child' },
+    ]),
     ...route('many', [
       child('looker', { for_each: 'goal.items', concurrency: 8, input: { n: 'item' } }),
     ]),
@@ -215,5 +230,68 @@ describe('a child', () => {
     expect(run.outputs.child.map(({ status }) => status)).toEqual(items.map(() => 'completed'));
     const asked = world.bank.requests.map((request) => request.json.n);
     expect(asked.sort((a, b) => a - b)).toEqual(items);
+  });
+});
+
+describe('a child whose payment was refused', () => {
+  const operator = () => world.stack.as(OPERATOR);
+  const resume = async (run) => (await operator().post(`/v1/runs/${run.run_id}/resume`)).json;
+  const payments = () => world.bank.requests.filter(({ path }) => path === '/pay').length;
+  const rested = ({ run_id }) =>
+    operator().waitFor(
+      run_id,
+      (run) => run.status !== 'running' && run.decision?.reason !== 'child',
+    );
+  const approve = async (run) => {
+    await world.stack.as(approver('a')).move(await rested(run), 'approve');
+    return rested(run);
+  };
+
+  async function begin(routeId: string) {
+    world.bank.on('POST /pay', { status: 403 }, {});
+    let parent = await rested((await world.stack.as(TELLER).start(routeId)).json);
+    if (parent.decision?.reason === 'approval') parent = await approve(parent);
+    let failed = parent;
+    while (failed.children) failed = await rested(failed.children[0]);
+    expect(failed.status).toBe('failed');
+    return { parent, failed };
+  }
+
+  test.each([
+    ['approved', 'approved again; retry or resume'],
+    ['approved_above', 'approved again; retry or resume'],
+    ['approved_and_let_go', 'people approved one start'],
+    ['undone', 'it was compensated'],
+    ['gone_on', 'it is completed'],
+    ['repairing', 'would not learn of it; retry or resume'],
+  ])('is not resumed by itself under the parent %s', async (routeId, reason) => {
+    const { parent, failed } = await begin(routeId);
+    expect(failed.actions).toEqual([]);
+    const refusal = await resume(failed);
+    expect(refusal).toMatchObject({ code: 'INVALID_MOVE', run: { actions: [] } });
+    expect(JSON.stringify(refusal)).toContain(reason);
+    expect(JSON.stringify(refusal)).toContain(`the parent run ${parent.run_id}`);
+    expect(payments()).toBe(1);
+  });
+
+  test("is resumed by its parent's retry, once that is approved", async () => {
+    const { parent } = await begin('approved');
+    await operator().move(parent, 'retry');
+    expect(payments()).toBe(1);
+    expect(await approve(parent)).toMatchObject({ status: 'completed', children: parent.children });
+    expect(payments()).toBe(2);
+  });
+
+  test.each([
+    ['plain', resume],
+    ['escalating', (parent) => operator().move(parent, 'retry')],
+    ['let_go', () => {}],
+  ])('is resumed by itself, and pays once, under the parent %s', async (routeId, goOn) => {
+    const { parent, failed } = await begin(routeId);
+    expect(failed.actions).toEqual(['resume']);
+    expect((await resume(failed)).status).toBe('completed');
+    await goOn(parent);
+    expect(await rested(parent)).toMatchObject({ status: 'completed', children: parent.children });
+    expect(payments()).toBe(2);
   });
 });

@@ -1,5 +1,6 @@
 export * from './advance';
 export { childEnded, inheritance } from './calls/children';
+export { askParent } from './calls/resume-child';
 export { applyChanges, type Change, type Moment, parkedChanges } from './changes/apply-changes';
 export { newRun, UnreadableHistory } from './changes/folding';
 export { MASK } from './changes/text';

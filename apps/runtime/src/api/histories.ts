@@ -10,7 +10,7 @@ import { Engine } from '../runs/engine';
 import { readMoments } from '../runs/moments';
 import { readPage, readPages } from '../store/read-events';
 import { callerOf, pageSizeOf } from './request-fields';
-import { isWhole, type Sight, Sights, viewOf } from './sights';
+import { isWhole, type Sight, Sights } from './sights';
 
 const LONG_WAIT_MS = 3_600_000;
 
@@ -85,7 +85,7 @@ export class Histories {
         }
       }
       after = Math.max(after, revision);
-      yield { seq: revision, runJson: writeJson(viewOf(sight, caller)) };
+      yield { seq: revision, runJson: writeJson(await this.sights.view(sight, caller)) };
       if (!isWhole(sight) || hasEnded(sight.run)) return;
       const patience = { ms: LONG_WAIT_MS, signal };
       sight = await lookout.until(sight, ({ row }) => row.revision > revision, patience);

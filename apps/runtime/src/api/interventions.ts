@@ -10,22 +10,7 @@ import type { Command } from '../runs/driver';
 import { Engine } from '../runs/engine';
 import type { Snapshot } from '../runs/snapshot';
 import { isRunId } from './request-fields';
-import { isWhole, noSuchRun, type Sight, Sights, viewOf } from './sights';
-
-const withRun = (sight: Sight, caller: Caller): { detailJson: string } => ({
-  detailJson: writeJson({ run: viewOf(sight, caller) }),
-});
-
-/** A refusal changes nothing, and carries the run with the caller's legal moves. */
-function applyOrRefuse(draft: Draft, event: RunEvent, caller: Caller): void {
-  const result = draft.apply(event);
-  if (result.kind !== 'refused') return;
-  if (result.code === 'NOT_FOUND') throw noSuchRun();
-  throw new ServiceError(result.code, result.message, withRun(draft.base, caller));
-}
-
-const cannotResume = (what: string, problem: string, { base }: Draft, by: Caller): ServiceError =>
-  new ServiceError('INVALID_MOVE', `${what} cannot be resumed: ${problem}`, withRun(base, by));
+import { isWhole, noSuchRun, type Sight, Sights } from './sights';
 
 /** Moves, cancels and resumes. The interpreter decides who may make them. */
 @Injectable()
@@ -46,14 +31,18 @@ export class Interventions {
     };
     return this.submit(runId, by, 'DECISION_CLOSED', async (draft) => {
       const shown = draft.run.decision?.requestDigest;
-      applyOrRefuse(draft, { type: 'moved', at: draft.at, ...fields, request: shown }, by);
+      await this.applyOrRefuse(
+        draft,
+        { type: 'moved', at: draft.at, ...fields, request: shown },
+        by,
+      );
       if (draft.links.length > 0) await this.checkMayResumeChildren(draft, by);
     });
   }
 
   cancel(runId: string, by: Caller): Promise<Snapshot> {
     return this.submit(runId, by, 'INVALID_MOVE', async (draft) => {
-      applyOrRefuse(draft, { type: 'cancel_requested', at: draft.at, by }, by);
+      await this.applyOrRefuse(draft, { type: 'cancel_requested', at: draft.at, by }, by);
       if (draft.links.length > 0)
         await checkMayCancelChildren(draft.base.run, by, this.engine.reader);
     });
@@ -61,9 +50,12 @@ export class Interventions {
 
   resume(runId: string, by: Caller): Promise<Snapshot> {
     return this.submit(runId, by, 'INVALID_MOVE', async (draft) => {
-      applyOrRefuse(draft, { type: 'resumed', at: draft.at, by }, by);
-      const problem = await this.engine.standings.resumeProblem(draft.base.plan.plan.workflow);
-      if (problem) throw cannotResume('the run', problem, draft, by);
+      await this.applyOrRefuse(draft, { type: 'resumed', at: draft.at, by }, by);
+      const { run, plan } = draft.base;
+      const problem =
+        (await this.sights.parentsObjection(run)) ??
+        (await this.engine.standings.resumeProblem(plan.plan.workflow));
+      if (problem) throw await this.cannotResume('the run', problem, draft, by);
     });
   }
 
@@ -76,8 +68,30 @@ export class Interventions {
       const problem = await this.engine.standings.resumeProblem(
         childWorkflow(draft.base.plan.plan, route),
       );
-      if (problem) throw cannotResume('the child run', problem, draft, by);
+      if (problem) throw await this.cannotResume('the child run', problem, draft, by);
     }
+  }
+
+  private async withRun(sight: Sight, caller: Caller): Promise<{ detailJson: string }> {
+    return { detailJson: writeJson({ run: await this.sights.view(sight, caller) }) };
+  }
+
+  /** A refusal changes nothing, and carries the run with the caller's legal moves. */
+  private async applyOrRefuse(draft: Draft, event: RunEvent, caller: Caller): Promise<void> {
+    const result = draft.apply(event);
+    if (result.kind !== 'refused') return;
+    if (result.code === 'NOT_FOUND') throw noSuchRun();
+    throw new ServiceError(result.code, result.message, await this.withRun(draft.base, caller));
+  }
+
+  private async cannotResume(
+    what: string,
+    problem: string,
+    { base }: Draft,
+    by: Caller,
+  ): Promise<ServiceError> {
+    const message = `${what} cannot be resumed: ${problem}`;
+    return new ServiceError('INVALID_MOVE', message, await this.withRun(base, by));
   }
 
   private async submit(
@@ -94,7 +108,11 @@ export class Interventions {
       if (!(error instanceof ServiceError) || error.code !== 'NOT_FOUND') throw error;
       const sight = await this.sights.find(runId, caller);
       if (isWhole(sight)) throw error;
-      throw new ServiceError(ifErased, 'This run has been erased.', withRun(sight, caller));
+      throw new ServiceError(
+        ifErased,
+        'This run has been erased.',
+        await this.withRun(sight, caller),
+      );
     }
   }
 }

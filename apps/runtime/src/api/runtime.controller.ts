@@ -1,6 +1,5 @@
 import type { Metadata } from '@grpc/grpc-js';
 import { ALGORITHM } from '@interlock/history';
-import type { Caller } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
 import type { internal } from '@interlock/proto';
 import { callSignal, type GrpcCall, ServiceError, type Sparse } from '@interlock/service';
@@ -14,16 +13,11 @@ import { Histories } from './histories';
 import { Interventions } from './interventions';
 import { Listings } from './listings';
 import { callerOf } from './request-fields';
-import { isWhole, type Sight, Sights, viewOf } from './sights';
+import { isWhole, type Sight, Sights } from './sights';
 import { Starts } from './starts';
 import { Unfinished } from './unfinished-runs';
 
 const SERVICE = 'RuntimeService';
-
-function replyOf(sight: Sight, caller: Caller): internal.RunReply {
-  const view = viewOf(sight, caller);
-  return { json: writeJson(view), runId: view.run_id, status: view.status };
-}
 
 @Controller()
 export class RuntimeController {
@@ -169,6 +163,7 @@ export class RuntimeController {
     const latest = waits
       ? await this.sights.atRest(sight, request.waitMs, callSignal(call))
       : sight;
-    return replyOf(latest, callerOf(request));
+    const view = await this.sights.view(latest, callerOf(request));
+    return { json: writeJson(view), runId: view.run_id, status: view.status };
   }
 }

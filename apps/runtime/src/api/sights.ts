@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunView } from '@interlock/api';
-import { type Caller, canSee, hasEnded } from '@interlock/interpreter';
+import { askParent, type Caller, canSee, hasEnded, type Run } from '@interlock/interpreter';
 import { ServiceError } from '@interlock/service';
 import { viewRun } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
@@ -55,6 +55,24 @@ export class Sights {
     const summary = !snapshot && (await readSummary(this.engine.db, id, caller));
     if (!summary) throw noSuchRun();
     return { row, summary };
+  }
+
+  /** As `viewOf`, less a `resume` that the run's parent forbids. */
+  async view(sight: Sight, caller: Caller): Promise<RunView> {
+    const view = viewOf(sight, caller);
+    const mayResume = isWhole(sight) && view.actions.includes('resume');
+    if (!mayResume || !(await this.parentsObjection(sight.run))) return view;
+    return { ...view, actions: view.actions.filter((action) => action !== 'resume') };
+  }
+
+  /** Why this run, if it is a child, may not be resumed by itself. */
+  async parentsObjection({ id, parent: parentId }: Run): Promise<string | undefined> {
+    if (parentId === undefined) return undefined;
+    const row = await readRow(this.engine.db, parentId);
+    const parent = row && !row.sealed && (await this.fold(row));
+    if (!parent) return `data of the parent run ${parentId} was erased; start a new run instead`;
+    const { problem, isJoined } = askParent(parent.plan.plan.workflow, parent.run, id);
+    return problem ?? (isJoined ? this.parentsObjection(parent.run) : undefined);
   }
 
   /** The run once it rests. A parent does not rest while a child is still on its way somewhere. */
