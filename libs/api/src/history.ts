@@ -46,7 +46,14 @@ export const TimelineEntry = EventView.extend({
 export type TimelineEntry = z.infer<typeof TimelineEntry>;
 
 export const TimelinePage = z.object({
-  path: z.array(ChainEntry.extend({ state: z.string() })).describe('Every step since the start.'),
+  path: z
+    .array(
+      ChainEntry.extend({
+        state: z.string(),
+        failure: FailureView.optional().describe('Why it failed, if it made no call.'),
+      }),
+    )
+    .describe('Every step since the start.'),
   entries: z.array(TimelineEntry),
   next_page_token: z.string().optional(),
 });

@@ -203,6 +203,14 @@ describe('a mask that a model repeats', () => {
     expect(after(...stages).run.error.code).toBe('MASKED_VALUE');
   });
 
+  it('does not undo an earlier write by itself', () => {
+    const d = after({ ...pay('goal.iban'), id: 'first' }, pay('outputs.read.line')).reply({});
+    expect(d.run.decision).toMatchObject({
+      reason: 'escalated',
+      failure: { code: 'MASKED_VALUE' },
+    });
+  });
+
   it('fails the step rather than be cut from a query', () => {
     const search = { id: 'search', llm_role: 'query_formulation', tool: 'find' };
     const asked = (query) =>

@@ -140,6 +140,13 @@ describe('a batch that failed and is entered again', () => {
     expect(finish(d.move(OPERATOR, 'continue'))).toBe(sent);
   });
 
+  it('asks an operator when the same items would make other requests, and sends none again', () => {
+    const input = { to: 'item.to', amount: 'item.amount', at: 'item.to + string(now)' };
+    const d = repaired(firstPass(begin({ input })), rows('A', 'B', 'C'));
+    expect(d.run.decision.failure.code).toBe('ITEMS_CHANGED');
+    expect(finish(d.move(OPERATOR, 'continue'))).toBe('ABCC');
+  });
+
   it('repeats nothing when it was only its branch that failed', () => {
     const list = rows('A');
     const d = begin({ branch: { value: 'outputs.pay[0].id', cases: { 7: 'end' } } });

@@ -28,6 +28,8 @@ export interface TrailEntry {
   readonly state: string;
   /** A private value chose this transition, so its name gives that value away. */
   readonly private?: boolean;
+  /** Why it failed, if it made no call whose outcome says so. */
+  readonly failure?: StepFailure;
 }
 
 /** Where a value came from, as far as that limits what may be done with it. */

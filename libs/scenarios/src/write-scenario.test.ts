@@ -1,4 +1,6 @@
+import { redactEvent } from '@interlock/views';
 import { expect, test } from 'vitest';
+import { drive } from '../../interpreter/src/testing/drive';
 import {
   APPROVE,
   type Edit,
@@ -69,4 +71,20 @@ test('a run that has not come to rest gives none', () => {
   expect(() => writeScenario({ ...paid, events: paid.events.slice(0, 2) })).toThrow(
     'still running',
   );
+});
+
+test('a run that paid to a redacted value from a model gives one that passes', () => {
+  const d = drive({
+    route: { redact: ['outputs.read.text'] },
+    tools: { pay: { send: ['to'] } },
+    stages: [
+      { id: 'read', llm_role: 'synthesis' },
+      { id: 'pay', tool: 'pay', input: { to: 'outputs.read.text' } },
+    ],
+  });
+  d.say('DE89370400440532013000').reply({});
+  const events = d.moments.map(({ event }) => redactEvent(d.run, event));
+  const text = writeScenario({ plan: d.plan, events });
+  expect(text).toMatch(/^route: .*to: \(redacted\)/s);
+  expect(text).not.toContain('DE89');
 });

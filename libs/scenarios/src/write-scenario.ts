@@ -1,5 +1,5 @@
 import { readYaml, writeYaml } from '@interlock/definitions';
-import { hasEnded, type Run, type RunEvent } from '@interlock/interpreter';
+import { hasEnded, MASK, type Moment, type Run, type RunEvent } from '@interlock/interpreter';
 import { RawJson, writeJson } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
 import { factsOf } from './expectations';
@@ -19,11 +19,21 @@ interface Exported {
   readonly events: readonly RunEvent[];
 }
 
-function record({ plan, events }: Exported): { recording: Recording; run: Run } {
+/** A run refuses a mask that a child, a model or a person gives it, where the real run had a value. */
+function momentsOf({ plan, events }: Exported): Moment[] {
+  try {
+    return [...decideAgain(withoutGoalSchema(plan), events)];
+  } catch {
+    const unmasked = JSON.stringify(events).replaceAll(MASK, '(redacted)');
+    return [...decideAgain(withoutGoalSchema(plan), JSON.parse(unmasked) as RunEvent[])];
+  }
+}
+
+function record(history: Exported): { recording: Recording; run: Run } {
   const recording = new Recording();
   let run: Run | undefined;
   try {
-    for (const moment of decideAgain(withoutGoalSchema(plan), events)) {
+    for (const moment of momentsOf(history)) {
       recording.add(moment);
       run = moment.after;
     }
@@ -80,7 +90,7 @@ export function writeScenario(history: Exported): string {
   const faults = [...report.problems, ...report.results.flatMap((result) => result.problems)];
   if (faults.length === 0) return text;
   const lines = [
-    'This does not repeat the run yet. It may need made-up values in place of redacted ones.',
+    'This does not repeat the run yet. It may need made-up values in place of redacted ones, or time to pass.',
     ...faults.map(({ code, message }) => `${code} ${message.replace(/\s+/g, ' ')}`),
   ];
   return `${lines.map((line) => `# ${line}\n`).join('')}${text}`;

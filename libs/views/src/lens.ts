@@ -1,4 +1,4 @@
-import type { ChainEntry, FailureView, RequestView, Shortened } from '@interlock/api';
+import type { ChainEntry, FailureView, RequestView, Shortened, TimelinePage } from '@interlock/api';
 import {
   type Caller,
   describeRequest,
@@ -92,12 +92,15 @@ export class Lens {
     return { ...target, url: url && this.url(url), body: this.value(body) };
   }
 
-  path(): (ChainEntry & { state: string })[] {
-    return Array.from(this.run.trail, (entry) => this.step(entry));
+  path(): TimelinePage['path'] {
+    return Array.from(this.run.trail, (entry) => ({
+      ...this.step(entry),
+      failure: entry.failure && this.sees(entry.private) ? this.failure(entry.failure) : undefined,
+    }));
   }
 
   /** A transition that a private value chose goes by the name of its state. */
-  step({ private: hidden, ...entry }: TrailEntry): ChainEntry & { state: string } {
+  step({ private: hidden, failure, ...entry }: TrailEntry): ChainEntry & { state: string } {
     return hidden && !this.sees(true) ? { ...entry, transition: entry.state } : entry;
   }
 

@@ -220,6 +220,25 @@ it('a decision between two moves that take two people says who is for which', ()
   });
 });
 
+it('a timeline says why a step that made no call failed, although the run went on', () => {
+  const d = drive(
+    {
+      tools: { pay: { send: ['amount'] } },
+      stages: [
+        { id: 'pay', tool: 'pay', input: { amount: 'double(goal.amount)' }, on_failure: 'repair' },
+        { id: 'repair', type: 'human_gate' },
+      ],
+    },
+    { amount: '1,250.00' },
+  );
+  expect(timeline(d, OPERATOR).path).toMatchObject([
+    {
+      ok: false,
+      failure: { code: 'EXPRESSION_FAILED', message: expect.stringContaining('double(') },
+    },
+  ]);
+});
+
 describe('a redacted value', () => {
   const SECRETS = /4111 1111|4111%201111|1980-02-03|\\?"pep\\?":true/;
   const redacting = () =>

@@ -15,6 +15,7 @@ import {
   oversees,
   type Run,
   type Unit,
+  type TrailEntry,
 } from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
 import { log, ServiceError } from '@interlock/service';
@@ -26,6 +27,12 @@ import { momentReader } from '../runs/moments';
 import type { Snapshot } from '../runs/snapshot';
 import { readPage, readPages } from '../store/read-events';
 import type { RunRow } from '../store/run-row';
+
+/** A failure's message may quote a value that is redacted. */
+const exportedStep = ({ failure, ...step }: TrailEntry): object => ({
+  ...step,
+  error: failure?.code,
+});
 
 export function checkOversees(caller: Caller, action: string): void {
   if (oversees(caller)) return;
@@ -67,7 +74,8 @@ export class Exports {
     };
     const { text: planText } = await this.engine.plans.get(plan_digest);
     const events = isWhole(sight) ? this.events(sight) : this.remainingEvents(sight.row);
-    const path = isRecorded && isWhole(sight) ? [...sight.run.trail] : undefined;
+    const path =
+      isRecorded && isWhole(sight) ? Array.from(sight.run.trail, exportedStep) : undefined;
     try {
       yield* writeExport({ header, planText, events, path }, this.key);
     } catch (err) {

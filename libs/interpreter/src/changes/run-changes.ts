@@ -1,6 +1,6 @@
 // Changes to where a run is, and to how it ends.
 import { stateOf } from '@interlock/plan';
-import type { RunFields, TrailEntry } from '../run';
+import type { RunFields, TrailEntry, StepFailure } from '../run';
 import { assign, existing, type Folding, type Patch } from './folding';
 
 /** The fields that hold small, plain JSON. */
@@ -56,8 +56,8 @@ export const RUN_CHANGES = {
   },
 
   /** The latest stage had done its work, and then its branch failed. */
-  trail_failed({ run }: Folding): void {
-    run.trail = run.trail.set(-1, { ...existing(run.trail.last(), 'a step'), ok: false });
+  trail_failed({ run }: Folding, failure: StepFailure): void {
+    run.trail = run.trail.set(-1, { ...existing(run.trail.last(), 'a step'), ok: false, failure });
   },
 
   child_started({ run }: Folding, child: { step: string; run: string }): void {

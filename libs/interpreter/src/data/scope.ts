@@ -28,7 +28,7 @@ function nodesAt(node: JsonNode | undefined, [name, ...rest]: FieldPath): JsonNo
 export const maskedValue = (source: string): StepError =>
   new StepError(
     'MASKED_VALUE',
-    `\`${source}\` reads a mask that a model repeated from its prompt; take the value from the goal or from a service's reply`,
+    `\`${source}\` reads a mask in place of a value, as when a model repeats one; take the value from the goal or from a service's reply, or in prose write .replace("${MASK}", "****")`,
   );
 
 /** Whether an expression reads an output in which a model has repeated a mask. */

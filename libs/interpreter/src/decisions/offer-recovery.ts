@@ -75,12 +75,14 @@ export function escalate(draft: Draft, from: Escalated, why?: StepFailure): void
 /** Some write that a fan-out finished before it failed is not among its requests now. */
 export function offerChangedItems(draft: Draft, transition: Transition): void {
   const { step } = transition;
-  const count = finishedBy(draft.run, transition).length;
-  const message = `${step} made ${count} of its writes before it failed that are now missing or changed; they stand, and a changed one would be made again`;
+  const hasUnpaired = finishedBy(draft.run, transition).length > 0;
+  const message = hasUnpaired
+    ? `some writes that ${step} made before it failed are now missing or changed; they stand, and a changed item would be sent again`
+    : `the items that ${step} finished before it failed would now make other requests; they stand, and are not sent again`;
   const spec: DecisionSpec = {
     reason: 'escalated',
     ...about({ code: 'ITEMS_CHANGED', message, step }),
-    requests: 'finished',
+    requests: hasUnpaired ? 'finished' : undefined,
     offers: [operators('continue', 'continue_step', 'Send every item that is not done'), ABANDON],
   };
   openDecision(draft, spec);

@@ -20,7 +20,7 @@ export const failureHere = ({ run }: Draft, failure: Failure): StepFailure => ({
   private: run.step?.transition.private ?? holdsPrivateData(run),
 });
 
-function markFailed(draft: Draft): void {
+function markFailed(draft: Draft, failure: StepFailure): void {
   const { run, workflow } = draft;
   const transition = run.step?.transition;
   // What was not counted on its way in is counted now, so that a loop of failures ends too.
@@ -29,10 +29,16 @@ function markFailed(draft: Draft): void {
   const last = run.trail.last();
   const isBranch = !transition && stateOf(workflow, run.state).switch !== undefined;
   if (isBranch && last?.ok && last.transition === run.stateName) {
-    record(draft, 'trail_failed', null);
+    record(draft, 'trail_failed', failure);
   } else {
     const actor = transition?.actor ?? 'deterministic';
-    extendTrail(draft, { transition: transition?.step ?? run.stateName, actor, ok: false });
+    const why = run.step?.phase === 'running' ? undefined : failure;
+    extendTrail(draft, {
+      transition: transition?.step ?? run.stateName,
+      actor,
+      ok: false,
+      failure: why,
+    });
   }
 }
 
@@ -53,7 +59,7 @@ export function failStep(draft: Draft, failure: StepFailure, others: StepFailure
   const written = caseFor(state, [failure, ...others]);
   const onFailure = written ?? state.onFailure;
   const stage = failure.step;
-  markFailed(draft);
+  markFailed(draft, failure);
   updateStep(draft, { phase: 'failed', grant: undefined });
   const { suppliers } = combined(run.step?.units ?? []);
   const byName = new Map([...others.toReversed(), failure].map((each) => [each.step, each]));
@@ -66,7 +72,7 @@ export function failStep(draft: Draft, failure: StepFailure, others: StepFailure
     });
   }
 
-  const isAfterWrite = !written && waitsForOperator(draft);
+  const isAfterWrite = !written && waitsForOperator(draft, failure.code);
   if (failure.code === CHILD_REJECTED && !written && onFailure.kind !== 'goto') {
     const rejection = { stage, message: `the child run of ${stage} was rejected` };
     stopRun(draft, { status: 'rejected', rejection });

@@ -60,20 +60,21 @@ export function keepForRecovery(draft: Draft): void {
 /** These differ from visit to visit, whatever the item is. */
 const PASSING_VARIABLES = ['now', 'decisions', 'calls'];
 
+/** Only what `input` or a query puts in a request tells it apart. The goal is the same at each visit. */
 function identifier(transition: Transition): (unit: Unit) => string {
-  const passing = tasksOf(transition).flatMap(({ name, executor }) => [
-    `${name} notes`,
+  const telling = tasksOf(transition).flatMap(({ name, executor }) => [
+    `${name} query`,
     ...executor.input
       .filter(([, source]) => {
         const { reads } = compileExpression(source);
-        return reads.length > 0 && reads.every(([root = '']) => PASSING_VARIABLES.includes(root));
+        return reads.length === 0 || reads.some(([root = '']) => !PASSING_VARIABLES.includes(root));
       })
       .map(([field]) => `${name} ${field}`),
   ]);
   return ({ name, request }) => {
     if (request.kind === 'model') return '';
-    const fields = [...fieldsOf(request.body)].filter(
-      ([key]) => !passing.includes(`${name} ${key}`),
+    const fields = [...fieldsOf(request.body)].filter(([key]) =>
+      telling.includes(`${name} ${key}`),
     );
     return `${name} ${valueKey(objectOf(fields))}`;
   };
@@ -84,7 +85,7 @@ export const finishedBy = (run: Run, transition: Transition): readonly FinishedU
 
 /**
  * Pairs each unit with the finished one that made the same request, one to one. Among equal requests,
- * those for an equal item are paired first.
+ * those for an equal item are paired first. Last, an item that is the same is paired whatever its request.
  */
 export function matchFinished(
   finished: readonly FinishedUnit[],
@@ -94,9 +95,9 @@ export function matchFinished(
   const pairs = new Map<number, number>();
   if (finished.length === 0) return pairs;
   const byRequest = identifier(transition);
-  const byItem = (unit: Unit): string =>
-    `${unit.item && valueKey(unit.item.json)} ${byRequest(unit)}`;
-  for (const identify of [byItem, byRequest]) {
+  const byItem = (unit: Unit): string => (unit.item ? valueKey(unit.item.json) : byRequest(unit));
+  const byBoth = (unit: Unit): string => `${byItem(unit)} ${byRequest(unit)}`;
+  for (const identify of [byBoth, byRequest, byItem]) {
     const taken = new Set(pairs.values());
     const free = new Map<string, number[]>();
     for (const [from, { unit }] of [...finished.entries()].reverse()) {
@@ -112,4 +113,20 @@ export function matchFinished(
     });
   }
   return pairs;
+}
+
+/** Whether every finished unit has a pair that makes the same request. */
+export function areUnchanged(
+  finished: readonly FinishedUnit[],
+  transition: Transition,
+  units: readonly (Unit | undefined)[],
+  pairs: ReadonlyMap<number, number>,
+): boolean {
+  const identify = identifier(transition);
+  const isAlike = (unit?: Unit, earlier?: Unit): boolean =>
+    unit !== undefined && earlier !== undefined && identify(unit) === identify(earlier);
+  return (
+    pairs.size === finished.length &&
+    [...pairs].every(([index, from]) => isAlike(units[index], finished[from]?.unit))
+  );
 }

@@ -13,10 +13,11 @@ import {
 } from '@interlock/plan';
 import type { Draft } from '../draft';
 
-/** Whether a failure in the run's state is that of a written model stage, with no `on_failure`, after a write. */
-export function waitsForOperator({ run, workflow }: Draft): boolean {
+/** Whether a failure comes from a written model stage or its words, after a write, with no `on_failure`. */
+export function waitsForOperator({ run, workflow }: Draft, code?: string): boolean {
   const state = stateOf(workflow, run.state);
   if (!run.wrote || state.onFailure.kind !== 'unstated' || isAddedRespond(state)) return false;
+  if (code === 'MASKED_VALUE') return true;
   const [first] = stateOf(workflow, state.name).transitions;
   const tasks = first && !first.silent ? tasksOf(first) : [];
   return tasks.length > 0 && tasks.every(({ executor }) => executor.kind === 'model');

@@ -15,7 +15,7 @@ import { requestDigest } from '../requests/describe-request';
 import { type Step, type Unit, unfinishedUnits } from '../step';
 import { StepError, tryTo } from '../step-error';
 import { failStep, failureHere } from './fail-step';
-import { finishedBy, matchFinished } from './finished-units';
+import { areUnchanged, finishedBy, matchFinished } from './finished-units';
 
 /** The step's requests as they would be built now. Once an item has its result, the items stay. */
 export function buildAgain(draft: Draft, step: Step): Built[] {
@@ -45,7 +45,7 @@ function reuseFinished(draft: Draft, { transition, units = [], compared }: Step)
   const pairs = matchFinished(finished, transition, units);
   if (pairs.size > 0) record(draft, 'units_reused', [...pairs]);
   updateStep(draft, { compared: true });
-  return pairs.size === finished.length;
+  return areUnchanged(finished, transition, units, pairs);
 }
 
 function checkControls(draft: Draft, step: Step): void {

@@ -72,7 +72,10 @@ export async function show(runId: string, options: ShowOptions): Promise<void> {
   if (run.parent_run_id) out.line(dim('parent:'), run.parent_run_id);
   if (run.goal !== undefined) printValue('goal', run.goal);
   out.line(dim('path:'));
-  timeline.path.forEach(printStep);
+  for (const step of timeline.path) {
+    printStep(step);
+    if (step.failure) out.line('   ', dim(`${step.failure.code}: ${step.failure.message}`));
+  }
   for (const [name, output] of Object.entries(run.outputs)) printValue(`outputs.${name}`, output);
   for (const child of run.children ?? []) out.line(dim(`child of ${child.step}:`), child.run_id);
   const { model_calls, input_tokens, output_tokens } = run.usage;
