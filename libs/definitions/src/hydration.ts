@@ -2,6 +2,7 @@ import { type Plan, PLAN_FORMAT, type Workflow } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { checkChildGoals } from './checks/child-goals';
 import { checkJoinedChildren } from './checks/fan-outs';
+import { checkRepeatedWrites } from './checks/repeated-writes';
 import { Flow } from './flow/flow';
 import { worstCaseModelCalls } from './checks/model-calls';
 import { checkReferences } from './checks/references';
@@ -103,6 +104,7 @@ export class Hydration {
     checkChildGoals(fresh, compilation);
     const flow = new Flow(workflow);
     checkJoinedChildren(fresh, flow, compilation);
+    checkRepeatedWrites(fresh, flow, compilation);
     const controls = this.prover.prove(fresh, sources, this.problems);
     if (this.problems.errorCount > before) return undefined;
     return {

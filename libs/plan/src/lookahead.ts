@@ -47,3 +47,9 @@ export const expressionsOf = (state: State): string[] =>
   [state.switch, state.ending?.result, ...exitsOf(state).flatMap(expressionsOfTransition)].filter(
     (source) => source !== undefined,
   );
+
+const PASSING_VARIABLES = ['now', 'decisions', 'calls'];
+
+/** A field that reads only these differs from visit to visit, and says nothing of what it is sent for. */
+export const variesByVisit = (reads: readonly (readonly string[])[]): boolean =>
+  reads.length > 0 && reads.every(([root = '']) => PASSING_VARIABLES.includes(root));

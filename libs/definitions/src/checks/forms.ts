@@ -20,6 +20,8 @@ interface Form {
   readonly schema: JsonText;
   /** Where an expression finds what was entered. */
   readonly path: FieldPath;
+  /** It approves nothing, so it may share a name with a field of a read. */
+  readonly writesOnly?: boolean;
   /** The transitions whose requests are shown with it. */
   readonly shown: readonly Transition[];
 }
@@ -56,6 +58,10 @@ function formsOf(transition: Transition, flow: Flow): Form[] {
       path: ['outputs', step],
       shown: calls.filter((call) => call.actor === 'deterministic'),
     });
+  } else if (schema && actor === 'human' && !work) {
+    const calls = flow.states.get(target)?.transitions ?? [];
+    const shown = calls.filter((call) => call.actor === 'deterministic');
+    forms.push({ schema, path: ['outputs', step], shown, writesOnly: true });
   }
   return forms;
 }
@@ -73,6 +79,11 @@ function requestFieldsOf({ executor }: Task, { attachments, goalSchema }: Compil
   return [...passed, ...placeholdersOf(http?.url ?? ''), ...given];
 }
 
+const mayWrite = ({ executor }: Task, { attachments }: Compilation): boolean =>
+  executor.kind === 'tool'
+    ? attachments.tools.get(executor.tool)?.effect !== 'read'
+    : executor.kind !== 'model';
+
 function feeds(entered: FieldPath, source: string | undefined, list?: string): boolean {
   return (validExpression(source)?.reads ?? []).some((path) =>
     path[0] === 'item'
@@ -87,7 +98,7 @@ const spelt = (path: FieldPath): string =>
   );
 
 function checkForm(
-  { schema, path, shown }: Form,
+  { schema, path, shown, writesOnly }: Form,
   state: State,
   owner: Transition,
   compilation: Compilation,
@@ -97,6 +108,7 @@ function checkForm(
   for (const call of shown) {
     const list = call.work?.kind === 'for_each' ? call.work.list : undefined;
     for (const task of tasksOf(call)) {
+      if (writesOnly && !mayWrite(task, compilation)) continue;
       const input = new Map(task.executor.input);
       for (const name of new Set(requestFieldsOf(task, compilation))) {
         const entered = [...path, name];

@@ -36,10 +36,12 @@ const move = (actor, subject, more) => ({
 const form = { type: 'object', properties: { amount: { type: 'number' } } };
 
 describe('a form with the name of a field of the request', () => {
-  const machine = (input) => ({
-    a: { transitions: { ok: { target: 'b', actor: 'human', input_schema: form } } },
-    b: { transitions: { go: move('deterministic', 'guarded', { input }) } },
-  });
+  const machine =
+    (tool = 'guarded', more = {}) =>
+    (input) => ({
+      a: { transitions: { ok: { target: 'b', actor: 'human', input_schema: form } } },
+      b: { transitions: { go: move('deterministic', tool, { input, ...more }) } },
+    });
   const SHAPES = [
     ['outputs.p_approval', (input) => [pay({ side_effect: true, gate: { form }, input })]],
     [
@@ -68,7 +70,12 @@ describe('a form with the name of a field of the request', () => {
         },
       }),
     ],
-    ['outputs.ok', machine],
+    ['outputs.ok', machine()],
+    ['outputs.ok', machine('pay')],
+    ['outputs.ok', machine('pay', { side_effect: true })],
+    ['outputs.g', (input) => [gate({ form }), pay({ input })]],
+    ['outputs.g', (input) => [gate({ form }), pay({ tool: 'kid', input })]],
+    ['outputs.g', (input) => [gate({ form }), pay({ side_effect: true, gate: {}, input })]],
   ];
 
   it.each(SHAPES)('must feed it from %s (%#)', (source, workflowWith) => {
@@ -85,6 +92,11 @@ describe('a form with the name of a field of the request', () => {
     const stages = [pay({ tool: 'open', side_effect: true, gate: { form } })];
     expect(codes(stages, { goal_schema: form })).toEqual(['FORM_FIELD_NOT_SENT']);
     expect(codes(stages, { goal_schema: { properties: { sum: {} } } })).toEqual([]);
+  });
+
+  it('is compared with the goal at a plain gate too, but not before a read', () => {
+    const before = (tool) => codes([gate({ form }), pay({ tool })], { goal_schema: form });
+    expect([before('open'), before('look')]).toEqual([['FORM_FIELD_NOT_SENT'], []]);
   });
 
   it('may feed it through the list of a for_each', () => {
@@ -215,6 +227,71 @@ describe('a joined child that a run can enter again after a failure', () => {
   ])('is the only single step that takes "again", unlike %j', (workflow) =>
     expect(saidOf(workflow)).toEqual([expect.stringMatching(/^MISPLACED_KEY "again"/)]),
   );
+});
+
+describe('a failure that leads back to a write that has succeeded', () => {
+  const saidOf = (workflow) => said(...documentsOf(workflow));
+  const book = (more) => ({ id: 'book', tool: 'look', on_failure: 'g', next: 'end', ...more });
+  const back = gate({}, { next: 'p' });
+  const batch = (again) => pay({ for_each: 'goal.list', again, on_failure: 'g' });
+  const machine = (more) => ({
+    a: {
+      transitions: {
+        p: move('agent', 'pay', { target: 'b', ...more }),
+        no: { target: 'end', actor: 'agent' },
+      },
+    },
+    b: {
+      transitions: { book: move('deterministic', 'look') },
+      on_failure: { mend: { target: 'a', actor: 'human' } },
+    },
+  });
+  const branch = (value, cases) => ({ next: undefined, branch: { value, cases } });
+
+  it.each([
+    [[pay(), book(), back], 'book [failure] -> g [approve] -> p'],
+    [[batch('unfinished'), book(), back], 'in spite of "again: unfinished": book [failure] -> g'],
+    [[pay(), book({ on_failure: { cases: { HTTP_409: 'p' } } })], 'book [HTTP_409] -> p'],
+    [[pay({ on_failure: 'g', ...branch('outputs.p.v', { ok: 'end' }) }), back], 'p [failure] -> g'],
+    [machine({}), 'b [mend] -> a'],
+  ])('is warned of, with its path (%#)', (workflow, path) => {
+    expect(saidOf(workflow)).toEqual([expect.stringMatching(/^WRITE_REPEATED warning.*escalate/)]);
+    expect(saidOf(workflow)[0]).toContain(path);
+  });
+
+  it.each([
+    ['the write is a read', [pay({ tool: 'look' }), book(), back]],
+    ['the write itself failed', [pay({ on_failure: 'g', next: 'end' }), back]],
+    ['the repair leads to the failed stage', [pay(), book(), gate({}, { next: 'book' })]],
+    ['everything is to be sent again', [batch('all'), book(), back]],
+    [
+      'a success loops too',
+      [pay(), book({ next: 'g' }), gate({}, branch('goal.more', { true: 'p', false: 'end' }))],
+    ],
+    [
+      'a branch tests for the write',
+      [pay(), book(), gate({}, branch('outputs.p.void', { true: 'p', false: 'book' }))],
+    ],
+    ['a guard tests for the write', machine({ guard: '!has(outputs.p)' })],
+    [
+      'the write is undone first',
+      [pay({ compensate: 'open' }), book(), { id: 'g', tool: 'open', next: 'p' }],
+    ],
+  ])('is no fault if %s', (_, workflow) => expect(saidOf(workflow)).toEqual([]));
+});
+
+it('a field that mixes "now" with other data is warned of under "again: unfinished"', () => {
+  const saidOf = (to, again = 'unfinished') =>
+    said(
+      ...documentsOf([
+        pay({ for_each: 'goal.list', input: { to }, again, on_failure: 'g', next: 'end' }),
+        gate({}, { next: 'p' }),
+      ]),
+    );
+  expect(saidOf('item + string(now)')).toEqual([expect.stringMatching(/^AGAIN_READS_NOW .*"to"/)]);
+  expect(saidOf('item + string(now)', 'all')).toEqual([]);
+  expect(saidOf('string(now)')).toEqual([]);
+  expect(saidOf('item + string(run.started_at)')).toEqual([]);
 });
 
 describe('failure cases', () => {

@@ -7,6 +7,7 @@ import {
   stateOf,
   tasksOf,
   type Transition,
+  variesByVisit,
 } from '@interlock/plan';
 import { effectOf } from '../calls/open-call';
 import { record, updateStep } from '../changes/record';
@@ -57,18 +58,12 @@ export function keepForRecovery(draft: Draft): void {
   if (step && keepUnits(draft, step)) updateStep(draft, { compared: undefined });
 }
 
-/** These differ from visit to visit, whatever the item is. */
-const PASSING_VARIABLES = ['now', 'decisions', 'calls'];
-
 /** Only what `input` or a query puts in a request tells it apart. The goal is the same at each visit. */
 function identifier(transition: Transition): (unit: Unit) => string {
   const telling = tasksOf(transition).flatMap(({ name, executor }) => [
     `${name} query`,
     ...executor.input
-      .filter(([, source]) => {
-        const { reads } = compileExpression(source);
-        return reads.length === 0 || reads.some(([root = '']) => !PASSING_VARIABLES.includes(root));
-      })
+      .filter(([, source]) => !variesByVisit(compileExpression(source).reads))
       .map(([field]) => `${name} ${field}`),
   ]);
   return ({ name, request }) => {
