@@ -33,10 +33,14 @@ export class HistoryReader {
   private latest: () => Run | undefined;
   private isPastFormat1: boolean;
 
-  /** With `known`, reading goes on after that run's last event. */
+  /**
+   * With `known`, reading goes on after that run's last event. `isPrivate` is for a child that was
+   * `startedPrivately`.
+   */
   constructor(
     private readonly stored: { readonly plan: Plan; readonly text: string },
     known?: Run,
+    private readonly isPrivate = false,
   ) {
     this.latest = () => known;
     this.isPastFormat1 = known !== undefined;
@@ -56,7 +60,7 @@ export class HistoryReader {
   private nextOfFormat1(event: RunEvent): Moment {
     if (this.isPastFormat1) throw new Error('an event of format 1 follows a later one');
     const before = this.latest;
-    this.format1 ??= new Format1Reader(this.stored.plan, this.stored.text);
+    this.format1 ??= new Format1Reader(this.stored.plan, this.stored.text, this.isPrivate);
     const after = (this.latest = this.format1.next(event));
     return {
       event,

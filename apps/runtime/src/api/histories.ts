@@ -56,7 +56,7 @@ export class Histories {
     const caller = callerOf(request);
     const sight = await this.sights.find(request.runId, caller);
     if (isWhole(sight)) {
-      const moments = await readMoments(this.engine.db, sight.row, sight.plan);
+      const moments = await readMoments(this.engine.db, sight.row, sight.plan, sight.run.private);
       return viewTimeline(sight.plan.plan, moments, caller, { ...pageOf(request), whole });
     }
     const { events, next_page_token } = await this.page(sight, caller, request);

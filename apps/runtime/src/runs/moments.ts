@@ -12,8 +12,9 @@ export function momentReader(
   { id, sealed }: RunRow,
   plan: StoredPlan,
   known?: Run,
+  isPrivate?: boolean,
 ): (link: StoredLink) => Moment {
-  const reader = new HistoryReader(plan, known);
+  const reader = new HistoryReader(plan, known, isPrivate);
   const name = `Run ${id}`;
   return (link) => {
     const stored = joinEvent(link);
@@ -28,10 +29,11 @@ export async function readMoments(
   db: Database,
   row: RunRow,
   plan: StoredPlan,
+  isPrivate?: boolean,
 ): Promise<Iterable<Moment>> {
   const links: StoredLink[] = [];
   for await (const page of readPages(db, row.id, 0, row.revision)) links.push(...page);
-  const momentOf = momentReader(row, plan);
+  const momentOf = momentReader(row, plan, undefined, isPrivate);
   return (function* () {
     for (const link of links) yield momentOf(link);
   })();

@@ -1,9 +1,10 @@
 import { linkHash } from '@interlock/history';
 import type { Moment } from '@interlock/interpreter';
+import { mayInheritPrivacy, startedPrivately } from '@interlock/migrations';
 import { LRUCache } from 'lru-cache';
 import type { Database } from '../store/database';
 import type { Plans } from '../store/plans';
-import { readPages } from '../store/read-events';
+import { readPages, type StoredLink } from '../store/read-events';
 import { readRow, type RunRow } from '../store/run-row';
 import { momentReader } from './moments';
 import { bytesOf, type Snapshot } from './snapshot';
@@ -56,15 +57,23 @@ export class RunReader {
     this.cache.delete(id);
   }
 
+  /** Asks the parent only about a child whose own start does not say. */
+  private async inheritsPrivacy({ id, parentId }: RunRow, first?: StoredLink): Promise<boolean> {
+    if (!parentId || !first || !mayInheritPrivacy(first.format)) return false;
+    const parent = await this.read(parentId);
+    return parent !== undefined && startedPrivately(parent.run, id);
+  }
+
   /** Gives nothing if the history does not continue what is known, as after a restored backup. */
   private async catchUp(row: RunRow, known?: Snapshot): Promise<Snapshot | undefined> {
     const plan = known?.plan ?? (await this.plans.get(row.planDigest));
-    const momentOf = momentReader(row, plan, known?.run);
+    let momentOf: ReturnType<typeof momentReader> | undefined;
     let last: Moment | undefined;
     let bytes = known?.bytes ?? 0;
     let head = known?.row.head;
     for await (const links of readPages(this.db, row.id, known?.row.revision ?? 0, row.revision)) {
       if (head && links[0] && linkHash(head, links[0]) !== links[0].hash) return undefined;
+      momentOf ??= momentReader(row, plan, known?.run, await this.inheritsPrivacy(row, links[0]));
       for (const link of links) {
         last = momentOf(link);
         head = link.hash;

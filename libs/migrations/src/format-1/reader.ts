@@ -36,10 +36,10 @@ export class Format1Reader {
   private run?: Run;
   private seen = NO_OBSERVATIONS;
 
-  constructor(lifted: plans.Plan, planText: string) {
+  constructor(lifted: plans.Plan, planText: string, isPrivate: boolean) {
     this.plan = originals.get(lifted) ?? (JSON.parse(planText) as Plan);
     originals.set(lifted, this.plan);
-    this.lifter = new RunLifter(this.plan.workflow, lifted.workflow);
+    this.lifter = new RunLifter(this.plan.workflow, lifted.workflow, isPrivate);
   }
 
   /** Gives a way to get the run after this event. Most readers want only a few of those. */

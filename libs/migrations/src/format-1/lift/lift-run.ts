@@ -30,6 +30,7 @@ export class RunLifter {
   constructor(
     private readonly old: Workflow,
     private readonly lifted: plans.Workflow,
+    private readonly isPrivate: boolean,
   ) {}
 
   lift(run: Run, seen: Observations): today.Run {
@@ -42,6 +43,7 @@ export class RunLifter {
       ...same,
       ...this.once(run.notes, () => this.notesOf(run.notes, rememberedNotes)),
       stale: true,
+      private: run.private || this.isPrivate,
       step: step && this.stepOf(run, step, seen),
       calls: run.calls.map((call) => this.once(call, () => liftCall(lifting, call))),
       callLog: seen.callLog,
