@@ -41,11 +41,17 @@ export class Interventions {
   }
 
   cancel(runId: string, by: Caller): Promise<Snapshot> {
-    return this.submit(runId, by, 'INVALID_MOVE', async (draft) => {
-      await this.applyOrRefuse(draft, { type: 'cancel_requested', at: draft.at, by }, by);
-      if (draft.links.length > 0)
-        await checkMayCancelChildren(draft.base.run, by, this.engine.reader);
-    });
+    return this.submit(
+      runId,
+      by,
+      'INVALID_MOVE',
+      async (draft) => {
+        await this.applyOrRefuse(draft, { type: 'cancel_requested', at: draft.at, by }, by);
+        if (draft.links.length > 0)
+          await checkMayCancelChildren(draft.base.run, by, this.engine.reader);
+      },
+      { cancels: true },
+    );
   }
 
   resume(runId: string, by: Caller): Promise<Snapshot> {
@@ -99,11 +105,12 @@ export class Interventions {
     caller: Caller,
     ifErased: ServiceError['code'],
     command: Command,
+    options?: { cancels: boolean },
   ): Promise<Snapshot> {
     if (!isRunId(runId)) throw noSuchRun();
     this.engine.checkAvailable();
     try {
-      return await this.engine.driverOf(runId).submit(command);
+      return await this.engine.driverOf(runId).submit(command, options);
     } catch (error) {
       if (!(error instanceof ServiceError) || error.code !== 'NOT_FOUND') throw error;
       const sight = await this.sights.find(runId, caller);

@@ -59,10 +59,13 @@ export class Intake {
   private async deliver(message: Message, retryCount: number): Promise<void> {
     const { engine } = this;
     if (retryCount > 2 * PARK_AT) return parkUnread(engine, message.run);
-    await engine.driverOf(message.run).submit(async (draft) => {
-      if (message.kind === 'cancel') draft.apply({ type: 'cancel_requested', at: draft.at });
-      else await collectChild(draft, message.child, engine.reader);
-    });
+    await engine.driverOf(message.run).submit(
+      async (draft) => {
+        if (message.kind === 'cancel') draft.apply({ type: 'cancel_requested', at: draft.at });
+        else await collectChild(draft, message.child, engine.reader);
+      },
+      { cancels: message.kind === 'cancel' },
+    );
   }
 
   private async arrive(

@@ -52,12 +52,13 @@ export class Driver {
     return this.serially(async () => ((await this.commit(draft)) ? this.snapshot : undefined));
   }
 
-  submit(command: Command): Promise<Snapshot> {
+  /** A command that `cancels` comes before today's rules, which might ask people to decide anew. */
+  submit(command: Command, { cancels = false } = {}): Promise<Snapshot> {
     return this.serially(async () => {
       for (;;) {
         const draft = new Draft(await this.refresh());
         // What is overdue is committed first, so that it stands even if the command is refused.
-        const isOverdue = rebuild(draft) || fireTimer(draft);
+        const isOverdue = (!cancels && rebuild(draft)) || fireTimer(draft);
         if (!isOverdue) await command(draft);
         if (draft.base.row.sealed && draft.links.length > 0) {
           throw new ServiceError('INVALID_MOVE', 'Notes that this run relied on have been erased.');
