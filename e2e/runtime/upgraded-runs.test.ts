@@ -191,6 +191,13 @@ describe('failures', () => {
   });
 });
 
+test('a run is cancelled without being rebuilt first, which could notify its deciders', async () => {
+  const { id, timeline } = runs['at a gate'];
+  await opened.stack.as(OPERATOR).post(`/v1/runs/${id}/cancel`);
+  const added = (await eventTypes(opened.stack, id)).slice(JSON.parse(timeline).entries.length);
+  expect(added).toEqual(['cancel_requested']);
+});
+
 test('a command that is refused, or changes nothing, adds no event to a run that has ended', async () => {
   const { stack } = opened;
   for (const name of ['first turn', 'cancelled', 'failed in an outage', 'sealed']) {

@@ -5,7 +5,8 @@ import { applyCallSent, applyCallWithheld, isWithheld } from './calls/send-call'
 import type { Change } from './changes/apply-changes';
 import { record, updateRun } from './changes/record';
 import { goalProblem } from './data/memory';
-import { goalPaths, learnSecrets } from './data/secrets';
+import { goalPaths } from './data/redacted-paths';
+import { learnSecrets } from './data/secrets';
 import { applyMove } from './decisions/apply-move';
 import { type Draft, draftOf } from './draft';
 import { effectsOf, type RunEffect } from './effects';

@@ -134,6 +134,52 @@ describe('a redacted value', () => {
   });
 });
 
+describe('a value on its way to a tool that redacts it', () => {
+  const charge = { send: ['card'], redact: ['card'] };
+  const states = {
+    go: {
+      transitions: {
+        go: {
+          target: 'end',
+          actor: 'deterministic',
+          executor: { kind: 'tool', subject: 'charge' },
+        },
+      },
+    },
+  };
+  const copy = (card, more = {}) => ({ tool: 'charge', input: { card }, ...more });
+  const rows = { rows: [{ pan: CARD, n: 1 }] };
+
+  it.each([
+    ['a reply, under the same name', {}, { card: CARD }, { tool: 'charge' }],
+    ['a reply, under another name', {}, { pan: CARD }, copy('outputs.look.pan')],
+    ['the goal, under another name', { my: { pan: CARD } }, {}, copy('goal.my.pan.trim()')],
+    ['a list, by its place', rows, {}, copy('goal.rows[0].pan')],
+    ['an item', rows, {}, copy('item.pan', { for_each: 'goal.rows' })],
+    ['a filtered item', rows, {}, copy('item.pan', { for_each: 'goal.rows.filter(r, r.n > 0)' })],
+    ['a mapped item', rows, {}, copy('item', { for_each: 'goal.rows.map(r, r.pan)' })],
+    ['the goal, by way of a child', { pan: CARD }, {}, copy('goal.pan', { tool: 'start' })],
+  ])('is kept from earlier tools and prompts when it is in %s', (_, goal, reply, last) => {
+    const stages = [
+      { id: 'look', tool: 'look' },
+      { id: 'tell', tool: 'look' },
+      { id: 'sort', llm_role: 'classify' },
+      { id: 'last', ...last },
+    ];
+    const isChild = last.tool === 'start';
+    const more = isChild ? documents({ id: 'child', states, tools: { charge } }) : [];
+    const d = drive(
+      { tools: { look: {}, ...(isChild ? { start } : { charge }) }, stages },
+      goal,
+      ...more,
+    );
+    d.reply(reply).reply().say();
+    expect(JSON.stringify(d.sent)).not.toContain(CARD);
+    if ('input' in last) expect(d.body).toEqual({ card: CARD });
+    if (goal === rows) expect(d.sent[0].request.body).toContain('{"rows":[{"n":1}]');
+  });
+});
+
 describe('a redacted field that comes with a move', () => {
   const schema = { type: 'object', properties: { card: { type: 'string' } } };
   const tools = { charge: { send: ['card'], redact: ['card'] }, tell: {} };
@@ -220,6 +266,11 @@ describe('a mask that a model repeats', () => {
       ).say(query);
     expect(asked('charges on [redacted]').run.error.code).toBe('MASKED_VALUE');
     expect(asked('charges').body.query).toBe('charges');
+  });
+
+  it('can be replaced in a text for people', () => {
+    const line = 'outputs.read.line.replace("[redacted]", "****")';
+    expect(after(pay(line)).body).toEqual({ to: 'pay ****' });
   });
 
   it('leaves the rest of the answer fit for use', () => {
@@ -318,6 +369,21 @@ describe('a prompt', () => {
     expect(letter({}, { sees: ['review'] })).toBe('prior stage outputs:\n- {"credit":40}');
     expect(letter({}, { sees: ['goal'] })).toBe('goal: {"case":7}');
   });
+});
+
+it('`calls` has the error of an item that its for_each went on past', () => {
+  const each = { id: 'each', tool: 'pay', for_each: '[1, 2]', on_item_failure: 'continue' };
+  const input = { code: 'has(calls.each.error) ? calls.each.error.code : "none"' };
+  const begin = () =>
+    drive({
+      tools: { pay: { send: ['n'] }, tell: { send: ['code'] } },
+      stages: [
+        { ...each, input: { n: 'item' } },
+        { id: 'tell', tool: 'tell', input },
+      ],
+    });
+  expect(begin().fail('refused').reply().body).toEqual({ code: 'TOOL_FAILED' });
+  expect(begin().reply().reply().body).toEqual({ code: 'none' });
 });
 
 it('a reconcile tool gets only the fields that it names', () => {

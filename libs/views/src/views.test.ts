@@ -177,6 +177,21 @@ describe('a private output', () => {
   });
 });
 
+it('the path says why an expression failed, though the run went on', () => {
+  const pay = { id: 'pay', tool: 'pay', input: { n: 'double(goal.amount)' }, on_failure: 'mend' };
+  const d = drive(
+    {
+      route: { redact: ['goal.amount'] },
+      tools: { pay: {} },
+      stages: [pay, { id: 'mend', type: 'human_gate' }],
+    },
+    { amount: '1,250.00' },
+  );
+  const failure = { code: 'EXPRESSION_FAILED', message: expect.stringContaining('double(goal.amount)') };
+  expect(timeline(d, OPERATOR).path).toMatchObject([{ transition: 'pay', ok: false, failure }]);
+  expect(allSeenBy(d, REQUESTER)).not.toContain('goal.amount');
+});
+
 it("a run's prompts and expressions are not for whoever started it", () => {
   const d = drive({
     stages: [

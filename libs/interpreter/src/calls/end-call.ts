@@ -1,7 +1,8 @@
 import { fieldsOf, type JsonText, objectOf, trustJson } from '@interlock/json';
 import { type Executor, toolOf, validate } from '@interlock/plan';
 import { record } from '../changes/record';
-import { learnSecrets, routePaths } from '../data/secrets';
+import { routePaths } from '../data/redacted-paths';
+import { learnSecrets } from '../data/secrets';
 import { takeModelsChoice } from '../decisions/model-decision';
 import type { Draft } from '../draft';
 import type { EventOf } from '../event';

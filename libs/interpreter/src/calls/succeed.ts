@@ -5,8 +5,9 @@ import { MASK } from '../changes/text';
 import { keepEvidence } from '../controls/preconditions';
 import { errorOf, readsCalls, repeatsMask } from '../data/outputs';
 import { combined } from '../data/provenance';
+import { outputPaths } from '../data/redacted-paths';
 import { maskedValue } from '../data/scope';
-import { learnSecrets, routePaths } from '../data/secrets';
+import { learnSecrets } from '../data/secrets';
 import type { Draft } from '../draft';
 import type { Call } from '../request';
 import { Building } from '../requests/building';
@@ -90,14 +91,14 @@ export function failItem(draft: Draft, index: number, failure: StepFailure): voi
 
 /** Records that a call did its work, whether it said so, `reconcile` did, or an operator did. */
 export function succeed(draft: Draft, call: Call, result: UnitResult): void {
-  const { run, workflow } = draft;
+  const { run, plan } = draft;
   if (call.purpose === 'compensate') return finishUndo(draft, true);
   const { step } = run;
   const unit = step?.units?.[call.index];
   if (call.purpose !== 'task' || !step || !unit) return;
 
   const compensate = taskOf(step.transition, call.index)?.compensate;
-  learnSecrets(draft, result.output, routePaths(workflow, 'outputs', unit.name));
+  learnSecrets(draft, result.output, outputPaths(plan, unit.name));
   keepResult(draft, call.index, result);
   keepEvidence(draft, call.request, result.output, compensate !== undefined);
   if (call.effect !== 'read') {

@@ -4,7 +4,8 @@ import type { Draft } from '../draft';
 import { redactedGoalPaths } from '../requests/tool-request';
 import type { Run } from '../run';
 import { ORDINARY, setProvenance } from './provenance';
-import { learnSecrets, routePaths } from './secrets';
+import { argumentPaths, namesField, outputPaths } from './redacted-paths';
+import { learnSecrets } from './secrets';
 
 /**
  * A field that is redacted in the goal is redacted in a move's arguments too. `outputs` are the names
@@ -12,8 +13,11 @@ import { learnSecrets, routePaths } from './secrets';
  */
 export function learnArguments(draft: Draft, args: JsonText, outputs: readonly string[]): void {
   // To redact the whole goal names no field, and says nothing about what people enter later.
-  const named = redactedGoalPaths(draft).filter((path) => path.some((name) => name !== '*'));
-  const own = outputs.flatMap((output) => routePaths(draft.workflow, 'outputs', output));
+  const named = redactedGoalPaths(draft).filter(namesField);
+  const own = outputs.flatMap((output) => [
+    ...outputPaths(draft.plan, output),
+    ...argumentPaths(draft.plan, output),
+  ]);
   learnSecrets(draft, args, [...named, ...own]);
 }
 

@@ -6,12 +6,13 @@ import type { Draft } from '../draft';
 import { oncePer } from '../once-per';
 import type { Provenance, Run, StepFailure } from '../run';
 import { combined, setProvenance } from './provenance';
-import { learnSecrets, routePaths } from './secrets';
+import { outputPaths } from './redacted-paths';
+import { learnSecrets } from './secrets';
 
 export function setOutput(draft: Draft, name: string, json: Text, provenance: Provenance): void {
   record(draft, 'output', { name, json: share(draft, json) });
   setProvenance(draft, `outputs.${name}`, provenance);
-  const paths = routePaths(draft.workflow, 'outputs', name);
+  const paths = outputPaths(draft.plan, name);
   learnSecrets(draft, draft.run.outputs.get(name)?.json ?? NULL, paths);
 }
 
@@ -45,6 +46,8 @@ export const readsCalls = oncePer((workflow: Workflow): boolean =>
 interface CallResult {
   readonly status?: number;
   readonly failure?: StepFailure;
+  /** Of an item that its `for_each` went on past, as its output has it. */
+  readonly itemError?: JsonText;
   readonly private?: boolean;
   /** Those of its request, which a service's error may repeat. */
   readonly suppliers?: readonly string[];
@@ -52,8 +55,9 @@ interface CallResult {
 
 export function setCallResult(draft: Draft, name: string, result: CallResult): void {
   if (!readsCalls(draft.workflow)) return;
-  const { status = null, failure } = result;
-  const json: JsonText = writeJson({ status, error: failure && errorOf(failure) });
+  const { status = null, failure, itemError } = result;
+  const error = failure ? errorOf(failure) : itemError && new RawJson(itemError);
+  const json: JsonText = writeJson({ status, error });
   record(draft, 'call_result', { name, json: share(draft, json) });
   setProvenance(draft, `calls.${name}`, combined([result]));
 }

@@ -10,7 +10,7 @@ import {
   replaceScalars,
   textOf,
 } from '@interlock/json';
-import type { FieldPath, Plan, Workflow } from '@interlock/plan';
+import type { FieldPath } from '@interlock/plan';
 import { record } from '../changes/record';
 import { MASK } from '../changes/text';
 import type { Draft } from '../draft';
@@ -54,20 +54,6 @@ export function learnSecrets(draft: Draft, json: JsonText, paths: readonly Field
     paths.flatMap((path) => [...secretsAt(json, path, '')]),
   );
 }
-
-/** The route's paths that lie under `prefix`, without it. */
-export const routePaths = (workflow: Workflow, ...prefix: string[]): FieldPath[] =>
-  (workflow.redact ?? [])
-    .filter((path) => prefix.every((name, index) => [name, '*'].includes(path[index] ?? name)))
-    .map((path) => path.slice(prefix.length));
-
-/** A goal's fields become tools' fields, so what any tool redacts is hidden from the first prompt on. */
-export const goalPaths = oncePer((plan: Plan): FieldPath[] =>
-  [plan.workflow, ...plan.children].flatMap((workflow) => [
-    ...routePaths(workflow, 'goal'),
-    ...workflow.tools.flatMap((tool) => tool.redact ?? []),
-  ]),
-);
 
 /** Where a value has a text that holds a secret, and is too long to do so by chance. */
 export function secretPaths(run: Run, json: JsonText, path: FieldPath = []): FieldPath[] {

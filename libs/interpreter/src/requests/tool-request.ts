@@ -3,7 +3,8 @@ import { type FieldPath, placeholdersOf, type Tool, validate } from '@interlock/
 import type { StoredCallRequest } from '../changes/stored-request';
 import { type Part, writeJsonText } from '../changes/text';
 import { type ChosenNotes, noteList } from '../data/notes';
-import { goalPaths, learnSecrets, omit } from '../data/secrets';
+import { goalPaths } from '../data/redacted-paths';
+import { learnSecrets, omit } from '../data/secrets';
 import type { Draft } from '../draft';
 import { oncePer } from '../once-per';
 import { StepError } from '../step-error';

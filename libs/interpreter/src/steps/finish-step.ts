@@ -1,4 +1,4 @@
-import { type JsonText, kindOf, quote, textOf, writeJson } from '@interlock/json';
+import { fieldsOf, type JsonText, kindOf, quote, textOf, writeJson } from '@interlock/json';
 import { type Task, tasksOf, type Transition, type Work } from '@interlock/plan';
 import { chunkNote, chunksOf, pack } from '../calls/chunks';
 import { record, share, updateRun } from '../changes/record';
@@ -69,8 +69,11 @@ function publishTask(
   const isPrivate = hidden ?? (!run.private && results.some((result) => result.private));
   const masked = outputs.some((output) => repeatsMask(run, executor.kind, output)) || undefined;
   setOutput(draft, name, together(outputs), { private: isPrivate || undefined, suppliers, masked });
-  const { status } = results.findLast((result) => !result.failed) ?? {};
-  setCallResult(draft, name, { status, private: isPrivate });
+  const failed = results.find((result) => result.failed);
+  const outcome = failed
+    ? { itemError: fieldsOf(failed.output).get('error'), suppliers }
+    : { status: results.at(-1)?.status };
+  setCallResult(draft, name, { ...outcome, private: isPrivate });
   if (isPrivate) return;
 
   const isItem = isList || (executor.kind === 'tool' && executor.corpus !== undefined) || undefined;

@@ -1,0 +1,99 @@
+// Where a run will meet the values that are redacted. Each is hidden from the moment that it arrives,
+// and not only once the tool that redacts it is called.
+import {
+  childWorkflow,
+  compileExpression,
+  exitsOf,
+  type FieldPath,
+  type Inputs,
+  type Plan,
+  tasksOf,
+  toolOf,
+  type Transition,
+  type Workflow,
+} from '@interlock/plan';
+import { oncePer } from '../once-per';
+
+/** The paths that lie under `prefix`, without it. */
+const under = (paths: readonly FieldPath[], prefix: readonly string[]): FieldPath[] =>
+  paths
+    .filter((path) => prefix.every((name, index) => [name, '*'].includes(path[index] ?? name)))
+    .map((path) => path.slice(prefix.length));
+
+export const routePaths = (workflow: Workflow, ...prefix: string[]): FieldPath[] =>
+  under(workflow.redact ?? [], prefix);
+
+const toolPaths = (workflow: Workflow): FieldPath[] =>
+  workflow.tools.flatMap((tool) => tool.redact ?? []);
+
+export const namesField = (path: FieldPath): boolean => path.some((name) => name !== '*');
+
+/** The path, if there is only one. In a redacted path, a list's items need no mark. */
+const onlyOne = ([path, another]: readonly FieldPath[]): FieldPath | undefined =>
+  another ? undefined : path?.filter((name) => !/^(\*|\d+)$/.test(name));
+
+/** The one value that an expression is made from. */
+function sourceOf(expression: string, { work, step }: Transition): FieldPath | undefined {
+  const [root, ...rest] = onlyOne(compileExpression(expression).deepReads) ?? [];
+  if (root === 'args') return [root, step, ...rest];
+  if (root !== 'item' || work?.kind !== 'for_each') return root ? [root, ...rest] : undefined;
+  const { deepReads, reads } = compileExpression(work.list);
+  // A filter reads fields of its own, and leaves each item's fields where they were.
+  const list = onlyOne(deepReads) ?? (rest.length > 0 ? onlyOne(reads) : undefined);
+  return list && [...list, ...rest];
+}
+
+function copiedInto(
+  transition: Transition,
+  input: Inputs,
+  redact: readonly FieldPath[],
+): FieldPath[] {
+  return input.flatMap(([name, expression]) => {
+    const inside = under(redact.filter(namesField), [name]);
+    const source = inside.length > 0 ? sourceOf(expression, transition) : undefined;
+    return source ? inside.map((path) => [...source, ...path]) : [];
+  });
+}
+
+/** What an `input` copies into a redacted field: paths from `goal`, `outputs.<step>` or `args.<step>`. */
+const copiedPaths = oncePer((plan: Plan): ((workflow: Workflow) => FieldPath[]) =>
+  oncePer((workflow: Workflow): FieldPath[] =>
+    workflow.states.flatMap(exitsOf).flatMap((transition) =>
+      tasksOf(transition).flatMap(({ executor, compensate }) =>
+        [executor, ...(compensate ? [{ ...compensate, kind: 'tool' as const }] : [])].flatMap(
+          (call) => {
+            if (call.kind === 'child') {
+              return copiedInto(
+                transition,
+                call.input,
+                ownGoalPaths(plan, childWorkflow(plan, call.route)),
+              );
+            }
+            if (call.kind !== 'tool') return [];
+            return copiedInto(transition, call.input, toolOf(workflow, call.tool).redact ?? []);
+          },
+        ),
+      ),
+    ),
+  ),
+);
+
+const ownGoalPaths = (plan: Plan, workflow: Workflow): FieldPath[] => [
+  ...routePaths(workflow, 'goal'),
+  ...toolPaths(workflow),
+  ...under(copiedPaths(plan)(workflow), ['goal']),
+];
+
+/** A goal's fields become tools' fields, so what any tool redacts is hidden from the first prompt on. */
+export const goalPaths = oncePer((plan: Plan): FieldPath[] =>
+  [plan.workflow, ...plan.children].flatMap((workflow) => ownGoalPaths(plan, workflow)),
+);
+
+export const outputPaths = (plan: Plan, name: string): FieldPath[] => [
+  ...routePaths(plan.workflow, 'outputs', name),
+  ...toolPaths(plan.workflow).filter(namesField),
+  ...under(copiedPaths(plan)(plan.workflow), ['outputs', name]),
+];
+
+export const argumentPaths = (plan: Plan, step: string): FieldPath[] =>
+  under(copiedPaths(plan)(plan.workflow), ['args', step]);
