@@ -69,7 +69,8 @@ export function secretPaths(run: Run, json: JsonText, path: FieldPath = []): Fie
 
 /** A message may quote JSON or a URL, so a secret is also sought as those write it. */
 function spellingsOf(text: string): string[] {
-  const inUrl = encodeURIComponent(text.toWellFormed());
+  // No URL can hold half a surrogate pair.
+  const inUrl = /\p{Cs}/u.test(text) ? text : encodeURIComponent(text);
   return [text, quote(text).slice(1, -1), inUrl, inUrl.replaceAll('%20', '+')];
 }
 
