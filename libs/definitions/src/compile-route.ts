@@ -5,6 +5,7 @@ import { checkFanOuts } from './checks/fan-outs';
 import { checkForms } from './checks/forms';
 import { checkPrefetchFirst } from './checks/prefetch-first';
 import { checkStructure } from './checks/structure';
+import { checkUnknownOutcomes } from './checks/unknown-outcomes';
 import { Attachments } from './compile/attachments';
 import type { Compilation } from './compile/compilation';
 import { closeGoalSchema } from './compile/goal-schema';
@@ -70,6 +71,7 @@ export function compileRoute(route: Document<'route'>, around: Surroundings): Co
   if (!isWhole) return { compilation };
   checkFanOuts(flow, compilation);
   checkForms(flow, compilation);
+  checkUnknownOutcomes(flow, compilation);
   checkPrefetchFirst(workflow, flow, compilation);
   return { compilation, workflow };
 }
@@ -87,4 +89,5 @@ export function checkLoneWorkflow(workflow: Document<'workflow'>, around: Surrou
   if (!isWhole) return;
   checkFanOuts(flow, compilation);
   checkForms(flow, compilation);
+  checkUnknownOutcomes(flow, compilation);
 }

@@ -327,6 +327,16 @@ describe('failure cases', () => {
     expect(codes(machine({ default: 'fail', mend }))).toEqual(['MISPLACED_KEY']);
   });
 
+  it('are warned of where the outcome would be unknown, which a read never has', () => {
+    const unsure = { cases: { HTTP_500: 'end', TIMEOUT: 'end', HTTP_409: 'end' } };
+    const never = ['HTTP_500', 'TIMEOUT'].map((code) =>
+      expect.stringContaining(`CASE_NEVER_TAKEN warning: after ${code}`),
+    );
+    expect(said(...documentsOf([pay({ on_failure: unsure })]))).toEqual(never);
+    expect(said(...documentsOf(machine(unsure)))).toEqual(never);
+    expect(said(...documentsOf([pay({ tool: 'look', on_failure: unsure })]))).toEqual([]);
+  });
+
   it('do not take the names "cases" and "default" from moves', () => {
     const { moves } = workflowOf(machine({ cases: mend, default: mend })).states[0].onFailure;
     expect(moves.map(({ name }) => name)).toEqual(['cases', 'default']);
