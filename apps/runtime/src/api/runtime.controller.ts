@@ -1,5 +1,6 @@
 import type { Metadata } from '@grpc/grpc-js';
 import { ALGORITHM } from '@interlock/history';
+import type { Caller } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
 import type { internal } from '@interlock/proto';
 import { callSignal, type GrpcCall, ServiceError, type Sparse } from '@interlock/service';
@@ -135,7 +136,7 @@ export class RuntimeController {
   @GrpcMethod(SERVICE)
   async eraseRun(request: internal.RunRequest): Promise<internal.RunReply> {
     const caller = callerOf(request);
-    return replyOf(await this.erasures.erase(request.runId, caller), caller);
+    return this.replyOf(await this.erasures.erase(request.runId, caller), caller);
   }
 
   @GrpcMethod(SERVICE)
@@ -163,7 +164,11 @@ export class RuntimeController {
     const latest = waits
       ? await this.sights.atRest(sight, request.waitMs, callSignal(call))
       : sight;
-    const view = await this.sights.view(latest, callerOf(request));
+    return this.replyOf(latest, callerOf(request));
+  }
+
+  private async replyOf(sight: Sight, caller: Caller): Promise<internal.RunReply> {
+    const view = await this.sights.view(sight, caller);
     return { json: writeJson(view), runId: view.run_id, status: view.status };
   }
 }

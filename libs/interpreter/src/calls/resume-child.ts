@@ -10,8 +10,14 @@ export interface ParentsWord {
   readonly isJoined: boolean;
 }
 
+interface Start {
+  readonly join: boolean;
+  readonly isGated: boolean;
+  readonly isControlled: boolean;
+}
+
 /** The steps that may have started the child. A state machine can have several of one name. */
-function startsOf(workflow: Workflow, parent: Run, child: string) {
+function startsOf(workflow: Workflow, parent: Run, child: string): Start[] {
   const step = parent.children.find(({ run }) => run === child)?.step;
   return workflow.states.flatMap((state) =>
     exitsOf(state).flatMap((transition) =>
