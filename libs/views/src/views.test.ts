@@ -187,7 +187,10 @@ it('the path says why an expression failed, though the run went on', () => {
     },
     { amount: '1,250.00' },
   );
-  const failure = { code: 'EXPRESSION_FAILED', message: expect.stringContaining('double(goal.amount)') };
+  const failure = {
+    code: 'EXPRESSION_FAILED',
+    message: expect.stringContaining('double(goal.amount)'),
+  };
   expect(timeline(d, OPERATOR).path).toMatchObject([{ transition: 'pay', ok: false, failure }]);
   expect(allSeenBy(d, REQUESTER)).not.toContain('goal.amount');
 });
