@@ -23,6 +23,7 @@ import { namedBy, redactedGoalPaths, unnamedField } from '../requests/tool-reque
 import type { Undo } from '../run';
 import { type Step, unfinishedUnits } from '../step';
 import { tryTo } from '../step-error';
+import { keepForRecovery } from './finished-units';
 import { buildAgain } from './prepare-step';
 
 const MASKED = { code: 'MASKED_VALUE', message: 'its request holds a mask in place of a value' };
@@ -126,6 +127,7 @@ export function rebuild(draft: Draft): void {
     updateStep(draft, { outdated: true });
   }
   endLongWaits(draft);
+  if (step?.phase === 'failed' && draft.workflow.stateMachine && !run.stop) keepForRecovery(draft);
 
   if (!step || decision?.reason !== 'approval') return;
   if (!isOutdated && isUnderItsGate(step, decision)) return;

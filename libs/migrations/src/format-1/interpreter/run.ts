@@ -170,6 +170,7 @@ export type Run = Readonly<RunFields>;
 /** A step as it stood when the run left its state. */
 export interface Departure {
   readonly step: Step;
+  readonly stateName: string;
   readonly succeeded: boolean;
 }
 

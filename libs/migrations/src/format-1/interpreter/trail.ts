@@ -31,7 +31,12 @@ export function goTo(
   via: Via,
   stage: string,
 ): void {
-  if (run.step) departures.push({ step: run.step, succeeded: typeof via !== 'string' });
+  if (run.step)
+    departures.push({
+      step: run.step,
+      stateName: run.stateName,
+      succeeded: typeof via !== 'string',
+    });
   run.step = undefined;
   run.grant = undefined;
   run.state = target;

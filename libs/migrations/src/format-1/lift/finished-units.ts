@@ -33,25 +33,29 @@ function merged(
   return [...later, ...others];
 }
 
-/** What fan-outs had finished when they failed, once the run has left this step. */
+/** What fan-outs and joined children had finished when they failed, once the run has left this step. */
 export function finishedAfter(
   finished: today.Run['finished'],
-  { step, succeeded }: Departure,
+  { step, stateName, succeeded }: Departure,
   { run, workflow }: Draft,
   spoiled: SpoiledChildren,
 ): today.Run['finished'] {
   const { step: stage, work, silent, target } = step.transition;
+  const key = stage === stateName ? stage : `${stateName}/${stage}`;
   const next = stateOf(workflow, target);
   // A stage has succeeded only once its branch has, too.
   const isInsideStage = next.name === stage && next.id !== stage && !next.ending;
   if (succeeded && !isInsideStage) {
-    return finished.has(stage)
-      ? new Map([...finished].filter(([name]) => name !== stage))
-      : finished;
+    return finished.has(key) ? new Map([...finished].filter(([name]) => name !== key)) : finished;
   }
-  if (silent || (work?.kind !== 'for_each' && work?.kind !== 'parallel')) return finished;
-
+  if (silent || !work || work.kind === 'prefetch') return finished;
   const children = childrenOf(step, spoiled);
+  if (work.kind === 'single') {
+    const { executor } = work.task;
+    const mayHaveWritten = run.wrote || children.get(0)?.lastingWrite;
+    if (executor.kind !== 'child' || !executor.join || !mayHaveWritten) return finished;
+  }
+
   const kept = (step.units ?? []).flatMap((unit, index): today.FinishedUnit[] => {
     const { request } = unit;
     const [result, child] = [step.results.get(index), children.get(index)];
@@ -61,5 +65,5 @@ export function finishedAfter(
     return [{ unit: liftUnit(run, unit, work), result, child }];
   });
   if (kept.length === 0) return finished;
-  return new Map(finished).set(stage, merged(finished.get(stage) ?? [], kept));
+  return new Map(finished).set(key, merged(finished.get(key) ?? [], kept));
 }

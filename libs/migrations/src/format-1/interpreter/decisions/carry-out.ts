@@ -86,6 +86,8 @@ export function carryOut(draft: Draft, decision: Decision, offer: Offer, args: J
   startChain(draft);
   if (action.kind === 'take') {
     const { transition } = action;
+    const { step, stateName } = draft.run;
+    if (step) draft.departures.push({ step, stateName, succeeded: false });
     const grants = transition.approvesTarget ? decision.requestDigest : undefined;
     return beginStep(draft, transition, new JsonNode(args), grants);
   }

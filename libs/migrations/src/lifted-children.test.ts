@@ -59,3 +59,27 @@ test.each([
   expect(parent.children.size).toBe(1);
   expect(read(child, [started], startedPrivately(parent, 'c')).private).toBe(isPrivate);
 });
+
+test('a child that wrote and failed under format 1 is kept for the next visit of its stage', () => {
+  const executor = {
+    kind: 'child',
+    tool: 'start',
+    route: 'child',
+    join: true,
+    fields: [],
+    input: [],
+  };
+  const states = [
+    { ...stage('go', 'end', { executor }), onFailure: { kind: 'goto', target: 'repair' } },
+    stage('repair', 'go', { executor: look }),
+  ];
+  const usage = { steps: 1, modelCalls: 0, inputTokens: 0, outputTokens: 0 };
+  const error = { code: 'HTTP_422', message: 'refused' };
+  const parent = read(workflowOf('parent', states), [
+    started,
+    { type: 'child_started', call: 1, child: 'c' },
+    { type: 'child_ended', call: 1, status: 'failed', result: 'null', error, usage, wrote: true },
+  ]);
+  expect(parent.stateName).toBe('repair');
+  expect(parent.finished.get('go')).toMatchObject([{ child: { run: 'c', lastingWrite: true } }]);
+});
