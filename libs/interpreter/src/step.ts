@@ -97,8 +97,8 @@ export const taskOf = (transition: Transition, index: number): Task | undefined 
 
 /** The units that have no result yet, each with its index. */
 export const unfinishedUnits = ({ units = [], results }: Step): [number, Unit][] =>
-  units.flatMap((unit, index): [number, Unit][] =>
-    unit && !results.get(index) ? [[index, unit]] : [],
+  [...units.entries()].filter(
+    (entry): entry is [number, Unit] => entry[1] !== undefined && !results.get(entry[0]),
   );
 
 /** A step's key in a run's `finished`. The transitions of two states may have one name. */

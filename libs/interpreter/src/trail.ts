@@ -8,7 +8,18 @@ export function extendTrail(
   draft: Draft,
   entry: Omit<TrailEntry, 'state'> & { state?: string },
 ): void {
-  record(draft, 'trail', { state: draft.run.stateName, ...entry });
+  const { state = draft.run.stateName, transition, actor, ok, move, compensation, failure } = entry;
+  const hidden = entry.private;
+  record(draft, 'trail', {
+    state,
+    transition,
+    actor,
+    ok,
+    move,
+    compensation,
+    private: hidden,
+    failure,
+  });
 }
 
 /** A chain holds the latest move and all that ran since. */

@@ -94,14 +94,24 @@ export class Lens {
 
   path(): TimelinePage['path'] {
     return Array.from(this.run.trail, (entry) => ({
+      state: entry.state,
       ...this.step(entry),
       failure: entry.failure && this.sees(entry.private) ? this.failure(entry.failure) : undefined,
     }));
   }
 
   /** A transition that a private value chose goes by the name of its state. */
-  step({ private: hidden, failure, ...entry }: TrailEntry): ChainEntry & { state: string } {
-    return hidden && !this.sees(true) ? { ...entry, transition: entry.state } : entry;
+  step({
+    private: hidden,
+    state,
+    transition,
+    actor,
+    ok,
+    move,
+    compensation,
+  }: TrailEntry): ChainEntry {
+    const name = hidden && !this.sees(true) ? state : transition;
+    return { transition: name, actor, ok, move, compensation };
   }
 
   /** A system message is part of the route's definition. */

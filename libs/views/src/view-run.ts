@@ -68,10 +68,7 @@ export function viewRun(planned: PlannedRun, caller: Caller): RunView {
   const canResume = mayResume(caller) && !resumeProblem(run);
   const details: Omit<RunView, keyof RunSummary> = {
     goal: lens.sees(false) ? lens.value(run.goal.json, 'goal') : undefined,
-    chain: [...run.trail.slice(run.chainFrom)].map((entry) => {
-      const { state, ...shown } = lens.step(entry);
-      return shown;
-    }),
+    chain: Array.from(run.trail.slice(run.chainFrom), (entry) => lens.step(entry)),
     outputs: outputsOf(lens),
     result:
       result && lens.sees(hasPrivateResult(run))

@@ -110,8 +110,25 @@ export class Draft {
     const { seq: revision = row.revision, hash: head = row.head } = this.links.at(-1) ?? {};
     const hasProgressed = this.events.some(({ type }) => type === 'call_ended' || type === 'moved');
     const strikes = hasProgressed ? 0 : row.strikes;
+    const { id, planDigest, parentId, firstTurn, turn, trace, sealed, erasedAt, erasedBy } = row;
     return {
-      row: { ...row, job, attempt, wakeAt, revision, head, strikes },
+      row: {
+        id,
+        job,
+        attempt,
+        wakeAt,
+        planDigest,
+        parentId,
+        firstTurn,
+        turn,
+        trace,
+        revision,
+        head,
+        strikes,
+        sealed,
+        erasedAt,
+        erasedBy,
+      },
       plan,
       run: this.run,
       bytes: this.bytes,

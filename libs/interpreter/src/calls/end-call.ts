@@ -59,7 +59,7 @@ export function acceptOutput(
   about: Pick<UnitResult, 'status' | 'suppliers'>,
 ): void {
   learnFromReply(draft, call, output);
-  succeed(draft, call, { ...readReply(executorOf(draft, call), output), ...about });
+  succeed(draft, call, Object.assign(readReply(executorOf(draft, call), output), about));
 }
 
 function takeDenial(draft: Draft, subject: Halt, isVoided: boolean): void {

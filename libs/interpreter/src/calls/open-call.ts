@@ -12,7 +12,7 @@ export function effectOf(request: Pick<Request, 'kind'> & { effect?: Effect }): 
 }
 
 export const openCall = (draft: Draft, start: CallStart): void =>
-  record(draft, 'call_opened', { ...start, private: start.private || undefined });
+  record(draft, 'call_opened', start);
 
 export function closeCalls(draft: Draft, calls: readonly Call[]): void {
   const ids = calls.map(({ id }) => id);
@@ -20,7 +20,7 @@ export function closeCalls(draft: Draft, calls: readonly Call[]): void {
 }
 
 export function updateCall(draft: Draft, call: Call, change: Partial<Call>): void {
-  record(draft, 'call', { id: call.id, ...(patchOf(call, change) as CallPatch) });
+  record(draft, 'call', Object.assign({ id: call.id }, patchOf(call, change) as CallPatch));
 }
 
 export function failureOf(

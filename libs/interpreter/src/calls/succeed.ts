@@ -67,11 +67,13 @@ function keepResult(draft: Draft, index: number, result: UnitResult): void {
   const { output, notes, answer, status } = result;
   record(draft, 'finished', {
     index,
-    ...result,
     output: share(draft, output),
     notes: notes.map((note) => share(draft, note)),
     answer: answer && share(draft, answer),
     status: readsCalls(draft.workflow) ? status : undefined,
+    failed: result.failed,
+    private: result.private,
+    suppliers: result.suppliers,
   });
 }
 

@@ -11,6 +11,7 @@ import {
 } from '@interlock/json';
 import type { Call, Request } from '../request';
 import type { StepFailure, Undo } from '../run';
+import { copyCall } from './copies';
 import { assign, existing, type Folding, type Patch } from './folding';
 import {
   type StoredCallRequest,
@@ -58,10 +59,13 @@ function callOf({ run, closed }: Folding, id: number): Call {
   return existing(call ?? run.calls.find(isIt), 'a call');
 }
 
-function open({ run }: Folding, call: Omit<Call, 'id' | 'status'>): void {
+/** `call` is a copy, which is given its id here. */
+function open({ run }: Folding, call: ReturnType<typeof copyCall>): void {
   const { step, purpose, attempt, privateReply } = call;
   run.callLog = run.callLog.push({ step, purpose, attempt, private: call.private, privateReply });
-  run.calls = run.calls.concat({ ...call, id: run.callLog.size, status: 'ready' });
+  call.id = run.callLog.size;
+  call.status = 'ready';
+  run.calls = [...run.calls, call];
 }
 
 function requestOf(folding: Folding, { request, index, copies, subject }: CallStart): Request {
@@ -79,22 +83,29 @@ function requestOf(folding: Folding, { request, index, copies, subject }: CallSt
 
 export const CALL_CHANGES = {
   call_opened(folding: Folding, start: CallStart): void {
-    const { copies, ...call } = start;
-    const request = requestOf(folding, start);
-    open(folding, { ...call, attempt: 1, private: call.private ?? false, request });
+    const call = copyCall(start as unknown as Call);
+    call.request = requestOf(folding, start);
+    call.attempt = 1;
+    call.private ??= false;
+    open(folding, call);
   },
 
   /** Another attempt at the request of an earlier call. */
   call_repeated(folding: Folding, { of, patch, messages }: CallRepeat): void {
-    const call = assign<Call>({ ...callOf(folding, of), notBefore: undefined }, patch);
-    const { request } = call;
-    if (!messages || request.kind !== 'model') return open(folding, call);
-    const longer = request.messages.concat(writeMessages(folding.run, messages));
-    open(folding, { ...call, request: { ...request, messages: longer } });
+    const call = copyCall(callOf(folding, of));
+    call.notBefore = undefined;
+    const { request } = assign(call, patch);
+    if (messages && request.kind === 'model') {
+      const longer = request.messages.concat(writeMessages(folding.run, messages));
+      call.request = { ...request, messages: longer };
+    }
+    open(folding, call);
   },
 
-  call({ run }: Folding, { id, ...patch }: CallPatch & { id: number }): void {
-    run.calls = run.calls.map((call) => (call.id === id ? assign({ ...call }, patch) : call));
+  call({ run }: Folding, patch: CallPatch & { id: number }): void {
+    run.calls = run.calls.map((call) =>
+      call.id === patch.id ? assign(copyCall(call), patch) : call,
+    );
   },
 
   calls_closed({ run, closed }: Folding, ids: readonly number[]): void {

@@ -2,6 +2,7 @@
 import { JsonNode } from '@interlock/json';
 import type { Evidence, RunEvent } from '../event';
 import type { Note, Provenance } from '../run';
+import type { Complete } from './copies';
 import { existing, type Folding } from './folding';
 import { type Range, type Text, writeJsonText, writeText } from './text';
 
@@ -56,8 +57,15 @@ export const DATA_CHANGES = {
     run.memories = run.memories.concat(notes.map((text) => ({ text })));
   },
 
-  noted({ run }: Folding, { texts, ...about }: Omit<Note, 'text'> & { texts: Text[] }): void {
-    run.notes = run.notes.concat(texts.map((text) => ({ text: writeText(run, text), ...about })));
+  noted({ run }: Folding, stored: Omit<Note, 'text'> & { texts: Text[] }): void {
+    const { texts, step, isItem, suppliers } = stored;
+    const noteOf = (text: Text): Complete<Note> => ({
+      text: writeText(run, text),
+      step,
+      isItem,
+      suppliers,
+    });
+    run.notes = run.notes.concat(texts.map(noteOf));
   },
 
   note_masked({ run }: Folding, { of, index, parts }: MaskedNote): void {

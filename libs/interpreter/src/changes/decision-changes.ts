@@ -58,7 +58,8 @@ function requestsOf(run: RunFields, stored: StoredRequests, subject?: number): S
     const unit = call.purpose === 'task' ? run.step?.units?.[call.index] : undefined;
     return [{ ...unit, name: call.step, request: call.request, private: call.private }];
   }
-  if ('built' in stored) return stored.built.map((unit) => writeUnit(run, unit));
+  if ('built' in stored)
+    return stored.built.map((unit) => ({ ...writeUnit(run, unit), move: unit.move }));
   return stored.units.map((index) => existing(run.step?.units?.[index], 'a request'));
 }
 

@@ -4,6 +4,7 @@ import { List, Set as ImmutableSet } from 'immutable';
 import type { EventOf, RunEvent } from '../event';
 import type { Call } from '../request';
 import type { Run, RunFields } from '../run';
+import { type Complete, copyRun } from './copies';
 
 /**
  * One event's changes being applied. `run` is a shallow copy, so a change may assign its fields but
@@ -22,7 +23,8 @@ export type Patch<T> = { readonly [K in keyof T]?: T[K] | null };
 
 export function assign<T extends object>(target: T, patch: Patch<NoInfer<T>>): T {
   for (const key of Object.keys(patch) as (keyof T)[]) {
-    if (patch[key] !== undefined) target[key] = (patch[key] ?? undefined) as T[keyof T];
+    const value = patch[key];
+    if (value !== undefined) target[key] = (value ?? undefined) as T[keyof T];
   }
   return target;
 }
@@ -35,8 +37,6 @@ export function existing<T>(value: T | undefined, what: string): T {
     throw new UnreadableHistory(`a change names ${what}, which is not there`);
   return value;
 }
-
-type Complete<T> = T & Record<keyof T, unknown>;
 
 const NONE: ReadonlyMap<string, never> = new Map<string, never>();
 
@@ -107,7 +107,7 @@ export function newRun(workflow: Workflow, event: EventOf<'started'>): Complete<
 }
 
 export function foldingOf({ workflow }: Plan, before: Run | undefined, event: RunEvent): Folding {
-  if (before) return { workflow, run: { ...before, updatedAt: event.at }, event, closed: [] };
+  if (before) return { workflow, run: copyRun(before, event.at), event, closed: [] };
   if (event.type !== 'started') throw new UnreadableHistory('a history begins with its start');
   return { workflow, run: newRun(workflow, event), event, closed: [] };
 }

@@ -2,11 +2,12 @@
 import type { Draft } from '../draft';
 import type { Run } from '../run';
 import { applyChange, type Change, type ChangeData, type ChangeName } from './apply-changes';
+import type { Complete } from './copies';
 import { textOfEvent } from './data-changes';
 import type { Patch } from './folding';
 import type { PlainFields } from './run-changes';
 import type { PlainStep } from './step-changes';
-import type { StoredRequest, StoredUnit } from './stored-request';
+import { type StoredRequest, type StoredUnit, withBody } from './stored-request';
 import type { Part, Text } from './text';
 
 export function record<N extends ChangeName>(draft: Draft, name: N, data: ChangeData<N>): void {
@@ -18,7 +19,10 @@ export function record<N extends ChangeName>(draft: Draft, name: N, data: Change
 /** The fields that differ, with `null` for one that is cleared. Undefined if none does. */
 export function patchOf<T extends object>(before: T, next: Partial<T>): Patch<T> | undefined {
   let patch: Record<string, unknown> | undefined;
-  for (const key in next) if (next[key] !== before[key]) (patch ??= {})[key] = next[key] ?? null;
+  for (const key in next) {
+    const value = next[key];
+    if (value !== before[key]) (patch ??= {})[key] = value ?? null;
+  }
   return patch as Patch<T> | undefined;
 }
 
@@ -64,7 +68,8 @@ function sharePart(draft: Draft, part: Part): Part {
   const notes = part.notes?.map((entry) =>
     'text' in entry ? { text: share(draft, entry.text) } : entry,
   );
-  return { ...part, notes };
+  const { as, before, between, memories } = part;
+  return { as, before, between, memories, notes };
 }
 
 /** The same text as history keeps it: each long part is stored once, however often it is used. */
@@ -80,7 +85,7 @@ export function share(draft: Draft, text: Text): Text {
 }
 
 export function shareRequest<R extends StoredRequest>(draft: Draft, request: R): R {
-  if (request.kind !== 'model') return { ...request, body: share(draft, request.body) };
+  if (request.kind !== 'model') return withBody(request, share(draft, request.body)) as R;
   const { messages, answerSchema } = request;
   return {
     ...request,
@@ -89,8 +94,10 @@ export function shareRequest<R extends StoredRequest>(draft: Draft, request: R):
   };
 }
 
-export const shareUnit = <U extends StoredUnit>(draft: Draft, unit: U): U => ({
-  ...unit,
+export const shareUnit = (draft: Draft, unit: StoredUnit): Complete<StoredUnit> => ({
+  name: unit.name,
   request: shareRequest(draft, unit.request),
   item: unit.item === undefined ? undefined : share(draft, unit.item),
+  private: unit.private,
+  suppliers: unit.suppliers,
 });

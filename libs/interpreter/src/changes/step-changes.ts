@@ -4,6 +4,7 @@ import { exitsOf, stateOf } from '@interlock/plan';
 import { List } from 'immutable';
 import type { RunFields } from '../run';
 import { finishedKey, type StartedChild, type Step, type UnitKey, type UnitResult } from '../step';
+import { type Complete, copyStep } from './copies';
 import { assign, existing, type Folding, type Patch } from './folding';
 import { type StoredUnit, writeUnit } from './stored-request';
 import { type Text, writeJsonText, writeText } from './text';
@@ -14,7 +15,9 @@ export type PlainStep = Omit<
   'transition' | 'visit' | 'args' | 'units' | 'results' | 'keys' | 'children'
 >;
 
-export interface StepStart extends Partial<PlainStep> {
+export interface StepStart extends Partial<
+  Pick<Step, 'now' | 'mover' | 'privateChoice' | 'mandate' | 'grant' | 'grants'>
+> {
   /** The transition's place among the ways out of the run's state. */
   readonly exit: number;
   readonly args?: Text;
@@ -29,44 +32,59 @@ export interface StoredResult extends Omit<UnitResult, 'output' | 'notes' | 'ans
 
 const stepOf = (run: RunFields): Step => existing(run.step, 'a step');
 
+/** Gives the run a copy of its step, for a change to alter. */
+const ownStep = (run: RunFields): ReturnType<typeof copyStep> => (run.step = copyStep(stepOf(run)));
+
 export const STEP_CHANGES = {
-  step_began({ run, workflow, event }: Folding, { exit, args, ...more }: StepStart): void {
+  step_began({ run, workflow, event }: Folding, start: StepStart): void {
+    const { exit, args } = start;
     run.visits += 1;
     run.step = {
       transition: existing(exitsOf(stateOf(workflow, run.state))[exit], 'a transition'),
       visit: run.visits,
       phase: 'new',
-      now: event.at,
+      now: start.now ?? event.at,
       args: args === undefined ? undefined : new JsonNode(writeJsonText(run, args)),
+      mover: start.mover,
+      privateChoice: start.privateChoice,
       units: undefined,
+      outdated: undefined,
       results: List(),
       keys: List(),
       children: List(),
       next: 0,
-      ...more,
+      compared: undefined,
+      mandate: start.mandate,
+      grant: start.grant,
+      grants: start.grants,
+      approved: undefined,
     };
   },
 
   step({ run }: Folding, patch: Patch<PlainStep>): void {
-    run.step = assign({ ...stepOf(run) }, patch);
+    assign(ownStep(run), patch);
   },
 
   /** Where `null` stands, the unit stays as it was. */
   built({ run }: Folding, stored: readonly (StoredUnit | null)[]): void {
-    const step = stepOf(run);
-    const units = stored.map((unit, index) => (unit ? writeUnit(run, unit) : step.units?.[index]));
-    run.step = { ...step, units, outdated: undefined, results: step.results.setSize(units.length) };
+    const step = ownStep(run);
+    step.units = stored.map((unit, index) => (unit ? writeUnit(run, unit) : step.units?.[index]));
+    step.outdated = undefined;
+    step.results = step.results.setSize(stored.length);
   },
 
-  finished({ run }: Folding, { index, ...stored }: StoredResult): void {
-    const step = stepOf(run);
-    const result = {
-      ...stored,
+  finished({ run }: Folding, stored: StoredResult): void {
+    const step = ownStep(run);
+    const result: Complete<UnitResult> = {
       output: writeJsonText(run, stored.output),
       notes: stored.notes.map((note) => writeText(run, note)),
       answer: stored.answer === undefined ? undefined : writeJsonText(run, stored.answer),
+      status: stored.status,
+      failed: stored.failed,
+      private: stored.private,
+      suppliers: stored.suppliers,
     };
-    run.step = { ...step, results: step.results.set(index, result) };
+    step.results = step.results.set(stored.index, result);
   },
 
   results_dropped({ run }: Folding): void {

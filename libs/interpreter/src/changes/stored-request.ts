@@ -2,9 +2,15 @@ import { JsonNode } from '@interlock/json';
 import type { ModelMessage, ModelRequest, Request } from '../request';
 import type { Run } from '../run';
 import type { Unit } from '../step';
+import type { Complete } from './copies';
 import { type Text, writeJsonText, writeText } from './text';
 
-type WithBody<R> = R extends unknown ? Omit<R, 'body'> & { readonly body: Text } : never;
+type WithBody<R, Body = Text> = R extends unknown
+  ? Omit<R, 'body'> & { readonly body: Body }
+  : never;
+
+type Bodiless<R> = R extends unknown ? Omit<R, 'body'> : never;
+type Target = Bodiless<Exclude<Request, ModelRequest>>;
 
 export interface StoredMessage extends Omit<ModelMessage, 'content'> {
   readonly content: Text;
@@ -28,8 +34,18 @@ export interface StoredUnit extends Omit<Unit, 'request' | 'item'> {
 export const writeMessages = (run: Run, messages: readonly StoredMessage[]): ModelMessage[] =>
   messages.map(({ role, content }) => ({ role, content: writeText(run, content) }));
 
+/** The same request with another body. Most are HTTP's, and a literal is much faster than a spread. */
+export function withBody<Body extends Text>(
+  request: Target,
+  body: Body,
+): WithBody<Exclude<Request, ModelRequest>, Body> {
+  if (request.kind !== 'http') return { ...request, body };
+  const { kind, tool, service, effect, timeoutMs, method, path } = request;
+  return { kind, tool, service, effect, timeoutMs, method, path, body };
+}
+
 export function writeRequest(run: Run, stored: StoredRequest): Request {
-  if (stored.kind !== 'model') return { ...stored, body: writeJsonText(run, stored.body) };
+  if (stored.kind !== 'model') return withBody(stored, writeJsonText(run, stored.body));
   const { messages, answerSchema } = stored;
   return {
     ...stored,
@@ -38,8 +54,10 @@ export function writeRequest(run: Run, stored: StoredRequest): Request {
   };
 }
 
-export const writeUnit = <U extends StoredUnit>(run: Run, stored: U): U & Unit => ({
-  ...stored,
+export const writeUnit = (run: Run, stored: StoredUnit): Complete<Unit> => ({
+  name: stored.name,
   request: writeRequest(run, stored.request),
   item: stored.item === undefined ? undefined : new JsonNode(writeJsonText(run, stored.item)),
+  private: stored.private,
+  suppliers: stored.suppliers,
 });

@@ -21,7 +21,12 @@ const maskedWith = new WeakMap<Note, Run['secrets']>();
 export function addNotes(draft: Draft, texts: readonly string[], about: Omit<Note, 'text'>): void {
   if (texts.length === 0) return;
   const shared = texts.map((text) => share(draft, maskText(draft.run, text)));
-  record(draft, 'noted', { texts: shared, ...about });
+  record(draft, 'noted', {
+    texts: shared,
+    step: about.step,
+    isItem: about.isItem,
+    suppliers: about.suppliers,
+  });
 }
 
 /** The masked text as ranges of the old one, so that the change copies none of a remembered note. */
@@ -126,5 +131,11 @@ export function chooseNotes(draft: Draft, { sees, omits }: NoteChoice = {}): Cho
 
 export const noteList = (
   { memories, notes }: Pick<ChosenNotes, 'memories' | 'notes'>,
-  form: Pick<NoteList, 'as' | 'before' | 'between'>,
-): NoteList => ({ ...form, memories: memories.length > 0 ? memories : undefined, notes });
+  { as, before, between }: Pick<NoteList, 'as' | 'before' | 'between'>,
+): NoteList => ({
+  as,
+  before,
+  between,
+  memories: memories.length > 0 ? memories : undefined,
+  notes,
+});

@@ -8,6 +8,7 @@ export const ORDINARY: Provenance = {};
 
 /** The provenance of a value that is made from all of these. */
 export function combined(sources: readonly (Provenance | undefined)[]): Provenance {
+  if (!sources.some((source) => source && (source.private || source.suppliers))) return ORDINARY;
   const isPrivate = sources.some((source) => source?.private);
   const suppliers = sources.flatMap((source) => source?.suppliers ?? []);
   if (!isPrivate && suppliers.length === 0) return ORDINARY;

@@ -23,8 +23,9 @@ const under = (paths: readonly FieldPath[], prefix: readonly string[]): FieldPat
 export const routePaths = (workflow: Workflow, ...prefix: string[]): FieldPath[] =>
   under(workflow.redact ?? [], prefix);
 
-const toolPaths = (workflow: Workflow): FieldPath[] =>
-  workflow.tools.flatMap((tool) => tool.redact ?? []);
+const toolPaths = oncePer((workflow: Workflow): FieldPath[] =>
+  workflow.tools.flatMap((tool) => tool.redact ?? []),
+);
 
 export const namesField = (path: FieldPath): boolean => path.some((name) => name !== '*');
 
@@ -89,11 +90,18 @@ export const goalPaths = oncePer((plan: Plan): FieldPath[] =>
   [plan.workflow, ...plan.children].flatMap((workflow) => ownGoalPaths(plan, workflow)),
 );
 
-export const outputPaths = (plan: Plan, name: string): FieldPath[] => [
-  ...routePaths(plan.workflow, 'outputs', name),
-  ...toolPaths(plan.workflow).filter(namesField),
-  ...under(copiedPaths(plan)(plan.workflow), ['outputs', name]),
-];
+const knownOutputPaths = oncePer<Plan, Map<string, FieldPath[]>>(() => new Map());
+
+export function outputPaths(plan: Plan, name: string): FieldPath[] {
+  const known = knownOutputPaths(plan);
+  const paths = known.get(name) ?? [
+    ...routePaths(plan.workflow, 'outputs', name),
+    ...toolPaths(plan.workflow).filter(namesField),
+    ...under(copiedPaths(plan)(plan.workflow), ['outputs', name]),
+  ];
+  known.set(name, paths);
+  return paths;
+}
 
 export const argumentPaths = (plan: Plan, step: string): FieldPath[] =>
   under(copiedPaths(plan)(plan.workflow), ['args', step]);

@@ -29,9 +29,12 @@ export function address(
   named: readonly string[],
 ): { target: Target; sent: Fields } {
   const { id, endpoint, effect, timeoutMs } = tool;
-  const shared = { tool: id, service: endpoint.service, effect, timeoutMs };
+  const { service } = endpoint;
   if (endpoint.protocol === 'grpc') {
-    return { target: { kind: 'grpc', ...shared, rpc: endpoint.rpc }, sent: [...fields] };
+    return {
+      target: { kind: 'grpc', tool: id, service, effect, timeoutMs, rpc: endpoint.rpc },
+      sent: [...fields],
+    };
   }
   const inPath = new Set<string>();
   let path = endpoint.url.replace(PLACEHOLDER, (_, name: string) => {
@@ -50,5 +53,8 @@ export function address(
       );
     if (query.length > 0) path += (path.includes('?') ? '&' : '?') + query.join('&');
   }
-  return { target: { kind: 'http', ...shared, method: endpoint.method, path }, sent };
+  return {
+    target: { kind: 'http', tool: id, service, effect, timeoutMs, method: endpoint.method, path },
+    sent,
+  };
 }

@@ -49,14 +49,14 @@ export const continuesPastItems = ({ work }: Transition): boolean =>
 export function buildUnits(
   draft: Draft,
   transition: Transition,
-  occasion: Omit<Occasion, 'each'>,
+  { now, args, mover }: Omit<Occasion, 'each'>,
   items?: readonly (JsonNode | undefined)[],
 ): Built[] {
   const { work, step: name } = transition;
   if (!work) return [];
   const each = work.kind === 'for_each' ? work : undefined;
   const privateArgs = hasPrivateArguments(draft.run, name);
-  const building = new Building(draft, { ...occasion, privateArgs, each });
+  const building = new Building(draft, { now, args, mover, privateArgs, each });
   let size = 0;
   const built = (stored: StoredUnit): Built => {
     const unit = writeUnit(draft.run, stored);
@@ -82,7 +82,8 @@ export function buildUnits(
   }
 }
 
-export const unitsOf = (built: readonly Built[]): Unit[] => built.flatMap(({ unit }) => unit ?? []);
+export const unitsOf = (built: readonly Built[]): Unit[] =>
+  built.map(({ unit }) => unit).filter((unit) => unit !== undefined);
 
 /** Readies requests for the history. They may be from a trial, whose secrets the run has yet to learn. */
 export function storeUnits(draft: Draft, built: readonly Built[]): (StoredUnit | null)[] {

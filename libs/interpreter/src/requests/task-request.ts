@@ -84,7 +84,13 @@ export function taskUnit(
   const { request, notes } = requestOf(building, task, item, position);
   const query = building.draft.run.provenance.get(`queries.${name}`);
   const provenance = combined([building.provenance(executor.input, notes), query, task]);
-  return { name, request, item: item?.json, ...provenance };
+  return {
+    name,
+    request,
+    item: item?.json,
+    private: provenance.private,
+    suppliers: provenance.suppliers,
+  };
 }
 
 export function searchUnit(

@@ -1,6 +1,6 @@
 import { fieldsOf, type JsonText, objectOf, quote } from '@interlock/json';
 import { type FieldPath, placeholdersOf, type Tool, validate } from '@interlock/plan';
-import type { StoredCallRequest } from '../changes/stored-request';
+import { type StoredCallRequest, withBody } from '../changes/stored-request';
 import { type Part, writeJsonText } from '../changes/text';
 import { type ChosenNotes, noteList } from '../data/notes';
 import { goalPaths } from '../data/redacted-paths';
@@ -55,17 +55,19 @@ export function checkInput(owner: string, schema: JsonText | undefined, body: Js
 export function bodyParts(fields: Iterable<readonly [string, JsonText | Part[]]>): Part[] {
   const parts: Part[] = [];
   for (const [name, value] of fields) {
-    parts.push(`${parts.length > 0 ? ',' : '{'}${quote(name)}:`, ...[value].flat());
+    parts.push(`${parts.length > 0 ? ',' : '{'}${quote(name)}:`);
+    if (typeof value === 'string') parts.push(value);
+    else parts.push(...value);
   }
   parts.push(parts.length > 0 ? '}' : '{}');
   return parts;
 }
 
 /** The fields that a tool asks for by name. One with `send: all` asks for those that it redacts. */
-export const namedBy = ({ fields, redact = [], endpoint }: Tool): string[] => [
+export const namedBy = oncePer(({ fields, redact = [], endpoint }: Tool): readonly string[] => [
   ...(fields ?? redact.map(([name = '']) => name)),
   ...(endpoint.protocol === 'http' ? placeholdersOf(endpoint.url) : []),
-];
+]);
 
 function takesNotes({ fields, endpoint }: Tool, added: Fields): boolean {
   if (added.some(([name]) => name === 'notes')) return false;
@@ -95,5 +97,5 @@ export function toolRequest(
   const body = bodyParts(
     sent.map(([name, json]) => [name, name === 'notes' && notesParts ? notesParts : json]),
   );
-  return { request: { ...target, body }, notes };
+  return { request: withBody(target, body), notes };
 }

@@ -39,16 +39,14 @@ export function wayOn(draft: Draft, state: State): number {
 
 function takeWay(draft: Draft, { transitions }: State, exit: number): void {
   const { run } = draft;
-  const guards = transitions.slice(0, exit + 1).flatMap(({ guard }) => guard ?? []);
+  const guards = transitions
+    .slice(0, exit + 1)
+    .map(({ guard }) => guard)
+    .filter((guard) => guard !== undefined);
   const privateChoice = readsPrivate(run, guards) || undefined;
   const mandate = transitions[exit] && gateBefore(draft, transitions[exit]);
   const grant = mandate && run.grant;
-  record(draft, 'step_began', {
-    exit,
-    ...(privateChoice && { privateChoice }),
-    ...(mandate && { mandate }),
-    ...(grant && { grant, now: grant.now }),
-  });
+  record(draft, 'step_began', { exit, privateChoice, mandate, grant, now: grant?.now });
 }
 
 function end(draft: Draft, state: State, { status, result }: Ending): void {

@@ -61,7 +61,7 @@ function publishTask(
   const together = (values: JsonText[]): JsonText | Part[] =>
     (isList ? undefined : values[0]) ?? listOf(values);
   const role = executor.kind === 'model' ? executor.role : undefined;
-  const answers = results.flatMap(({ answer }) => answer ?? []);
+  const answers = results.map(({ answer }) => answer).filter((answer) => answer !== undefined);
   const outputs = results.map(({ output }) => output);
   const { suppliers } = combined([...units, ...results]);
   if (role === 'query_formulation') return publishQueries(draft, name, answers, { suppliers });
@@ -71,13 +71,13 @@ function publishTask(
   setOutput(draft, name, together(outputs), { private: isPrivate || undefined, suppliers, masked });
   const failed = results.find((result) => result.failed);
   const outcome = failed
-    ? { itemError: fieldsOf(failed.output).get('error'), suppliers }
-    : { status: results.at(-1)?.status };
-  setCallResult(draft, name, { ...outcome, private: isPrivate });
+    ? { itemError: fieldsOf(failed.output).get('error'), suppliers, private: isPrivate }
+    : { status: results.at(-1)?.status, private: isPrivate };
+  setCallResult(draft, name, outcome);
   if (isPrivate) return;
 
   const isItem = isList || (executor.kind === 'tool' && executor.corpus !== undefined) || undefined;
-  const notes = results.flatMap((result) => result.notes);
+  const notes = isList ? results.flatMap((result) => result.notes) : (results[0]?.notes ?? []);
   addNotes(draft, notes, { step: name, isItem, suppliers });
   if (role && (role === 'synthesis' || run.answer?.role !== 'synthesis')) {
     record(draft, 'answered', { role, json: share(draft, together(answers)) });
@@ -110,7 +110,7 @@ function publish(draft: Draft, step: Step): void {
   const { run } = draft;
   const { transition, args, mover, units = [] } = step;
   const { work, approval } = transition;
-  const results = [...step.results].flatMap((result) => result ?? []);
+  const results = step.results.toArray().filter((result) => result !== undefined);
   if (args) publishArguments(draft, transition, args.json, mover);
   const form = approval?.form && run.outputs.get(approval.form.output);
   if (form) {
@@ -143,8 +143,8 @@ export function finishStep(draft: Draft, step: Step): void {
       transition: stage,
       actor,
       ok: true,
-      ...(name !== stage && { move: name }),
-      ...(privateChoice && { private: true }),
+      move: name === stage ? undefined : name,
+      private: privateChoice,
     });
   goTo(draft, target, transition, privateChoice ? run.stateName : stage);
   updateRun(draft, { grant: step.grants });

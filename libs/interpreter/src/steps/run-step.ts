@@ -58,12 +58,13 @@ function launch(draft: Draft, step: Step): Failure | undefined {
       key: step.keys.get(next)?.key ?? `${run.id}:${step.visit}:${next}`,
       request: 'unit',
       effect: effectOf(request),
-      private: privateReply ?? unit.private,
+      private: (privateReply ?? unit.private) || undefined,
       privateReply,
-      ...(request.kind === 'child' && {
-        child: step.children.get(next)?.run,
-        budget: childBudget(draft, request, request.join ? joined : waiting + 1),
-      }),
+      child: step.children.get(next)?.run,
+      budget:
+        request.kind === 'child'
+          ? childBudget(draft, request, request.join ? joined : waiting + 1)
+          : undefined,
     });
     if (request.kind === 'child') checkChild(draft);
   }

@@ -47,13 +47,15 @@ export class HttpService implements Executor<HttpRequest> {
   async perform(request: HttpRequest, attempt: Attempt): Promise<Outcome> {
     const { method, path, timeoutMs } = request;
     const body = method === 'GET' ? undefined : request.body;
-    const headers = { ...this.headers, ...attempt.headers };
+    const headers = Object.assign({}, this.headers, attempt.headers);
     if (body) headers['content-type'] ??= 'application/json';
 
     const reply = await this.endpoint.exchange({ method, path, headers, body, timeoutMs }, attempt);
     if (reply.kind === 'failed') return reply;
     return succeeded(reply.status)
-      ? { ...readSuccess(this.subject, reply, this.limits.nesting), status: reply.status }
+      ? Object.assign(readSuccess(this.subject, reply, this.limits.nesting), {
+          status: reply.status,
+        })
       : this.credentials.hideInDetail(readFailure(this.subject, reply));
   }
 

@@ -1,7 +1,14 @@
+import { TextDecoder } from 'node:util';
 import { checkJson, type JsonText, kindOf, objectOf, quote } from '@interlock/json';
+import { LRUCache } from 'lru-cache';
 import { codeOf, type Failed, failed, type Replied, unreadable } from '../attempt';
 import type { Reply } from './endpoint';
 import { readRetryAfter } from './retry-after';
+
+const decoders = new LRUCache<string, TextDecoder>({
+  max: 32,
+  memoMethod: (charset) => new TextDecoder(charset, { fatal: true }),
+});
 
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 const CHARSET = /;\s*charset="?([^\s";]+)/i;
@@ -13,7 +20,7 @@ export function readSuccess(subject: string, reply: Reply, maxDepth: number): Re
   const type = String(reply.headers['content-type']);
   let text: string;
   try {
-    text = new TextDecoder(CHARSET.exec(type)?.[1], { fatal: true }).decode(reply.body);
+    text = decoders.memo(CHARSET.exec(type)?.[1] ?? 'utf-8').decode(reply.body);
   } catch (error) {
     return unreadable(subject, `it is not text in its character set (${codeOf(error)})`);
   }
