@@ -1,8 +1,8 @@
 import { EVENT_FORMAT } from '@interlock/interpreter';
 import { JOB_SCHEMA, RUN_QUEUE, TIMER_QUEUE } from '../queue/queues';
-import type { Write } from './write';
+import type { EventRow, Write } from './write';
 
-type Rows = Exclude<keyof Write, 'runId' | 'bytes'>;
+type Rows = Exclude<keyof Write, 'runId' | 'bytes' | 'events'>;
 
 const RUN_STATE = `id uuid, status text, state text, reason text, revision int, head bytea, job uuid,
   attempt int, wake_at float8, at float8, ended bool`;
@@ -48,20 +48,26 @@ const inserted = (rows: string): string => `
     ON CONFLICT DO NOTHING RETURNING id
   )`;
 
-/** The rows that are stored only with their run's own. */
+/**
+ * Events are most of what is written, and most of each is JSON already. That holds no tab or line break, so
+ * they go as lines of text, which neither side has to escape.
+ */
+const eventLine = (row: EventRow): string =>
+  `${row.run_id}\t${row.seq}\t${row.facts}\t${row.payload ?? ''}\t${row.salt ?? ''}\t${row.digest ?? ''}\t${row.changes ?? ''}\t${row.hash}`;
+
+const insertedEvents = (lines: string): string => `
+  events AS (
+    INSERT INTO runtime.events (run_id, seq, format, facts, payload, salt, digest, changes, hash)
+    SELECT e[1]::uuid, e[2]::int, ${EVENT_FORMAT}, e[3], e[4], e[5]::uuid, e[6]::bytea, e[7], e[8]::bytea
+    FROM (
+      SELECT string_to_array(line, chr(9), '') e
+      FROM unnest(string_to_array((SELECT ${lines}::text), chr(10))) line OFFSET 0
+    ) split
+    WHERE e[1]::uuid IN (SELECT id FROM landed)
+  )`;
+
+/** The other rows that are stored only with their run's own. */
 const DEPENDANTS: readonly (readonly [Rows, (rows: string) => string])[] = [
-  [
-    'events',
-    (rows) => `
-      events AS (
-        INSERT INTO runtime.events (run_id, seq, format, facts, payload, salt, digest, changes, hash)
-        SELECT run_id, seq, ${EVENT_FORMAT}, facts, payload, salt, digest, changes, hash
-        FROM json_to_recordset(${rows})
-          e(run_id uuid, seq int, facts text, payload text, salt uuid, digest bytea,
-            changes text, hash bytea)
-        WHERE ${LANDED}
-      )`,
-  ],
   [
     'jobs',
     (rows) => `
@@ -160,7 +166,14 @@ export function commitStatement(writes: readonly Write[]): { text: string; value
   const inserts = writes.flatMap((write) => write.inserts);
   if (!add('inserts', inserted, inserts)) parts.push(() => NO_RUNS('inserted'));
   parts.push(() => 'landed AS (SELECT id FROM updated UNION ALL SELECT id FROM inserted)');
+  const events = writes.flatMap((write) => write.events);
+  if (events.length > 0) {
+    const position = values.push(events.map(eventLine).join('\n'));
+    parts.push(() => insertedEvents(`$${position}`));
+    shape += ' events';
+  }
   for (const [name, part] of DEPENDANTS) {
+    if (!writes.some((write) => write[name].length > 0)) continue;
     add(
       name,
       part,
