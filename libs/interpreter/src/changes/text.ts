@@ -96,6 +96,9 @@ const FORMS = {
   intact: intactNote,
 };
 
+/** A shorter note costs less to write again than to look up. */
+const SHORTEST_KEPT = 64;
+
 const written: Record<NoteList['as'], WeakMap<Note, string | undefined>> = {
   line: new WeakMap(),
   quoted: new WeakMap(),
@@ -113,8 +116,9 @@ function writeNotes(run: Run, list: NoteList): string {
   };
   const addRange = (notes: readonly Note[], [from, to]: Range): void => {
     for (const note of notes.slice(from, to)) {
-      if (!known.has(note)) known.set(note, form(note.text));
-      add(known.get(note));
+      const isShort = note.text.length < SHORTEST_KEPT;
+      if (!isShort && !known.has(note)) known.set(note, form(note.text));
+      add(isShort ? form(note.text) : known.get(note));
     }
   };
   for (const range of list.memories ?? []) addRange(run.memories, range);

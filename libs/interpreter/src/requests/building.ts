@@ -74,6 +74,7 @@ export class Building {
   readonly #notes = new Map<string, ChosenNotes>();
   readonly #hasMaskedItems: boolean;
   #maskedGoal?: JsonText;
+  #goalFields?: Fields;
 
   constructor(
     readonly draft: Draft,
@@ -86,6 +87,14 @@ export class Building {
     this.goal = omits?.goal ?? run.goal.json;
     this.#omits = omits;
     this.#hasMaskedItems = each !== undefined && readsMasked(run, [each.list]);
+  }
+
+  get goalFields(): Fields {
+    const { json, fields } = this.draft.run.goal;
+    return (this.#goalFields ??=
+      this.goal === json
+        ? [...fields].map(([name, field]) => [name, field.json])
+        : [...fieldsOf(this.goal)]);
   }
 
   get maskedGoal(): JsonText {

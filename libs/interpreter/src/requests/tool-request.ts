@@ -28,17 +28,11 @@ export const unnamedField = (
     ? fieldsOf(omit(objectOf([[name, json]]), paths)).get(name)
     : json;
 
-const splitGoal = oncePer(({ goal, draft: { run } }: Building): Fields =>
-  goal === run.goal.json
-    ? Array.from(run.goal.fields, ([name, { json }]) => [name, json])
-    : [...fieldsOf(goal)],
-);
-
 /** The goal's fields. What is redacted goes only where it is asked for by name. */
 export function goalFields(building: Building, named: readonly string[]): Map<string, JsonText> {
   const paths = named.includes('*') ? [] : redactedGoalPaths(building.draft);
   const fields = new Map<string, JsonText>();
-  for (const [name, json] of splitGoal(building)) {
+  for (const [name, json] of building.goalFields) {
     const kept = named.includes(name) ? json : unnamedField(name, json, paths);
     if (kept) fields.set(name, kept);
   }
