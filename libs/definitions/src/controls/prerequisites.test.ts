@@ -193,3 +193,10 @@ describe('a precondition', () => {
     expect(gateOf('g').onFailure).toEqual({ kind: 'unstated' });
   });
 });
+
+it('a requirement that is not CEL is reported where it stands', () => {
+  const entry = { tool: 'screen', require: 'reply.verdict ==' };
+  expect(said(...documentsOf(entry, [screen(), pay()]))).toEqual([
+    expect.stringContaining('this is not CEL'),
+  ]);
+});

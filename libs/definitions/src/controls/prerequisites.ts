@@ -1,6 +1,7 @@
 // The entries of `after`: what can be proved of them, and what is left for a run to check.
-import { compileExpression, type Precondition, toolOf } from '@interlock/plan';
+import { type Precondition, toolOf } from '@interlock/plan';
 import { quoted } from '@interlock/text';
+import { validExpression } from '../checks/parse-expression';
 import { type CallSite, passedFieldsOf } from '../flow/call-sites';
 import { describeCall } from '../flow/describe-path';
 import type { Reach } from '../flow/flow';
@@ -101,8 +102,8 @@ export class Prerequisites {
     const aliases = new Map(control.aliases);
     const isSent = (name: string): boolean =>
       (passed?.includes(name) ?? true) || site.input.some(([given]) => given === name);
-    const read = (require === undefined ? [] : compileExpression(require).reads).flatMap(
-      ([root, name]) => (root === 'request' ? (name ?? control.unnamed) : []),
+    const read = (validExpression(require)?.reads ?? []).flatMap(([root, name]) =>
+      root === 'request' ? (name ?? control.unnamed) : [],
     );
     const hidden = [
       ...match
