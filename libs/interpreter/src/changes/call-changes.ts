@@ -1,14 +1,5 @@
 // Changes to a run's calls and compensations.
-import {
-  arrayOf,
-  fieldsOf,
-  itemsOf,
-  type JsonText,
-  objectOf,
-  quote,
-  replaceScalars,
-  textOf,
-} from '@interlock/json';
+import { arrayOf, fieldsOf, itemsOf, type JsonText, objectOf, textOf } from '@interlock/json';
 import type { Call, Request } from '../request';
 import type { StepFailure, Undo } from '../run';
 import { copyCall } from './copies';
@@ -20,7 +11,7 @@ import {
   writeMessages,
   writeRequest,
 } from './stored-request';
-import { intactNote, MASK, withoutMasks } from './text';
+import { intactNote, MASK } from './text';
 
 type PlainCall = Omit<Call, 'id' | 'request'>;
 export type CallPatch = Patch<PlainCall>;
@@ -45,10 +36,8 @@ export interface StoredUndo extends Omit<Undo, 'request'> {
 }
 
 interface Scrubbing {
-  /** Its notes lose whole fields, and no mask is cut out of a text. */
-  readonly intact?: boolean;
   readonly index: number;
-  /** New values for fields of its body, or `null` for one that goes. Its notes lose their masks. */
+  /** New values for fields of its body, or `null` for one that goes. Its notes lose masked fields. */
   readonly fields: Readonly<Record<string, JsonText | null>>;
   readonly failure?: StepFailure;
 }
@@ -145,7 +134,7 @@ export const CALL_CHANGES = {
   },
 
   /** A compensation that an earlier release built loses what may no longer be sent. */
-  undo_scrubbed({ run }: Folding, { index, fields, failure, intact }: Scrubbing): void {
+  undo_scrubbed({ run }: Folding, { index, fields, failure }: Scrubbing): void {
     const undo = existing(run.undo.get(index), 'a compensation');
     const { request } = undo;
     if (failure || !request || request.kind === 'model') {
@@ -158,7 +147,7 @@ export const CALL_CHANGES = {
       else body.set(name, value);
     }
     const notes = body.get('notes');
-    if (notes) body.set('notes', (intact ? intactNotes : withoutMasksInStrings)(notes));
+    if (notes) body.set('notes', intactNotes(notes));
     run.undo = run.undo.set(index, { ...undo, request: { ...request, body: objectOf(body) } });
   },
 
@@ -171,6 +160,3 @@ const intactNotes = (json: JsonText): JsonText =>
   json.includes(MASK)
     ? arrayOf(itemsOf(json).flatMap((note) => intactNote(textOf(note)) ?? []))
     : json;
-
-const withoutMasksInStrings = (json: JsonText): JsonText =>
-  replaceScalars(json, (text) => (text.includes(MASK) ? quote(withoutMasks(text)) : undefined));

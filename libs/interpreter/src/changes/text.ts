@@ -37,28 +37,6 @@ export interface NoteList {
 export type Part = string | number | NoteList;
 export type Text = Part | readonly Part[];
 
-const QUOTED_MASK = quote(MASK);
-
-function withoutMaskedValues(json: JsonText): JsonText {
-  if (!json.includes(QUOTED_MASK)) return json;
-  if (kindOf(json) === 'array') {
-    const kept = itemsOf(json).filter((item) => item !== QUOTED_MASK);
-    return arrayOf(kept.map(withoutMaskedValues));
-  }
-  if (kindOf(json) !== 'object') return json;
-  const kept = [...fieldsOf(json)].filter(
-    ([name, value]) => name !== MASK && value !== QUOTED_MASK,
-  );
-  return objectOf(kept.map(([name, value]) => [name, withoutMaskedValues(value)]));
-}
-
-/** Cuts masks out of a text, which can make another value of it. Only for the changes that did so. */
-export function withoutMasks(text: string): string {
-  if (!text.includes(MASK)) return text;
-  const inner = /^\s*[[{]/.test(text) ? checkJson(text) : undefined;
-  return (inner?.ok ? withoutMaskedValues(inner.json) : text).replaceAll(MASK, '');
-}
-
 /**
  * The value without each field that holds a mask. Undefined if it is such a value itself. A list goes
  * whole, since one that lacks an item would pass for another list.
@@ -92,7 +70,6 @@ const FORMS = {
   /** A note with a line break is quoted, so that none of it can pose as an item or a heading. */
   line: (text: string): string => (ANY_BREAK.test(text) ? oneLine(quote(text)) : text),
   quoted: (text: string): string => oneLine(quote(text)),
-  unmasked: (text: string): string => quote(withoutMasks(text)),
   intact: intactNote,
 };
 
@@ -102,7 +79,6 @@ const SHORTEST_KEPT = 64;
 const written: Record<NoteList['as'], WeakMap<Note, string | undefined>> = {
   line: new WeakMap(),
   quoted: new WeakMap(),
-  unmasked: new WeakMap(),
   intact: new WeakMap(),
 };
 

@@ -61,7 +61,6 @@ function scrub(draft: Draft, undo: Undo, index: number): void {
     index,
     fields: Object.fromEntries(fields),
     failure,
-    intact: true,
   });
   closeUnsent(draft, 'compensate');
 }
