@@ -15,8 +15,8 @@ export const Gate = z.strictObject({
 });
 export type Gate = z.infer<typeof Gate>;
 
-/** What happens around a wait for people. */
-export const Wait = z.strictObject({
+/** The timeout and the notifications of a wait for people. */
+export const WaitOptions = z.strictObject({
   timeout: z.strictObject({ afterMs: z.number(), target: z.string() }).optional(),
   /**
    * Tools called as the wait opens. Each gets a stage's body with `run_id`, `decision_id`, `stage`,
@@ -24,11 +24,11 @@ export const Wait = z.strictObject({
    */
   notify: z.array(z.string()).optional(),
 });
-export type Wait = z.infer<typeof Wait>;
+export type WaitOptions = z.infer<typeof WaitOptions>;
 
 /** A wait, with the moves `approve` and `reject`, between building a request and sending it. */
 export const Approval = z.strictObject({
-  ...Wait.shape,
+  ...WaitOptions.shape,
   gate: Gate,
   onReject: z.string(),
   /** The arguments of `approve` must fit `schema`, and become `outputs.<output>`. */
@@ -107,7 +107,7 @@ export const State = z.strictObject({
   switch: Expression.optional(),
   /** The first deterministic one that holds is taken. If none does, the others are offered. */
   transitions: z.array(Transition),
-  wait: Wait.optional(),
+  wait: WaitOptions.optional(),
   /** By error code. They come before `onFailure`. */
   failureCases: z.array(z.strictObject({ code: z.string(), route: FailureRoute })).optional(),
   onFailure: OnFailure,

@@ -1,4 +1,4 @@
-import type { Approval, Gate, Wait } from '@interlock/plan';
+import type { Approval, Gate, WaitOptions } from '@interlock/plan';
 import { refuseKeys } from '../documents/keys';
 import type { Step, WrittenGate } from '../documents/workflow';
 import { milliseconds } from '../yaml/fields';
@@ -19,10 +19,10 @@ export function compileGate(gate: WrittenGate, context: StepContext): Gate {
   };
 }
 
-export function compileWait(gate: WrittenGate, context: StepContext): Wait {
+export function compileWait(gate: WrittenGate, context: StepContext): WaitOptions {
   const { attachments, problems } = context;
   const place = context.place.at('gate');
-  const wait: Wait = {};
+  const wait: WaitOptions = {};
   if (gate.timeout) {
     const target = context.target(gate.on_timeout ?? REJECT, place.at('on_timeout'));
     wait.timeout = { afterMs: milliseconds(gate.timeout), target };

@@ -1,4 +1,4 @@
-import type { State, Wait } from '@interlock/plan';
+import type { State, WaitOptions } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
 import type { Document } from '../documents/document';
 import { refuseKeys } from '../documents/keys';
@@ -75,7 +75,10 @@ function compileExits(
 }
 
 /** A state's human moves are offered in one wait, which has one deadline. */
-function waitOf(exits: CompiledTransition[], { place, problems }: StepContext): Wait | undefined {
+function waitOf(
+  exits: CompiledTransition[],
+  { place, problems }: StepContext,
+): WaitOptions | undefined {
   const [timed, ...others] = exits.filter(({ wait }) => wait?.timeout);
   const timeout = timed?.wait?.timeout;
   for (const { transition, wait } of others) {

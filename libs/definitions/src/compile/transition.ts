@@ -1,5 +1,5 @@
 import { trustJson } from '@interlock/json';
-import { type Executor, joinedChildOf, type Transition, type Wait } from '@interlock/plan';
+import { type Executor, joinedChildOf, type Transition, type WaitOptions } from '@interlock/plan';
 import { refuseKeys } from '../documents/keys';
 import type { WrittenTransition } from '../documents/workflow';
 import { expression, type StepContext } from './compilation';
@@ -24,7 +24,7 @@ const NO_ARGUMENTS = trustJson('{"type":"object","additionalProperties":false}')
 export interface CompiledTransition {
   readonly transition: Transition;
   /** What a human move asks of the wait in which it is offered. */
-  readonly wait?: Wait;
+  readonly wait?: WaitOptions;
 }
 
 function executorOf(
@@ -52,7 +52,7 @@ function executorOf(
 function ownGate(
   written: WrittenTransition,
   context: StepContext,
-): Pick<Transition, 'gate'> & { wait: Wait } {
+): Pick<Transition, 'gate'> & { wait: WaitOptions } {
   const { gate = {} } = written;
   const inside = { ...context, place: context.place.at('gate') };
   refuseKeys(
