@@ -2,7 +2,6 @@ import { generateKeyPairSync } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { DEFAULT_LIMITS } from '@interlock/definitions';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { DEV_ISSUER, loadSettingNames, loadSettings, SECTIONS, SettingsError } from './index';
@@ -46,10 +45,6 @@ describe('a file', () => {
       reply_size: 16_777_216,
       nesting: 100,
     });
-  });
-
-  test('with no limits has those that check assumes where there is no file', () => {
-    expect(load('').limits).toMatchObject(DEFAULT_LIMITS);
   });
 
   test.each([

@@ -1,6 +1,6 @@
 // Small random routes around a controlled tool, `pay`.
 import fc from 'fast-check';
-import { routeOf, tool } from './files';
+import { routeOf, tool } from '../../../../definitions/src/testing/files';
 
 const IDS = ['a', 'b', 'c', 'd'];
 const pick = fc.constantFrom;

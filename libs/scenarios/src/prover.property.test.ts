@@ -1,9 +1,9 @@
 import { writePlan } from '@interlock/plan';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { check, fileText } from '../testing/files';
-import { walk } from '../testing/walk';
-import { routes } from '../testing/workflows';
+import { check, fileText } from '../../definitions/src/testing/files';
+import { walk } from './testing/prover/walk';
+import { routes } from './testing/prover/workflows';
 
 /** By the name under which the witness reports each. */
 const CONTROLS = {
