@@ -1,5 +1,5 @@
-import { queriesIn } from '@interlock/postgres';
-import { type DynamicModule, Module } from '@nestjs/common';
+import { PostgresModule, queriesIn } from '@interlock/postgres';
+import { Module } from '@nestjs/common';
 import pg from 'pg';
 import { ActiveVersions } from './active-versions';
 import { CatalogueController } from './catalogue.controller';
@@ -7,15 +7,18 @@ import { Publications } from './publications';
 import { Routes } from './routes';
 import { DATABASE, SCHEMA, type Tables } from './tables';
 
-@Module({ controllers: [CatalogueController], providers: [ActiveVersions, Publications, Routes] })
-export class CatalogueModule {
-  static on(pool: pg.Pool): DynamicModule {
-    return {
-      module: CatalogueModule,
-      providers: [
-        { provide: pg.Pool, useValue: pool },
-        { provide: DATABASE, useValue: queriesIn<Tables>(SCHEMA, pool) },
-      ],
-    };
-  }
-}
+@Module({
+  imports: [PostgresModule.forRoot()],
+  controllers: [CatalogueController],
+  providers: [
+    {
+      provide: DATABASE,
+      inject: [pg.Pool],
+      useFactory: (pool: pg.Pool) => queriesIn<Tables>(SCHEMA, pool),
+    },
+    ActiveVersions,
+    Publications,
+    Routes,
+  ],
+})
+export class CatalogueModule {}

@@ -1,9 +1,27 @@
+export { bootstrap } from './application/bootstrap';
+export type { ServiceOptions } from './application/service-options';
+export { SettingsModule } from './application/settings.module';
+export { SHUTDOWN_STEP_MS, shutdownStep } from './application/shutdown-step';
+export { startApplication } from './application/start-application';
+export { ENVIRONMENT, SETTINGS, STOP_SIGNAL } from './application/tokens';
+export { ErrorClassifier } from './error-classifier';
 export { callSignal, type GrpcCall } from './grpc/call-handlers';
+export {
+  CATALOGUE,
+  type CatalogueClient,
+  connectPeer,
+  HYDRATOR,
+  type HydratorClient,
+  RUNTIME,
+  type RuntimeClient,
+} from './grpc/clients';
 export type { Sparse } from './grpc/definition';
 export { toStatus } from './grpc/error-wire';
 export type { CallOptions, Peer } from './grpc/peer';
+export { RpcErrorFilter } from './grpc/rpc-error.filter';
+export { PUBLIC_GRPC_OPTIONS, type PublicGrpcOptions } from './grpc/transport.provider';
 export { runService, type ServiceProgram } from './run-service';
-export { type PublicGrpcOptions, Service } from './service';
+export { Service } from './service';
 export { invalidRequest, ServiceError } from './service-error';
 export { log, type Logger } from './telemetry/log';
 export { type Backlog, countRequest, metrics, reportBacklog } from './telemetry/metrics';

@@ -6,7 +6,7 @@ import {
   type ServiceName,
   SettingsError,
 } from '@interlock/settings';
-import { blameAddress } from './blame-address';
+import { explainListenError } from './application/listen-error';
 import { Service } from './service';
 import { log } from './telemetry/log';
 import { serveMetrics } from './telemetry/metrics-server';
@@ -68,7 +68,7 @@ async function serveUntilStopped(program: ServiceProgram): Promise<void> {
     if (environment.metricsAddress) await serveMetrics(name, environment.metricsAddress);
     await service.serveHealth();
   } catch (error) {
-    throw blameAddress(error, environment);
+    throw explainListenError(error, environment);
   }
   log.info('ready');
   if (process.connected) process.send?.('ready');

@@ -4,13 +4,17 @@ import { Client, credentials, status } from '@grpc/grpc-js';
 import { health } from '@interlock/proto';
 import getPort from 'get-port';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { callSignal, log, ServiceError } from './index';
+import { callSignal, log, ServiceError, shutdownStep } from './index';
 import { connectTo, latch, SECRET, serveRuns } from './testing/in-process';
 
 log.level = 'silent';
 
 const failWith = (error) => () => Promise.reject(error);
 const answerAs = (name) => ({ getRun: () => ({ runId: name }) });
+const moduleWith = (hooks) => ({
+  module: class {},
+  providers: [{ provide: 'hooks', useValue: hooks }],
+});
 
 async function collect(stream, into: any[] = []) {
   for await (const message of stream) into.push(message);
@@ -115,21 +119,33 @@ describe('an internal service', () => {
   test('fails readiness, ends streams, finishes its work and only then closes', async () => {
     const [entered, finish] = [latch(), latch()];
     const order: string[] = [];
-    const { service, address } = await serveRuns({
-      async getRun() {
-        entered.open();
-        await finish.opened;
-        order.push('answered');
-        return { runId: 'done' };
+    const draining = latch();
+    const database = moduleWith({ onApplicationShutdown: () => order.push('database closed') });
+    const queue = moduleWith({
+      beforeApplicationShutdown() {
+        draining.open();
+        order.push('drained');
       },
-      async *watchRun(_, __, call) {
-        yield { seq: 1 };
-        await once(callSignal(call), 'abort');
+      onApplicationShutdown() {
+        order.push('queue closed');
+        return shutdownStep(Promise.reject(new Error('a failed step stops no other')));
       },
     });
-    service.onClose(() => order.push('database closed'));
-    service.onClose(() => order.push('queue closed'));
-    service.onDrain(() => finish.opened.then(() => order.push('drained')));
+    const { app, address } = await serveRuns(
+      {
+        async getRun() {
+          entered.open();
+          await finish.opened;
+          order.push('answered');
+          return { runId: 'done' };
+        },
+        async *watchRun(_, __, call) {
+          yield { seq: 1 };
+          await once(callSignal(call), 'abort');
+        },
+      },
+      { imports: [{ ...database, global: true }, queue] },
+    );
 
     const { path, requestSerialize, responseDeserialize } = health.HealthService.watch;
     const probe = new Client(address, credentials.createInsecure());
@@ -142,15 +158,24 @@ describe('an internal service', () => {
     const [reply, watch] = [runs.getRun({}), runs.watchRun({})];
     await Promise.all([entered.opened, watch.next()]);
 
-    const stopped = service.shutDown();
+    const stopped = app.close();
     expect(await once(statuses, 'data')).toEqual([{ status: NOT_SERVING }]);
     await expect(watch.next()).rejects.toMatchObject({ code: 'UNAVAILABLE' });
-    expect(order).toEqual([]);
+    await draining.opened;
+    expect(order).toEqual(['drained']);
     statuses.on('error', ({ code }: any) => expect(code).toBe(status.CANCELLED)).cancel();
     finish.open();
     await stopped;
     expect(await reply).toMatchObject({ runId: 'done' });
-    expect(order.slice(2)).toEqual(['queue closed', 'database closed']);
+    expect(order).toEqual(['drained', 'answered', 'queue closed', 'database closed']);
+  });
+
+  test('starts no background work when its port is taken', async () => {
+    const onApplicationBootstrap = vi.fn();
+    const imports = [moduleWith({ onApplicationBootstrap })];
+    const { port } = await serveRuns({}, { imports });
+    await expect(serveRuns({}, { port, imports })).rejects.toThrow('EADDRINUSE');
+    expect(onApplicationBootstrap).toHaveBeenCalledOnce();
   });
 });
 

@@ -144,7 +144,7 @@ export class Service {
   /** Fails readiness, finishes what is in flight, then releases everything. */
   async shutDown(): Promise<void> {
     this.transport?.setHealth('NOT_SERVING');
-    const closing = this.transport?.close();
+    const closing = this.transport?.drain();
     this.stop.abort(new ServiceError('UNAVAILABLE', 'This replica is shutting down; call again.'));
     const run = async (hook: Hook): Promise<void> => {
       try {
@@ -182,6 +182,7 @@ export class Service {
     // Nest's default filter would replace every error with "Internal server error".
     app.useGlobalFilters({ catch: (error: unknown) => throwError(() => error) });
     await app.listen();
+    await transport.open();
     this.transport = transport;
   }
 }

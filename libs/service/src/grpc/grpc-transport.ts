@@ -52,8 +52,14 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
     this.server = new GrpcServer(serving.server);
   }
 
-  override listen(done: (error?: unknown) => void): Promise<void> {
-    return this.bind().then(() => done(), done);
+  // Nest calls `listen` after every start-up hook, and waits for `close` before any shutdown hook.
+  // The port must open and drain between hooks, so `ApplicationModule` calls `open` and `drain`.
+  override listen(done: () => void): Promise<void> {
+    return Promise.resolve(done());
+  }
+
+  override close(): Promise<void> {
+    return Promise.resolve();
   }
 
   /** This port stays open through the drain, to say that the service is alive but not ready. */
@@ -68,7 +74,7 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
   }
 
   /** Takes no new call, and resolves once those in flight are answered. */
-  override async close(): Promise<void> {
+  async drain(): Promise<void> {
     const closed = promisify(this.server.tryShutdown.bind(this.server))().then(() => true);
     let wasIdle = false;
     while (!(await Promise.race([closed, sleep(LINGER_MS)]))) {
@@ -81,7 +87,7 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
     return this.server as T;
   }
 
-  private async bind(): Promise<void> {
+  async open(): Promise<void> {
     const { services, address, credentials } = this.serving;
     for (const method of services.flatMap((service) => Object.values(service)))
       this.register(method);

@@ -7,30 +7,32 @@ import { Controller } from '@nestjs/common';
 import { GrpcMethod } from '@nestjs/microservices';
 import getPort from 'get-port';
 import { onTestFinished } from 'vitest';
-import { Service } from '../service';
+import { startApplication } from '../application/start-application';
+import { connectPeer } from '../grpc/clients';
+import { GrpcTransport } from '../grpc/grpc-transport';
 
 export const SECRET = 'a-secret-of-thirty-two-characters';
 
 const { getRun, watchRun } = internal.RuntimeServiceService;
-export const RUNS = { getRun, watchRun };
+const RUNS = { getRun, watchRun };
 
-function serviceWith(variables) {
-  return new Service(
-    'runtime',
-    readEnvironment('front-door', {
-      INTERLOCK_CONFIG: 'unused',
-      INTERLOCK_INTERNAL_SECRET: SECRET,
-      INTERLOCK_CATALOGUE_ADDRESS: '127.0.0.1:1',
-      INTERLOCK_HYDRATOR_ADDRESS: '127.0.0.1:1',
-      INTERLOCK_RUNTIME_ADDRESS: '127.0.0.1:1',
-      ...variables,
-    }),
-    (error: any) => error.code === 'ECONNREFUSED',
-  );
-}
+const environmentWith = (variables) =>
+  readEnvironment('front-door', {
+    INTERLOCK_CONFIG: 'unused',
+    INTERLOCK_INTERNAL_SECRET: SECRET,
+    INTERLOCK_CATALOGUE_ADDRESS: '127.0.0.1:1',
+    INTERLOCK_HYDRATOR_ADDRESS: '127.0.0.1:1',
+    INTERLOCK_RUNTIME_ADDRESS: '127.0.0.1:1',
+    ...variables,
+  });
+
+const database = { migrate: async () => {}, isOutage: (error) => error.code === 'ECONNREFUSED' };
 
 /** A real service on loopback whose two handlers the test supplies. */
-export async function serveRuns(handlers, { host = '127.0.0.1', port = 0, variables = {} } = {}) {
+export async function serveRuns(
+  handlers,
+  { host = '127.0.0.1', port = 0, variables = {}, imports = [] as any[] } = {},
+) {
   @Controller()
   class Runs {
     @GrpcMethod('RuntimeService')
@@ -45,22 +47,25 @@ export async function serveRuns(handlers, { host = '127.0.0.1', port = 0, variab
   }
   port ||= await getPort({ host });
   const address = `${host}:${port}`;
-  const service = serviceWith({ INTERLOCK_GRPC_ADDRESS: address, ...variables });
-  const app = await service.serveInternal({ module: class {}, controllers: [Runs] }, [RUNS]);
+  const module = { module: class {}, imports, controllers: [Runs] };
+  const app = await startApplication(
+    { name: 'runtime', module, grpcServices: [RUNS], database },
+    environmentWith({ INTERLOCK_GRPC_ADDRESS: address, ...variables }),
+  );
   const sockets: Socket[] = [];
   const track = ({ socket }: any) => socket.localPort === port && sockets.push(socket);
   subscribe('net.server.socket', track);
   function crash() {
     unsubscribe('net.server.socket', track);
-    app.unwrap<any>().forceShutdown();
+    app.get(GrpcTransport).unwrap<any>().forceShutdown();
     for (const socket of sockets) socket.destroy();
   }
   onTestFinished(crash);
-  return { service, address, port, crash };
+  return { app, address, port, crash };
 }
 
 export const connectTo = (address, variables = {}) =>
-  serviceWith({ INTERLOCK_RUNTIME_ADDRESS: address, ...variables }).connect('runtime', RUNS);
+  connectPeer('runtime', environmentWith({ INTERLOCK_RUNTIME_ADDRESS: address, ...variables }));
 
 /** A promise, and the function that fulfils it. */
 export function latch() {

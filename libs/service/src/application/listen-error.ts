@@ -1,7 +1,7 @@
 import { type Environment, SettingsError } from '@interlock/settings';
 
-/** Turns a failure to listen into the setting that caused it, and leaves any other error alone. */
-export function blameAddress(error: unknown, environment: Environment): unknown {
+/** Turns a failure to listen into an error that names the setting. Other errors are unchanged. */
+export function explainListenError(error: unknown, environment: Environment): unknown {
   // grpc-js keeps only the text of the system's error.
   const [reason, port] = /listen E[A-Z]+: .*?:(\d+)\b(?![.:])/.exec(String(error)) ?? [];
   const { httpAddress, grpcAddress, healthAddress, metricsAddress } = environment;
