@@ -5,7 +5,7 @@ export { SHUTDOWN_STEP_MS, shutdownStep } from './application/shutdown-step';
 export { startApplication } from './application/start-application';
 export { ENVIRONMENT, SETTINGS, STOP_SIGNAL } from './application/tokens';
 export { ErrorClassifier } from './error-classifier';
-export { callSignal, type GrpcCall } from './grpc/call-handlers';
+export { callSignal, type GrpcCall, type RpcHandler } from './grpc/call-handlers';
 export {
   CATALOGUE,
   type CatalogueClient,
@@ -18,7 +18,6 @@ export {
 export type { Sparse } from './grpc/definition';
 export { toStatus } from './grpc/error-wire';
 export type { CallOptions, Peer } from './grpc/peer';
-export { RpcErrorFilter } from './grpc/rpc-error.filter';
 export { PUBLIC_GRPC_OPTIONS, type PublicGrpcOptions } from './grpc/transport.provider';
 export { runService, type ServiceProgram } from './run-service';
 export { Service } from './service';

@@ -14,7 +14,7 @@ import type {
   Type,
 } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { throwError } from 'rxjs';
+import { RpcErrorFilter } from './grpc/rpc-error.filter';
 import { requireSecret, serverCredentials } from './grpc/credentials';
 import { fitsInTrailers, toStatus } from './grpc/error-wire';
 import { GrpcTransport, type TransportOptions } from './grpc/grpc-transport';
@@ -180,7 +180,7 @@ export class Service {
 
   private async listen(app: INestMicroservice, transport: GrpcTransport): Promise<void> {
     // Nest's default filter would replace every error with "Internal server error".
-    app.useGlobalFilters({ catch: (error: unknown) => throwError(() => error) });
+    app.useGlobalFilters(new RpcErrorFilter());
     await app.listen();
     await transport.open();
     this.transport = transport;

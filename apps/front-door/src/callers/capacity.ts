@@ -1,21 +1,21 @@
-import { ServiceError } from '@interlock/service';
+import { ServiceError, SETTINGS } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
-import { type DoorSettings, SETTINGS } from '../door-settings';
+import type { DoorSettings } from '../door-settings';
 
 /** One open request's share of a replica. */
-export interface Place {
-  /** Accounts for input that the request keeps in memory until it is answered. */
-  hold(bytes: number): void;
+export interface Reservation {
+  /** Counts input that the request keeps in memory until it is answered. */
+  addBytes(bytes: number): void;
   release(): void;
 }
 
-/** A flood of large goals must not keep an approval out. `open_requests` still bounds these. */
+/** A request this small ignores `buffer_size`, so that many large goals cannot block an approval. */
 const SMALL_BYTES = 8192;
 
 const overloaded = (what: string, setting: string): ServiceError =>
   new ServiceError('OVERLOADED', `This replica holds too ${what} (front_door.${setting}).`);
 
-/** Bounds the requests and the bytes in hand, so that a flood is refused instead of queued. */
+/** Limits the open requests and their bytes, so that excess load is refused instead of queued. */
 @Injectable()
 export class Capacity {
   private requests = 0;
@@ -23,14 +23,21 @@ export class Capacity {
 
   constructor(@Inject(SETTINGS) private readonly settings: DoorSettings) {}
 
-  take(): Place {
-    const { open_requests, buffer_size } = this.settings.front_door;
-    if (this.requests >= open_requests) throw overloaded('many open requests', 'open_requests');
+  requireRoom(): void {
+    if (this.requests >= this.settings.front_door.open_requests) {
+      throw overloaded('many open requests', 'open_requests');
+    }
+  }
+
+  /** The caller must release the reservation, exactly once. */
+  reserve(): Reservation {
+    const { buffer_size } = this.settings.front_door;
+    this.requireRoom();
     this.requests += 1;
     let held = 0;
     return {
-      hold: (bytes) => {
-        // A request that is alone always fits: waiting could never help it.
+      addBytes: (bytes) => {
+        // The only request with input always fits, because sending it again could not help.
         const exempt = this.bytes === held || held + bytes <= SMALL_BYTES;
         if (!exempt && this.bytes + bytes > buffer_size) {
           throw overloaded('much input', 'buffer_size');

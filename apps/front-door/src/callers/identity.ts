@@ -1,9 +1,15 @@
-import type { internal } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
 import type { AuthSettings } from '@interlock/settings';
-import { Name } from '../operations/fields';
+import { Name } from '../text-schemas';
 
-export type Caller = internal.RunCaller;
+/** `GET /v1/me` returns this as it is. */
+export interface Caller {
+  sub: string;
+  /** The token's scopes. */
+  claims: string[];
+  roles: string[];
+  human: boolean;
+}
 
 /** A claim by its whole name, such as `https://example.com/roles`, or else by a dotted path. */
 function claimAt(claims: unknown, name: string): unknown {
@@ -32,9 +38,9 @@ export function callerOf(claims: unknown, auth: AuthSettings): Caller {
     roles: stringsIn(claimAt(claims, auth.roles_claim)),
     human: [claimAt(claims, auth.actor_claim)]
       .flat()
-      .some((actor) => isWord(actor, auth.human_value)),
+      .some((actor) => hasValue(actor, auth.human_value)),
   };
 }
 
-const isWord = (value: unknown, word: string): boolean =>
-  (typeof value === 'string' || typeof value === 'boolean') && String(value) === word;
+const hasValue = (value: unknown, expected: string): boolean =>
+  (typeof value === 'string' || typeof value === 'boolean') && String(value) === expected;

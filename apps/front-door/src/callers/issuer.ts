@@ -1,8 +1,8 @@
-import { log, ServiceError } from '@interlock/service';
+import { log, ServiceError, SETTINGS } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey } from 'jose';
 import * as z from 'zod';
-import { type DoorSettings, SETTINGS } from '../door-settings';
+import type { DoorSettings } from '../door-settings';
 
 const TIMEOUT_MS = 5000;
 /** A token that names an unknown key makes us fetch the keys again, but no more often than this. */
@@ -16,14 +16,14 @@ const Discovery = z.object({
 });
 type Discovery = z.infer<typeof Discovery>;
 
-/** What jose throws when the keys were fetched and it is the token that is at fault. */
+/** What jose throws when the keys were fetched, but none of them fits the token. */
 const NO_SUCH_KEY = [
   errors.JWKSNoMatchingKey,
   errors.JWKSMultipleMatchingKeys,
   errors.JOSENotSupported,
 ];
 
-/** The OIDC issuer. It is first asked when a token arrives, so the front door starts without it. */
+/** The OIDC issuer. It is first called when a token arrives, so we can start while it is down. */
 @Injectable()
 export class Issuer {
   /** Undefined for an issuer that is only a name, whose keys are at `auth.jwks_url`. */

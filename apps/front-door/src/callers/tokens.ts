@@ -1,31 +1,36 @@
-import { ServiceError } from '@interlock/service';
+import { DEFAULT_NAMESPACE, type Namespace } from '@interlock/namespaces';
+import { ServiceError, SETTINGS } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
 import { errors, jwtVerify } from 'jose';
 import { LRUCache } from 'lru-cache';
-import { type DoorSettings, SETTINGS } from '../door-settings';
+import type { DoorSettings } from '../door-settings';
 import { type Caller, callerOf } from './identity';
 import { Issuer } from './issuer';
 
-export interface Bearer {
+export interface VerifiedToken {
   readonly caller: Caller;
+  /** Where the caller's routes and runs are. */
+  readonly namespace: Namespace;
   /** Milliseconds since the epoch. */
   readonly expiresAt: number;
 }
+
+export type Bearer = VerifiedToken;
 
 export const TOKEN_EXPIRED = 'The token has expired.';
 
 const BEARER = /^Bearer +(\S+)$/i;
 /** For an issuer whose clock is a little ahead. It never lengthens a token's life. */
 const CLOCK_SKEW_SECONDS = 30;
-/** So that a long-lived token stops working soon after its key is withdrawn. */
+/** A cached token is verified again after this, in case its key has been withdrawn. */
 const RECHECK_MS = 60 * 60_000;
 
 const refusal = (message: string): ServiceError => new ServiceError('UNAUTHENTICATED', message);
 
 /** Checks bearer tokens. A signature is verified once, not on each call. */
 @Injectable()
-export class Tokens {
-  private readonly verified = new LRUCache<string, Bearer>({
+export class TokenVerifier {
+  private readonly verified = new LRUCache<string, VerifiedToken>({
     maxSize: 16 * 2 ** 20,
     sizeCalculation: (_, header) => header.length,
     ttl: RECHECK_MS,
@@ -36,18 +41,18 @@ export class Tokens {
     @Inject(Issuer) private readonly issuer: Issuer,
   ) {}
 
-  async check(authorization = ''): Promise<Bearer> {
-    const bearer = this.verified.get(authorization) ?? (await this.verify(authorization));
-    if (Date.now() >= bearer.expiresAt) throw refusal(TOKEN_EXPIRED);
-    return bearer;
+  async verify(authorization = ''): Promise<VerifiedToken> {
+    const token = this.verified.get(authorization) ?? (await this.verifyJwt(authorization));
+    if (Date.now() >= token.expiresAt) throw refusal(TOKEN_EXPIRED);
+    return token;
   }
 
-  private async verify(authorization: string): Promise<Bearer> {
-    const token = BEARER.exec(authorization)?.[1];
-    if (!token) throw refusal('This call needs a token: send "Authorization: Bearer <JWT>".');
+  private async verifyJwt(authorization: string): Promise<VerifiedToken> {
+    const jwt = BEARER.exec(authorization)?.[1];
+    if (!jwt) throw refusal('This call needs a token: send "Authorization: Bearer <JWT>".');
 
     const { auth } = this.settings;
-    const { payload } = await jwtVerify<{ exp: number }>(token, this.issuer.keyFor, {
+    const { payload } = await jwtVerify<{ exp: number }>(jwt, this.issuer.keyFor, {
       issuer: auth.issuer,
       audience: auth.audience,
       requiredClaims: ['exp'],
@@ -56,13 +61,17 @@ export class Tokens {
       throw error instanceof ServiceError ? error : refusal(reasonOf(error));
     });
 
-    const bearer = { caller: callerOf(payload, auth), expiresAt: payload.exp * 1000 };
-    this.verified.set(authorization, bearer);
-    return bearer;
+    const token = {
+      caller: callerOf(payload, auth),
+      namespace: DEFAULT_NAMESPACE,
+      expiresAt: payload.exp * 1000,
+    };
+    this.verified.set(authorization, token);
+    return token;
   }
 }
 
-const CLAIM_FAULTS: Readonly<Record<string, string>> = {
+const CLAIM_MESSAGES: Readonly<Record<string, string>> = {
   iss: 'The token is from another issuer.',
   aud: 'The token is meant for another audience.',
   exp: 'The token has no expiry.',
@@ -72,7 +81,7 @@ const CLAIM_FAULTS: Readonly<Record<string, string>> = {
 function reasonOf(error: unknown): string {
   if (error instanceof errors.JWTExpired) return TOKEN_EXPIRED;
   if (error instanceof errors.JWTClaimValidationFailed) {
-    return CLAIM_FAULTS[error.claim] ?? `The token's "${error.claim}" claim is not valid.`;
+    return CLAIM_MESSAGES[error.claim] ?? `The token's "${error.claim}" claim is not valid.`;
   }
   return "The token is not a JWT signed with one of the issuer's keys.";
 }

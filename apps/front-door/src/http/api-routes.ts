@@ -1,57 +1,73 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { Entrance } from '../entrance';
+import { ErrorClassifier, SETTINGS } from '@interlock/service';
+import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { FastifyInstance } from 'fastify';
+import type { DoorSettings } from '../door-settings';
 import { OPERATIONS } from '../operations';
 import { boundedStream } from '../operations/bounded-stream';
 import { PLAIN_REQUEST_LIMIT } from '../operations/limits';
-import { type Operation, requireRole } from '../operations/operation';
-import { exchange } from './exchange';
+import type { Operation } from '../operations/operation';
+import { AuthenticatedRequests, type HttpEndpoint } from './authenticated-requests';
 import { eventStreamAt, isEventStream, layoutOf } from './layout';
 import { readBody } from './read-body';
 import { type HttpParts, readInput } from './read-input';
 import { sendStream } from './send-stream';
 
-type Handler = (request: FastifyRequest, reply: FastifyReply) => Promise<FastifyReply>;
+/**
+ * Serves each operation at its path. The routes go straight to Fastify, because Nest's router would
+ * add a HEAD route for every GET, and answer 404 to an empty path parameter.
+ */
+@Injectable()
+export class ApiRoutes implements OnModuleInit {
+  constructor(
+    @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
+    @Inject(SETTINGS) private readonly settings: DoorSettings,
+    @Inject(AuthenticatedRequests) private readonly requests: AuthenticatedRequests,
+    @Inject(ErrorClassifier) private readonly errors: ErrorClassifier,
+  ) {}
 
-function handlerFor(operation: Operation, entrance: Entrance): Handler {
-  const layout = layoutOf(operation);
-  const limit = operation.size?.(entrance.limits) ?? PLAIN_REQUEST_LIMIT;
-  const label = `${operation.method} ${operation.path}`;
+  onModuleInit(): void {
+    const fastify = this.host.httpAdapter.getInstance<FastifyInstance>();
+    for (const operation of Object.values(OPERATIONS)) {
+      if (isEventStream(operation)) continue;
+      const eventStream = eventStreamAt(operation.path);
+      const plain = this.endpointOf(operation);
+      const streamed = eventStream && this.endpointOf(eventStream);
+      fastify.route({
+        method: operation.method,
+        url: operation.path.replace(/\{(\w+)\}/g, ':$1'),
+        exposeHeadRoute: false,
+        handler: async (request, reply) => {
+          const wantsStream = streamed && request.headers.accept?.includes('text/event-stream');
+          await this.requests.serve(wantsStream ? streamed : plain, request, reply);
+          return reply;
+        },
+      });
+    }
+  }
 
-  return (request, reply) =>
-    exchange(entrance, label, request, reply, async (call, place) => {
-      requireRole(operation, call);
-      const body = operation.method === 'POST' ? await readBody(request.raw, limit, place) : '';
-      const { params, query, headers } = request;
-      const parts = { params, query, headers, body } as HttpParts;
-      const input = readInput(operation, layout, parts, call.limits);
+  private endpointOf(operation: Operation): HttpEndpoint {
+    const layout = layoutOf(operation);
+    const limit = operation.size?.(this.settings.limits) ?? PLAIN_REQUEST_LIMIT;
+    const { classify } = this.errors;
+    return {
+      name: `${operation.method} ${operation.path}`,
+      roles: operation.roles,
+      async respond({ raw, params, query, headers }, reply, call, reservation) {
+        const body = operation.method === 'POST' ? await readBody(raw, limit, reservation) : '';
+        const parts = { params, query, headers, body } as HttpParts;
+        const input = readInput(operation, layout, parts, call.limits);
 
-      if ('stream' in operation) {
-        const answers = boundedStream(operation, input, call);
-        return sendStream(reply, operation.mediaType, answers, (error) => entrance.classify(error));
-      }
-      const { json, running } = await operation.answer(input, call);
-      reply
-        .code(running ? 202 : 200)
-        .type('application/json')
-        .send(json);
-    });
-}
-
-/** Serves each operation at its path. */
-export function addApiRoutes(fastify: FastifyInstance, entrance: Entrance): void {
-  for (const operation of Object.values(OPERATIONS)) {
-    if (isEventStream(operation)) continue;
-    const twin = eventStreamAt(operation.path);
-    const plain = handlerFor(operation, entrance);
-    const streamed = twin && handlerFor(twin, entrance);
-    fastify.route({
-      method: operation.method,
-      url: operation.path.replace(/\{(\w+)\}/g, ':$1'),
-      exposeHeadRoute: false,
-      handler: (request, reply) =>
-        streamed && request.headers.accept?.includes('text/event-stream')
-          ? streamed(request, reply)
-          : plain(request, reply),
-    });
+        if ('stream' in operation) {
+          const answers = boundedStream(operation, input, call);
+          return sendStream(reply, operation.mediaType, answers, classify);
+        }
+        const { json, running } = await operation.answer(input, call);
+        reply
+          .code(running ? 202 : 200)
+          .type('application/json')
+          .send(json);
+      },
+    };
   }
 }

@@ -1,18 +1,26 @@
-import { invalidRequest, Service, ServiceError } from '@interlock/service';
-import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
+import { ErrorClassifier, invalidRequest, ServiceError } from '@interlock/service';
+import {
+  type ArgumentsHost,
+  Catch,
+  type ExceptionFilter,
+  HttpException,
+  Inject,
+} from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { sendProblem } from './problem';
 
-/** Turns what the framework refuses before an operation is reached into a problem like any other. */
+/** Answers every error of an HTTP request, whether ours or the framework's, with a problem. */
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
-  constructor(private readonly service: Service) {}
+  constructor(@Inject(ErrorClassifier) private readonly errors: ErrorClassifier) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
-    sendProblem(host.switchToHttp().getResponse<FastifyReply>(), this.named(error));
+    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    const failure = this.toServiceError(error);
+    if (!reply.sent) sendProblem(reply, failure);
   }
 
-  named(error: unknown): ServiceError {
+  private toServiceError(error: unknown): ServiceError {
     const status =
       error instanceof HttpException
         ? error.getStatus()
@@ -20,6 +28,6 @@ export class ProblemFilter implements ExceptionFilter {
     if (status === 404) {
       return new ServiceError('NOT_FOUND', 'There is no such call; /openapi.json lists them all.');
     }
-    return status < 500 ? invalidRequest((error as Error).message) : this.service.classify(error);
+    return status < 500 ? invalidRequest((error as Error).message) : this.errors.classify(error);
   }
 }

@@ -1,18 +1,18 @@
 import type { IncomingMessage } from 'node:http';
 import { invalidRequest, type ServiceError } from '@interlock/service';
-import type { Place } from '../callers/capacity';
+import type { Reservation } from '../callers/capacity';
 import { type SizeLimit, tooLarge } from '../operations/limits';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /**
  * Reads a body as text, within its limit and the replica's capacity. The rest of a refused body is
- * dropped as it arrives: closing the connection instead would cost many clients the refusal.
+ * dropped as it arrives: if we closed the connection, many clients would not see the refusal.
  */
 export async function readBody(
   request: IncomingMessage,
   limit: SizeLimit,
-  place: Place,
+  reservation: Reservation,
 ): Promise<string> {
   if (Number(request.headers['content-length']) > limit.bytes) throw tooLarge('The request', limit);
 
@@ -22,7 +22,7 @@ export async function readBody(
     const keep = (chunk: Buffer): void => {
       try {
         if ((size += chunk.length) > limit.bytes) throw tooLarge('The request', limit);
-        place.hold(chunk.length);
+        reservation.addBytes(chunk.length);
         chunks.push(chunk);
       } catch (error) {
         request.off('data', keep);

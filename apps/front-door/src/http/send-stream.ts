@@ -3,7 +3,7 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import type { ServiceError } from '@interlock/service';
 import type { FastifyReply } from 'fastify';
 import type { Answer, StreamOperation } from '../operations/operation';
-import { hangUpSignal } from './exchange';
+import { disconnectSignal } from './disconnect-signal';
 import { problemJson } from './problem';
 
 /** Proxies close a connection that is silent for about a minute. */
@@ -19,11 +19,11 @@ export async function sendStream(
   answers: AsyncGenerator<Answer>,
   classify: (error: unknown) => ServiceError,
 ): Promise<void> {
-  // The status waits for the first message, so that a refusal is an ordinary problem.
+  // The status line waits for the first message, so that an early error gets its own status.
   let next = await answers.next();
 
   const response = reply.hijack().raw;
-  const signal = hangUpSignal(response);
+  const signal = disconnectSignal(response);
   const isSse = mediaType === 'text/event-stream';
   response.writeHead(200, {
     ...(reply.getHeaders() as OutgoingHttpHeaders),
@@ -40,7 +40,7 @@ export async function sendStream(
   } catch (error) {
     if (signal.aborted) return;
     const failure = classify(error);
-    // Lines have no way to say "failed", so the reply is broken off and cannot pass for whole.
+    // NDJSON has no error message, so the connection is cut and the reply cannot look complete.
     if (isSse) response.end(asEvent({ field: 'problem', json: problemJson(failure) }));
     else response.destroy();
     throw failure;

@@ -1,23 +1,23 @@
-import { Service, ServiceError } from '@interlock/service';
+import { ServiceError, STOP_SIGNAL } from '@interlock/service';
 import { Controller, Get, Inject } from '@nestjs/common';
 import { openApiDocument } from './openapi';
 
-/** What the front door says about itself. None of it needs a token. */
+/** The probes and the OpenAPI document. They need no token. */
 @Controller()
 export class StatusController {
   private openApi?: object;
 
-  constructor(@Inject(Service) private readonly service: Service) {}
+  constructor(@Inject(STOP_SIGNAL) private readonly stopSignal: AbortSignal) {}
 
   @Get('healthz')
   health(): object {
     return { status: 'ok' };
   }
 
-  /** It asks no other service: their outage would take every replica out at once, and help no one. */
+  /** It asks no other service, because that one's outage would make every replica unready at once. */
   @Get('readyz')
   readiness(): object {
-    if (!this.service.isReady)
+    if (this.stopSignal.aborted)
       throw new ServiceError('UNAVAILABLE', 'This replica is not serving.');
     return { status: 'ok' };
   }

@@ -8,13 +8,14 @@ import {
   ProtocolErrorCode,
   Server,
 } from '@modelcontextprotocol/server';
+import { requireRole } from '../callers/roles.guard';
 import type { Call } from '../operations/operation';
 import { callTool, describeTool, refusalResult, TOOLS } from './tools';
 
 /** What the SDK hands from the HTTP request to the server that it makes for that request. */
 export interface McpRequest {
   readonly call: Call;
-  /** The JSON-RPC message as it was sent. The SDK's parsed copy has lost digits. */
+  /** The JSON-RPC message as it was sent. The SDK's parsed copy rounds large numbers. */
   readonly message: JsonText;
   classify(error: unknown): ServiceError;
 }
@@ -37,6 +38,8 @@ function serverFor(request: McpRequest): Server {
     const began = performance.now();
     let code = 'OK';
     try {
+      // The guards ran before the message was read, when the operation was not yet known.
+      requireRole(tool.operation.roles, request.call.caller);
       return await callTool(tool, argumentsIn(request.message), request.call);
     } catch (error) {
       const failure = request.classify(error);
@@ -51,7 +54,7 @@ function serverFor(request: McpRequest): Server {
 
 const handle = toNodeHandler(
   createMcpHandler(({ authInfo }) => serverFor(authInfo?.extra?.request as McpRequest), {
-    // The tools never change, so there is nothing to listen for, and no stream outlives its token.
+    // The tools never change, so nobody needs to subscribe, and no stream can outlive its token.
     maxSubscriptions: 0,
   }),
 );

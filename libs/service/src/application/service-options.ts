@@ -8,7 +8,7 @@ export interface ServiceOptions {
   name: ServiceName;
   /** The root module. */
   module: Type | DynamicModule;
-  /** Each of their RPCs needs a `@GrpcMethod` handler, or the service does not start. */
+  /** Each of their RPCs needs a handler, or the service does not start. */
   grpcServices: ServiceDefinition[];
   database?: {
     /** Runs before any provider is created. */

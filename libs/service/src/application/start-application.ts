@@ -38,7 +38,6 @@ export async function startApplication(
   }
   const adapter = await options.createHttpAdapter(environment);
   const app = await NestFactory.create(root, adapter, { ...NEST_OPTIONS, bodyParser: false });
-  app.connectMicroservice(GRPC_SERVER);
   await app.listen(environment.httpAddress.port, environment.httpAddress.host);
   return app;
 }

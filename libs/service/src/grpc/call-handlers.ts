@@ -7,7 +7,6 @@ import type {
   ServerWritableStream,
   StatusObject,
 } from '@grpc/grpc-js';
-import { firstValueFrom, isObservable } from 'rxjs';
 import { ServiceError } from '../service-error';
 import { countRequest } from '../telemetry/metrics';
 import { inSpan } from '../telemetry/tracing';
@@ -15,10 +14,13 @@ import { inSpan } from '../telemetry/tracing';
 /** The third argument of a `@GrpcMethod` handler. */
 export type GrpcCall = ServerUnaryCall<unknown, unknown> | ServerWritableStream<unknown, unknown>;
 
+/** Resolves to the reply, or to an async iterable of replies for a stream. */
+export type RpcHandler = (request: unknown, metadata: Metadata, call: GrpcCall) => Promise<unknown>;
+
 export interface Endpoint {
   /** `package.Service/Rpc` */
   name: string;
-  handle(request: unknown, metadata: Metadata, call: GrpcCall): Promise<unknown>;
+  handle: RpcHandler;
   /** Names any failure as a ServiceError. */
   classify(error: unknown): ServiceError;
   /** The status that reports an error; undefined when it is to travel as the reply's body. */
@@ -54,9 +56,7 @@ async function serve(
   try {
     await inSpan(endpoint.name, span, async () => {
       try {
-        const result = await endpoint.handle(call.request, call.metadata, call);
-        // Nest hands over a thrown error as an observable.
-        await respond(isObservable(result) ? await firstValueFrom(result) : result);
+        await respond(await endpoint.handle(call.request, call.metadata, call));
       } catch (error) {
         if (call.cancelled && (error === CALL_OVER || (error as Error).name === 'AbortError'))
           return;

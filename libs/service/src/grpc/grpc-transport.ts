@@ -15,7 +15,7 @@ import {
 } from '@nestjs/microservices';
 import { HealthImplementation } from 'grpc-health-check';
 import { ServiceError } from '../service-error';
-import { type Endpoint, streamHandler, unaryHandler } from './call-handlers';
+import { type Endpoint, type RpcHandler, streamHandler, unaryHandler } from './call-handlers';
 import { type Method, namesOf, sparseEncoder } from './definition';
 import { encodeError } from './error-wire';
 
@@ -35,6 +35,8 @@ export interface TransportOptions extends Pick<Endpoint, 'classify' | 'statusOf'
   services: ServiceDefinition[];
   credentials: ServerCredentials;
   server: ServerOptions;
+  /** Finds the handler of an RPC by its path. By default, handlers are `@GrpcMethod` methods. */
+  handlerOf?: (path: string) => RpcHandler | undefined;
 }
 
 /**
@@ -100,9 +102,10 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
   private register(method: Method): void {
     const { service, rpc } = namesOf(method);
     const shortName = service.slice(service.lastIndexOf('.') + 1);
-    const handler = this.getMessageHandler(shortName, rpc, NO_STREAMING, method) as
-      Endpoint['handle'] | undefined;
-    if (!handler) throw new Error(`No @GrpcMethod handles ${method.path}.`);
+    const handler = this.serving.handlerOf
+      ? this.serving.handlerOf(method.path)
+      : (this.getMessageHandler(shortName, rpc, NO_STREAMING, method) as RpcHandler | undefined);
+    if (!handler) throw new Error(`${method.path} has no handler.`);
 
     const endpoint: Endpoint = {
       ...this.serving,

@@ -4,6 +4,7 @@ import type { FactoryProvider } from '@nestjs/common';
 import { ENVIRONMENT, STOP_SIGNAL } from '../application/tokens';
 import { ErrorClassifier } from '../error-classifier';
 import type { ServiceError } from '../service-error';
+import type { RpcHandler } from './call-handlers';
 import { requireSecret, serverCredentials } from './credentials';
 import { fitsInTrailers, toStatus } from './error-wire';
 import { GrpcTransport, type TransportOptions } from './grpc-transport';
@@ -17,11 +18,13 @@ export interface PublicGrpcOptions {
   /** Bytes. A larger request is refused on its length prefix. */
   maxRequestSize: number;
   interceptors: ServerInterceptor[];
+  /** Finds the handler of an RPC by its path, which is `/package.Service/Rpc`. */
+  handlerOf: (path: string) => RpcHandler | undefined;
   /** The status that reports an error. */
   statusOf: (error: ServiceError) => Partial<StatusObject>;
 }
 
-type PortOptions = Pick<TransportOptions, 'credentials' | 'statusOf' | 'server'>;
+type PortOptions = Pick<TransportOptions, 'credentials' | 'handlerOf' | 'statusOf' | 'server'>;
 
 const internalPort = ({ mutualTls, internalSecrets }: Environment): PortOptions => ({
   credentials: serverCredentials(mutualTls),
@@ -34,9 +37,10 @@ const internalPort = ({ mutualTls, internalSecrets }: Environment): PortOptions 
 
 const publicPort = (
   { tls }: Environment,
-  { maxRequestSize, interceptors, statusOf }: PublicGrpcOptions,
+  { maxRequestSize, interceptors, handlerOf, statusOf }: PublicGrpcOptions,
 ): PortOptions => ({
   credentials: serverCredentials(tls),
+  handlerOf,
   statusOf,
   server: { 'grpc.max_receive_message_length': maxRequestSize, interceptors },
 });

@@ -16,7 +16,7 @@ const PAGES = [
 /** Where the page may send a sign-in: the issuer, and its token endpoint if that is elsewhere. */
 async function signInOrigins(auth: AuthSettings, issuer: Issuer): Promise<string[]> {
   if (!auth.console || !issuer.origin) return [];
-  // While the issuer is down the page must still load, to say so.
+  // While the issuer is down, the page must still load to show the error.
   const endpoint = (await issuer.discover().catch(() => undefined))?.token_endpoint;
   return [...new Set([issuer.origin, endpoint ? new URL(endpoint).origin : issuer.origin])];
 }

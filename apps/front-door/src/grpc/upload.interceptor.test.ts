@@ -3,16 +3,19 @@ import { connect } from 'node:http2';
 import { promisify } from 'node:util';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { v1 } from '@interlock/proto';
+import { ErrorClassifier } from '@interlock/service';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { admitCalls } from './admit-calls';
+import { UploadInterceptor } from './upload.interceptor';
 
 const { getGoal } = v1.RunServiceService;
 
-test('stalled uploads hold up their own connection only, and give back their places', async () => {
-  let places = 0;
-  const entrance = { enter: async () => (places++, { place: { release: () => places-- } }) };
+test('stalled uploads hold up their own connection only, and release their reservations', async () => {
+  let reserved = 0;
+  const tokens: any = { verify: async () => ({}) };
+  const capacity: any = { reserve: () => (reserved++, { release: () => reserved-- }) };
+  const { intercept } = new UploadInterceptor(tokens, capacity, new ErrorClassifier('front-door'));
   const served: string[] = [];
-  const server = new Server({ interceptors: [admitCalls(entrance as any)] });
+  const server = new Server({ interceptors: [intercept] });
   server.addService(
     { getGoal },
     {
@@ -43,12 +46,12 @@ test('stalled uploads hold up their own connection only, and give back their pla
 
   const stalled = [1, 2, 3, 4].map(() => open(busy).on('error', () => {}));
   const queued = ask(busy, 'queued');
-  await vi.waitFor(() => expect(places).toBe(5), 60_000);
+  await vi.waitFor(() => expect(reserved).toBe(5), 60_000);
   await ask(other, 'elsewhere');
   expect(served).toEqual(['elsewhere']);
 
   for (const stream of stalled) stream.destroy(new Error('given up'));
   await queued;
   expect(served).toEqual(['elsewhere', 'queued']);
-  await vi.waitFor(() => expect(places).toBe(0), 60_000);
+  await vi.waitFor(() => expect(reserved).toBe(0), 60_000);
 });

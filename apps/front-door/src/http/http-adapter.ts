@@ -1,17 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import type { Server } from 'node:https';
-import { invalidRequest, log, type Service } from '@interlock/service';
-import type { TlsFiles } from '@interlock/settings';
+import { invalidRequest, log } from '@interlock/service';
+import type { Environment, TlsFiles } from '@interlock/settings';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
-import { SLICE_MS } from '../operations/await-rest';
 import { sendProblem } from './problem';
 
 /** A request's headers and body must have arrived by then. Its answer may take longer. */
 const UPLOAD_MS = 60_000;
 const CERTIFICATE_REFRESH_MS = 60_000;
-/** Every wait has been answered by then; only callers that have stopped reading remain. */
-const DRAIN_MS = SLICE_MS + 10_000;
 
 const readCertificate = async ({
   cert,
@@ -21,8 +18,7 @@ const readCertificate = async ({
   key: await readFile(key),
 });
 
-export async function createHttpAdapter(service: Service): Promise<FastifyAdapter> {
-  const { tls } = service.environment;
+export async function createHttpAdapter({ tls }: Environment): Promise<FastifyAdapter> {
   const adapter = new FastifyAdapter({
     ...(tls && { https: await readCertificate(tls) }),
     requestTimeout: UPLOAD_MS,
@@ -39,7 +35,6 @@ export async function createHttpAdapter(service: Service): Promise<FastifyAdapte
   fastify.addContentTypeParser('*', (_request, _body, done) => done(null));
 
   if (tls) keepCertificateFresh(fastify.server as Server, tls);
-  service.onDrain(() => drain(fastify));
   return adapter;
 }
 
@@ -49,13 +44,4 @@ function keepCertificateFresh(server: Server, tls: TlsFiles): void {
       .then((certificate) => server.setSecureContext(certificate))
       .catch((err: unknown) => log.warn({ err }, 'the certificate could not be read again'));
   setInterval(refresh, CERTIFICATE_REFRESH_MS).unref();
-}
-
-async function drain(fastify: FastifyInstance): Promise<void> {
-  // Node closes only the connections that are idle at the start, and not those that become so.
-  const sweep = setInterval(() => fastify.server.closeIdleConnections(), 100);
-  const lastCall = setTimeout(() => fastify.server.closeAllConnections(), DRAIN_MS);
-  await fastify.close();
-  clearInterval(sweep);
-  clearTimeout(lastCall);
 }

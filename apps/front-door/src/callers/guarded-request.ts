@@ -1,0 +1,26 @@
+import type { ExecutionContext } from '@nestjs/common';
+import type { VerifiedToken } from './tokens';
+
+/** What the guards know of a request, in any protocol. It is a guarded handler's first argument. */
+export class GuardedRequest {
+  private verified?: VerifiedToken;
+
+  static of(context: ExecutionContext): GuardedRequest {
+    return context.getArgByIndex<GuardedRequest>(0);
+  }
+
+  constructor(
+    readonly authorization: string | undefined,
+    /** The caller needs one of these. If undefined, any valid token is enough. */
+    readonly requiredRoles: readonly string[] | undefined,
+  ) {}
+
+  get token(): VerifiedToken {
+    if (!this.verified) throw new Error('TokenGuard has not checked this request.');
+    return this.verified;
+  }
+
+  set token(token: VerifiedToken) {
+    this.verified = token;
+  }
+}

@@ -1,0 +1,104 @@
+import type { DescMethod } from '@bufbuild/protobuf';
+import { fieldsOf, trustJson } from '@interlock/json';
+import { callSignal, type GrpcCall, type RpcHandler } from '@interlock/service';
+import { Inject, Injectable, UseGuards } from '@nestjs/common';
+import { ExternalContextCreator } from '@nestjs/core';
+import { Capacity, type Reservation } from '../callers/capacity';
+import { CapacityGuard } from '../callers/capacity.guard';
+import { GuardedRequest } from '../callers/guarded-request';
+import { RolesGuard } from '../callers/roles.guard';
+import { TokenGuard } from '../callers/token.guard';
+import { withGuards } from '../callers/with-guards';
+import { OPERATIONS } from '../operations';
+import { boundedStream } from '../operations/bounded-stream';
+import { CallFactory } from '../operations/call-factory';
+import type {
+  Answer,
+  Call,
+  Operation,
+  StreamOperation,
+  UnaryOperation,
+} from '../operations/operation';
+import { type Fields, parseInput } from '../operations/parse-input';
+import { authorizationIn } from './authorization';
+import { describeRpc, PACKAGE } from './descriptors';
+import { fromMessage, sizeOf, toMessage } from './messages';
+
+/** Serves each operation that has an RPC. */
+@Injectable()
+export class RpcHandlers {
+  constructor(
+    @Inject(ExternalContextCreator) private readonly contexts: ExternalContextCreator,
+    @Inject(Capacity) private readonly capacity: Capacity,
+    @Inject(CallFactory) private readonly calls: CallFactory,
+  ) {}
+
+  /** `path` is `/package.Service/Rpc`. */
+  handlerOf(path: string): RpcHandler | undefined {
+    const operation = Object.values(OPERATIONS).find(({ rpc }) => path === `/${PACKAGE}.${rpc}`);
+    if (!operation?.rpc) return undefined;
+    const rpc = describeRpc(operation.rpc);
+    const handle = withGuards(this.contexts, this);
+    return (_request, metadata, grpc) =>
+      handle(new GuardedRequest(authorizationIn(metadata), operation.roles), operation, rpc, grpc);
+  }
+
+  @UseGuards(TokenGuard, CapacityGuard, RolesGuard)
+  handle(
+    { token }: GuardedRequest,
+    operation: Operation,
+    rpc: DescMethod,
+    grpc: GrpcCall,
+  ): Promise<Fields> | AsyncGenerator<Fields> {
+    const call = this.calls.create(token, () => callSignal(grpc), Number(grpc.getDeadline()));
+    return 'stream' in operation
+      ? this.stream(operation, rpc, grpc, call)
+      : this.answer(operation, rpc, grpc, call);
+  }
+
+  private async answer(
+    operation: UnaryOperation,
+    rpc: DescMethod,
+    grpc: GrpcCall,
+    call: Call,
+  ): Promise<Fields> {
+    const reservation = this.capacity.reserve();
+    try {
+      const input = inputOf(operation, rpc, grpc, call, reservation);
+      return replyOf(rpc, await operation.answer(input, call));
+    } finally {
+      reservation.release();
+    }
+  }
+
+  private async *stream(
+    operation: StreamOperation,
+    rpc: DescMethod,
+    grpc: GrpcCall,
+    call: Call,
+  ): AsyncGenerator<Fields> {
+    const reservation = this.capacity.reserve();
+    try {
+      const input = inputOf(operation, rpc, grpc, call, reservation);
+      for await (const answer of boundedStream(operation, input, call)) yield replyOf(rpc, answer);
+    } finally {
+      reservation.release();
+    }
+  }
+}
+
+function inputOf(
+  operation: Operation,
+  rpc: DescMethod,
+  grpc: GrpcCall,
+  call: Call,
+  reservation: Reservation,
+): Fields {
+  reservation.addBytes(sizeOf(grpc.request));
+  return parseInput(operation, fromMessage(rpc.input, grpc.request as Fields, call.limits));
+}
+
+function replyOf({ output }: DescMethod, { field, json }: Answer): Fields {
+  const text = trustJson(json);
+  return toMessage(output, field ? new Map([[field, text]]) : fieldsOf(text));
+}

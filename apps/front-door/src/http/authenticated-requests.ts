@@ -1,0 +1,86 @@
+import { countRequest, ErrorClassifier, inSpan } from '@interlock/service';
+import { Inject, Injectable, type OnModuleInit, UseGuards } from '@nestjs/common';
+import { ExternalContextCreator } from '@nestjs/core';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Capacity, type Reservation } from '../callers/capacity';
+import { CapacityGuard } from '../callers/capacity.guard';
+import { GuardedRequest } from '../callers/guarded-request';
+import { RolesGuard } from '../callers/roles.guard';
+import { TokenGuard } from '../callers/token.guard';
+import { withGuards } from '../callers/with-guards';
+import { CallFactory } from '../operations/call-factory';
+import type { Call } from '../operations/operation';
+import { DISCONNECTED, disconnectSignal } from './disconnect-signal';
+
+export interface HttpEndpoint {
+  /** Its name in spans and metrics, such as `POST /v1/runs`. */
+  readonly name: string;
+  readonly roles?: readonly string[];
+  /** Runs once the guards have passed. The body is still unread. */
+  respond(
+    request: FastifyRequest,
+    reply: FastifyReply,
+    call: Call,
+    reservation: Reservation,
+  ): Promise<void>;
+}
+
+/** Serves the HTTP requests that need a token: those of the API and those of MCP. */
+@Injectable()
+export class AuthenticatedRequests implements OnModuleInit {
+  private guardedHandle!: AuthenticatedRequests['handle'];
+
+  constructor(
+    @Inject(ExternalContextCreator) private readonly contexts: ExternalContextCreator,
+    @Inject(Capacity) private readonly capacity: Capacity,
+    @Inject(CallFactory) private readonly calls: CallFactory,
+    @Inject(ErrorClassifier) private readonly errors: ErrorClassifier,
+  ) {}
+
+  onModuleInit(): void {
+    this.guardedHandle = withGuards(this.contexts, this);
+  }
+
+  /** Traces and counts one request, guards included. What it throws goes to `ProblemFilter`. */
+  async serve(endpoint: HttpEndpoint, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    const began = performance.now();
+    const { authorization, traceparent } = request.headers;
+    const guarded = new GuardedRequest(authorization, endpoint.roles);
+    const span = {
+      kind: 'SERVER' as const,
+      attributes: { 'http.request.method': request.method, 'http.route': request.routeOptions.url },
+      parent: typeof traceparent === 'string' ? traceparent : undefined,
+    };
+    let code = 'OK';
+    reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
+    try {
+      await inSpan(endpoint.name, span, () =>
+        this.guardedHandle(guarded, endpoint, request, reply),
+      );
+    } catch (error) {
+      const failure = this.errors.classify(error);
+      code = failure.code;
+      throw failure;
+    } finally {
+      countRequest('http', endpoint.name, code, performance.now() - began);
+    }
+  }
+
+  @UseGuards(TokenGuard, CapacityGuard, RolesGuard)
+  async handle(
+    { token }: GuardedRequest,
+    endpoint: HttpEndpoint,
+    request: FastifyRequest,
+    reply: FastifyReply,
+  ): Promise<void> {
+    const call = this.calls.create(token, () => disconnectSignal(reply.raw));
+    const reservation = this.capacity.reserve();
+    try {
+      await endpoint.respond(request, reply, call, reservation);
+    } catch (error) {
+      if (error !== DISCONNECTED) throw error;
+    } finally {
+      reservation.release();
+    }
+  }
+}

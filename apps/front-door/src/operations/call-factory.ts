@@ -1,0 +1,21 @@
+import { SETTINGS } from '@interlock/service';
+import { Inject, Injectable } from '@nestjs/common';
+import type { VerifiedToken } from '../callers/tokens';
+import type { DoorSettings } from '../door-settings';
+import { Backends } from './backends';
+import type { Call } from './operation';
+
+/** Builds the `Call` that an operation receives, for every protocol. */
+@Injectable()
+export class CallFactory {
+  constructor(
+    @Inject(SETTINGS) private readonly settings: DoorSettings,
+    @Inject(Backends) private readonly backends: Backends,
+  ) {}
+
+  create(token: VerifiedToken, hungUp: Call['hungUp'], deadline = Infinity): Call {
+    const { caller, namespace, expiresAt } = token;
+    const { backends, settings } = this;
+    return { caller, namespace, expiresAt, hungUp, deadline, backends, limits: settings.limits };
+  }
+}
