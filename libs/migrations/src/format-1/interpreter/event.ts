@@ -1,7 +1,6 @@
 import type { JsonText } from '@interlock/json';
 import type { Effect, Limits } from '../plan';
 import type { Failure, Outcome } from './outcome';
-import type { EndStatus } from './run';
 
 export interface Usage {
   steps: number;
@@ -47,3 +46,5 @@ export type RunEvent = { at: number } & (
 );
 
 export type EventOf<T extends RunEvent['type']> = Extract<RunEvent, { type: T }>;
+
+export type EndStatus = 'completed' | 'rejected' | 'failed' | 'cancelled';

@@ -21,3 +21,11 @@ export type Outcome =
       how: 'not_sent' | 'refused' | 'interrupted' | 'unusable';
       retryAfterMs?: number;
     });
+
+export interface StepFailure extends Failure {
+  readonly step: string;
+  /** Its message and detail may quote what only deciders may see. */
+  readonly private?: boolean;
+}
+
+export const CHILD_REJECTED = 'CHILD_REJECTED';

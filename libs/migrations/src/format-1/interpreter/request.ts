@@ -1,6 +1,6 @@
-import type { JsonText } from '@interlock/json';
-import type { Effect, Limits } from '../plan';
-import type { Halt } from './run';
+import type { JsonNode, JsonText } from '@interlock/json';
+import type { Effect, Limits, Task } from '../plan';
+import type { StepFailure } from './outcome';
 
 interface DomainRequest {
   readonly tool: string;
@@ -106,3 +106,19 @@ export interface Call<R extends Request = Request> {
 /** Its outcome is with the replica that sent it. A child is a run of its own, and outlives any. */
 export const isInFlight = ({ status, request }: Call): boolean =>
   status === 'sent' && request.kind !== 'child';
+
+/** One request of a step. */
+export interface Unit {
+  readonly name: string;
+  readonly request: Request;
+  /** Absent for a prefetch's searches. */
+  readonly task?: Task;
+  readonly item?: JsonNode;
+}
+
+/** A call that came to no result and will not be retried unasked. */
+export interface Halt {
+  readonly call: Call;
+  readonly failure: StepFailure;
+  readonly unknown: boolean;
+}

@@ -1,19 +1,12 @@
 import type { JsonNode, JsonText } from '@interlock/json';
-import type { Actor, Limits, Plan, Task, Transition, Workflow } from '../plan';
 import type { List, Set as ImmutableSet } from 'immutable';
+import type { Actor, Limits, Plan, Transition, Workflow } from '../plan';
 import type { Audience, Decision } from './decisions/decision';
-import type { Usage } from './event';
-import type { Failure } from './outcome';
-import type { Call, Request } from './request';
+import type { EndStatus, Usage } from './event';
+import type { StepFailure } from './outcome';
+import type { Call, Halt, Request, Unit } from './request';
 
-export type EndStatus = 'completed' | 'rejected' | 'failed' | 'cancelled';
 export type Status = 'running' | 'waiting' | EndStatus;
-
-export interface StepFailure extends Failure {
-  readonly step: string;
-  /** Its message and detail may quote what only deciders may see. */
-  readonly private?: boolean;
-}
 
 export interface TrailEntry {
   readonly transition: string;
@@ -23,15 +16,6 @@ export interface TrailEntry {
   readonly compensation?: boolean;
   /** The written state that it left. */
   readonly state: string;
-}
-
-/** One request of a step. */
-export interface Unit {
-  readonly name: string;
-  readonly request: Request;
-  /** Absent for a prefetch's searches. */
-  readonly task?: Task;
-  readonly item?: JsonNode;
 }
 
 export interface UnitResult {
@@ -58,13 +42,6 @@ export interface Step {
   readonly approved?: boolean;
   /** By unit: the child that it started, and how much of that child's usage is counted. */
   readonly children: List<{ readonly run: string; readonly counted?: Usage } | undefined>;
-}
-
-/** A call that came to no result and will not be retried unasked. */
-export interface Halt {
-  readonly call: Call;
-  readonly failure: StepFailure;
-  readonly unknown: boolean;
 }
 
 /** How to undo a finished task, or why its request could not be built. */

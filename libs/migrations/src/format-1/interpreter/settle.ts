@@ -1,11 +1,12 @@
-import { closeDecision, openDecision } from './decisions/open-decision';
 import { offerUnknownOutcome } from './decisions/offer-recovery';
+import { closeDecision, openDecision } from './decisions/open-decision';
 import { timeLimit } from './limits';
 import type { Call } from './request';
 import { type Draft, hasEnded } from './run';
 import { enterState } from './steps/enter-state';
 import { runStep } from './steps/run-step';
-import { stopAtLimit, windDown } from './stop';
+import { stopAtLimit } from './stop';
+import { windDown } from './wind-down';
 
 const awaitsChild = ({ request, status }: Call): boolean =>
   request.kind === 'child' && status === 'sent';

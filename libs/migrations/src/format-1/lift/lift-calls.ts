@@ -1,6 +1,7 @@
 import type * as today from '@interlock/interpreter';
-import type { Call } from '../interpreter/request';
-import type { Halt, Run, StepFailure } from '../interpreter/run';
+import type { StepFailure } from '../interpreter/outcome';
+import type { Call, Halt } from '../interpreter/request';
+import type { Run } from '../interpreter/run';
 import { isPrivateTask } from './privacy';
 
 /** A run, with the compensations as they have been lifted. */

@@ -1,7 +1,8 @@
 // Format 1 did not follow a private value into the requests that read it.
 import type * as today from '@interlock/interpreter';
 import { compileExpression } from '../expressions/compile-expression';
-import type { Run, Unit } from '../interpreter/run';
+import type { Unit } from '../interpreter/request';
+import type { Run } from '../interpreter/run';
 import { tasksOf } from '../lookup';
 import type { Inputs, Task, Work } from '../plan';
 

@@ -5,8 +5,6 @@ import type { Draft, UnitResult } from '../run';
 import { callOf, closeCall, halt, updateCall } from './open-call';
 import { succeed } from './succeed';
 
-export const CHILD_REJECTED = 'CHILD_REJECTED';
-
 function childResult(id: string | undefined, status: string, result: JsonText): UnitResult {
   const output = writeJson({ run_id: id, status, result: new RawJson(result) });
   // The run's id stays out of the note, so that a later prompt does not differ from run to run.

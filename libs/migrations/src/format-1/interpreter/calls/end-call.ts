@@ -1,54 +1,19 @@
 import { fieldsOf, type JsonText, trustJson } from '@interlock/json';
-import { validate } from '../../json-schema';
-import { toolOf } from '../../lookup';
-import { takeModelsChoice } from '../decisions/model-decision';
+import { takeModelsChoice } from '../decisions/read-model-move';
 import type { EventOf } from '../event';
 import { estimateTokens, promptTokens } from '../limits';
 import type { Outcome } from '../outcome';
-import { type Call, isInFlight, isToolRequest, type ModelRequest } from '../request';
+import { type Call, type Halt, isInFlight, isToolRequest, type ModelRequest } from '../request';
 import { repairRequest } from '../requests/model-request';
-import type { Draft, Halt, Unit } from '../run';
-import { learnSecrets, routePaths } from '../secrets';
+import type { Draft } from '../run';
 import { failCall, giveUp, loseCall, sendAgain } from './fail-call';
 import { callOf, closeCall, updateCall } from './open-call';
-import {
-  type Completion,
-  exitFailure,
-  readCompletion,
-  readExit,
-  readReply,
-  unfinished,
-} from './read-answer';
+import { type Completion, exitFailure, readCompletion, readExit, unfinished } from './read-answer';
 import { succeed } from './succeed';
+import { acceptOutput, learnFromReply, unitOf } from './take-reply';
 
 /** A service that keeps timing out and then denying the call has failed. */
 const MOST_DENIALS = 3;
-
-const unitOf = ({ run }: Draft, call: Call): Unit | undefined =>
-  call.purpose === 'task' ? run.step?.units?.[call.index] : undefined;
-
-function learnFromReply(draft: Draft, call: Call, reply: JsonText): void {
-  const { workflow } = draft;
-  const { request } = call;
-  const own = isToolRequest(request) ? toolOf(workflow, request.tool).redact : [];
-  learnSecrets(draft, reply, [...(own ?? []), ...routePaths(workflow, 'outputs', call.step)]);
-}
-
-/** Takes `output` as the call's reply, or says how it breaks the tool's `output_schema`. */
-export function acceptOutput(
-  draft: Draft,
-  call: Call,
-  output: JsonText,
-  check = true,
-): string | undefined {
-  const { request } = call;
-  learnFromReply(draft, call, output);
-  const schema =
-    check && isToolRequest(request) ? toolOf(draft.workflow, request.tool).outputSchema : undefined;
-  const problem = schema && validate(schema, output, 'output');
-  if (!problem) succeed(draft, call, readReply(unitOf(draft, call), output));
-  return problem;
-}
 
 function takeReconciliation(draft: Draft, subject: Halt, reply: JsonText): void {
   const fields = fieldsOf(reply);

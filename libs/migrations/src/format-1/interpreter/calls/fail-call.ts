@@ -4,11 +4,11 @@ import type { Retry } from '../../plan';
 import { giveUpDeciding } from '../decisions/model-decision';
 import { limitBefore } from '../limits';
 import type { Failure, Outcome } from '../outcome';
-import { type Call, isToolRequest } from '../request';
+import { type Call, type Halt, isToolRequest } from '../request';
 import { address } from '../requests/tool-request';
-import type { Draft, Halt } from '../run';
-import { stopAtLimit } from '../stop';
+import type { Draft } from '../run';
 import { tryTo } from '../step-error';
+import { stopAtLimit } from '../stop';
 import { failureOf, halt, openCall } from './open-call';
 
 export type FailedOutcome = Extract<Outcome, { kind: 'failed' }>;

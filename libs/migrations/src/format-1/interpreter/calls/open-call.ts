@@ -1,7 +1,7 @@
 import type { Effect } from '../../plan';
-import type { Failure } from '../outcome';
+import type { Failure, StepFailure } from '../outcome';
 import { type Call, isToolRequest, type Request } from '../request';
-import type { Draft, StepFailure } from '../run';
+import type { Draft } from '../run';
 
 export type CallSpec = Omit<Call, 'id' | 'status' | 'attempt' | 'effect'> & Partial<Call>;
 

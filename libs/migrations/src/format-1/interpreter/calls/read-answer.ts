@@ -2,18 +2,19 @@ import {
   checkJson,
   fieldsOf,
   type JsonText,
+  kindOf,
   NULL,
   objectOf,
   quote,
-  textOf,
   RawJson,
+  textOf,
   writeJson,
-  kindOf,
 } from '@interlock/json';
 import { validate } from '../../json-schema';
 import type { ModelExecutor } from '../../plan';
 import type { Failure, Outcome } from '../outcome';
-import type { Unit, UnitResult } from '../run';
+import type { Unit } from '../request';
+import type { UnitResult } from '../run';
 import { chunkNote, chunksOf, pack } from './chunks';
 
 export type Completion = Extract<Outcome, { kind: 'completed' }>;

@@ -1,9 +1,9 @@
 import { JsonNode } from '@interlock/json';
 import { toolOf } from '../../lookup';
-import type { Call } from '../request';
+import type { Call, Unit } from '../request';
 import { scopeOf } from '../requests/prepare-units';
 import { evaluateInputs, toolRequest } from '../requests/tool-request';
-import type { Draft, Step, Unit, UnitResult } from '../run';
+import type { Draft, Step, UnitResult } from '../run';
 import { learnSecrets, routePaths } from '../secrets';
 import { tryTo } from '../step-error';
 import { extendTrail } from '../trail';

@@ -1,17 +1,18 @@
 import { fieldsOf, JsonNode, type JsonText } from '@interlock/json';
-import { acceptOutput } from '../calls/end-call';
 import { sendAgain } from '../calls/fail-call';
 import { finishUndo } from '../calls/succeed';
-import type { Draft, Halt } from '../run';
-import { beginStep } from '../steps/enter-state';
+import { acceptOutput } from '../calls/take-reply';
+import type { Halt } from '../request';
+import type { Draft } from '../run';
+import { beginStep } from '../steps/begin-step';
 import { retryStep } from '../steps/fail-step';
 import { setOutput } from '../steps/finish-step';
 import { stopRun } from '../stop';
 import { extendTrail, goTo, startChain } from '../trail';
-import type { Decision, Offer } from './decision';
 import { NO_ARGUMENTS } from './arguments';
+import type { Decision, Offer } from './decision';
+import { escalate } from './escalate';
 import { offerApproval } from './offer-approval';
-import { escalate } from './offer-recovery';
 
 export function unpark({ run }: Draft): void {
   if (run.parked) run.decision = run.parked.decision;

@@ -1,6 +1,7 @@
 import type { JsonText } from '@interlock/json';
 import type { Transition } from '../../plan';
-import type { Halt, StepFailure, Unit } from '../run';
+import type { StepFailure } from '../outcome';
+import type { Halt, Unit } from '../request';
 
 /** The people who hold one of `roles` and all of `claims`, less those who are `barred`. */
 export interface Audience {
@@ -61,3 +62,6 @@ export const distinct = (audiences: readonly Audience[]): Audience[] => [
 export const rolesOf = ({ offers }: Decision): string[] => [
   ...new Set(audiencesOf(offers).flatMap(({ roles }) => roles)),
 ];
+
+export const agentsOffers = ({ offers }: Decision): Offer[] =>
+  offers.filter(({ people }) => !people);

@@ -1,34 +1,21 @@
-import {
-  checkJson,
-  type JsonText,
-  objectOf,
-  quote,
-  RawJson,
-  trustJson,
-  writeJson,
-} from '@interlock/json';
+import { type JsonText, objectOf, quote, RawJson, trustJson, writeJson } from '@interlock/json';
 import { stateOf } from '../../lookup';
 import type { Wait } from '../../plan';
 import { openCall } from '../calls/open-call';
-import type { Completion } from '../calls/read-answer';
 import { limitBefore } from '../limits';
 import type { Failure } from '../outcome';
 import type { ModelRequest } from '../request';
 import { chatRequest, oneLine } from '../requests/model-request';
 import type { Draft } from '../run';
 import { mask } from '../secrets';
-import { carryOut } from './carry-out';
-import type { Decision, Offer } from './decision';
-import { argumentsProblem, NO_ARGUMENTS } from './arguments';
-import { escalate, ESCALATE } from './offer-recovery';
+import { agentsOffers, type Decision } from './decision';
+import { ESCALATE, escalate } from './escalate';
 import { type DecisionSpec, newDecision, openDecision } from './open-decision';
 
 /** How much of one output a decision's prompt holds, in characters. */
 const OUTPUT_ROOM = 4_000;
 
 const NO_PARAMETERS = trustJson('{"type":"object","properties":{},"additionalProperties":false}');
-
-const agentsOffers = ({ offers }: Decision): Offer[] => offers.filter(({ people }) => !people);
 
 const clipped = (json: JsonText): JsonText =>
   json.length <= OUTPUT_ROOM
@@ -87,25 +74,4 @@ export function giveUpDeciding(draft: Draft, { code, message }: Failure): void {
   const { deliberation } = run;
   run.deliberation = undefined;
   if (deliberation) escalate(draft, deliberation, { code, message, step: deliberation.step });
-}
-
-/** Makes the move that the model called, or says what it must mend. */
-export function takeModelsChoice(draft: Draft, { toolCalls = [] }: Completion): string | undefined {
-  const { run } = draft;
-  const { deliberation } = run;
-  if (!deliberation) return undefined;
-  const offers = agentsOffers(deliberation);
-  const [called, another] = toolCalls;
-  const offer = offers.find(({ move }) => move === called?.name);
-  if (!called || another || !offer) {
-    return `call exactly one of these tools: ${offers.map(({ move }) => move).join(', ')}`;
-  }
-  const given = checkJson(called.arguments.trim() || NO_ARGUMENTS);
-  if (!given.ok) return 'the arguments must be one JSON object';
-  const problem = argumentsProblem(run, offer, given.json);
-  if (problem) return problem;
-
-  run.deliberation = undefined;
-  carryOut(draft, deliberation, offer, given.json);
-  return undefined;
 }

@@ -1,6 +1,7 @@
 import { tasksOf } from '../../lookup';
 import type { Approval } from '../../plan';
-import type { Draft, Halt, Step, Unit } from '../run';
+import type { Halt, Unit } from '../request';
+import type { Draft, Step } from '../run';
 import { audienceOf, openDecision } from './open-decision';
 
 /** With `subject`, the approval is for sending a write again after its outcome was unknown. */

@@ -1,8 +1,9 @@
 import { compileExpression, holds } from '../../expressions/compile-expression';
 import { stateOf } from '../../lookup';
 import type { State, Transition } from '../../plan';
+import type { Unit } from '../request';
 import { prepareUnits, scopeOf } from '../requests/prepare-units';
-import type { Draft, Unit } from '../run';
+import type { Draft } from '../run';
 import { tryTo } from '../step-error';
 import { stopRun } from '../stop';
 import type { Offer } from './decision';

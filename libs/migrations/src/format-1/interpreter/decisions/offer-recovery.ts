@@ -1,30 +1,16 @@
 import { writeJson } from '@interlock/json';
-import { stateOf } from '../../lookup';
 import type { Transition } from '../../plan';
-import type { Draft, Halt, StepFailure } from '../run';
+import type { StepFailure } from '../outcome';
+import type { Halt } from '../request';
+import type { Draft } from '../run';
 import { tryTo } from '../step-error';
-import { type Action, type Decision, type Offer, OPERATORS } from './decision';
+import { OPERATORS } from './decision';
+import { ABANDON, agents, ESCALATE, operators } from './escalate';
 import { askAgent } from './model-decision';
 import { offersOf } from './offer-choice';
 import { type DecisionSpec, openDecision } from './open-decision';
 
-type PlainAction = Exclude<Action['kind'], 'take'>;
-
-const agents = (move: string, kind: PlainAction, title: string): Offer => ({
-  move,
-  title,
-  action: { kind },
-});
-
-const operators = (move: string, kind: PlainAction, title: string): Offer => ({
-  ...agents(move, kind, title),
-  people: OPERATORS,
-});
-
 const RETRY = agents('retry', 'retry_step', 'Run the failed step again');
-export const ESCALATE = agents('escalate', 'escalate', 'Hand the decision to an operator');
-const ABANDON = operators('abandon', 'abandon_run', 'Give up and fail the run');
-
 const CONFIRMATION = writeJson({
   type: 'object',
   properties: { output: { description: 'The reply that the call would have had.' } },
@@ -54,27 +40,6 @@ export function offerRecovery(
 export function offerToOperator(draft: Draft, failure: StepFailure): void {
   const offers = [{ ...RETRY, people: OPERATORS }, ABANDON];
   openDecision(draft, { reason: 'escalated', ...about(failure), offers });
-}
-
-/** Gives the agent's moves to the operators. Moves that were people's stay theirs. */
-export function escalate(draft: Draft, from: Decision, why?: StepFailure): void {
-  const offers = from.offers
-    .filter(({ action }) => action.kind !== 'escalate')
-    .map((offer) => ({ ...offer, people: offer.people ?? OPERATORS }))
-    .concat({ ...ABANDON, people: OPERATORS });
-  const { step, deadline, onTimeout } = from;
-  const spec = {
-    step,
-    offers,
-    deadline,
-    onTimeout,
-    failure: from.failure ?? why,
-    private: from.private,
-  };
-  // Only a model can escalate a choice, and people were not told of it while the model had it.
-  const notify =
-    from.reason === 'choice' ? stateOf(draft.workflow, draft.run.state).wait?.notify : undefined;
-  openDecision(draft, { reason: 'escalated', ...spec }, { notify });
 }
 
 export function offerUnknownOutcome(draft: Draft, subject: Halt): void {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type JsonText, RawJson, writeJson } from '@interlock/json';
-import type { Unit } from '../run';
+import type { Unit } from '../request';
 
 interface RequestDescription {
   readonly step: string;

@@ -1,36 +1,15 @@
-import { type JsonNode, NULL, textOf } from '@interlock/json';
+import { NULL, textOf } from '@interlock/json';
 import { evaluate, holds } from '../../expressions/compile-expression';
 import { stateOf } from '../../lookup';
 import type { Ending, State, Transition } from '../../plan';
-import { List } from 'immutable';
 import { offerChoice } from '../decisions/offer-choice';
 import { isOutOfSteps, stepLimit } from '../limits';
 import { scopeOf } from '../requests/prepare-units';
 import type { Draft } from '../run';
 import { StepError, tryTo } from '../step-error';
 import { stopAtLimit, stopRun } from '../stop';
+import { beginStep } from './begin-step';
 import { failStep } from './fail-step';
-
-export function beginStep(
-  { run }: Draft,
-  transition: Transition,
-  args?: JsonNode,
-  grants?: string,
-): void {
-  run.visits += 1;
-  run.step = {
-    transition,
-    visit: run.visits,
-    phase: 'new',
-    args,
-    grants,
-    units: undefined,
-    approved: undefined,
-    results: List(),
-    next: 0,
-    children: List(),
-  };
-}
 
 function wayOn({ run }: Draft, state: State): Transition | undefined {
   const scope = scopeOf(run);

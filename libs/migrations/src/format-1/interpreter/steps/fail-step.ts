@@ -1,9 +1,8 @@
 import { stateOf } from '../../lookup';
-import { CHILD_REJECTED } from '../calls/children';
 import { offerRecovery, offerToOperator } from '../decisions/offer-recovery';
 import { isOutOfSteps, stepLimit } from '../limits';
-import type { Failure } from '../outcome';
-import type { Draft, StepFailure } from '../run';
+import { CHILD_REJECTED, type Failure, type StepFailure } from '../outcome';
+import type { Draft } from '../run';
 import { stopAtLimit, stopRun } from '../stop';
 import { extendTrail, goTo } from '../trail';
 

@@ -1,9 +1,9 @@
-import { CHILD_REJECTED } from '../calls/children';
 import { openCall } from '../calls/open-call';
 import { offerApproval } from '../decisions/offer-approval';
 import { childBudget, isOutOfSteps, limitBefore, stepLimit } from '../limits';
-import { requestDigest } from '../requests/request-digest';
+import { CHILD_REJECTED } from '../outcome';
 import { prepareUnits } from '../requests/prepare-units';
+import { requestDigest } from '../requests/request-digest';
 import type { Draft, Step } from '../run';
 import { tryTo } from '../step-error';
 import { stopAtLimit } from '../stop';
