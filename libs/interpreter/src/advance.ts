@@ -1,17 +1,21 @@
 import type { Plan } from '@interlock/plan';
-import { applyChildEnded, applyChildStarted } from './calls/children';
-import { applyCallEnded, applyWorkerLost } from './calls/end-call';
-import { applyCallSent, applyCallWithheld, isWithheld } from './calls/send-call';
 import type { Change } from './changes/apply-changes';
-import { record, updateRun } from './changes/record';
+import { updateRun } from './changes/record';
 import { goalProblem } from './data/memory';
 import { goalPaths } from './data/redacted-paths';
 import { learnSecrets } from './data/secrets';
-import { applyMove } from './decisions/apply-move';
 import { type Draft, draftOf } from './draft';
 import { effectsOf, type RunEffect } from './effects';
 import type { EventOf, RunEvent } from './event';
-import { applyCancel, applyParked, applyResume, applyTimer } from './interventions';
+import { applyCallEnded } from './handlers/call-ended';
+import { applyCallSent, applyCallWithheld, isWithheld } from './handlers/call-sent';
+import { applyCancel } from './handlers/cancel-requested';
+import { applyChildEnded, applyChildStarted } from './handlers/child-events';
+import { applyMove } from './handlers/moved';
+import { applyRemembered } from './handlers/remembered';
+import { applyResume } from './handlers/resumed';
+import { applyTimer } from './handlers/timer-fired';
+import { applyParked, applyWorkerLost } from './handlers/worker-lost';
 import { tighter } from './limits';
 import { type Edge, hasEnded, type Run } from './run';
 import { settle } from './settle';
@@ -49,12 +53,6 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
   updateRun(draft, { limits, deadline });
   learnSecrets(draft, goal, goalPaths(plan));
   return advanced(draft);
-}
-
-function applyRemembered(draft: Draft): Objection {
-  if (draft.run.memoriesDue === 0) return UNCHANGED;
-  record(draft, 'remembered', null);
-  return undefined;
 }
 
 function apply(draft: Draft): Objection {

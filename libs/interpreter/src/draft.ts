@@ -2,6 +2,7 @@ import type { Plan } from '@interlock/plan';
 import type { Change } from './changes/apply-changes';
 import { type Folding, foldingOf } from './changes/folding';
 import type { RunEvent } from './event';
+import type { Report } from './report';
 import type { Edge, Run } from './run';
 
 /** One event being decided. Its run changes only through `record`, so history holds all that happened. */
@@ -11,13 +12,15 @@ export interface Draft extends Omit<Folding, 'run'> {
   readonly at: number;
   readonly changes: Change[];
   readonly edges: Edge[];
+  /** What the loop has not acted on yet, oldest first. */
+  readonly reports: Report[];
   /** In a trial: how many of its notes the real run has too. */
   readonly recordedNotes?: number;
 }
 
 export function draftOf(plan: Plan, before: Run | undefined, event: RunEvent): Draft {
   const { workflow, run, closed } = foldingOf(plan, before, event);
-  return { plan, workflow, run, event, closed, at: event.at, changes: [], edges: [] };
+  return { plan, workflow, run, event, closed, at: event.at, changes: [], edges: [], reports: [] };
 }
 
 /** A copy on which to see what a move would lead to. Nothing that is recorded on it is kept. */
@@ -25,3 +28,7 @@ export const trialOf = (draft: Draft): Draft => ({
   ...draftOf(draft.plan, draft.run, draft.event),
   recordedNotes: draft.run.notes.length,
 });
+
+export function report(draft: Draft, what: Report): void {
+  draft.reports.push(what);
+}

@@ -24,10 +24,11 @@ export {
 export { argumentsSchemaOf, legalMoves } from './decisions/legal-moves';
 export * from './effects';
 export * from './event';
-export { resumeProblem } from './interventions';
+export type { Halt, StepFailure } from './failure';
 export * from './outcome';
 export * from './request';
 export * from './requests/describe-request';
 export * from './run';
 export type * from './step';
+export type * from './unit';
 export type { Refusal } from './verdict';

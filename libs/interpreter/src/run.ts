@@ -3,20 +3,12 @@ import type { Actor, Decided, FieldPath, Limits, Transition } from '@interlock/p
 import type { List, Set as ImmutableSet } from 'immutable';
 import type { Audience, Decision, Grant, Mandate } from './decisions/decision';
 import type { Evidence, Usage } from './event';
-import type { Failure } from './outcome';
+import type { Halt, StepFailure } from './failure';
 import type { Call, Request } from './request';
 import type { FinishedUnit, Step } from './step';
 
 export type EndStatus = 'completed' | 'rejected' | 'failed' | 'cancelled';
 export type Status = 'running' | 'waiting' | EndStatus;
-
-export interface StepFailure extends Failure {
-  readonly step: string;
-  /** The HTTP or gRPC status, if the service gave one. */
-  readonly status?: number;
-  /** Its message and detail may quote what only deciders may see. */
-  readonly private?: boolean;
-}
 
 export interface TrailEntry {
   readonly transition: string;
@@ -49,13 +41,6 @@ export interface Note {
   /** It is one of a list: a chunk, or the note of a `for_each` item. */
   readonly isItem?: boolean;
   readonly suppliers?: readonly string[];
-}
-
-/** A call that came to no result and will not be retried unasked. */
-export interface Halt {
-  readonly call: Call;
-  readonly failure: StepFailure;
-  readonly unknown: boolean;
 }
 
 /** How to undo a finished task, or why its request could not be built. */
@@ -190,3 +175,7 @@ export interface Edge {
 }
 
 export const hasEnded = (run: Run): boolean => run.status !== 'running' && run.status !== 'waiting';
+
+/** Why the run cannot be resumed, whoever asks. */
+export const resumeProblem = ({ status, stop }: Run): string | undefined =>
+  status === 'failed' ? stop?.final : `it is ${status}, not failed`;

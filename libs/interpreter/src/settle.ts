@@ -1,23 +1,50 @@
-import { updateRun } from './changes/record';
-import { closeDecision, openDecision } from './decisions/open-decision';
+// The one loop that decides what a run does next. Event handlers and steps only report what happened.
+import { record, updateRun } from './changes/record';
+import { carryOut } from './decisions/carry-out';
+import { giveUpDeciding } from './decisions/escalate';
 import { offerUnknownOutcome } from './decisions/offer-recovery';
+import { closeDecision, openDecision } from './decisions/open-decision';
 import type { Draft } from './draft';
 import { timeLimit } from './limits';
+import type { Report } from './report';
 import type { Call } from './request';
 import { hasEnded } from './run';
 import { enterState } from './steps/enter-state';
+import { failStep } from './steps/fail-step';
 import { rebuild } from './steps/rebuild';
 import { runStep, standingHalts } from './steps/run-step';
-import { stopAtLimit, windDown } from './stop';
+import { stopAtLimit } from './stop';
+import { windDown } from './wind-down';
 
 const awaitsChild = ({ request, status }: Call): boolean =>
   request.kind === 'child' && status === 'sent';
 
+function react(draft: Draft, reported: Report): void {
+  switch (reported.kind) {
+    case 'step_failed':
+      return failStep(draft, reported.failure, reported.others);
+    case 'move_made':
+      return carryOut(draft, reported.decision, reported.offer, reported.made);
+    case 'model_gave_up':
+      return giveUpDeciding(draft, reported.failure);
+    case 'run_crashed':
+      return record(draft, 'parked', reported.failure);
+  }
+}
+
 /** Does the one thing that comes next. Returns false when only an event can move the run. */
 function proceed(draft: Draft): boolean {
   const { run } = draft;
+  const reported = draft.reports.shift();
+  if (reported) {
+    react(draft, reported);
+    return true;
+  }
   if (run.memoriesDue > 0 || run.parked) return false;
-  if (run.stale) rebuild(draft);
+  if (run.stale) {
+    rebuild(draft);
+    return true;
+  }
   if (!run.stop && draft.at >= (run.deadline ?? Infinity)) stopAtLimit(draft, timeLimit(run));
   if (run.deliberation || (run.decision && run.decision.reason !== 'child')) return false;
 

@@ -3,18 +3,7 @@ import { type Task, tasksOf, type Transition } from '@interlock/plan';
 import type { List } from 'immutable';
 import type { Grant, Mandate } from './decisions/decision';
 import type { Usage } from './event';
-import type { Request } from './request';
-
-/** One request of a step. */
-export interface Unit {
-  readonly name: string;
-  readonly request: Request;
-  readonly item?: JsonNode;
-  /** Its task is private, or its input read a private value. */
-  readonly private?: boolean;
-  /** The people who entered a value that is in it. */
-  readonly suppliers?: readonly string[];
-}
+import type { Unit } from './unit';
 
 export interface UnitResult {
   readonly output: JsonText;

@@ -3,8 +3,7 @@ import { toolOf } from '@interlock/plan';
 import type { CallPatch } from '../changes/call-changes';
 import { record, share } from '../changes/record';
 import { type StoredMessage, writeMessages } from '../changes/stored-request';
-import { giveUpDeciding } from '../decisions/model-decision';
-import type { Draft } from '../draft';
+import { type Draft, report } from '../draft';
 import { limitBefore } from '../limits';
 import type { Failure } from '../outcome';
 import { type Call, isToolRequest } from '../request';
@@ -40,7 +39,7 @@ export function sendAgain(
     const messages = added?.map(({ role, content }) => ({ role, content: share(draft, content) }));
     const patch = { ...outcomeFields(call), ...change };
     record(draft, 'call_repeated', { of: call.id, patch, messages });
-  } else if (call.purpose === 'decide') giveUpDeciding(draft, limit);
+  } else if (call.purpose === 'decide') report(draft, { kind: 'model_gave_up', failure: limit });
   else if (waitsForOperator(draft)) halt(draft, call, limit);
   else stopAtLimit(draft, limit);
 }
@@ -75,7 +74,7 @@ export function giveUp(draft: Draft, call: Call, failure: Failure): void {
   const { step } = draft.run;
   // The outcome that a `reconcile` call asked about stays unknown, and goes to the operators.
   if (purpose === 'reconcile') return;
-  if (purpose === 'decide') giveUpDeciding(draft, failure);
+  if (purpose === 'decide') report(draft, { kind: 'model_gave_up', failure });
   else if (purpose === 'notify') {
     record(draft, 'warned', `notifying about ${call.step} failed with ${failure.code}`);
   } else if (doubtful) {

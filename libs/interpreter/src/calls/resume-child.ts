@@ -1,7 +1,6 @@
 // When an operator may resume a child run by itself, and not through its parent.
 import { exitsOf, tasksOf, type Workflow } from '@interlock/plan';
-import { resumeProblem } from '../interventions';
-import { hasEnded, type Run } from '../run';
+import { hasEnded, resumeProblem, type Run } from '../run';
 
 /** What a parent says to the resume of one of its children. */
 export interface ParentsWord {

@@ -9,13 +9,14 @@ import { outputPaths } from '../data/redacted-paths';
 import { maskedValue } from '../data/scope';
 import { learnSecrets } from '../data/secrets';
 import type { Draft } from '../draft';
+import type { StepFailure } from '../failure';
 import type { Call } from '../request';
 import { Building } from '../requests/building';
 import { toolRequest } from '../requests/tool-request';
-import type { StepFailure } from '../run';
-import { type Step, taskOf, type Unit, type UnitResult } from '../step';
+import { type Step, taskOf, type UnitResult } from '../step';
 import { tryTo, withoutExpressions } from '../step-error';
 import { extendTrail } from '../trail';
+import type { Unit } from '../unit';
 import { failureOf } from './open-call';
 
 /** The request is built now, because a loop may overwrite the outputs that it reads. */

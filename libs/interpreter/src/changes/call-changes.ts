@@ -1,7 +1,8 @@
 // Changes to a run's calls and compensations.
 import { arrayOf, fieldsOf, itemsOf, type JsonText, objectOf, textOf } from '@interlock/json';
+import type { StepFailure } from '../failure';
 import type { Call, Request } from '../request';
-import type { StepFailure, Undo } from '../run';
+import type { Undo } from '../run';
 import { copyCall } from './copies';
 import { assign, existing, type Folding, type Patch } from './folding';
 import {

@@ -1,6 +1,7 @@
 // Changes to where a run is, and to how it ends.
 import { stateOf } from '@interlock/plan';
-import type { RunFields, TrailEntry, StepFailure } from '../run';
+import type { StepFailure } from '../failure';
+import type { RunFields, TrailEntry } from '../run';
 import { assign, existing, type Folding, type Patch } from './folding';
 
 /** The fields that hold small, plain JSON. */

@@ -1,7 +1,7 @@
 import { JsonNode } from '@interlock/json';
 import type { ModelMessage, ModelRequest, Request } from '../request';
 import type { Run } from '../run';
-import type { Unit } from '../step';
+import type { Unit } from '../unit';
 import type { Complete } from './copies';
 import { type Text, writeJsonText, writeText } from './text';
 

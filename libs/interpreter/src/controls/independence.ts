@@ -1,5 +1,5 @@
 import type { Draft } from '../draft';
-import type { Unit } from '../step';
+import type { Unit } from '../unit';
 import { needsApproval } from './controls-of';
 
 /**

@@ -3,8 +3,9 @@ import { compileExpression, expressionsOf, type Workflow } from '@interlock/plan
 import { record, share } from '../changes/record';
 import { intactValue, MASK, type Text } from '../changes/text';
 import type { Draft } from '../draft';
+import type { StepFailure } from '../failure';
 import { oncePer } from '../once-per';
-import type { Provenance, Run, StepFailure } from '../run';
+import type { Provenance, Run } from '../run';
 import { combined, setProvenance } from './provenance';
 import { outputPaths } from './redacted-paths';
 import { learnSecrets } from './secrets';

@@ -1,61 +1,32 @@
-import { fieldsOf, type JsonText } from '@interlock/json';
+import { fieldsOf } from '@interlock/json';
 import { stateOf } from '@interlock/plan';
-import { acceptOutput } from '../calls/end-call';
 import { AFRESH, sendAgain } from '../calls/fail-call';
 import { settleHalts } from '../calls/open-call';
 import { finishUndo } from '../calls/succeed';
+import { acceptOutput } from '../calls/take-reply';
 import { record, share, updateRun, updateStep } from '../changes/record';
-import { learnArguments, setArgumentsPrivate } from '../data/entries';
+import { enteredBy, learnArguments, setArgumentsPrivate } from '../data/arguments';
 import { setOutput } from '../data/outputs';
-import { combined, setProvenance } from '../data/provenance';
 import type { Draft } from '../draft';
+import type { Halt } from '../failure';
 import { requestDigest } from '../requests/describe-request';
-import type { Halt } from '../run';
 import { tryTo } from '../step-error';
-import { retryStep, skipStep } from '../steps/fail-step';
-import { enteredBy } from '../steps/finish-step';
-import { stopRun } from '../stop';
+import { retryStep, skipStep } from '../steps/recover-step';
+import { stopRun, unpark } from '../stop';
 import { extendTrail, goTo, startChain } from '../trail';
-import { type Decision, type Grant, type Offer, requestsOfMove, type Vote } from './decision';
-import { NO_ARGUMENTS } from './legal-moves';
+import {
+  type Decision,
+  type Grant,
+  type Made,
+  NO_ARGUMENTS,
+  type Offer,
+  requestsOfMove,
+} from './decision';
+import { escalate } from './escalate';
 import { mandateOf, mandateOfMove } from './mandates';
 import { formFeeds, offerApproval } from './offer-approval';
-import { escalate } from './offer-recovery';
-import { transitionOf } from './preview';
-
-/** A move that has all its people. */
-export interface Made {
-  readonly args: JsonText;
-  /** Who entered `args`, unless they are empty or a model's. */
-  readonly mover?: string;
-  readonly votes: readonly Vote[];
-}
-
-export function unpark(draft: Draft): void {
-  if (draft.run.parked) record(draft, 'unparked', null);
-}
-
-/** Sets the variable `decisions`, under the names of the state and of its step. */
-export function setDecided(
-  draft: Draft,
-  decision: Decision,
-  step: string,
-  move: string,
-  votes: readonly Vote[],
-): void {
-  const commented = votes.filter(({ comment }) => comment);
-  const comments = commented.map(({ comment = '' }) => comment);
-  const provenance = combined([
-    {
-      private: decision.private,
-      suppliers: commented.map(({ by }) => by),
-    },
-  ]);
-  for (const name of new Set([draft.run.stateName, step])) {
-    record(draft, 'decided', { name, move, by: votes.map(({ by }) => by), comments, at: draft.at });
-    setProvenance(draft, `decisions.${name}`, provenance);
-  }
-}
+import { setDecided } from './set-decided';
+import { transitionOf } from './transition-of';
 
 function grantOf(decision: Decision, { move }: Offer, { votes }: Made): Grant {
   const seen = requestsOfMove(decision, move);

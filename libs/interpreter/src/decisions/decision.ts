@@ -1,7 +1,7 @@
-import type { JsonText } from '@interlock/json';
-import type { Wait } from '@interlock/plan';
-import type { Halt, StepFailure } from '../run';
-import type { Unit } from '../step';
+import { type JsonText, trustJson } from '@interlock/json';
+import type { WaitOptions } from '@interlock/plan';
+import type { Halt, StepFailure } from '../failure';
+import type { Unit } from '../unit';
 
 /** The people who hold one of `roles` and all of `claims`, less those who are `barred`. */
 export interface Audience {
@@ -86,7 +86,7 @@ export interface Decision {
 }
 
 /** Who must approve a step's requests, and what happens around that wait. */
-export interface Mandate extends Wait {
+export interface Mandate extends WaitOptions {
   readonly people: Audience;
   readonly approvals: number;
   readonly onReject: string;
@@ -118,3 +118,16 @@ export const requestsOfMove = (
   { requests = [] }: Pick<Decision, 'requests'>,
   move: string,
 ): ShownRequest[] => requests.filter((request) => (request.move ?? move) === move);
+
+export const NO_ARGUMENTS: JsonText = trustJson('{}');
+
+export const agentsOffers = ({ offers }: Decision): Offer[] =>
+  offers.filter(({ people }) => !people);
+
+/** A move that has all its people. */
+export interface Made {
+  readonly args: JsonText;
+  /** Who entered `args`, unless they are empty or a model's. */
+  readonly mover?: string;
+  readonly votes: readonly Vote[];
+}

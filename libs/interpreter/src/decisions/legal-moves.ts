@@ -1,7 +1,7 @@
-import { fieldsOf, JsonNode, type JsonText, kindOf, trustJson } from '@interlock/json';
+import { fieldsOf, JsonNode, type JsonText, kindOf } from '@interlock/json';
 import { validate, type Workflow } from '@interlock/plan';
-import { outputProblem } from '../calls/end-call';
 import { confirmationSchema } from '../calls/needed-fields';
+import { outputProblem } from '../calls/take-reply';
 import { MASK } from '../changes/text';
 import { usesMasks } from '../data/outputs';
 import { readsPrivate } from '../data/provenance';
@@ -10,14 +10,12 @@ import { maskText } from '../data/secrets';
 import type { Draft } from '../draft';
 import type { Caller } from '../event';
 import type { Run } from '../run';
-import type { Unit } from '../step';
 import { tryTo } from '../step-error';
+import type { Unit } from '../unit';
 import { type Refusal, refuse } from '../verdict';
 import { isPrivileged } from './access';
-import { type Decision, type Offer, requestsOfMove, type Vote } from './decision';
-import { transitionOf } from './preview';
-
-export const NO_ARGUMENTS: JsonText = trustJson('{}');
+import { type Decision, NO_ARGUMENTS, type Offer, requestsOfMove, type Vote } from './decision';
+import { transitionOf } from './transition-of';
 
 /** Nobody approves what they may not see. `requests` are those that the move would send. */
 export function privacyProblem(

@@ -1,13 +1,13 @@
 import {
   compileExpression,
-  requestExpressions,
   type FieldPath,
+  requestExpressions,
   tasksOf,
   type Transition,
 } from '@interlock/plan';
 import type { StoredRequests } from '../changes/decision-changes';
 import type { Draft } from '../draft';
-import type { Halt } from '../run';
+import type { Halt } from '../failure';
 import type { Step } from '../step';
 import type { Mandate } from './decision';
 import { openDecision } from './open-decision';

@@ -1,13 +1,10 @@
-import { compileExpression, exitsOf, type State, stateOf, type Wait } from '@interlock/plan';
+import { compileExpression, exitsOf, type State, stateOf } from '@interlock/plan';
 import { guardHolds } from '../data/scope';
 import type { Draft } from '../draft';
-import { StepError } from '../step-error';
 import { stopRun } from '../stop';
+import { askAgent } from './ask-agent';
 import type { Offer } from './decision';
 import { audienceOf, bindStageBehind, isApproval, sendsAtOnce } from './mandates';
-import { askAgent } from './model-decision';
-import { type DecisionSpec, openDecision } from './open-decision';
-import { previewMoves, storePreviews } from './preview';
 
 /** A guard that reads `args` can be judged only when the move is made. */
 export function readsArguments(guard: string): boolean {
@@ -35,25 +32,6 @@ export function offersOf(draft: Draft, exit: number): Offer[] {
       sendsAtOnce: sendsAtOnce(workflow, transition) || undefined,
     },
   ];
-}
-
-/**
- * Opens a decision with the requests that its moves lead to. Nobody is asked to approve what a control
- * forbids: such a move is not offered, and if it was all that there was to decide, the state fails.
- */
-export function openWithRequests(draft: Draft, spec: DecisionSpec, wait?: Wait): void {
-  const previews = previewMoves(draft, spec.offers, draft.at);
-  const approving = new Set(spec.offers.flatMap(({ move, approves }) => (approves ? move : [])));
-  const forbidden = previews.filter(({ move, violation }) => violation && approving.has(move));
-  const allowed = previews.filter((preview) => !forbidden.includes(preview));
-  const violation = forbidden[0]?.violation;
-  if (violation && spec.reason === 'gate' && forbidden.length === approving.size) {
-    throw new StepError(violation.code, violation.message);
-  }
-  const offers = spec.offers.filter((offer) => !forbidden.some(({ move }) => move === offer.move));
-  const hasRequests = allowed.some(({ built }) => built.length > 0);
-  const requests = hasRequests ? storePreviews(draft, allowed) : undefined;
-  openDecision(draft, { ...spec, offers, requests }, wait);
 }
 
 export function offerChoice(draft: Draft, state: State): void {

@@ -1,29 +1,14 @@
 import { exitsOf, stateOf, type Transition } from '@interlock/plan';
 import type { Draft } from '../draft';
-import type { Halt, StepFailure } from '../run';
+import type { Halt, StepFailure } from '../failure';
 import { tryTo } from '../step-error';
 import { finishedBy } from '../steps/finished-units';
-import { type Action, type Decision, type Offer, OPERATORS } from './decision';
-import { askAgent } from './model-decision';
-import { offersOf, openWithRequests } from './offer-choice';
+import { askAgent } from './ask-agent';
+import { type Decision, OPERATORS } from './decision';
+import { escalate } from './escalate';
+import { offersOf } from './offer-choice';
 import { type DecisionSpec, openDecision } from './open-decision';
-
-type PlainAction = Exclude<Action['kind'], 'take'>;
-
-const agents = (move: string, kind: PlainAction, title: string): Offer => ({
-  move,
-  title,
-  action: { kind },
-});
-
-const operators = (move: string, kind: PlainAction, title: string): Offer => ({
-  ...agents(move, kind, title),
-  people: OPERATORS,
-});
-
-const RETRY = agents('retry', 'retry_step', 'Run the failed step again');
-export const ESCALATE = agents('escalate', 'escalate', 'Hand the decision to an operator');
-const ABANDON = operators('abandon', 'abandon_run', 'Give up and fail the run');
+import { ABANDON, ESCALATE, operators, RETRY } from './recovery-moves';
 
 /** How often a model that decides may retry one step. */
 const MOST_MODEL_RETRIES = 3;
@@ -51,25 +36,6 @@ export function offerToOperator(draft: Draft, failure: StepFailure, canSkip = fa
   const skip = canSkip ? [operators('skip', 'skip_step', 'Go on without this stage')] : [];
   const offers = [{ ...RETRY, people: OPERATORS }, ...skip, ABANDON];
   openDecision(draft, { reason: 'escalated', ...about(failure), offers });
-}
-
-type Escalated = Pick<
-  Decision,
-  'reason' | 'step' | 'offers' | 'private' | 'failure' | 'deadline' | 'onTimeout'
->;
-
-/** Gives the agent's moves to the operators. Moves that were people's stay theirs. */
-export function escalate(draft: Draft, from: Escalated, why?: StepFailure): void {
-  const offers = from.offers
-    .filter(({ action }) => action.kind !== 'escalate')
-    .map((offer) => ({ ...offer, people: offer.people ?? OPERATORS }))
-    .concat({ ...ABANDON, people: OPERATORS });
-  const { step, deadline, onTimeout, failure = why } = from;
-  const spec = { step, offers, deadline, onTimeout, failure, private: from.private };
-  // Only a model can escalate a choice, and people were not told of it while the model had it.
-  const notify =
-    from.reason === 'choice' ? stateOf(draft.workflow, draft.run.state).wait?.notify : undefined;
-  openWithRequests(draft, { reason: 'escalated', ...spec }, { notify });
 }
 
 /** Some write that a fan-out finished before it failed is not among its requests now. */

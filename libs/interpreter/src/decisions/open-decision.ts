@@ -1,5 +1,5 @@
 import { writeJson } from '@interlock/json';
-import { toolOf, type Wait } from '@interlock/plan';
+import { toolOf, type WaitOptions } from '@interlock/plan';
 import { closeCalls, effectOf, openCall } from '../calls/open-call';
 import type { StoredDecision, StoredRequests } from '../changes/decision-changes';
 import { record, shareRequest } from '../changes/record';
@@ -15,7 +15,7 @@ export type DecisionSpec = Pick<StoredDecision, 'reason' | 'offers'> & Partial<S
 export const storedDecision = (
   { run, at }: Draft,
   spec: DecisionSpec,
-  wait?: Wait,
+  wait?: WaitOptions,
 ): StoredDecision => ({
   step: run.stateName,
   private: false,
@@ -66,7 +66,7 @@ export function showRequests(draft: Draft, requests: StoredRequests): void {
   recordDigest(draft);
 }
 
-export function openDecision(draft: Draft, spec: DecisionSpec, wait?: Wait): void {
+export function openDecision(draft: Draft, spec: DecisionSpec, wait?: WaitOptions): void {
   record(draft, 'decision_opened', storedDecision(draft, spec, wait));
   recordDigest(draft);
   notifyDeciders(draft);

@@ -1,22 +1,26 @@
 // The requests that a person's move would send. They are built on a trial, and change nothing.
 import { JsonNode, type JsonText } from '@interlock/json';
-import { exitsOf, stateOf, tasksOf, type Transition, type Workflow } from '@interlock/plan';
+import { stateOf, tasksOf, type Transition } from '@interlock/plan';
 import type { StoredRequests } from '../changes/decision-changes';
 import { record } from '../changes/record';
 import { violationOf } from '../controls/preconditions';
+import { enteredBy, publishArguments } from '../data/arguments';
 import { setOutput } from '../data/outputs';
 import { type Draft, trialOf } from '../draft';
 import type { Failure } from '../outcome';
-import { type Built, buildUnits, continuesPastItems, storeUnits } from '../requests/build-units';
-import type { Run } from '../run';
+import {
+  buildAgain,
+  buildUnits,
+  type Built,
+  continuesPastItems,
+  storeUnits,
+} from '../requests/build-units';
 import { tryTo } from '../step-error';
-import { wayOn } from '../steps/enter-state';
-import { enteredBy, publishArguments } from '../steps/finish-step';
+import { wayOn } from '../steps/automatic-exit';
 import { finishedBy, matchFinished } from '../steps/finished-units';
-import { buildAgain } from '../steps/prepare-step';
-import type { Decision, Offer, Proposal } from './decision';
-import { NO_ARGUMENTS } from './legal-moves';
+import { type Decision, NO_ARGUMENTS, type Offer, type Proposal } from './decision';
 import { requestsRead } from './offer-approval';
+import { transitionOf } from './transition-of';
 
 export interface Preview {
   readonly move: string;
@@ -24,14 +28,6 @@ export interface Preview {
   readonly built: readonly Built[];
   /** A control forbids one of them. */
   readonly violation?: Failure;
-}
-
-export function transitionOf(
-  workflow: Workflow,
-  run: Run,
-  { action }: Offer,
-): Transition | undefined {
-  return action.kind === 'take' ? exitsOf(stateOf(workflow, run.state))[action.exit] : undefined;
 }
 
 function judged(trial: Draft, move: string, transition: Transition, all: Built[]): Preview {

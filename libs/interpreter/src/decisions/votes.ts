@@ -4,16 +4,22 @@ import { validate } from '@interlock/plan';
 import type { Voting } from '../changes/decision-changes';
 import { record, share } from '../changes/record';
 import { areIndependent } from '../controls/independence';
-import type { Draft } from '../draft';
+import { type Draft, report } from '../draft';
 import type { EventOf } from '../event';
 import { unitsOf } from '../requests/build-units';
 import { requestDigest } from '../requests/describe-request';
-import type { Unit } from '../step';
-import { failStep, failureHere } from '../steps/fail-step';
+import { reportFailure } from '../steps/step-failure';
+import type { Unit } from '../unit';
 import type { Refusal } from '../verdict';
-import { carryOut } from './carry-out';
-import { type Decision, type Offer, type Proposal, requestsOfMove, type Vote } from './decision';
-import { NO_ARGUMENTS, privacyProblem } from './legal-moves';
+import {
+  type Decision,
+  NO_ARGUMENTS,
+  type Offer,
+  type Proposal,
+  requestsOfMove,
+  type Vote,
+} from './decision';
+import { privacyProblem } from './legal-moves';
 import { formFeeds } from './offer-approval';
 import { closeDecision, dropNotices, notifyDeciders, showRequests } from './open-decision';
 import { type Preview, previewForm, previewMoves, storePreviews } from './preview';
@@ -106,10 +112,10 @@ export function castVote(
   if (hasCount && (!offer.approves || violation || areIndependent(draft, subjects, units))) {
     closeDecision(draft);
     const mover = args === NO_ARGUMENTS ? undefined : (proposal?.by ?? by);
-    carryOut(draft, decision, offer, { args, mover, votes: voters });
+    report(draft, { kind: 'move_made', decision, offer, made: { args, mover, votes: voters } });
   } else if (violation) {
     closeDecision(draft);
-    failStep(draft, failureHere(draft, violation));
+    reportFailure(draft, violation);
   } else {
     const isOptional = isNew && proposal !== undefined && !needsArguments(offer);
     const replaces = restarts || (isOptional && overridesDefault(draft, decision, proposal, units));

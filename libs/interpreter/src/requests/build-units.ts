@@ -2,14 +2,15 @@ import { JsonNode, kindOf } from '@interlock/json';
 import { evaluate, toolOf, type Transition, type Work } from '@interlock/plan';
 import { shareUnit } from '../changes/record';
 import { type StoredUnit, writeUnit } from '../changes/stored-request';
-import { hasPrivateArguments } from '../data/entries';
+import { hasPrivateArguments } from '../data/arguments';
 import { maskNotes } from '../data/notes';
 import { learnSecrets } from '../data/secrets';
 import type { Draft } from '../draft';
 import type { Failure } from '../outcome';
 import { isToolRequest, type Request } from '../request';
-import type { Unit } from '../step';
+import type { Step } from '../step';
 import { StepError, tryTo } from '../step-error';
+import type { Unit } from '../unit';
 import { Building, type Occasion } from './building';
 import { searchUnit, taskUnit } from './task-request';
 
@@ -93,4 +94,13 @@ export function storeUnits(draft: Draft, built: readonly Built[]): (StoredUnit |
   }
   maskNotes(draft);
   return built.map(({ stored }) => (stored ? shareUnit(draft, stored) : null));
+}
+
+/** The step's requests as they would be built now. Once an item has its result, the items stay. */
+export function buildAgain(draft: Draft, step: Step): Built[] {
+  const { transition, units, results } = step;
+  const items: (JsonNode | undefined)[] | undefined = results.some(Boolean)
+    ? units?.map((unit) => unit?.item)
+    : undefined;
+  return buildUnits(draft, transition, step, items);
 }

@@ -1,6 +1,6 @@
 import { type JsonText, RawJson, writeJson } from '@interlock/json';
 import { digestOf } from '@interlock/plan';
-import type { Unit } from '../step';
+import type { Unit } from '../unit';
 
 export interface RequestDescription {
   readonly step: string;

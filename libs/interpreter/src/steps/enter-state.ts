@@ -1,4 +1,4 @@
-import { NULL, textOf } from '@interlock/json';
+import { NULL } from '@interlock/json';
 import { type Ending, evaluate, type State, stateOf } from '@interlock/plan';
 import { record, share, updateRun } from '../changes/record';
 import {
@@ -8,34 +8,14 @@ import {
   setProvenance,
   sourcesOf,
 } from '../data/provenance';
-import { guardHolds, refuseMasks, scopeOf } from '../data/scope';
+import { scopeOf } from '../data/scope';
 import { gateBefore } from '../decisions/mandates';
 import { offerChoice } from '../decisions/offer-choice';
-import type { Draft } from '../draft';
+import { type Draft, report } from '../draft';
 import { isOutOfSteps, stepLimit } from '../limits';
-import { StepError, tryTo } from '../step-error';
+import { tryTo } from '../step-error';
 import { stopAtLimit, stopRun } from '../stop';
-import { failStep } from './fail-step';
-
-/** The place of the first deterministic transition that holds, or -1. */
-export function wayOn(draft: Draft, state: State): number {
-  const { run } = draft;
-  if (state.switch !== undefined) refuseMasks(run, state.switch);
-  const value = state.switch && textOf(evaluate(state.switch, scopeOf(draft)));
-  const exit = state.transitions.findIndex(
-    ({ actor, when, unlessAnswered, guard }) =>
-      actor === 'deterministic' &&
-      (when === undefined || when === value) &&
-      !(unlessAnswered && run.answer) &&
-      (guard === undefined || guardHolds(draft, guard)),
-  );
-  if (exit >= 0 || value === undefined) return exit;
-  const shown = value.length > 200 ? 'a long value' : JSON.stringify(value);
-  throw new StepError(
-    'BRANCH_UNMATCHED',
-    `the branch after ${state.name} has no case for ${shown}`,
-  );
-}
+import { wayOn } from './automatic-exit';
 
 function takeWay(draft: Draft, { transitions }: State, exit: number): void {
   const { run } = draft;
@@ -78,9 +58,6 @@ export function enterState(draft: Draft): void {
     offerChoice(draft, state);
   });
   if (!failure) return;
-  failStep(draft, {
-    ...failure,
-    step: state.name,
-    private: state.private ?? holdsPrivateData(run),
-  });
+  const where = { step: state.name, private: state.private ?? holdsPrivateData(run) };
+  report(draft, { kind: 'step_failed', failure: { ...failure, ...where } });
 }

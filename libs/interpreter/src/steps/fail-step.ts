@@ -1,24 +1,16 @@
 import { type OnFailure, type State, stateOf } from '@interlock/plan';
-import { CHILD_REJECTED } from '../calls/children';
 import { record, updateStep } from '../changes/record';
 import { setCallResult } from '../data/outputs';
-import { combined, holdsPrivateData } from '../data/provenance';
+import { combined } from '../data/provenance';
 import { offerRecovery, offerToOperator } from '../decisions/offer-recovery';
 import type { Draft } from '../draft';
+import { CHILD_REJECTED, type StepFailure } from '../failure';
 import { isOutOfSteps, stepLimit } from '../limits';
 import type { Failure } from '../outcome';
-import type { StepFailure } from '../run';
 import { stopAtLimit, stopRun } from '../stop';
 import { extendTrail, goTo } from '../trail';
 import { keepForRecovery } from './finished-units';
 import { maySkip, waitsForOperator } from './model-stage';
-
-/** A failure in building the current step. Its message may quote any output that the step read. */
-export const failureHere = ({ run }: Draft, failure: Failure): StepFailure => ({
-  ...failure,
-  step: run.step?.transition.step ?? run.stateName,
-  private: run.step?.transition.private ?? holdsPrivateData(run),
-});
 
 function markFailed(draft: Draft, failure: StepFailure): void {
   const { run, workflow } = draft;
@@ -51,8 +43,12 @@ function caseFor(
   return new Set(routes.map((route) => JSON.stringify(route))).size === 1 ? routes[0] : undefined;
 }
 
-/** `others` are the failures of other requests of the same step. */
-export function failStep(draft: Draft, failure: StepFailure, others: StepFailure[] = []): void {
+/** Takes the run where its `on_failure` says. `others` are the failures of the step's other requests. */
+export function failStep(
+  draft: Draft,
+  failure: StepFailure,
+  others: readonly StepFailure[] = [],
+): void {
   const { run, workflow } = draft;
   const state = stateOf(workflow, run.state);
   const transition = run.step?.transition;
@@ -89,14 +85,4 @@ export function failStep(draft: Draft, failure: StepFailure, others: StepFailure
     keepForRecovery(draft);
     offerRecovery(draft, failure);
   }
-}
-
-/** Reruns the failed step, or looks at its state again if it was a guard or a branch that failed. */
-export const retryStep = (draft: Draft): void => updateStep(draft, { phase: 'new' });
-
-export function skipStep(draft: Draft, { code }: Failure): void {
-  const transition = draft.run.step?.transition;
-  if (!transition) return;
-  record(draft, 'warned', `an operator skipped ${transition.step}, which failed with ${code}`);
-  goTo(draft, transition.target, transition, transition.step);
 }

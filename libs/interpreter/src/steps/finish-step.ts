@@ -3,38 +3,17 @@ import { type Task, tasksOf, type Transition, type Work } from '@interlock/plan'
 import { chunkNote, chunksOf, pack } from '../calls/chunks';
 import { record, share, updateRun } from '../changes/record';
 import type { Part } from '../changes/text';
-import { hasPrivateArguments } from '../data/entries';
+import { noteArguments, publishArguments } from '../data/arguments';
 import { addNotes } from '../data/notes';
 import { repeatsMask, setCallResult, setOutput } from '../data/outputs';
 import { combined, ORDINARY, setProvenance } from '../data/provenance';
-import { NO_ARGUMENTS } from '../decisions/legal-moves';
 import type { Draft } from '../draft';
 import type { Provenance } from '../run';
-import type { Step, Unit, UnitResult } from '../step';
+import type { Step, UnitResult } from '../step';
 import { StepError, tryTo } from '../step-error';
 import { extendTrail, goTo } from '../trail';
-import { failStep, failureHere } from './fail-step';
-
-/** The provenance of what somebody entered. */
-export const enteredBy = (sub: string | undefined, hidden: boolean | undefined): Provenance =>
-  combined([{ private: hidden, suppliers: sub === undefined ? undefined : [sub] }]);
-
-function noteArguments(draft: Draft, step: string, json: JsonText, from: Provenance): void {
-  if (!draft.workflow.notesArguments || from.private || json === NO_ARGUMENTS) return;
-  addNotes(draft, [json], { step, suppliers: from.suppliers });
-}
-
-/** A move's arguments become a note and, if it has no work to give one, its output. */
-export function publishArguments(
-  draft: Draft,
-  { step, work, private: hidden }: Transition,
-  args: JsonText,
-  mover?: string,
-): void {
-  const provenance = enteredBy(mover, hasPrivateArguments(draft.run, step) || hidden);
-  if (!work) setOutput(draft, step, args, provenance);
-  noteArguments(draft, step, args, provenance);
-}
+import type { Unit } from '../unit';
+import { reportFailure } from './step-failure';
 
 const listOf = (values: readonly JsonText[]): Part[] => [
   '[',
@@ -136,7 +115,7 @@ export function finishStep(draft: Draft, step: Step): void {
   if (failure) {
     // Only a prefetch fails here. Its searches are reads, so a retry asks them again.
     record(draft, 'results_dropped', null);
-    return failStep(draft, failureHere(draft, failure));
+    return reportFailure(draft, failure);
   }
   if (!silent)
     extendTrail(draft, {

@@ -13,7 +13,8 @@ import { effectOf } from '../calls/open-call';
 import { record, updateStep } from '../changes/record';
 import type { Draft } from '../draft';
 import type { Edge, Run } from '../run';
-import { finishedKey, type FinishedUnit, type Step, type Unit } from '../step';
+import { finishedKey, type FinishedUnit, type Step } from '../step';
+import type { Unit } from '../unit';
 
 function keepsUnits(transition: Transition): boolean {
   const { work, silent } = transition;

@@ -1,5 +1,4 @@
 // All that comes before a step's first call: its requests, their controls and their approval.
-import type { JsonNode } from '@interlock/json';
 import { failItem } from '../calls/succeed';
 import { record, updateStep } from '../changes/record';
 import { needsApproval } from '../controls/controls-of';
@@ -10,21 +9,13 @@ import { mandateOf, sendsAtOnce } from '../decisions/mandates';
 import { formFeeds, offerApproval } from '../decisions/offer-approval';
 import { offerChangedItems } from '../decisions/offer-recovery';
 import type { Draft } from '../draft';
-import { type Built, buildUnits, continuesPastItems, storeUnits } from '../requests/build-units';
+import { buildAgain, continuesPastItems, storeUnits } from '../requests/build-units';
 import { requestDigest } from '../requests/describe-request';
-import { type Step, type Unit, unfinishedUnits } from '../step';
+import { type Step, unfinishedUnits } from '../step';
 import { StepError, tryTo } from '../step-error';
-import { failStep, failureHere } from './fail-step';
+import type { Unit } from '../unit';
 import { areUnchanged, finishedBy, matchFinished } from './finished-units';
-
-/** The step's requests as they would be built now. Once an item has its result, the items stay. */
-export function buildAgain(draft: Draft, step: Step): Built[] {
-  const { transition, units, results } = step;
-  const items: (JsonNode | undefined)[] | undefined = results.some(Boolean)
-    ? units?.map((unit) => unit?.item)
-    : undefined;
-  return buildUnits(draft, transition, step, items);
-}
+import { failureHere, reportFailure } from './step-failure';
 
 function build(draft: Draft, step: Step, awaitsForm: boolean): void {
   const built = buildAgain(draft, step);
@@ -105,5 +96,5 @@ function prepare(draft: Draft, first: Step): void {
 
 export function prepareStep(draft: Draft, step: Step): void {
   const { failure } = tryTo(() => prepare(draft, step));
-  if (failure) failStep(draft, failureHere(draft, failure));
+  if (failure) reportFailure(draft, failure);
 }

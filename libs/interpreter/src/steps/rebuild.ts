@@ -17,14 +17,13 @@ import {
 import { previewMoves, storePreviews } from '../decisions/preview';
 import { type Draft, trialOf } from '../draft';
 import { type Call, isToolRequest } from '../request';
-import { unitsOf } from '../requests/build-units';
+import { buildAgain, unitsOf } from '../requests/build-units';
 import { requestDigest } from '../requests/describe-request';
 import { namedBy, redactedGoalPaths, unnamedField } from '../requests/tool-request';
 import type { Undo } from '../run';
 import { type Step, unfinishedUnits } from '../step';
 import { tryTo } from '../step-error';
 import { keepForRecovery } from './finished-units';
-import { buildAgain } from './prepare-step';
 
 const MASKED = { code: 'MASKED_VALUE', message: 'its request holds a mask in place of a value' };
 const WAIT_TOO_LONG = {

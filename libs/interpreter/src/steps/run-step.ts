@@ -1,18 +1,18 @@
-import { CHILD_REJECTED } from '../calls/children';
 import { giveUp } from '../calls/fail-call';
 import { closeCalls, effectOf, openCall, settleHalts } from '../calls/open-call';
 import { record, updateStep } from '../changes/record';
 import { violationOf } from '../controls/preconditions';
-import type { Draft } from '../draft';
+import { type Draft, report } from '../draft';
+import { CHILD_REJECTED, type Halt } from '../failure';
 import { childBudget, isOutOfSteps, limitBefore, stepLimit } from '../limits';
 import type { Failure } from '../outcome';
-import type { Halt, Run } from '../run';
+import type { Run } from '../run';
 import { type Step, taskOf } from '../step';
 import { stopAtLimit } from '../stop';
-import { failStep, failureHere } from './fail-step';
 import { finishStep } from './finish-step';
 import { waitsForOperator } from './model-stage';
 import { prepareStep } from './prepare-step';
+import { failureHere, reportFailure } from './step-failure';
 
 /** The halts that nothing is being done about. A `reconcile` call may yet settle the others. */
 export const standingHalts = ({ halts, calls }: Run): readonly Halt[] =>
@@ -87,8 +87,8 @@ export function runStep(draft: Draft, step: Step): boolean {
   const failures = run.halts.toSorted((a, b) => a.call.index - b.call.index).map((h) => h.failure);
   const failure = failures.find(({ code }) => code === CHILD_REJECTED) ?? failures[0];
   settleHalts(draft, run.halts);
-  if (failure) failStep(draft, failure, failures);
-  else if (limit && waitsForOperator(draft)) failStep(draft, failureHere(draft, limit));
+  if (failure) report(draft, { kind: 'step_failed', failure, others: failures });
+  else if (limit && waitsForOperator(draft)) reportFailure(draft, limit);
   else if (limit) stopAtLimit(draft, limit);
   else if (step.outdated) prepareStep(draft, step);
   else finishStep(draft, run.step ?? step);

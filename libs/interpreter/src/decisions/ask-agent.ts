@@ -1,31 +1,25 @@
-import { checkJson, type JsonText, quote, RawJson, trustJson, writeJson } from '@interlock/json';
-import { stateOf, type Wait } from '@interlock/plan';
+import { type JsonText, quote, RawJson, trustJson, writeJson } from '@interlock/json';
+import { stateOf, type WaitOptions } from '@interlock/plan';
 import { oneLine } from '@interlock/text';
 import { openCall } from '../calls/open-call';
-import type { Completion } from '../calls/read-answer';
-import { record, shareRequest, updateRun } from '../changes/record';
+import { record, shareRequest } from '../changes/record';
 import { type StoredModelRequest, writeRequest } from '../changes/stored-request';
 import type { Part } from '../changes/text';
 import { maskNotes } from '../data/notes';
 import { isPrivateOutput } from '../data/provenance';
 import { mask } from '../data/secrets';
-import type { Draft } from '../draft';
+import { type Draft, report } from '../draft';
 import { limitBefore } from '../limits';
-import type { Failure } from '../outcome';
 import { chatRequest, shownFields } from '../requests/model-request';
-import { carryOut } from './carry-out';
-import type { Decision, Offer } from './decision';
-import { argumentsProblem, NO_ARGUMENTS } from './legal-moves';
-import { openWithRequests } from './offer-choice';
-import { escalate, ESCALATE } from './offer-recovery';
+import { agentsOffers, type Decision } from './decision';
 import { type DecisionSpec, storedDecision } from './open-decision';
+import { openWithRequests } from './open-with-requests';
+import { ESCALATE } from './recovery-moves';
 
 /** How much of one output a decision's prompt holds, in characters. */
 const OUTPUT_ROOM = 4_000;
 
 const NO_PARAMETERS = trustJson('{"type":"object","properties":{},"additionalProperties":false}');
-
-const agentsOffers = ({ offers }: Decision): Offer[] => offers.filter(({ people }) => !people);
 
 const clipped = (json: JsonText): JsonText =>
   json.length <= OUTPUT_ROOM
@@ -65,7 +59,7 @@ function decisionRequest(draft: Draft, system: string, decision: Decision): Stor
 }
 
 /** Opens the decision, or with `decided_by: model` puts the agent's part of it to the model. */
-export function askAgent(draft: Draft, spec: DecisionSpec, wait?: Wait): void {
+export function askAgent(draft: Draft, spec: DecisionSpec, wait?: WaitOptions): void {
   const { run, workflow } = draft;
   if (!workflow.decider || spec.offers.every(({ people }) => people)) {
     return openWithRequests(draft, spec, wait);
@@ -76,7 +70,7 @@ export function askAgent(draft: Draft, spec: DecisionSpec, wait?: Wait): void {
   if (!decision) return;
   const request = decisionRequest(draft, workflow.decider.system, decision);
   const limit = limitBefore(run, writeRequest(run, request));
-  if (limit) return giveUpDeciding(draft, limit);
+  if (limit) return report(draft, { kind: 'model_gave_up', failure: limit });
   openCall(draft, {
     step: decision.step,
     key: decision.id,
@@ -86,35 +80,4 @@ export function askAgent(draft: Draft, spec: DecisionSpec, wait?: Wait): void {
     effect: 'read',
     private: run.private,
   });
-}
-
-export function giveUpDeciding(draft: Draft, { code, message }: Failure): void {
-  const { deliberation } = draft.run;
-  if (!deliberation) return;
-  record(draft, 'deliberation', null);
-  escalate(draft, deliberation, { code, message, step: deliberation.step });
-}
-
-/** Makes the move that the model called, or says what it must mend. */
-export function takeModelsChoice(draft: Draft, { toolCalls = [] }: Completion): string | undefined {
-  const { run } = draft;
-  const { deliberation } = run;
-  if (!deliberation) return undefined;
-  const offers = agentsOffers(deliberation);
-  const [called, another] = toolCalls;
-  const offer = offers.find(({ move }) => move === called?.name);
-  if (!called || another || !offer) {
-    return `call exactly one of these tools: ${offers.map(({ move }) => move).join(', ')}`;
-  }
-  const given = checkJson(called.arguments.trim() || NO_ARGUMENTS);
-  if (!given.ok) return 'the arguments must be one JSON object';
-  const refusal = argumentsProblem(draft, deliberation, offer, given.json);
-  if (refusal) return refusal.message;
-
-  record(draft, 'deliberation', null);
-  if (offer.action.kind === 'retry_step') {
-    updateRun(draft, { modelRetries: (run.modelRetries ?? 0) + 1 });
-  }
-  carryOut(draft, deliberation, offer, { args: given.json, votes: [] });
-  return undefined;
 }

@@ -2,19 +2,20 @@ import { type JsonText, valueKey } from '@interlock/json';
 import { exitsOf, stateOf } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
 import { record, share } from '../changes/record';
-import { learnArguments, setArgumentsPrivate } from '../data/entries';
+import { learnArguments, setArgumentsPrivate } from '../data/arguments';
 import { holdsPrivateData } from '../data/provenance';
+import { canSee, isPrivileged, messageFor } from '../decisions/access';
+import { type Decision, NO_ARGUMENTS, type Offer } from '../decisions/decision';
+import { argumentsProblem, callerProblem, guardRefusal } from '../decisions/legal-moves';
+import { previewForm, previewMoves } from '../decisions/preview';
+import { transitionOf } from '../decisions/transition-of';
+import { castVote, sharedArguments } from '../decisions/votes';
 import type { Draft } from '../draft';
 import { wakeAt } from '../effects';
 import type { Caller, EventOf } from '../event';
 import { unitsOf } from '../requests/build-units';
 import type { Run } from '../run';
 import { type Objection, type Refusal, refuse, UNCHANGED } from '../verdict';
-import { canSee, isPrivileged, messageFor } from './access';
-import type { Decision, Offer } from './decision';
-import { argumentsProblem, callerProblem, guardRefusal, NO_ARGUMENTS } from './legal-moves';
-import { previewForm, previewMoves, transitionOf } from './preview';
-import { castVote, sharedArguments } from './votes';
 
 function whyNotOffered({ run, workflow }: Draft, decision: Decision, move: string): Refusal {
   const isChoice = decision.reason === 'choice' || decision.reason === 'gate';

@@ -1,9 +1,13 @@
 // What comes in with a move: its arguments or its form, and its comment.
 import type { JsonText } from '@interlock/json';
+import type { Transition } from '@interlock/plan';
+import { NO_ARGUMENTS } from '../decisions/decision';
 import type { Draft } from '../draft';
 import { redactedGoalPaths } from '../requests/tool-request';
-import type { Run } from '../run';
-import { ORDINARY, setProvenance } from './provenance';
+import type { Provenance, Run } from '../run';
+import { addNotes } from './notes';
+import { setOutput } from './outputs';
+import { combined, ORDINARY, setProvenance } from './provenance';
 import { argumentPaths, namesField, outputPaths } from './redacted-paths';
 import { learnSecrets } from './secrets';
 
@@ -28,3 +32,24 @@ export function setArgumentsPrivate(draft: Draft, step: string, isPrivate: boole
 /** Whether the latest arguments for this step were entered beside a private request. */
 export const hasPrivateArguments = (run: Run, step: string): boolean =>
   run.provenance.get(`args.${step}`)?.private ?? false;
+
+/** The provenance of what somebody entered. */
+export const enteredBy = (sub: string | undefined, hidden: boolean | undefined): Provenance =>
+  combined([{ private: hidden, suppliers: sub === undefined ? undefined : [sub] }]);
+
+export function noteArguments(draft: Draft, step: string, json: JsonText, from: Provenance): void {
+  if (!draft.workflow.notesArguments || from.private || json === NO_ARGUMENTS) return;
+  addNotes(draft, [json], { step, suppliers: from.suppliers });
+}
+
+/** A move's arguments become a note and, if it has no work to give one, its output. */
+export function publishArguments(
+  draft: Draft,
+  { step, work, private: hidden }: Transition,
+  args: JsonText,
+  mover?: string,
+): void {
+  const provenance = enteredBy(mover, hasPrivateArguments(draft.run, step) || hidden);
+  if (!work) setOutput(draft, step, args, provenance);
+  noteArguments(draft, step, args, provenance);
+}

@@ -1,89 +1,25 @@
-import { fieldsOf, type JsonText, objectOf, trustJson } from '@interlock/json';
-import { type Executor, toolOf, validate } from '@interlock/plan';
-import { record } from '../changes/record';
-import { routePaths } from '../data/redacted-paths';
-import { learnSecrets } from '../data/secrets';
-import { takeModelsChoice } from '../decisions/model-decision';
-import type { Draft } from '../draft';
-import type { EventOf } from '../event';
-import { estimateTokens, promptTokens } from '../limits';
-import type { Outcome } from '../outcome';
-import { type Call, isInFlight, isToolRequest, type ModelRequest } from '../request';
-import { repairMessages } from '../requests/model-request';
-import type { Halt } from '../run';
-import { taskOf, type UnitResult } from '../step';
-import { type Objection, UNCHANGED } from '../verdict';
-import { AFRESH, failCall, giveUp, loseCall, sendAgain } from './fail-call';
-import { renewKey } from './keys';
-import { confirmationSchema } from './needed-fields';
-import { closeCalls, settleHalts } from './open-call';
+import type { JsonText } from '@interlock/json';
+import { AFRESH, failCall, giveUp, sendAgain } from '../calls/fail-call';
+import { closeCalls } from '../calls/open-call';
 import {
   type Completion,
   exitFailure,
   readCompletion,
   readExit,
-  readReply,
   unfinished,
-} from './read-answer';
-import { succeed } from './succeed';
-
-/** A service that keeps timing out and then denying the call has failed. */
-const MOST_DENIALS = 3;
-
-const executorOf = ({ run: { step } }: Draft, call: Call): Executor | undefined =>
-  call.purpose === 'task' && step ? taskOf(step.transition, call.index)?.executor : undefined;
-
-function learnFromReply(draft: Draft, call: Call, reply: JsonText): void {
-  const { workflow } = draft;
-  const { request } = call;
-  const own = isToolRequest(request) ? toolOf(workflow, request.tool).redact : [];
-  learnSecrets(draft, reply, [...(own ?? []), ...routePaths(workflow, 'outputs', call.step)]);
-}
-
-/** How a reply breaks its tool's `output_schema`, if it does. */
-export function outputProblem(
-  { workflow }: Draft,
-  { request }: Call,
-  output: JsonText,
-  subject = 'output',
-): string | undefined {
-  const schema = isToolRequest(request) ? toolOf(workflow, request.tool).outputSchema : undefined;
-  return schema && validate(schema, output, subject);
-}
-
-/** Takes `output` as the call's reply. */
-export function acceptOutput(
-  draft: Draft,
-  call: Call,
-  output: JsonText,
-  about: Pick<UnitResult, 'status' | 'suppliers'>,
-): void {
-  learnFromReply(draft, call, output);
-  succeed(draft, call, Object.assign(readReply(executorOf(draft, call), output), about));
-}
-
-function takeDenial(draft: Draft, subject: Halt, isVoided: boolean): void {
-  settleHalts(draft, [subject]);
-  const key = isVoided ? renewKey(draft, subject.call) : subject.call.key;
-  const call = { ...subject.call, key, doubtful: false, denials: (subject.call.denials ?? 0) + 1 };
-  if (call.denials >= MOST_DENIALS) giveUp(draft, call, subject.failure);
-  else sendAgain(draft, call, { ...AFRESH, attempt: call.attempt + 1 });
-}
-
-/** An answer that settles nothing leaves the outcome unknown, and so with the operators. */
-function takeReconciliation(draft: Draft, subject: Halt, reply: JsonText): void {
-  const fields = fieldsOf(reply);
-  const output = fields.get('output') ?? trustJson('{}');
-  learnFromReply(draft, subject.call, output);
-  if (fields.get('done') === 'false') {
-    return takeDenial(draft, subject, fields.get('voided') === 'true');
-  }
-  if (fields.get('done') !== 'true' || outputProblem(draft, subject.call, output)) return;
-  const needed = confirmationSchema(draft.workflow, draft.run, subject.call);
-  if (validate(needed, objectOf([['output', output]]))) return;
-  settleHalts(draft, [subject]);
-  acceptOutput(draft, subject.call, output, {});
-}
+} from '../calls/read-answer';
+import { takeReconciliation } from '../calls/reconcile';
+import { succeed } from '../calls/succeed';
+import { acceptOutput, executorOf, learnFromReply, outputProblem } from '../calls/take-reply';
+import { record } from '../changes/record';
+import { takeModelsChoice } from '../decisions/read-model-move';
+import type { Draft } from '../draft';
+import type { EventOf } from '../event';
+import { estimateTokens, promptTokens } from '../limits';
+import type { Outcome } from '../outcome';
+import { type Call, isToolRequest, type ModelRequest } from '../request';
+import { repairMessages } from '../requests/model-request';
+import { type Objection, UNCHANGED } from '../verdict';
 
 function takeReply(draft: Draft, call: Call, body: JsonText, status?: number): void {
   if (call.purpose === 'reconcile') {
@@ -167,11 +103,4 @@ export function applyCallEnded(
     takeReply(draft, call, outcome.body, outcome.status);
   } else throw new Error(`a ${request.kind} call cannot have the outcome "${outcome.kind}"`);
   return undefined;
-}
-
-export function applyWorkerLost(draft: Draft): Objection {
-  const lost = draft.run.calls.filter(isInFlight);
-  closeCalls(draft, lost);
-  for (const call of lost) loseCall(draft, call);
-  return lost.length > 0 ? undefined : UNCHANGED;
 }

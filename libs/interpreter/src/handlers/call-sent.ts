@@ -1,3 +1,5 @@
+import { giveUp } from '../calls/fail-call';
+import { closeCalls, updateCall } from '../calls/open-call';
 import { record, updateRun } from '../changes/record';
 import { violationOf } from '../controls/preconditions';
 import { holdsPrivateData } from '../data/provenance';
@@ -6,8 +8,6 @@ import type { EventOf } from '../event';
 import type { Call } from '../request';
 import type { Run } from '../run';
 import { type Objection, UNCHANGED } from '../verdict';
-import { giveUp } from './fail-call';
-import { closeCalls, updateCall } from './open-call';
 
 function readyCall(run: Run, id: number): Call | undefined {
   const call = run.calls.find((open) => open.id === id);

@@ -1,0 +1,34 @@
+import { stateOf } from '@interlock/plan';
+import { record } from '../changes/record';
+import type { Draft } from '../draft';
+import type { StepFailure } from '../failure';
+import type { Failure } from '../outcome';
+import { type Decision, OPERATORS } from './decision';
+import { openWithRequests } from './open-with-requests';
+import { ABANDON } from './recovery-moves';
+
+type Escalated = Pick<
+  Decision,
+  'reason' | 'step' | 'offers' | 'private' | 'failure' | 'deadline' | 'onTimeout'
+>;
+
+/** Gives the agent's moves to the operators. Moves that were people's stay theirs. */
+export function escalate(draft: Draft, from: Escalated, why?: StepFailure): void {
+  const offers = from.offers
+    .filter(({ action }) => action.kind !== 'escalate')
+    .map((offer) => ({ ...offer, people: offer.people ?? OPERATORS }))
+    .concat({ ...ABANDON, people: OPERATORS });
+  const { step, deadline, onTimeout, failure = why } = from;
+  const spec = { step, offers, deadline, onTimeout, failure, private: from.private };
+  // Only a model can escalate a choice, and people were not told of it while the model had it.
+  const notify =
+    from.reason === 'choice' ? stateOf(draft.workflow, draft.run.state).wait?.notify : undefined;
+  openWithRequests(draft, { reason: 'escalated', ...spec }, { notify });
+}
+
+export function giveUpDeciding(draft: Draft, { code, message }: Failure): void {
+  const { deliberation } = draft.run;
+  if (!deliberation) return;
+  record(draft, 'deliberation', null);
+  escalate(draft, deliberation, { code, message, step: deliberation.step });
+}

@@ -1,0 +1,31 @@
+import { checkJson } from '@interlock/json';
+import type { Completion } from '../calls/read-answer';
+import { record, updateRun } from '../changes/record';
+import { type Draft, report } from '../draft';
+import { agentsOffers, NO_ARGUMENTS } from './decision';
+import { argumentsProblem } from './legal-moves';
+
+/** Makes the move that the model called, or says what it must mend. */
+export function takeModelsChoice(draft: Draft, { toolCalls = [] }: Completion): string | undefined {
+  const { run } = draft;
+  const { deliberation } = run;
+  if (!deliberation) return undefined;
+  const offers = agentsOffers(deliberation);
+  const [called, another] = toolCalls;
+  const offer = offers.find(({ move }) => move === called?.name);
+  if (!called || another || !offer) {
+    return `call exactly one of these tools: ${offers.map(({ move }) => move).join(', ')}`;
+  }
+  const given = checkJson(called.arguments.trim() || NO_ARGUMENTS);
+  if (!given.ok) return 'the arguments must be one JSON object';
+  const refusal = argumentsProblem(draft, deliberation, offer, given.json);
+  if (refusal) return refusal.message;
+
+  record(draft, 'deliberation', null);
+  if (offer.action.kind === 'retry_step') {
+    updateRun(draft, { modelRetries: (run.modelRetries ?? 0) + 1 });
+  }
+  const made = { args: given.json, votes: [] };
+  report(draft, { kind: 'move_made', decision: deliberation, offer, made });
+  return undefined;
+}

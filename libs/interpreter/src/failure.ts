@@ -1,0 +1,19 @@
+import type { Failure } from './outcome';
+import type { Call } from './request';
+
+export interface StepFailure extends Failure {
+  readonly step: string;
+  /** The HTTP or gRPC status, if the service gave one. */
+  readonly status?: number;
+  /** Its message and detail may quote what only deciders may see. */
+  readonly private?: boolean;
+}
+
+/** A call that came to no result and will not be retried unasked. */
+export interface Halt {
+  readonly call: Call;
+  readonly failure: StepFailure;
+  readonly unknown: boolean;
+}
+
+export const CHILD_REJECTED = 'CHILD_REJECTED';

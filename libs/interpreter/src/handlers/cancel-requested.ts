@@ -1,0 +1,22 @@
+import { canSee, mayCancel } from '../decisions/access';
+import type { Draft } from '../draft';
+import type { EventOf } from '../event';
+import { hasEnded } from '../run';
+import { stopRun, unpark } from '../stop';
+import { type Objection, refuse, UNCHANGED } from '../verdict';
+
+export function applyCancel(draft: Draft, { by }: EventOf<'cancel_requested'>): Objection {
+  const { run } = draft;
+  if (by && !canSee(run, by)) return refuse('NOT_FOUND', `there is no run ${run.id}`);
+  if (by && !mayCancel(run, by)) {
+    const who = run.approvedWrite ? 'after an approved write, only' : 'only its initiator or';
+    return refuse('FORBIDDEN', `${who} an operator may cancel this run`);
+  }
+  if (run.status === 'cancelled' || (!hasEnded(run) && run.stop)) return UNCHANGED;
+  if (hasEnded(run)) {
+    return by ? refuse('INVALID_MOVE', `the run has already ended as ${run.status}`) : UNCHANGED;
+  }
+  unpark(draft);
+  stopRun(draft, { status: 'cancelled' });
+  return undefined;
+}

@@ -1,0 +1,26 @@
+import type { Decision, Made, Offer } from './decisions/decision';
+import type { StepFailure } from './failure';
+import type { Failure } from './outcome';
+
+/**
+ * Something that has happened while an event was handled. The code that finds it only reports it, and
+ * the loop in `settle.ts` decides what follows.
+ */
+export type Report =
+  /** `others` are the failures of other requests of the same step. */
+  | {
+      readonly kind: 'step_failed';
+      readonly failure: StepFailure;
+      readonly others?: readonly StepFailure[];
+    }
+  /** A move has all the votes that it needs, and its decision is closed. */
+  | {
+      readonly kind: 'move_made';
+      readonly decision: Decision;
+      readonly offer: Offer;
+      readonly made: Made;
+    }
+  /** The route's model was asked to choose a move, and cannot. */
+  | { readonly kind: 'model_gave_up'; readonly failure: Failure }
+  /** The run keeps crashing the replica that drives it. */
+  | { readonly kind: 'run_crashed'; readonly failure: Failure };

@@ -1,0 +1,14 @@
+import { record, updateStep } from '../changes/record';
+import type { Draft } from '../draft';
+import type { Failure } from '../outcome';
+import { goTo } from '../trail';
+
+/** Reruns the failed step, or looks at its state again if it was a guard or a branch that failed. */
+export const retryStep = (draft: Draft): void => updateStep(draft, { phase: 'new' });
+
+export function skipStep(draft: Draft, { code }: Failure): void {
+  const transition = draft.run.step?.transition;
+  if (!transition) return;
+  record(draft, 'warned', `an operator skipped ${transition.step}, which failed with ${code}`);
+  goTo(draft, transition.target, transition, transition.step);
+}
