@@ -5,7 +5,7 @@ const THIRD = person('approver-c', 'approver');
 const form = { type: 'object', required: ['amount'], properties: { amount: { type: 'number' } } };
 const controls = { approval: true, trusted_inputs: ['amount'] };
 const pay = { send: ['amount'], controls };
-const shown = (d) => d.run.decision.requests?.map(({ request }) => request.body);
+const shown = (d) => d.run.wait.requests?.map(({ request }) => request.body);
 const paid = (d) => d.run.calls.filter(({ step }) => step === 'pay').map((c) => c.request.body);
 const payStage = (amount, more = {}) => ({ id: 'pay', tool: 'pay', input: { amount }, ...more });
 const payWith = (amount) => ({ executor: { kind: 'tool', subject: 'pay' }, input: { amount } });
@@ -62,13 +62,13 @@ describe.each(fedBy({ approvals: 2 }))(
 
     it('pays nothing until two people approve one amount', () => {
       const d = begin().move(APPROVER, move, { amount: 10 });
-      const first = d.run.decision.id;
+      const first = d.run.wait.id;
       expect(shown(d)).toEqual(['{"amount":10}']);
 
       d.move(SECOND, move, { amount: 9999 });
       expect(paid(d)).toEqual([]);
       expect(shown(d)).toEqual(['{"amount":9999}']);
-      expect(d.run.decision).toMatchObject({ proposal: { by: SECOND.sub }, votes: { length: 1 } });
+      expect(d.run.wait).toMatchObject({ proposal: { by: SECOND.sub }, votes: { length: 1 } });
       expect(d.tryMove(THIRD, move, undefined, { decision: first }).code).toBe('DECISION_CLOSED');
 
       expect(paid(d.move(APPROVER, move))).toEqual(['{"amount":9999}']);
@@ -94,17 +94,17 @@ describe.each(
 )('the optional form of %s', (_, move, workflow: any) => {
   it('does not count a vote for values that were entered after its sender looked', () => {
     const d = drive({ tools: { pay }, ...workflow });
-    const seen = d.run.decision.id;
+    const seen = d.run.wait.id;
     d.move(APPROVER, move, { amount: 9999 });
-    expect(d.run.decision.proposal.replaces).toBe(true);
+    expect(d.run.wait.proposal.replaces).toBe(true);
     expect(d.tryMove(SECOND, move, undefined, { decision: seen }).code).toBe('DECISION_CLOSED');
     expect(paid(d.move(SECOND, move))).toEqual(['{"amount":9999}']);
   });
 
   it('keeps its id when the first vote leaves the request as it was shown', () => {
     const d = drive({ tools: { pay }, ...workflow });
-    const { id } = d.run.decision;
-    expect(d.move(APPROVER, move).run.decision.id).toBe(id);
+    const { id } = d.run.wait;
+    expect(d.move(APPROVER, move).run.wait.id).toBe(id);
   });
 });
 
@@ -130,11 +130,11 @@ it('a batch that goes on past bad items still waits for the form that all of the
 it('a new proposal keeps the deadline, and tells the deciders its id', () => {
   const gate = { approvals: 2, form, timeout: '1h', notify: 'tell' };
   const d = drive({ tools: { tell: {} }, stages: [{ id: 'review', type: 'human_gate', gate }] });
-  const { deadline } = d.reply().move(APPROVER, 'approve', { amount: 1 }).run.decision;
+  const { deadline } = d.reply().move(APPROVER, 'approve', { amount: 1 }).run.wait;
   d.now += 1000;
   d.move(SECOND, 'approve', { amount: 2 });
-  expect(d.run.decision.deadline).toBe(deadline);
-  expect(d.body.decision_id).toBe(d.run.decision.id);
+  expect(d.run.wait.deadline).toBe(deadline);
+  expect(d.body.decision_id).toBe(d.run.wait.id);
 });
 
 it('whoever supplied a value further back is not enough, even through a lookup', () => {
@@ -269,13 +269,13 @@ describe('a stage that the run reaches by going round its gate', () => {
 
   it('waits under that gate after its timeout, which does not fire again', () => {
     const d = begin({ timeout: '1h', on_timeout: 'pay' }).pass(3_600_000);
-    expect(d.run.decision).toMatchObject({ step: 'pay', offers: [strict, {}] });
-    expect(d.run.decision.deadline).toBeUndefined();
+    expect(d.run.wait).toMatchObject({ step: 'pay', offers: [strict, {}] });
+    expect(d.run.wait.deadline).toBeUndefined();
   });
 
   it('waits under that gate after a rejection, and can then be rejected for good', () => {
     const d = begin({ on_reject: 'pay' }).move(TREASURER, 'reject');
-    expect(d.run.decision).toMatchObject({ step: 'pay', offers: [strict, {}] });
+    expect(d.run.wait).toMatchObject({ step: 'pay', offers: [strict, {}] });
     expect(d.move(TREASURER, 'reject').run.status).toBe('rejected');
   });
 
@@ -292,7 +292,7 @@ describe('a stage that the run reaches by going round its gate', () => {
       ],
     });
     d.reply({ clear: false }).reply({ clear: true });
-    expect(d.run.decision).toMatchObject({ step: 'pay', offers: [strict, {}] });
+    expect(d.run.wait).toMatchObject({ step: 'pay', offers: [strict, {}] });
   });
 });
 

@@ -14,7 +14,7 @@ const tools = (more = {}) => ({
 const CLEAR = { verdict: 'clear' };
 const screening = (id, customer) => ({ id, tool: 'screen', input: { customer } });
 const paying = (more = {}) => ({ id: 'pay', tool: 'pay', input: { customer: 'goal.to' }, ...more });
-const outcome = (d) => d.run.error?.code ?? d.run.decision?.reason ?? d.call.step;
+const outcome = (d) => d.run.error?.code ?? d.run.wait?.reason ?? d.call.step;
 
 describe('a precondition', () => {
   const begin = (goal, stage = {}, more = {}) =>
@@ -92,7 +92,7 @@ describe('a precondition', () => {
     ];
     const d = drive({ tools: { ...tools(), hold: {} }, stages }, { of: 'c1', to: 'c2' });
     d.reply(CLEAR).reply().fail('refused').send();
-    expect(d.run.decision.failure.code).toBe('CONTROL_VIOLATED');
+    expect(d.run.wait.failure.code).toBe('CONTROL_VIOLATED');
     expect(d.moves(OPERATOR)).toContain('confirm_done');
   });
 

@@ -251,7 +251,7 @@ describe('a mask that a model repeats', () => {
 
   it('does not undo an earlier write by itself', () => {
     const d = after({ ...pay('goal.iban'), id: 'first' }, pay('outputs.read.line')).reply({});
-    expect(d.run.decision).toMatchObject({
+    expect(d.run.wait).toMatchObject({
       reason: 'escalated',
       failure: { code: 'MASKED_VALUE' },
     });

@@ -1,7 +1,9 @@
 import type { Effect } from '@interlock/plan';
 import type { EventOf } from './event';
 import type { Call, ChildRequest, Request } from './request';
-import { hasEnded, type Run } from './run';
+import type { Run } from './run';
+import { nextTimer } from './waits/run-timers';
+import type { Timer } from './waits/timer';
 
 export type SendableCall = Call<Exclude<Request, ChildRequest>>;
 export type ChildCall = Call<ChildRequest>;
@@ -9,7 +11,7 @@ export type ChildCall = Call<ChildRequest>;
 /** Something that the run is waiting for its driver to do. */
 export type RunEffect =
   /** At this time, append `timer_fired`. If the time has come, do so before any other effect. */
-  | { readonly kind: 'wake'; readonly at: number }
+  | { readonly kind: 'wake'; readonly at: number; readonly timer: Timer['name'] }
   /** Not before `call.notBefore`: commit `sentEvent`, make the call, then append `call_ended`. */
   | { readonly kind: 'send'; readonly call: SendableCall }
   /** End the script's processes, and still report its outcome. */
@@ -19,15 +21,6 @@ export type RunEffect =
   /** When `call.child` has ended, append `childEnded`. */
   | { readonly kind: 'await_child'; readonly call: ChildCall }
   | { readonly kind: 'cancel_child'; readonly call: ChildCall };
-
-export function wakeAt(run: Run): number | undefined {
-  if (hasEnded(run) || run.parked) return undefined;
-  const at = Math.min(
-    run.decision?.deadline ?? Infinity,
-    (run.stop ? undefined : run.deadline) ?? Infinity,
-  );
-  return at === Infinity ? undefined : at;
-}
 
 function effectsOfCall({ stop }: Run, open: Call): RunEffect[] {
   if (open.request.kind === 'child') {
@@ -49,8 +42,8 @@ function effectsOfCall({ stop }: Run, open: Call): RunEffect[] {
  */
 export function effectsOf(run: Run): RunEffect[] {
   if (run.parked) return [];
-  const at = wakeAt(run);
-  const effects: RunEffect[] = at === undefined ? [] : [{ kind: 'wake', at }];
+  const timer = nextTimer(run);
+  const effects: RunEffect[] = timer ? [{ kind: 'wake', at: timer.at, timer: timer.name }] : [];
   for (const call of run.calls) effects.push(...effectsOfCall(run, call));
   return effects;
 }

@@ -39,7 +39,7 @@ describe('for_each', () => {
 
   it('shows all its requests at one gate', () => {
     const d = drive(each({ side_effect: true }), { items: [1, 2, 3] });
-    expect(d.run.decision.requests).toHaveLength(3);
+    expect(d.run.wait.requests).toHaveLength(3);
     expect(d.move(APPROVER, 'approve').reply().reply().reply().chain).toEqual(['approve', 'pay']);
   });
 
@@ -73,7 +73,7 @@ describe('a child', () => {
   it('gets only what is named, and is counted in its parent', () => {
     const d = parent();
     expect(d.body).toEqual({ who: 'a' });
-    expect(d.startChild().run).toMatchObject({ status: 'waiting', decision: { reason: 'child' } });
+    expect(d.startChild().run).toMatchObject({ status: 'waiting', wait: { reason: 'child' } });
     d.endChild('completed');
     expect(JSON.parse(d.run.outputs.get('kyc').json)).toEqual({
       run_id: 'child-1',

@@ -9,10 +9,10 @@ const gated = (gate?) => ({
 describe('an approval', () => {
   it('sends exactly the request that it showed, after enough distinct people', () => {
     const d = drive(gated({ approvals: 2 }), '{"amount":10.10}');
-    const { id, requests } = d.run.decision;
+    const { id, requests } = d.run.wait;
     d.move(APPROVER, 'approve');
     expect(d.tryMove(APPROVER, 'approve').kind).toBe('unchanged');
-    expect(d.run).toMatchObject({ status: 'waiting', calls: [], decision: { id } });
+    expect(d.run).toMatchObject({ status: 'waiting', calls: [], wait: { id } });
     expect(d.moves(APPROVER)).toEqual([]);
     expect(d.move(SECOND, 'approve').call.request).toEqual(requests[0].request);
   });
@@ -68,14 +68,14 @@ describe('an approval', () => {
     const d = drive({ ...gated({ notify: 'tell' }), tools: { pay: {}, tell: {} } });
     expect(d.body).toMatchObject({
       run_id: 'r',
-      decision_id: d.run.decision.id,
+      decision_id: d.run.wait.id,
       stage: 'pay',
       roles: ['approver'],
     });
     expect(d.fail('interrupted').run).toMatchObject({
       status: 'waiting',
       calls: [],
-      decision: { reason: 'approval' },
+      wait: { reason: 'approval' },
     });
     expect(d.run.warnings).toHaveLength(1);
   });
@@ -93,23 +93,23 @@ describe('a human gate', () => {
 
   it('shows the next request and stands as its approval', () => {
     const d = drive(before({}));
-    expect(d.run.decision.requests[0].request.path).toBe('/pay');
+    expect(d.run.wait.requests[0].request.path).toBe('/pay');
     expect(d.move(APPROVER, 'approve').call.step).toBe('pay');
   });
 
   it('approves nothing that its form changes, nor a stage with its own gate', () => {
     const changed = drive(before({ input: { limit: 'outputs.review.limit' } }, { form }));
     expect(changed.tryMove(APPROVER, 'approve', { limit: 'x' }).code).toBe('INVALID_ARGUMENTS');
-    expect(changed.move(APPROVER, 'approve', { limit: 5 }).run.decision.reason).toBe('approval');
+    expect(changed.move(APPROVER, 'approve', { limit: 5 }).run.wait.reason).toBe('approval');
     expect(
-      drive(before({ gate: { approvals: 2 } })).move(APPROVER, 'approve').run.decision.reason,
+      drive(before({ gate: { approvals: 2 } })).move(APPROVER, 'approve').run.wait.reason,
     ).toBe('approval');
   });
 
   it('approves nothing that is reached by its rejection or timeout', () => {
     const spec = before({}, { on_reject: 'pay', timeout: '1h', on_timeout: 'pay' });
-    expect(drive(spec).move(APPROVER, 'reject').run.decision.reason).toBe('approval');
-    expect(drive(spec).pass(3_600_000).run.decision.reason).toBe('approval');
+    expect(drive(spec).move(APPROVER, 'reject').run.wait.reason).toBe('approval');
+    expect(drive(spec).pass(3_600_000).run.wait.reason).toBe('approval');
   });
 
   it('takes cancelling away from the initiator after the write that it showed', () => {
@@ -125,7 +125,7 @@ describe('a human gate', () => {
     const d = drive({
       stages: [{ id: 'review', type: 'human_gate', gate: { on_reject: 'review' } }],
     });
-    const decision = d.run.decision.id;
+    const decision = d.run.wait.id;
     d.move(APPROVER, 'reject');
     expect(d.tryMove(APPROVER, 'reject', undefined, { decision }).kind).toBe('unchanged');
     expect(d.tryMove(SECOND, 'approve', undefined, { decision }).code).toBe('DECISION_CLOSED');

@@ -32,3 +32,7 @@ export * from './run';
 export type * from './step';
 export type * from './unit';
 export type { Refusal } from './verdict';
+export { timeoutOf } from './waits/open-wait';
+export * from './waits/run-timers';
+export type * from './waits/timer';
+export * from './waits/wait';

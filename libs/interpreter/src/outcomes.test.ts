@@ -3,7 +3,7 @@ import { APPROVER, drive, OPERATOR, REQUESTER } from './testing/drive';
 
 const one = (tool = {}, stage = {}, tools = {}) =>
   drive({ tools: { pay: tool, ...tools }, stages: [{ id: 'pay', tool: 'pay', ...stage }] });
-const reason = (d) => d.run.decision?.reason ?? d.run.error?.code ?? `attempt ${d.call.attempt}`;
+const reason = (d) => d.run.wait?.reason ?? d.run.error?.code ?? `attempt ${d.call.attempt}`;
 
 describe('a failed attempt', () => {
   it.each([
@@ -79,7 +79,7 @@ describe('an unknown outcome', () => {
       .move(APPROVER, 'approve')
       .fail('interrupted')
       .move(OPERATOR, 'retry');
-    expect(d.run).toMatchObject({ calls: [], decision: { reason: 'approval' } });
+    expect(d.run).toMatchObject({ calls: [], wait: { reason: 'approval' } });
     expect(reason(d.move(APPROVER, 'reject'))).toBe('outcome_unknown');
     expect(d.move(OPERATOR, 'retry').move(APPROVER, 'approve').call.key).toBe(d.sent[0].key);
   });

@@ -38,11 +38,11 @@ function judgeProgress({ places, isStuck }: World) {
   const { faults, reached } = newVerdict();
   if (isStuck) faults.push('a run has not ended, and nothing can move it');
   for (const run of places.flatMap(({ runs }) => runs)) {
-    const { id, status, calls, decision, undo } = run;
-    reached.add(decision?.reason ?? status);
-    const isUnfinished = calls.length > 0 || decision || (undo.size > 0 && status !== 'completed');
+    const { id, status, calls, wait, undo } = run;
+    reached.add(wait?.reason ?? status);
+    const isUnfinished = calls.length > 0 || wait || (undo.size > 0 && status !== 'completed');
     if (hasEnded(run) && isUnfinished) faults.push(`${id} is ${status} with work left`);
-    if ((status === 'running' || decision?.reason === 'child') && calls.length === 0)
+    if ((status === 'running' || wait?.reason === 'child') && calls.length === 0)
       faults.push(`${id} is ${status} with no call`);
   }
   return { faults, reached };
@@ -63,8 +63,7 @@ function judgePreconditions({ happenings }: World) {
       if (labels.get(`${id} ${screenedBy}`) !== 'a') faults.push(`${name} was sent unscreened`);
     } else if (happening.kind === 'event') {
       const { event, run } = happening;
-      if ((run.error ?? run.decision?.failure)?.code === 'CONTROL_VIOLATED')
-        reached.add('held back');
+      if ((run.error ?? run.wait?.failure)?.code === 'CONTROL_VIOLATED') reached.add('held back');
       if (event.type !== 'call_ended' || event.outcome.kind !== 'replied') continue;
       labels.set(`${id} ${tools.get(`${id} ${event.call}`)}`, JSON.parse(event.outcome.body).label);
     }

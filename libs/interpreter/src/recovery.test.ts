@@ -132,7 +132,7 @@ describe('a batch that failed and is entered again', () => {
     ['changed', [...rows('A', 'C'), { to: 'B', amount: 2 }], 'ABCCB'],
   ])('asks an operator when a finished item is %s', (_, list, sent) => {
     const d = repaired(firstPass(begin()), list);
-    expect(d.run.decision).toMatchObject({
+    expect(d.run.wait).toMatchObject({
       failure: { code: 'ITEMS_CHANGED' },
       requests: { length: 1 },
     });
@@ -143,7 +143,7 @@ describe('a batch that failed and is entered again', () => {
   it('asks an operator when the same items would make other requests, and sends none again', () => {
     const input = { to: 'item.to', amount: 'item.amount', at: 'item.to + string(now)' };
     const d = repaired(firstPass(begin({ input })), rows('A', 'B', 'C'));
-    expect(d.run.decision.failure.code).toBe('ITEMS_CHANGED');
+    expect(d.run.wait.failure.code).toBe('ITEMS_CHANGED');
     expect(finish(d.move(OPERATOR, 'continue'))).toBe('ABCC');
   });
 
@@ -167,9 +167,7 @@ describe('a batch that failed and is entered again', () => {
     const d = begin({ side_effect: true })
       .reply({ rows: rows('A', 'B') })
       .move(APPROVER, 'approve');
-    expect(repaired(d.reply().fail('refused'), rows('A', 'B')).run.decision.requests).toHaveLength(
-      1,
-    );
+    expect(repaired(d.reply().fail('refused'), rows('A', 'B')).run.wait.requests).toHaveLength(1);
   });
 
   it('resumes a child that left a write, and starts anew one that left none', () => {
@@ -245,7 +243,7 @@ describe('a child that failed and is entered again', () => {
 
     it('goes to an operator if its goal has changed', () => {
       const d = spoil(begin(workflowWith('unfinished'))).move(APPROVER, back, { n: 2 });
-      expect(d.run.decision).toMatchObject({
+      expect(d.run.wait).toMatchObject({
         failure: { code: 'ITEMS_CHANGED' },
         requests: [{ request: { body: '{"sum":1}' } }],
       });
@@ -333,14 +331,12 @@ describe('on_failure with cases', () => {
   it('goes by the code, and tells the next stage what the service said', () => {
     const d = begin();
     expect(d.fail('refused', d.call, CONFLICT).body).toEqual({ seen: [409, 'HTTP_409', 'p1'] });
-    expect(begin().fail('refused').run.decision.reason).toBe('escalated');
+    expect(begin().fail('refused').run.wait.reason).toBe('escalated');
   });
 
   it('takes the default when the items of a fan-out fail in different ways', () => {
     const d = begin({ for_each: '[1, 2]' });
-    expect(d.fail('refused', d.call, CONFLICT).fail('refused').run.decision.reason).toBe(
-      'escalated',
-    );
+    expect(d.fail('refused', d.call, CONFLICT).fail('refused').run.wait.reason).toBe('escalated');
   });
 
   it('leaves the other codes to the agent in a state machine', () => {
@@ -384,7 +380,7 @@ describe('with on_item_failure: continue', () => {
   });
 
   it('an unknown outcome still waits', () => {
-    expect(begin().fail('interrupted').run.decision.reason).toBe('outcome_unknown');
+    expect(begin().fail('interrupted').run.wait.reason).toBe('outcome_unknown');
   });
 });
 
@@ -404,7 +400,7 @@ describe('a reply that was lost', () => {
 
   it('is confirmed only with the fields that later steps read', () => {
     const d = lost();
-    const { decision } = d.run;
+    const decision = d.run.wait;
     const schema = JSON.parse(
       argumentsSchemaOf(d.plan.workflow, d.run, decision, decision.offers[0]),
     );
@@ -417,7 +413,7 @@ describe('a reply that was lost', () => {
 
   it('goes to an operator when reconcile lacks them', () => {
     const d = lost({ reconcile: 'find' }, { find: { effect: 'read' } });
-    expect(d.reply({ done: true }).run.decision.reason).toBe('outcome_unknown');
+    expect(d.reply({ done: true }).run.wait.reason).toBe('outcome_unknown');
   });
 });
 

@@ -6,6 +6,7 @@ import type { Evidence, Usage } from './event';
 import type { Halt, StepFailure } from './failure';
 import type { Call, Request } from './request';
 import type { FinishedUnit, Step } from './step';
+import type { Wait } from './waits/wait';
 
 export type EndStatus = 'completed' | 'rejected' | 'failed' | 'cancelled';
 export type Status = 'running' | 'waiting' | EndStatus;
@@ -111,12 +112,13 @@ export interface RunFields {
   finished: ReadonlyMap<string, readonly FinishedUnit[]>;
   stop?: Stop;
 
-  decision?: Decision;
+  wait?: Wait;
   /** The decision that the route's model is making. */
   deliberation?: Decision;
-  /** While the run is parked: the decision that was open before. */
-  parked?: { readonly decision?: Decision };
-  decisions: number;
+  /** While the run is parked: the wait that was open before. */
+  parked?: { readonly wait?: Wait };
+  /** How many ids its waits have had. */
+  waitIds: number;
   moves: readonly MoveRecord[];
   /** Everyone who is or has been a decider. */
   audiences: readonly Audience[];

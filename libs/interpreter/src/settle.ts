@@ -3,21 +3,18 @@ import { record, updateRun } from './changes/record';
 import { carryOut } from './decisions/carry-out';
 import { giveUpDeciding } from './decisions/escalate';
 import { offerUnknownOutcome } from './decisions/offer-recovery';
-import { closeDecision, openDecision } from './decisions/open-decision';
 import type { Draft } from './draft';
 import { timeLimit } from './limits';
 import type { Report } from './report';
-import type { Call } from './request';
 import { hasEnded } from './run';
 import { enterState } from './steps/enter-state';
 import { failStep } from './steps/fail-step';
 import { rebuild } from './steps/rebuild';
 import { runStep, standingHalts } from './steps/run-step';
 import { stopAtLimit } from './stop';
+import { awaitsChild, updateChildWait } from './waits/child-wait';
+import { rulesOf } from './waits/wait';
 import { windDown } from './wind-down';
-
-const awaitsChild = ({ request, status }: Call): boolean =>
-  request.kind === 'child' && status === 'sent';
 
 function react(draft: Draft, reported: Report): void {
   switch (reported.kind) {
@@ -46,7 +43,7 @@ function proceed(draft: Draft): boolean {
     return true;
   }
   if (!run.stop && draft.at >= (run.deadline ?? Infinity)) stopAtLimit(draft, timeLimit(run));
-  if (run.deliberation || (run.decision && run.decision.reason !== 'child')) return false;
+  if (run.deliberation || (run.wait && rulesOf(run.wait).blocksRun)) return false;
 
   // Nothing goes on past an unknown outcome: no next step, no failure route and no compensation.
   const unknown = standingHalts(run).find((halt) => halt.unknown);
@@ -68,9 +65,6 @@ function proceed(draft: Draft): boolean {
 export function settle(draft: Draft): void {
   const { run } = draft;
   while (!hasEnded(run) && proceed(draft));
-
-  const onlyChildren = run.calls.length > 0 && run.calls.every(awaitsChild);
-  if (run.decision?.reason === 'child' && !onlyChildren) closeDecision(draft);
-  if (onlyChildren && !run.decision) openDecision(draft, { reason: 'child', offers: [] });
-  if (!hasEnded(run)) updateRun(draft, { status: run.decision ? 'waiting' : 'running' });
+  updateChildWait(draft);
+  if (!hasEnded(run)) updateRun(draft, { status: run.wait ? 'waiting' : 'running' });
 }

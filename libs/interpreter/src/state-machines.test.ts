@@ -52,14 +52,14 @@ describe('a state machine', () => {
   it('halts at a failed step, and retries only that one', () => {
     const d = pipeline().exit(0).exit(1, '2 failing');
     expect(d.chain).toEqual(['run_lint', 'run_tests!']);
-    expect(d.run.decision.failure.detail).toContain('2 failing');
+    expect(d.run.wait.failure.detail).toContain('2 failing');
     expect(d.moves(REQUESTER)).toEqual(['retry', 'escalate', 'open_fix']);
     expect(d.move(REQUESTER, 'retry').exit(0).chain).toEqual(['retry', 'run_tests']);
   });
 
   it('retries a script that never started, but not one that timed out', () => {
     expect(pipeline().fail('not_sent').call.attempt).toBe(2);
-    expect(pipeline().fail('interrupted').run.decision.reason).toBe('step_failed');
+    expect(pipeline().fail('interrupted').run.wait.reason).toBe('step_failed');
   });
 
   it('hands an escalated decision to the operators', () => {
@@ -69,7 +69,7 @@ describe('a state machine', () => {
   });
 
   it('takes a guard that fails for a failed step, not for false', () => {
-    expect(pipeline({}, {}).exit(0).exit(0).run.decision.failure.code).toBe('EXPRESSION_FAILED');
+    expect(pipeline({}, {}).exit(0).exit(0).run.wait.failure.code).toBe('EXPRESSION_FAILED');
   });
 
   it('fails by name where no guard holds', () => {
@@ -84,7 +84,7 @@ describe('a state machine', () => {
   it("kills a cancelled script, and leaves a write's outcome to the operators", () => {
     const d = pipeline();
     expect(d.send(d.call, 'write').cancel().effects).toEqual(['abort']);
-    expect(d.fail('interrupted').run.decision.reason).toBe('outcome_unknown');
+    expect(d.fail('interrupted').run.wait.reason).toBe('outcome_unknown');
   });
 });
 
@@ -103,7 +103,7 @@ describe('a model that decides', () => {
     'escalates after %s twice',
     (move, args) => {
       const d = deciding().choose(move, args).choose(move, args);
-      expect(d.run.decision).toMatchObject({
+      expect(d.run.wait).toMatchObject({
         reason: 'escalated',
         failure: { code: 'INVALID_ANSWER' },
       });
@@ -125,6 +125,6 @@ describe('a model that decides', () => {
   });
 
   it('escalates at a limit', () => {
-    expect(deciding({ max_tokens: 1 }).run.decision.failure.code).toBe('MAX_TOKENS');
+    expect(deciding({ max_tokens: 1 }).run.wait.failure.code).toBe('MAX_TOKENS');
   });
 });

@@ -1,10 +1,11 @@
 import { closeCalls } from './calls/open-call';
 import { record, updateRun } from './changes/record';
-import { closeDecision } from './decisions/open-decision';
 import type { Draft } from './draft';
 import type { Failure } from './outcome';
 import type { Call } from './request';
 import type { Stop } from './run';
+import { closeWait } from './waits/close-wait';
+import { rulesOf } from './waits/wait';
 
 /** A call whose outcome must be known before the run may end. */
 const mustSettle = (call: Call): boolean =>
@@ -22,7 +23,7 @@ export function stopRun(draft: Draft, stop: Stop): void {
     draft,
     run.calls.filter((call) => !mustSettle(call)),
   );
-  if (run.decision?.reason !== 'outcome_unknown') closeDecision(draft);
+  if (!run.wait || !rulesOf(run.wait).outlastsStop) closeWait(draft);
 }
 
 export function stopAtLimit(draft: Draft, limit: Failure): void {

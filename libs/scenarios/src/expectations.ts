@@ -1,4 +1,4 @@
-import type { Call, Run } from '@interlock/interpreter';
+import { type Call, decisionOf, type Run } from '@interlock/interpreter';
 import { canonical, indentJson, type JsonText } from '@interlock/json';
 import { difference } from './difference';
 import { callName, pathEntry, urlOf } from './names';
@@ -22,14 +22,14 @@ function compare(
 export const factsOf = (run: Run): Readonly<Record<string, string | number | undefined>> => ({
   status: run.status,
   state: run.stateName,
-  reason: run.decision?.reason,
+  reason: run.wait?.reason,
   rejected_by: run.rejection?.stage,
   error: run.error?.code,
   model_calls: run.usage.modelCalls,
 });
 
 function checkFacts(expect: Expectations, run: Run): ScenarioError[] {
-  const failure = run.error ?? run.decision?.failure;
+  const failure = run.error ?? decisionOf(run)?.failure;
   return Object.entries(factsOf(run)).flatMap(([key, got = 'none']) => {
     const expected = expect[key as 'status' | 'model_calls'];
     if (expected === undefined || expected === got) return [];

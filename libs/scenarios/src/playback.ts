@@ -134,7 +134,7 @@ export class Playback {
     const who = { at: this.#now, by: { sub, roles, claims, human } };
     if (!move.move)
       return { type: move.action === 'cancel' ? 'cancel_requested' : 'resumed', ...who };
-    const decision = this.run.decision?.id ?? '';
+    const decision = this.run.wait?.id ?? '';
     return {
       type: 'moved',
       ...who,

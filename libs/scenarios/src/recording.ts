@@ -2,10 +2,13 @@ import { durationOf } from '@interlock/definitions';
 import {
   type Call,
   type Caller,
+  decisionOf,
   isInFlight,
   type Moment,
+  nextTimer,
   type Outcome,
   type Run,
+  type Timer,
 } from '@interlock/interpreter';
 import { checkJson, type JsonText, RawJson } from '@interlock/json';
 import { statusOf, usualStatus } from './canned-replies';
@@ -100,12 +103,12 @@ export class Recording {
 
     if (event.type === 'remembered') this.memory.push(...event.notes);
     else if (event.type === 'moved') {
-      const isVote = before.decision?.proposal !== undefined;
+      const isVote = decisionOf(before)?.proposal !== undefined;
       const args = event.arguments === '{}' && !isVote ? undefined : raw(event.arguments);
       this.moves.push({ move: event.move, arguments: args, ...by });
     } else if (event.type === 'cancel_requested') this.moves.push({ action: 'cancel', ...by });
     else if (event.type === 'resumed') this.moves.push({ action: 'resume', ...by });
-    else if (event.type === 'timer_fired') this.moves.push({ wait: timeoutOf(before) });
+    else if (event.type === 'timer_fired') this.moves.push({ wait: timeUntilTimer(before) });
     else if (event.type === 'worker_lost') {
       const lost = {
         kind: 'failed',
@@ -141,8 +144,12 @@ export class Recording {
   }
 }
 
-/** The whole span of the timer that fired, since no other time passes in a scenario. */
-function timeoutOf({ decision, deadline = Infinity, startedAt }: Run): string {
-  const isGate = decision?.deadline !== undefined && decision.deadline <= deadline;
-  return durationOf(isGate ? decision.deadline - decision.openedAt : deadline - startedAt);
+/** How long the timer that fired next had been running. */
+function timeUntilTimer(run: Run): string {
+  const timer = nextTimer(run);
+  const began: Record<Timer['name'], number> = {
+    wait_timeout: run.wait?.openedAt ?? run.startedAt,
+    run_timeout: run.startedAt,
+  };
+  return durationOf(timer ? timer.at - began[timer.name] : 0);
 }

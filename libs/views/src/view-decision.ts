@@ -10,8 +10,8 @@ import {
   type ShownRequest,
 } from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
-import { stateOf, type Workflow } from '@interlock/plan';
-import { type Lens, timestamp } from './lens';
+import type { Workflow } from '@interlock/plan';
+import type { Lens } from './lens';
 
 const mayMake = (lens: Lens, { people }: Offer): boolean =>
   people !== undefined && belongsTo(lens.caller, people);
@@ -72,30 +72,21 @@ function votesOf({ offers, votes }: Decision): DecisionView['votes'] {
   return counted.length > 1 ? votes.map(({ move, by }) => ({ move, by })) : undefined;
 }
 
-function actorOf({ reason, offers }: Decision): DecisionView['actor'] {
-  if (reason === 'child') return 'deterministic';
-  return offers.every(({ people }) => people) ? 'human' : 'agent';
-}
+/** The part of a wait's view that depends on its kind. */
+export type WaitDetails = Omit<DecisionView, 'id' | 'reason' | 'opened_at'>;
 
-export function viewDecision(workflow: Workflow, lens: Lens, decision: Decision): DecisionView {
+export function decisionDetails(workflow: Workflow, lens: Lens, decision: Decision): WaitDetails {
   const { run, caller } = lens;
-  const { id, reason, deadline, failure } = decision;
-  const { goal, guidance } = stateOf(workflow, run.state);
+  const { offers, failure } = decision;
   const roles = rolesOf(decision);
   const needed = approvalsNeeded(decision);
   const requests = requestsOf(workflow, lens, decision);
   return {
-    id,
-    actor: actorOf(decision),
-    reason,
-    goal,
-    guidance,
+    actor: offers.every(({ people }) => people) ? 'human' : 'agent',
     moves: legalMoves(run, caller).map((offer) => {
       const schema = argumentsSchemaOf(workflow, run, decision, offer);
       return { move: offer.move, title: offer.title, input_schema: schema && new RawJson(schema) };
     }),
-    opened_at: timestamp(decision.openedAt),
-    deadline: deadline === undefined ? undefined : timestamp(deadline),
     roles: roles.length > 0 ? roles : undefined,
     ...(needed > 0 && {
       approvals_needed: needed,
@@ -108,6 +99,5 @@ export function viewDecision(workflow: Workflow, lens: Lens, decision: Decision)
       requests.length === decision.requests?.length ? decision.requestDigest : undefined,
     idempotency_key: decision.subject?.call.key,
     failure: failure && lens.failure(failure),
-    children: reason === 'child' ? run.calls.flatMap(({ child }) => child ?? []) : undefined,
   };
 }

@@ -13,7 +13,7 @@ import {
 import type { JsonText } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
 import { Lens, timestamp, VALUE_ROOM } from './lens';
-import { viewDecision } from './view-decision';
+import { viewWait } from './view-wait';
 
 export interface PlannedRun {
   readonly plan: Plan;
@@ -39,7 +39,7 @@ function summarise({ plan, planDigest, run }: PlannedRun, lens: Lens): RunSummar
     parent_run_id: run.parent,
     created_at: timestamp(run.startedAt),
     updated_at: timestamp(run.updatedAt),
-    decision: run.decision && viewDecision(workflow, lens, run.decision),
+    decision: run.wait && viewWait(workflow, lens, run.wait),
   };
 }
 

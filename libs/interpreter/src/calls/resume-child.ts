@@ -1,6 +1,7 @@
 // When an operator may resume a child run by itself, and not through its parent.
 import { exitsOf, tasksOf, type Workflow } from '@interlock/plan';
 import { hasEnded, resumeProblem, type Run } from '../run';
+import { decisionOf } from '../waits/wait';
 
 /** What a parent says to the resume of one of its children. */
 export interface ParentsWord {
@@ -36,7 +37,8 @@ function startsOf(workflow: Workflow, parent: Run, child: string): Start[] {
 
 /** The parent stands at the child's step, and can go on only by taking that child's result. */
 function waitsToRetry(parent: Run, child: string): boolean {
-  const { step, decision } = parent;
+  const { step } = parent;
+  const decision = decisionOf(parent);
   if (!step?.children.some((started) => started?.run === child)) return false;
   if (hasEnded(parent)) return resumeProblem(parent) === undefined;
   return (

@@ -9,17 +9,17 @@ import type { Failure } from '../outcome';
 import type { Run } from '../run';
 import { CALL_CHANGES } from './call-changes';
 import { DATA_CHANGES } from './data-changes';
-import { DECISION_CHANGES } from './decision-changes';
 import { type Folding, foldingOf, UnreadableHistory } from './folding';
 import { RUN_CHANGES } from './run-changes';
 import { STEP_CHANGES } from './step-changes';
+import { WAIT_CHANGES } from './wait-changes';
 
 const CHANGES = {
   ...RUN_CHANGES,
   ...DATA_CHANGES,
   ...STEP_CHANGES,
   ...CALL_CHANGES,
-  ...DECISION_CHANGES,
+  ...WAIT_CHANGES,
 };
 
 export type ChangeName = keyof typeof CHANGES;

@@ -2,6 +2,7 @@ import type { Caller } from '../event';
 import type { Failure } from '../outcome';
 import type { Run } from '../run';
 import { withoutExpressions } from '../step-error';
+import { decisionOf } from '../waits/wait';
 import { type Audience, audiencesOf, distinct } from './decision';
 
 export const belongsTo = (caller: Caller, { roles, claims, barred }: Audience): boolean =>
@@ -39,7 +40,8 @@ export const mayResume = (caller: Caller): boolean =>
   caller.human && caller.roles.includes('operator');
 
 /** The people who can move now. Someone who has approved is waited for no longer. */
-export function awaitedAudiences({ decision }: Run): Audience[] {
+export function awaitedAudiences(run: Run): Audience[] {
+  const decision = decisionOf(run);
   const voted = decision?.votes.map(({ by }) => by) ?? [];
   return distinct(
     audiencesOf(decision?.offers ?? []).map((people) => ({
@@ -50,4 +52,4 @@ export function awaitedAudiences({ decision }: Run): Audience[] {
 }
 
 export const awaitsInitiator = (run: Run): boolean =>
-  run.decision?.offers.some(({ people }) => !people) ?? false;
+  decisionOf(run)?.offers.some(({ people }) => !people) ?? false;

@@ -2,6 +2,7 @@ import { type JsonText, trustJson } from '@interlock/json';
 import type { WaitOptions } from '@interlock/plan';
 import type { Halt, StepFailure } from '../failure';
 import type { Unit } from '../unit';
+import type { OpenWait } from '../waits/open-wait';
 
 /** The people who hold one of `roles` and all of `claims`, less those who are `barred`. */
 export interface Audience {
@@ -58,20 +59,16 @@ export interface ShownRequest extends Unit {
   readonly move?: string;
 }
 
-export interface Decision {
-  readonly id: string;
-  readonly reason:
-    'choice' | 'gate' | 'approval' | 'step_failed' | 'escalated' | 'outcome_unknown' | 'child';
-  readonly step: string;
-  readonly openedAt: number;
+/** The kind of wait that a move ends. */
+export interface Decision extends OpenWait {
+  readonly kind: 'decision';
+  readonly reason: 'choice' | 'gate' | 'approval' | 'step_failed' | 'escalated' | 'outcome_unknown';
   /** The value of `now` in the requests that it shows. */
   readonly now: number;
   readonly offers: readonly Offer[];
   /** The moves so far that still lack their full number of people. */
   readonly votes: readonly Vote[];
   readonly proposal?: Proposal;
-  readonly deadline?: number;
-  readonly onTimeout?: string;
   /** For an approval: where a rejection leads. */
   readonly onReject?: string;
   /** The tools that tell people of it. */

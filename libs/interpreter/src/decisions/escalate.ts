@@ -3,14 +3,12 @@ import { record } from '../changes/record';
 import type { Draft } from '../draft';
 import type { StepFailure } from '../failure';
 import type { Failure } from '../outcome';
+import { timeoutOf } from '../waits/open-wait';
 import { type Decision, OPERATORS } from './decision';
 import { openWithRequests } from './open-with-requests';
 import { ABANDON } from './recovery-moves';
 
-type Escalated = Pick<
-  Decision,
-  'reason' | 'step' | 'offers' | 'private' | 'failure' | 'deadline' | 'onTimeout'
->;
+type Escalated = Pick<Decision, 'reason' | 'step' | 'offers' | 'private' | 'failure' | 'timers'>;
 
 /** Gives the agent's moves to the operators. Moves that were people's stay theirs. */
 export function escalate(draft: Draft, from: Escalated, why?: StepFailure): void {
@@ -18,7 +16,8 @@ export function escalate(draft: Draft, from: Escalated, why?: StepFailure): void
     .filter(({ action }) => action.kind !== 'escalate')
     .map((offer) => ({ ...offer, people: offer.people ?? OPERATORS }))
     .concat({ ...ABANDON, people: OPERATORS });
-  const { step, deadline, onTimeout, failure = why } = from;
+  const { step, failure = why } = from;
+  const { at: deadline, target: onTimeout } = timeoutOf(from) ?? {};
   const spec = { step, offers, deadline, onTimeout, failure, private: from.private };
   // Only a model can escalate a choice, and people were not told of it while the model had it.
   const notify =

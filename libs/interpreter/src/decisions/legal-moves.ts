@@ -13,6 +13,7 @@ import type { Run } from '../run';
 import { tryTo } from '../step-error';
 import type { Unit } from '../unit';
 import { type Refusal, refuse } from '../verdict';
+import { decisionOf } from '../waits/wait';
 import { isPrivileged } from './access';
 import { type Decision, NO_ARGUMENTS, type Offer, requestsOfMove, type Vote } from './decision';
 import { transitionOf } from './transition-of';
@@ -24,7 +25,7 @@ export function privacyProblem(
   caller: Caller,
   requests: readonly Unit[],
 ): Refusal | undefined {
-  const { decision } = run;
+  const decision = decisionOf(run);
   const isProposalHidden = decision?.proposal?.move === move && (run.private || decision.private);
   const isRequestHidden =
     approves && !sendsAtOnce && requests.some((unit) => run.private || unit.private);
@@ -57,14 +58,14 @@ export function callerProblem(run: Run, offer: Offer, caller: Caller): Refusal |
   if (missing.length > 0) {
     return refuse('FORBIDDEN', `the move ${move} needs the claim ${missing.join(' and ')}`);
   }
-  if (hasSpentVote(run.decision?.votes ?? [], caller, move)) {
+  if (hasSpentVote(decisionOf(run)?.votes ?? [], caller, move)) {
     return refuse('FORBIDDEN', 'your approval is counted; the rest must come from other people');
   }
-  return privacyProblem(run, offer, caller, requestsOfMove(run.decision ?? {}, move));
+  return privacyProblem(run, offer, caller, requestsOfMove(decisionOf(run) ?? {}, move));
 }
 
 export const legalMoves = (run: Run, caller: Caller): Offer[] =>
-  run.decision?.offers.filter((offer) => !callerProblem(run, offer, caller)) ?? [];
+  decisionOf(run)?.offers.filter((offer) => !callerProblem(run, offer, caller)) ?? [];
 
 /** What `confirm_done` asks for follows from the plan, so it is not recorded with the offer. */
 export const argumentsSchemaOf = (

@@ -5,7 +5,7 @@ import {
   tasksOf,
   type Transition,
 } from '@interlock/plan';
-import type { StoredRequests } from '../changes/decision-changes';
+import type { StoredRequests } from '../changes/wait-changes';
 import type { Draft } from '../draft';
 import type { Halt } from '../failure';
 import type { Step } from '../step';

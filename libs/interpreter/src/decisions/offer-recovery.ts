@@ -28,7 +28,7 @@ export function offerRecovery(draft: Draft, failure: StepFailure): void {
   );
   const offers = [RETRY, ESCALATE, ...written];
   const spec = { reason: 'step_failed', ...about(failure), offers } as const;
-  if ((run.modelRetries ?? 0) >= MOST_MODEL_RETRIES) escalate(draft, spec);
+  if ((run.modelRetries ?? 0) >= MOST_MODEL_RETRIES) escalate(draft, { ...spec, timers: [] });
   else askAgent(draft, spec);
 }
 

@@ -1,13 +1,15 @@
 import { writeJson } from '@interlock/json';
 import { toolOf, type WaitOptions } from '@interlock/plan';
-import { closeCalls, effectOf, openCall } from '../calls/open-call';
-import type { StoredDecision, StoredRequests } from '../changes/decision-changes';
+import { effectOf, openCall } from '../calls/open-call';
 import { record, shareRequest } from '../changes/record';
+import type { StoredDecision, StoredRequests } from '../changes/wait-changes';
 import type { Draft } from '../draft';
 import { Building } from '../requests/building';
 import { requestDigest } from '../requests/describe-request';
 import { toolRequest } from '../requests/tool-request';
 import { tryTo } from '../step-error';
+import { timeoutOf } from '../waits/open-wait';
+import { decisionOf } from '../waits/wait';
 import { rolesOf } from './decision';
 
 export type DecisionSpec = Pick<StoredDecision, 'reason' | 'offers'> & Partial<StoredDecision>;
@@ -26,9 +28,10 @@ export const storedDecision = (
 
 export function notifyDeciders(draft: Draft): void {
   const { run, workflow } = draft;
-  const { decision } = run;
+  const decision = decisionOf(run);
   if (!decision?.notify) return;
-  const { id, step, deadline, private: hidden } = decision;
+  const { id, step, private: hidden } = decision;
+  const deadline = timeoutOf(decision)?.at;
   const about = Object.entries({
     run_id: run.id,
     decision_id: id,
@@ -57,7 +60,7 @@ export function notifyDeciders(draft: Draft): void {
 }
 
 function recordDigest(draft: Draft): void {
-  const requests = draft.run.decision?.requests;
+  const requests = decisionOf(draft.run)?.requests;
   if (requests?.length) record(draft, 'shown_digest', requestDigest(requests));
 }
 
@@ -70,16 +73,4 @@ export function openDecision(draft: Draft, spec: DecisionSpec, wait?: WaitOption
   record(draft, 'decision_opened', storedDecision(draft, spec, wait));
   recordDigest(draft);
   notifyDeciders(draft);
-}
-
-export function dropNotices(draft: Draft): void {
-  closeCalls(
-    draft,
-    draft.run.calls.filter(({ purpose }) => purpose === 'notify'),
-  );
-}
-
-export function closeDecision(draft: Draft): void {
-  if (draft.run.decision) record(draft, 'decision_closed', null);
-  dropNotices(draft);
 }

@@ -1,8 +1,8 @@
 // The requests that a person's move would send. They are built on a trial, and change nothing.
 import { JsonNode, type JsonText } from '@interlock/json';
 import { stateOf, tasksOf, type Transition } from '@interlock/plan';
-import type { StoredRequests } from '../changes/decision-changes';
 import { record } from '../changes/record';
+import type { StoredRequests } from '../changes/wait-changes';
 import { violationOf } from '../controls/preconditions';
 import { enteredBy, publishArguments } from '../data/arguments';
 import { setOutput } from '../data/outputs';

@@ -1,8 +1,8 @@
 // Everyone who approves a move approves the same arguments.
 import { type JsonText, valueKey } from '@interlock/json';
 import { validate } from '@interlock/plan';
-import type { Voting } from '../changes/decision-changes';
 import { record, share } from '../changes/record';
+import type { Voting } from '../changes/wait-changes';
 import { areIndependent } from '../controls/independence';
 import { type Draft, report } from '../draft';
 import type { EventOf } from '../event';
@@ -11,6 +11,7 @@ import { requestDigest } from '../requests/describe-request';
 import { reportFailure } from '../steps/step-failure';
 import type { Unit } from '../unit';
 import type { Refusal } from '../verdict';
+import { closeWait, dropNotifications } from '../waits/close-wait';
 import {
   type Decision,
   NO_ARGUMENTS,
@@ -21,7 +22,7 @@ import {
 } from './decision';
 import { privacyProblem } from './legal-moves';
 import { formFeeds } from './offer-approval';
-import { closeDecision, dropNotices, notifyDeciders, showRequests } from './open-decision';
+import { notifyDeciders, showRequests } from './open-decision';
 import { type Preview, previewForm, previewMoves, storePreviews } from './preview';
 
 const needsArguments = ({ argumentsSchema }: Offer): boolean =>
@@ -76,7 +77,7 @@ function keepOpen(draft: Draft, voting: Voting, previews?: readonly Preview[]): 
   record(draft, 'voted', voting);
   if (previews) showRequests(draft, storePreviews(draft, previews));
   if (!voting.renewed) return;
-  dropNotices(draft);
+  dropNotifications(draft);
   notifyDeciders(draft);
 }
 
@@ -110,11 +111,11 @@ export function castVote(
   const subjects = voters.map((each) => each.by);
   const violation = offer.approves ? preview?.violation : undefined;
   if (hasCount && (!offer.approves || violation || areIndependent(draft, subjects, units))) {
-    closeDecision(draft);
+    closeWait(draft);
     const mover = args === NO_ARGUMENTS ? undefined : (proposal?.by ?? by);
     report(draft, { kind: 'move_made', decision, offer, made: { args, mover, votes: voters } });
   } else if (violation) {
-    closeDecision(draft);
+    closeWait(draft);
     reportFailure(draft, violation);
   } else {
     const isOptional = isNew && proposal !== undefined && !needsArguments(offer);

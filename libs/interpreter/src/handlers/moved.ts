@@ -11,14 +11,16 @@ import { previewForm, previewMoves } from '../decisions/preview';
 import { transitionOf } from '../decisions/transition-of';
 import { castVote, sharedArguments } from '../decisions/votes';
 import type { Draft } from '../draft';
-import { wakeAt } from '../effects';
 import type { Caller, EventOf } from '../event';
 import { unitsOf } from '../requests/build-units';
 import type { Run } from '../run';
 import { type Objection, type Refusal, refuse, UNCHANGED } from '../verdict';
+import { wakeAt } from '../waits/run-timers';
+import { decisionOf } from '../waits/wait';
 
-function whyNotOffered({ run, workflow }: Draft, decision: Decision, move: string): Refusal {
-  const isChoice = decision.reason === 'choice' || decision.reason === 'gate';
+function whyNotOffered({ run, workflow }: Draft, move: string): Refusal {
+  const { reason, offers = [] } = decisionOf(run) ?? {};
+  const isChoice = reason === 'choice' || reason === 'gate';
   const state = stateOf(workflow, run.state);
   const written = workflow.states.flatMap(exitsOf).find(({ name }) => name === move);
   const shown = quoted(move);
@@ -30,7 +32,7 @@ function whyNotOffered({ run, workflow }: Draft, decision: Decision, move: strin
 
   const hint = didYouMean(
     move,
-    decision.offers.map((offer) => offer.move),
+    offers.map((offer) => offer.move),
   );
   return refuse('INVALID_MOVE', `there is no move ${shown} here${hint}`);
 }
@@ -71,18 +73,18 @@ function move(draft: Draft, event: EventOf<'moved'>): Objection {
   if (!canSee(run, by)) return refuse('NOT_FOUND', `there is no run ${run.id}`);
   if (isRepeat(run, event)) return UNCHANGED;
 
-  const { decision } = run;
-  if (decision?.id !== event.decision)
+  const decision = decisionOf(run);
+  if (run.wait?.id !== event.decision)
     return refuse('DECISION_CLOSED', 'that decision is not open');
   // The timer may be late, but a move must not slip in behind it.
   if (at >= (wakeAt(run) ?? Infinity)) {
     return refuse('DECISION_CLOSED', 'the time for that decision has run out');
   }
-  if (event.request !== undefined && event.request !== decision.requestDigest) {
+  if (event.request !== undefined && event.request !== decision?.requestDigest) {
     return refuse('DECISION_CLOSED', 'that decision is about another request');
   }
-  const offer = decision.offers.find((candidate) => candidate.move === name);
-  if (!offer) return whyNotOffered(draft, decision, name);
+  const offer = decision?.offers.find((candidate) => candidate.move === name);
+  if (!decision || !offer) return whyNotOffered(draft, name);
   const shared = sharedArguments(decision, offer, event.arguments);
   const args = shared ?? event.arguments ?? NO_ARGUMENTS;
   const refusal = callerProblem(run, offer, by) ?? argumentsProblem(draft, decision, offer, args);
@@ -105,7 +107,7 @@ function move(draft: Draft, event: EventOf<'moved'>): Objection {
     arguments: share(draft, args),
     private: run.private || decision.private || isPrivate,
   });
-  return castVote(draft, run.decision ?? decision, offer, event, args, shared !== undefined);
+  return castVote(draft, decisionOf(run) ?? decision, offer, event, args, shared !== undefined);
 }
 
 export function applyMove(draft: Draft, event: EventOf<'moved'>): Objection {

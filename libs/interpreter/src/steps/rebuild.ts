@@ -8,12 +8,7 @@ import { record, updateRun, updateStep } from '../changes/record';
 import { MASK } from '../changes/text';
 import { type Decision, requestsOfMove } from '../decisions/decision';
 import { offerApproval } from '../decisions/offer-approval';
-import {
-  closeDecision,
-  dropNotices,
-  notifyDeciders,
-  showRequests,
-} from '../decisions/open-decision';
+import { notifyDeciders, showRequests } from '../decisions/open-decision';
 import { previewMoves, storePreviews } from '../decisions/preview';
 import { type Draft, trialOf } from '../draft';
 import { type Call, isToolRequest } from '../request';
@@ -23,6 +18,8 @@ import { namedBy, redactedGoalPaths, unnamedField } from '../requests/tool-reque
 import type { Undo } from '../run';
 import { type Step, unfinishedUnits } from '../step';
 import { tryTo } from '../step-error';
+import { closeWait, dropNotifications } from '../waits/close-wait';
+import { decisionOf } from '../waits/wait';
 import { keepForRecovery } from './finished-units';
 
 const MASKED = { code: 'MASKED_VALUE', message: 'its request holds a mask in place of a value' };
@@ -101,7 +98,7 @@ function showAgain(draft: Draft, decision: Decision): void {
     record(draft, 'voted', { votes: votes.slice(0, proposal ? 1 : 0), proposal, renewed });
   showRequests(draft, storePreviews(draft, previews));
   if (!renewed) return;
-  dropNotices(draft);
+  dropNotifications(draft);
   notifyDeciders(draft);
 }
 
@@ -115,7 +112,8 @@ function isUnderItsGate({ mandate }: Step, { offers: [approve] }: Decision): boo
 /** A request that is now built differently is not sent as it was, and so is approved again. */
 export function rebuild(draft: Draft): void {
   const { run } = draft;
-  const { step, decision } = run;
+  const { step } = run;
+  const decision = decisionOf(run);
   updateRun(draft, { stale: undefined });
   run.undo.forEach((undo, index) => scrub(draft, undo, index));
   if (decision && !run.stop) showAgain(draft, decision);
@@ -129,7 +127,7 @@ export function rebuild(draft: Draft): void {
 
   if (!step || decision?.reason !== 'approval') return;
   if (!isOutdated && isUnderItsGate(step, decision)) return;
-  closeDecision(draft);
+  closeWait(draft);
   if (!decision.subject) updateStep(draft, { phase: 'prepare' });
   else if (!isOutdated && step.mandate) {
     offerApproval(draft, step, step.mandate, { requests: 'subject', subject: decision.subject });

@@ -160,7 +160,7 @@ export class Drive {
   }
 
   tryMove(by, move, args?, extra = {}) {
-    const decision = this.run.decision?.id ?? 'none';
+    const decision = this.run.wait?.id ?? 'none';
     return this.offer({
       type: 'moved',
       by,

@@ -1,4 +1,4 @@
-import { type Call, hasEnded, type Run } from '@interlock/interpreter';
+import { type Call, decisionOf, hasEnded, rulesOf, type Run } from '@interlock/interpreter';
 import { callName, pathEntry } from '../names';
 import type { Candidate } from './candidate';
 import { requestChange } from './request-change';
@@ -37,20 +37,19 @@ export function twinOf(call: Call, { calls }: Run): Call | undefined {
 
 /** What a run is about to do, to follow "would". */
 function intentOf(run: Run): string {
-  const { status, decision, calls, rejection, error, stateName } = run;
+  const { status, wait, calls, rejection, error, stateName } = run;
   if (hasEnded(run)) {
     const where = rejection?.stage ?? error?.step ?? stateName;
     return `end as ${status} at ${where}${error ? ` (${error.code})` : ''}`;
   }
-  if (decision && decision.reason !== 'child')
-    return `wait at ${decision.step} (${decision.reason})`;
+  if (wait && rulesOf(wait).blocksRun) return `wait at ${wait.step} (${wait.reason})`;
   return `call ${[...new Set(calls.map(callName))].join(', ') || 'nothing'}`;
 }
 
 function otherPath({ past, next, agreed }: Pair): ReplayVerdict | undefined {
   const [did, would] = [intentOf(past), intentOf(next)];
   if (did !== would) {
-    const step = next.decision?.step ?? next.calls[0]?.step ?? next.error?.step ?? next.stateName;
+    const step = next.wait?.step ?? next.calls[0]?.step ?? next.error?.step ?? next.stateName;
     return { verdict: 'other_path', step, message: `would ${would}, not ${did}` };
   }
   for (let index = agreed; index < Math.max(past.trail.size, next.trail.size); index += 1) {
@@ -88,8 +87,8 @@ function unrecorded(
     const message = `would need an answer from ${callName(extra)} that was never recorded`;
     return { verdict: 'unrecorded_answer', step: extra.step, message };
   }
-  const { votes = [], step } = next.decision ?? {};
-  if (votes.length <= (past.decision?.votes.length ?? 0)) return undefined;
+  const { votes = [], step } = decisionOf(next) ?? {};
+  if (votes.length <= (decisionOf(past)?.votes.length ?? 0)) return undefined;
   return { verdict: 'unrecorded_answer', step, message: `would need another approval at ${step}` };
 }
 
@@ -100,8 +99,8 @@ function otherRequest({ past, next }: Pair, { plan }: Candidate): ReplayVerdict 
     const message = twin && requestChange(twin.request, call.request, plan.workflow);
     if (message) return { verdict: 'other_request', step: call.step, message };
   }
-  for (const [index, { name, request }] of (next.decision?.requests ?? []).entries()) {
-    const shown = past.decision?.requests?.[index];
+  for (const [index, { name, request }] of (decisionOf(next)?.requests ?? []).entries()) {
+    const shown = decisionOf(past)?.requests?.[index];
     const message = shown?.name === name && requestChange(shown.request, request, plan.workflow);
     if (message) return { verdict: 'other_request', step: name, message };
   }

@@ -29,8 +29,7 @@ function afterOwnTimer(plan: Plan, run: Run, past: Run, { type, at }: RunEvent):
 
 /** The event with the candidate's own ids for its call or decision. */
 function translate(event: RunEvent, run: Run, twin: Call | undefined): RunEvent {
-  if (event.type === 'moved')
-    return { ...event, decision: run.decision?.id ?? '', request: undefined };
+  if (event.type === 'moved') return { ...event, decision: run.wait?.id ?? '', request: undefined };
   if (event.type === 'call_withheld')
     return { type: 'call_sent', at: event.at, call: twin?.id ?? 0 };
   return 'call' in event ? { ...event, call: twin?.id ?? 0 } : event;
@@ -72,7 +71,7 @@ export function replayRun(history: History, plan: Plan): ReplayVerdict {
       const what =
         event.type === 'moved' ? `the move ${event.move}` : run ? event.type : 'the goal';
       const message = `would refuse ${what} (${next.code})`;
-      return conclude({ verdict: 'other_path', step: run?.decision?.step, message });
+      return conclude({ verdict: 'other_path', step: run?.wait?.step, message });
     }
     if (next.kind === 'advanced') run = next.run;
     const found =

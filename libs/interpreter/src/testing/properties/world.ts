@@ -11,6 +11,7 @@ import {
   legalMoves,
   type Run,
   type RunEvent,
+  timeoutOf,
   wakeAt,
 } from '../..';
 import { Drive } from '../drive';
@@ -131,7 +132,7 @@ export class World {
       const outcome = status === 'sent' && this.outcomes.get(`${place.id} ${id}`);
       return outcome ? () => this.apply(place, { type: 'call_ended', call: id, outcome }) : [];
     });
-    const canMove = run.decision && [...CAST, NEWCOMER].some((by) => legalMoves(run, by).length);
+    const canMove = run.wait && [...CAST, NEWCOMER].some((by) => legalMoves(run, by).length);
     return [...effects, ...replies, ...(canMove ? [() => this.decide(place)] : [])];
   }
 
@@ -169,7 +170,8 @@ export class World {
   private decide(place: Played): void {
     const { run } = place.drive;
     const turn = this.script.turns.shift() ?? {};
-    if (turn.isTooLate && run.decision.deadline) return void (this.now = run.decision.deadline);
+    const timeout = timeoutOf(run.wait);
+    if (turn.isTooLate && timeout) return void (this.now = timeout.at);
     const able = CAST.filter((by) => legalMoves(run, by).length > 0);
     const by = able[(turn.who ?? 0) % able.length] ?? NEWCOMER;
     const refusal = this.choose(place, by, turn);
@@ -190,7 +192,7 @@ export class World {
 
   private entries(place: Played, by: Caller, offer, { entry, items }: any, hidden: boolean) {
     const { plan, run } = place.drive;
-    const { decision } = run;
+    const decision = run.wait;
     if (!argumentsSchemaOf(plan.workflow, run, decision, offer)) return undefined;
     if (offer.move === 'confirm_done' && decision.subject) {
       const site = this.siteOf(decision.subject.call);
@@ -220,7 +222,7 @@ export class World {
     const before = drive.run;
     const { move } = offer;
     const isGates = ['approve', 'reject'].includes(move);
-    const hidden = this.definition.privateForms.has(isGates ? before.decision.step : move);
+    const hidden = this.definition.privateForms.has(isGates ? before.wait.step : move);
     const args = this.entries(place, by, offer, turn, hidden);
     const comment = turn.entry === 'own' ? this.enteredBy(place, by, hidden) : undefined;
     const next = drive.tryMove(by, move, args, { at: this.now, comment });
@@ -245,7 +247,7 @@ export class World {
       if (what !== 'outsiders') continue;
       for (const by of CAST) {
         const { run } = place.drive;
-        const offer = run.decision?.offers[0];
+        const offer = run.wait?.offers?.[0];
         if (offer && legalMoves(run, by).length === 0) this.move(place, by, offer, {});
       }
     }

@@ -37,20 +37,23 @@ function votingOf(run: Run, { id, votes }: Decision): Pick<today.Decision, 'vote
   return { votes: votes.slice(from), proposal };
 }
 
-export function liftDecision(
-  workflow: Workflow,
-  lifting: Lifting,
-  decision: Decision,
-): today.Decision {
+export function liftDecision(workflow: Workflow, lifting: Lifting, decision: Decision): today.Wait {
   const { run } = lifting;
-  const { reason, openedAt, offers, requests, subject, failure } = decision;
+  const { deadline: at, onTimeout: target, ...same } = decision;
+  const { id, reason, step, openedAt, offers, requests, subject, failure } = decision;
+  if (reason === 'child') return { kind: 'children', id, reason, step, openedAt, timers: [] };
+
+  const hasTimeout = at !== undefined && target !== undefined;
   const state = stateOf(workflow, run.state);
   const approval = reason === 'approval' ? run.step?.transition.approval : undefined;
   const isChoice = reason === 'gate' || reason === 'choice';
   const gate = isChoice ? state.transitions.find((way) => way.approvesTarget) : undefined;
   const sender = gate ? stateOf(workflow, gate.target).transitions[0] : run.step?.transition;
   return {
-    ...decision,
+    ...same,
+    kind: 'decision',
+    reason,
+    timers: hasTimeout ? [{ name: 'wait_timeout', at, target }] : [],
     ...votingOf(run, decision),
     now: openedAt,
     offers: offers.map((offer) => liftOffer(workflow, state, offer)),

@@ -1,4 +1,4 @@
-import type * as today from '@interlock/interpreter';
+import * as today from '@interlock/interpreter';
 import { type JsonText, textOf } from '@interlock/json';
 import * as plans from '@interlock/plan';
 import { List } from 'immutable';
@@ -34,10 +34,10 @@ export class RunLifter {
   ) {}
 
   lift(run: Run, seen: Observations): today.Run {
-    const { privateOutputs, rememberedNotes, grant, ...same } = run;
+    const { privateOutputs, rememberedNotes, grant, decision, decisions, ...same } = run;
     const { stop, error, parked, step } = run;
     const lifting = { run, undo: seen.undo };
-    const decision = (open?: Decision): today.Decision | undefined =>
+    const wait = (open?: Decision): today.Wait | undefined =>
       open && this.once(open, () => liftDecision(this.old, lifting, open));
     return {
       ...same,
@@ -52,9 +52,10 @@ export class RunLifter {
       finished: seen.finished,
       stop: stop?.error ? { ...stop, error: liftFailure(lifting, stop.error) } : stop,
       error: error && liftFailure(lifting, error),
-      decision: decision(run.decision),
-      deliberation: decision(run.deliberation),
-      parked: parked && { decision: decision(parked.decision) },
+      wait: wait(decision),
+      waitIds: decisions,
+      deliberation: today.decisionOf({ wait: wait(run.deliberation) }),
+      parked: parked && { wait: wait(parked.decision) },
       grant: grant === undefined ? undefined : seen.permission?.grant,
       mandates: seen.mandates,
       decided: new Map(),

@@ -13,6 +13,7 @@ import {
 import type { Failure } from '../outcome';
 import type { MoveRecord, RunFields } from '../run';
 import { finishedKey } from '../step';
+import { type ChildWait, decisionOf } from '../waits/wait';
 import { existing, type Folding } from './folding';
 import { type StoredUnit, writeUnit } from './stored-request';
 import { type Text, writeJsonText } from './text';
@@ -30,12 +31,21 @@ export type StoredRequests =
 
 export interface StoredDecision extends Omit<
   Decision,
-  'id' | 'openedAt' | 'now' | 'votes' | 'requests' | 'subject' | 'proposal'
+  'kind' | 'id' | 'openedAt' | 'timers' | 'now' | 'votes' | 'requests' | 'subject' | 'proposal'
 > {
+  /** The time and the target of its timeout. */
+  readonly deadline?: number;
+  readonly onTimeout?: string;
   readonly now?: number;
   readonly requests?: StoredRequests;
   /** The id of the call whose outcome is unknown. */
   readonly subject?: number;
+}
+
+/** It is stored in the shape that the API gives it: that of a decision with no moves. */
+interface StoredChildWait extends Pick<ChildWait, 'reason' | 'step'> {
+  readonly private: false;
+  readonly offers: readonly [];
 }
 
 export interface Voting {
@@ -63,47 +73,55 @@ function requestsOf(run: RunFields, stored: StoredRequests, subject?: number): S
   return stored.units.map((index) => existing(run.step?.units?.[index], 'a request'));
 }
 
-const nextId = (run: RunFields): string => `${run.id}.${(run.decisions += 1)}`;
+const nextId = (run: RunFields): string => `${run.id}.${(run.waitIds += 1)}`;
 
-function decisionOf({ run, event }: Folding, stored: StoredDecision): Decision {
-  const { requests, subject } = stored;
+function readDecision({ run, event }: Folding, stored: StoredDecision): Decision {
+  const { requests, subject, deadline: at, onTimeout: target, ...same } = stored;
+  const hasTimeout = at !== undefined && target !== undefined;
   return {
-    ...stored,
+    ...same,
+    kind: 'decision',
     now: stored.now ?? event.at,
     id: nextId(run),
     openedAt: event.at,
+    timers: hasTimeout ? [{ name: 'wait_timeout', at, target }] : [],
     votes: [],
     requests: requests && requestsOf(run, requests, subject),
     subject: subject === undefined ? undefined : run.halts.find(({ call }) => call.id === subject),
   };
 }
 
-function open(folding: Folding, stored: StoredDecision): void {
-  const { run } = folding;
-  run.decision = decisionOf(folding, stored);
+function open(folding: Folding, stored: StoredDecision | StoredChildWait): void {
+  const { run, event } = folding;
+  if (stored.reason === 'child') {
+    const { reason, step } = stored;
+    run.wait = { kind: 'children', reason, id: nextId(run), step, openedAt: event.at, timers: [] };
+    return;
+  }
+  run.wait = readDecision(folding, stored);
   // Operators see every run anyway, but a gate's deciders see this one from now on.
   run.audiences = distinct([...run.audiences, ...audiencesOf(stored.offers)]);
 }
 
-const openDecisionOf = (run: RunFields): Decision => existing(run.decision, 'a decision');
+const openDecisionOf = (run: RunFields): Decision => existing(decisionOf(run), 'a decision');
 
-export const DECISION_CHANGES = {
+export const WAIT_CHANGES = {
   decision_opened: open,
 
   /** The decision shows these requests, in place of any that it showed before. */
   shown({ run }: Folding, requests: StoredRequests): void {
     const decision = openDecisionOf(run);
     const shown = requestsOf(run, requests, decision.subject?.call.id);
-    run.decision = { ...decision, requests: shown, requestDigest: undefined };
+    run.wait = { ...decision, requests: shown, requestDigest: undefined };
   },
 
   shown_digest({ run }: Folding, requestDigest: string): void {
-    run.decision = { ...openDecisionOf(run), requestDigest };
+    run.wait = { ...openDecisionOf(run), requestDigest };
   },
 
   voted({ run }: Folding, { votes, proposal, renewed }: Voting): void {
     const decision = openDecisionOf(run);
-    run.decision = {
+    run.wait = {
       ...decision,
       id: renewed ? nextId(run) : decision.id,
       votes,
@@ -113,16 +131,16 @@ export const DECISION_CHANGES = {
 
   /** What people enter at the decision is private from here on. */
   decision_hidden({ run }: Folding): void {
-    run.decision = { ...openDecisionOf(run), private: true };
+    run.wait = { ...openDecisionOf(run), private: true };
   },
 
   decision_closed({ run }: Folding): void {
-    run.decision = undefined;
+    run.wait = undefined;
   },
 
   /** The decision goes to the route's model. With `null`, the model has it no longer. */
   deliberation(folding: Folding, stored: StoredDecision | null): void {
-    folding.run.deliberation = stored ? decisionOf(folding, stored) : undefined;
+    folding.run.deliberation = stored ? readDecision(folding, stored) : undefined;
   },
 
   moved({ run }: Folding, move: Omit<MoveRecord, 'arguments'> & { arguments: Text }): void {
@@ -141,7 +159,7 @@ export const DECISION_CHANGES = {
   parked(folding: Folding, failure: Failure): void {
     const { run } = folding;
     const step = run.stateName;
-    run.parked ??= { decision: run.decision };
+    run.parked ??= { wait: run.wait };
     run.status = 'waiting';
     open(folding, {
       reason: 'escalated',
@@ -160,7 +178,7 @@ export const DECISION_CHANGES = {
   },
 
   unparked({ run }: Folding): void {
-    run.decision = run.parked?.decision;
+    run.wait = run.parked?.wait;
     run.parked = undefined;
   },
 };

@@ -1,0 +1,15 @@
+import { closeCalls } from '../calls/open-call';
+import { record } from '../changes/record';
+import type { Draft } from '../draft';
+
+export function dropNotifications(draft: Draft): void {
+  closeCalls(
+    draft,
+    draft.run.calls.filter(({ purpose }) => purpose === 'notify'),
+  );
+}
+
+export function closeWait(draft: Draft): void {
+  if (draft.run.wait) record(draft, 'decision_closed', null);
+  dropNotifications(draft);
+}
