@@ -1,29 +1,4 @@
-import type { RunEvent } from '@interlock/interpreter';
-
-/** The fields that outlive erasure. Any other field counts as users' data, new ones included. */
-const FACTS = new Set([
-  'type',
-  'at',
-  'run',
-  'initiator',
-  'memories',
-  'parent',
-  'budget',
-  'private',
-  'from',
-  'call',
-  'effect',
-  'offered',
-  'child',
-  'status',
-  'usage',
-  'wrote',
-  'approvedWrite',
-  'lastingWrite',
-  'by',
-  'decision',
-  'move',
-]);
+import { isFact, type RunEvent } from '@interlock/interpreter';
 
 /** An event as two JSON objects: who did what and when, and the users' data that came with it. */
 export interface EventParts {
@@ -37,7 +12,7 @@ export function splitEvent(event: RunEvent, changes?: string): EventParts {
   let payload: Record<string, unknown> | undefined;
   for (const name of Object.keys(event) as (keyof RunEvent)[]) {
     const value: unknown = event[name];
-    if (FACTS.has(name)) facts[name] = value;
+    if (isFact(event, name)) facts[name] = value;
     else if (value !== undefined) (payload ??= {})[name] = value;
   }
   facts.changes = changes;

@@ -6,7 +6,7 @@ import { goalPaths } from './data/redacted-paths';
 import { learnSecrets } from './data/secrets';
 import { type Draft, draftOf } from './draft';
 import { effectsOf, type RunEffect } from './effects';
-import type { EventOf, RunEvent } from './event';
+import type { EventOf, RunEvent } from './events/event';
 import { applyCallEnded } from './handlers/call-ended';
 import { applyCallSent, applyCallWithheld, isWithheld } from './handlers/call-sent';
 import { applyCancel } from './handlers/cancel-requested';

@@ -130,10 +130,11 @@ it('a batch that goes on past bad items still waits for the form that all of the
 it('a new proposal keeps the deadline, and tells the deciders its id', () => {
   const gate = { approvals: 2, form, timeout: '1h', notify: 'tell' };
   const d = drive({ tools: { tell: {} }, stages: [{ id: 'review', type: 'human_gate', gate }] });
-  const { deadline } = d.reply().move(APPROVER, 'approve', { amount: 1 }).run.wait;
+  const { timers } = d.reply().move(APPROVER, 'approve', { amount: 1 }).run.wait;
   d.now += 1000;
   d.move(SECOND, 'approve', { amount: 2 });
-  expect(d.run.wait.deadline).toBe(deadline);
+  expect(timers).toHaveLength(1);
+  expect(d.run.wait.timers).toEqual(timers);
   expect(d.body.decision_id).toBe(d.run.wait.id);
 });
 
@@ -270,7 +271,7 @@ describe('a stage that the run reaches by going round its gate', () => {
   it('waits under that gate after its timeout, which does not fire again', () => {
     const d = begin({ timeout: '1h', on_timeout: 'pay' }).pass(3_600_000);
     expect(d.run.wait).toMatchObject({ step: 'pay', offers: [strict, {}] });
-    expect(d.run.wait.deadline).toBeUndefined();
+    expect(d.run.wait.timers).toEqual([]);
   });
 
   it('waits under that gate after a rejection, and can then be rejected for good', () => {

@@ -49,7 +49,7 @@ describe('a precondition', () => {
     for (const d of [begin(goal, { side_effect: true }), atGate]) {
       expect(d.reply(CLEAR).run).toMatchObject({
         error: { code: 'CONTROL_VIOLATED' },
-        decisions: 0,
+        waitIds: 0,
       });
     }
   });

@@ -1,7 +1,7 @@
 import type { Plan } from '@interlock/plan';
 import type { Change } from './changes/apply-changes';
 import { type Folding, foldingOf } from './changes/folding';
-import type { RunEvent } from './event';
+import type { RunEvent } from './events/event';
 import type { Report } from './report';
 import type { Edge, Run } from './run';
 

@@ -1,5 +1,5 @@
 import type { Effect } from '@interlock/plan';
-import type { EventOf } from './event';
+import type { EventOf } from './events/event';
 import type { Call, ChildRequest, Request } from './request';
 import type { Run } from './run';
 import { nextTimer } from './waits/run-timers';

@@ -1,4 +1,4 @@
-import type { Failure } from './outcome';
+import type { Failure } from './events/outcome';
 import type { Call } from './request';
 
 export interface StepFailure extends Failure {

@@ -23,10 +23,12 @@ export {
 } from './decisions/decision';
 export { argumentsSchemaOf, legalMoves } from './decisions/legal-moves';
 export * from './effects';
-export * from './event';
+export * from './events/event';
+export type { Failure, Outcome } from './events/outcome';
+export { redactEvent } from './events/redact-event';
 export type { Halt, StepFailure } from './failure';
-export * from './outcome';
 export * from './request';
+export { isInFlight, isToolRequest, kindRulesOf } from './request-kinds';
 export * from './requests/describe-request';
 export * from './run';
 export type * from './step';

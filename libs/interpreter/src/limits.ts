@@ -1,6 +1,6 @@
 import { childWorkflow, type Limits } from '@interlock/plan';
 import type { Draft } from './draft';
-import type { Failure } from './outcome';
+import type { Failure } from './events/outcome';
 import type { ChildRequest, ModelRequest, Request } from './request';
 import type { Run } from './run';
 
@@ -60,12 +60,7 @@ export const timeLimit = ({ limits }: Run): Failure => ({
   message: `the run did not end within its time limit of ${limits.timeoutMs} ms`,
 });
 
-/** The limit that this request would break. */
-export function limitBefore(run: Run, request: Request): Failure | undefined {
-  if (request.kind === 'child') {
-    return request.join && remaining(run).steps < 1 ? stepLimit(run) : undefined;
-  }
-  if (request.kind !== 'model') return undefined;
+function modelLimit(run: Run, request: ModelRequest): Failure | undefined {
   const { modelCalls, tokens } = remaining(run);
   const { maxModelCalls, maxTokens } = run.limits;
   if (modelCalls < 1) {
@@ -78,6 +73,20 @@ export function limitBefore(run: Run, request: Request): Failure | undefined {
     return { code: 'MAX_TOKENS', message: `the next prompt would pass ${maxTokens} tokens` };
   }
   return undefined;
+}
+
+/** The limit that this request would break. */
+export function limitBefore(run: Run, request: Request): Failure | undefined {
+  switch (request.kind) {
+    case 'child':
+      return request.join && remaining(run).steps < 1 ? stepLimit(run) : undefined;
+    case 'model':
+      return modelLimit(run, request);
+    case 'http':
+    case 'grpc':
+    case 'script':
+      return undefined;
+  }
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Decision, Made, Offer } from './decisions/decision';
+import type { Failure } from './events/outcome';
 import type { StepFailure } from './failure';
-import type { Failure } from './outcome';
 
 /**
  * Something that has happened while an event was handled. The code that finds it only reports it, and

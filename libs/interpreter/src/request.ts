@@ -65,9 +65,6 @@ export interface ChildRequest {
 
 export type Request = ToolRequest | ModelRequest | ScriptRequest | ChildRequest;
 
-export const isToolRequest = (request: Request): request is ToolRequest =>
-  request.kind === 'http' || request.kind === 'grpc';
-
 /** One attempt at a request. A retry is a new call with the same key. */
 export interface Call<R extends Request = Request> {
   readonly id: number;
@@ -108,7 +105,3 @@ export interface Call<R extends Request = Request> {
   /** For a `reconcile` call: the id of the call whose unknown outcome it asks about. */
   readonly subject?: number;
 }
-
-/** Its outcome is with the replica that sent it. A child is a run of its own, and outlives any. */
-export const isInFlight = ({ status, request }: Call): boolean =>
-  status === 'sent' && request.kind !== 'child';

@@ -2,7 +2,7 @@ import type { JsonNode, JsonText } from '@interlock/json';
 import type { Actor, Decided, FieldPath, Limits, Transition } from '@interlock/plan';
 import type { List, Set as ImmutableSet } from 'immutable';
 import type { Audience, Decision, Grant, Mandate } from './decisions/decision';
-import type { Evidence, Usage } from './event';
+import type { Evidence, Usage } from './events/event';
 import type { Halt, StepFailure } from './failure';
 import type { Call, Request } from './request';
 import type { FinishedUnit, Step } from './step';

@@ -1,5 +1,5 @@
 import { ExpressionError } from '@interlock/plan';
-import type { Failure } from './outcome';
+import type { Failure } from './events/outcome';
 
 /** A fault in the run's data, such as a request that breaks its schema. It fails the step. */
 export class StepError extends Error {

@@ -2,7 +2,7 @@ import type { JsonNode, JsonText } from '@interlock/json';
 import { type Task, tasksOf, type Transition } from '@interlock/plan';
 import type { List } from 'immutable';
 import type { Grant, Mandate } from './decisions/decision';
-import type { Usage } from './event';
+import type { Usage } from './events/event';
 import type { Unit } from './unit';
 
 export interface UnitResult {

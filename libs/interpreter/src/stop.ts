@@ -1,7 +1,7 @@
 import { closeCalls } from './calls/open-call';
 import { record, updateRun } from './changes/record';
 import type { Draft } from './draft';
-import type { Failure } from './outcome';
+import type { Failure } from './events/outcome';
 import type { Call } from './request';
 import type { Stop } from './run';
 import { closeWait } from './waits/close-wait';

@@ -1,10 +1,11 @@
 // What a run that is stopping does before it ends: it compensates its finished tasks, newest first.
 import { NULL } from '@interlock/json';
 import { isAddedRespond, stateOf } from '@interlock/plan';
-import { effectOf, openCall, settleHalts } from './calls/open-call';
+import { openCall, settleHalts } from './calls/open-call';
 import { record, updateRun } from './changes/record';
 import { offerFailedUndo } from './decisions/offer-recovery';
 import type { Draft } from './draft';
+import { effectOf } from './request-kinds';
 import type { Stop } from './run';
 import { finishStep } from './steps/finish-step';
 

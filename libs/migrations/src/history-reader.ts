@@ -2,12 +2,13 @@ import {
   applyChanges,
   type Change,
   EVENT_FORMAT,
+  EVENT_TYPES,
   type Moment,
   type Run,
-  RunEvent,
+  type RunEvent,
 } from '@interlock/interpreter';
 import type { Plan } from '@interlock/plan';
-import { EVENT_TYPES, Format1Reader } from './format-1/reader';
+import { FORMAT_1_TYPES, Format1Reader } from './format-1/reader';
 import { UnknownFormat } from './unknown-format';
 
 export interface EventKind {
@@ -16,8 +17,8 @@ export interface EventKind {
 }
 
 const TYPES_BY_FORMAT = new Map<number, ReadonlySet<string>>([
-  [1, EVENT_TYPES],
-  [EVENT_FORMAT, new Set(RunEvent.options.map(({ shape }) => shape.type.value))],
+  [1, FORMAT_1_TYPES],
+  [EVENT_FORMAT, EVENT_TYPES],
 ]);
 
 /** Throws `UnknownFormat` for an event that this release does not know. */

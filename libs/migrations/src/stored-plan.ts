@@ -11,3 +11,7 @@ export function readStoredPlan(text: string): Plan {
   }
   return Plan.parse(stored.format === 1 ? liftPlan(stored as Format1Plan) : stored);
 }
+
+/** Whether an earlier release wrote this stored plan, and so proved it by its own rules. */
+export const isEarlierPlanFormat = (text: string): boolean =>
+  (JSON.parse(text) as { format: number }).format < PLAN_FORMAT;

@@ -1,4 +1,4 @@
-export { redactEvent } from './redact-event';
+export { redactEvent } from '@interlock/interpreter';
 export { viewEvent } from './view-event';
 export * from './view-run';
 export * from './view-timeline';

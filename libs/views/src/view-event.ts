@@ -105,7 +105,11 @@ function detailsOf(lens: Lens, event: RunEvent): Details {
     case 'timer_fired':
     case 'worker_lost':
       return {};
-    default:
+    case 'call_sent':
+    case 'call_withheld':
+    case 'call_ended':
+    case 'child_started':
+    case 'child_ended':
       return callDetails(lens, event);
   }
 }

@@ -1,5 +1,11 @@
 import type { TimelineEntry, TimelinePage } from '@interlock/api';
-import type { Call, Caller, Moment, RunEvent } from '@interlock/interpreter';
+import {
+  type Call,
+  type Caller,
+  kindRulesOf,
+  type Moment,
+  type RunEvent,
+} from '@interlock/interpreter';
 import type { Plan, Workflow } from '@interlock/plan';
 import { Lens } from './lens';
 import { eventThrough } from './view-event';
@@ -24,7 +30,7 @@ function entryOf(
   const { id, index, key, step: name, request } = call;
   const isStart = event.type === 'call_sent' || event.type === 'child_started';
   const sent = isStart && {
-    idempotency_key: request.kind === 'model' ? undefined : key,
+    idempotency_key: kindRulesOf(request).sendsKey ? key : undefined,
     request: lens.request(workflow, { name, request, private: call.private }),
   };
   return { ...view, call: id, index, kind: request.kind, ...sent };

@@ -3,7 +3,7 @@ import type { FieldPath, Plan } from '@interlock/plan';
 import { watchedBy } from '../controls/controls-of';
 import { hasPrivateResult } from '../data/provenance';
 import { secretPaths } from '../data/secrets';
-import type { EventOf } from '../event';
+import type { EventOf } from '../events/event';
 import type { Call, ChildRequest } from '../request';
 import { redactedGoalPaths } from '../requests/tool-request';
 import type { Run } from '../run';

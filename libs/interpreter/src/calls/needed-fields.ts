@@ -11,7 +11,8 @@ import {
   type Transition,
   type Workflow,
 } from '@interlock/plan';
-import { type Call, isToolRequest } from '../request';
+import type { Call } from '../request';
+import { isToolRequest } from '../request-kinds';
 import type { Run } from '../run';
 import { taskOf } from '../step';
 

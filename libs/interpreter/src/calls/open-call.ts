@@ -1,15 +1,9 @@
-import type { Effect } from '@interlock/plan';
 import type { CallPatch, CallStart } from '../changes/call-changes';
 import { patchOf, record } from '../changes/record';
 import type { Draft } from '../draft';
+import type { Failure } from '../events/outcome';
 import type { StepFailure } from '../failure';
-import type { Failure } from '../outcome';
-import type { Call, Request } from '../request';
-
-/** A script's effect is in the operator's settings, so until it is sent it counts as a write. */
-export function effectOf(request: Pick<Request, 'kind'> & { effect?: Effect }): Effect {
-  return request.effect ?? (request.kind === 'model' ? 'read' : 'write');
-}
+import type { Call } from '../request';
 
 export const openCall = (draft: Draft, start: CallStart): void =>
   record(draft, 'call_opened', start);

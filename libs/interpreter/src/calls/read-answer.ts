@@ -2,21 +2,21 @@ import {
   checkJson,
   fieldsOf,
   type JsonText,
+  kindOf,
   NULL,
   objectOf,
   quote,
-  textOf,
   RawJson,
+  textOf,
   writeJson,
-  kindOf,
 } from '@interlock/json';
 import { type Executor, type ModelExecutor, validate } from '@interlock/plan';
-import type { Failure, Outcome } from '../outcome';
+import type { Failure, Outcome } from '../events/outcome';
 import type { UnitResult } from '../step';
 import { chunkNote, chunksOf, pack } from './chunks';
 
 export type Completion = Extract<Outcome, { kind: 'completed' }>;
-type Exit = Extract<Outcome, { kind: 'exited' }>;
+export type Exit = Extract<Outcome, { kind: 'exited' }>;
 
 /** How much of a script's output a failure or a note repeats, in characters. */
 const OUTPUT_TAIL = 2_000;

@@ -1,30 +1,17 @@
 import { createHash } from 'node:crypto';
-import { type Retry, toolOf } from '@interlock/plan';
+import type { Retry } from '@interlock/plan';
 import type { Draft } from '../draft';
-import type { Outcome } from '../outcome';
-import { type Call, isToolRequest } from '../request';
+import type { Outcome } from '../events/outcome';
+import type { Call } from '../request';
+import { kindRulesOf } from '../request-kinds';
 
 export type FailedOutcome = Extract<Outcome, { kind: 'failed' }>;
 
-/** A script that timed out would time out again, so whether to rerun it is the agent's to decide. */
-const scriptRetry = ({ how }: Pick<FailedOutcome, 'how'>): Retry => ({
-  attempts: how === 'not_sent' ? 3 : 1,
-  backoffMs: 200,
-  maxBackoffMs: 15_000,
-  withinMs: 60_000,
-});
-
-function retryOf(
-  { workflow }: Draft,
-  { request }: Call,
-  outcome: Pick<FailedOutcome, 'how'>,
-): Retry {
-  if (request.kind === 'model') return workflow.model.retry;
-  return isToolRequest(request) ? toolOf(workflow, request.tool).retry : scriptRetry(outcome);
-}
+const retryOf = ({ workflow }: Draft, { request }: Call, how: FailedOutcome['how']): Retry =>
+  kindRulesOf(request).retry(request, workflow, how !== 'not_sent');
 
 export const retryWindowOf = (draft: Draft, call: Call): number =>
-  retryOf(draft, call, { how: 'not_sent' }).withinMs;
+  retryOf(draft, call, 'not_sent').withinMs;
 
 /** Between a half and one. It differs from run to run, so that runs that failed together part. */
 const jitter = ({ key, attempt }: Call): number =>
@@ -49,7 +36,7 @@ export function nextAttempt(
     how === 'not_sent' ||
     (how === 'interrupted' && call.effect !== 'write') ||
     isStillWorking(call, outcome);
-  const { attempts = Infinity, backoffMs, maxBackoffMs, withinMs } = retryOf(draft, call, outcome);
+  const { attempts = Infinity, backoffMs, maxBackoffMs, withinMs } = retryOf(draft, call, how);
   const failures = (call.failures ?? 0) + (isWaiting ? 0 : 1);
   const retryUntil = call.retryUntil ?? at + withinMs;
   if (!isSafe || failures >= attempts || at >= retryUntil) return 'over';

@@ -4,8 +4,8 @@
  * another, and raise EVENT_FORMAT.
  */
 import type { Plan } from '@interlock/plan';
-import type { RunEvent } from '../event';
-import type { Failure } from '../outcome';
+import type { RunEvent } from '../events/event';
+import type { Failure } from '../events/outcome';
 import type { Run } from '../run';
 import { CALL_CHANGES } from './call-changes';
 import { DATA_CHANGES } from './data-changes';

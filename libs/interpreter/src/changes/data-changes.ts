@@ -1,6 +1,6 @@
 // Changes to what a run knows.
 import { JsonNode } from '@interlock/json';
-import type { Evidence, RunEvent } from '../event';
+import type { Evidence, RunEvent } from '../events/event';
 import type { Note, Provenance } from '../run';
 import type { Complete } from './copies';
 import { existing, type Folding } from './folding';

@@ -1,7 +1,7 @@
 import { JsonNode } from '@interlock/json';
 import { type Plan, stateOf, type Workflow } from '@interlock/plan';
 import { List, Set as ImmutableSet } from 'immutable';
-import type { EventOf, RunEvent } from '../event';
+import type { EventOf, RunEvent } from '../events/event';
 import type { Call } from '../request';
 import type { Run, RunFields } from '../run';
 import { type Complete, copyRun } from './copies';

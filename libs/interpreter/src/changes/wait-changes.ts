@@ -10,7 +10,7 @@ import {
   type ShownRequest,
   type Vote,
 } from '../decisions/decision';
-import type { Failure } from '../outcome';
+import type { Failure } from '../events/outcome';
 import type { MoveRecord, RunFields } from '../run';
 import { finishedKey } from '../step';
 import { type ChildWait, decisionOf } from '../waits/wait';

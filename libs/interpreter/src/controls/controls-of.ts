@@ -1,5 +1,6 @@
 import {
   type Control,
+  type Executor,
   exitsOf,
   type Task,
   tasksOf,
@@ -40,13 +41,21 @@ export const isControlled = (workflow: Workflow, transition: Transition): boolea
         ?.some(({ approval }) => approval),
   );
 
+function executorMayWrite(workflow: Workflow, executor: Executor): boolean {
+  switch (executor.kind) {
+    case 'tool':
+      return toolOf(workflow, executor.tool).effect !== 'read';
+    case 'model':
+      return false;
+    case 'script':
+    case 'child':
+      return true;
+  }
+}
+
 /** Whether the transition's work may change something outside. */
 export const mayWrite = (workflow: Workflow, transition: Transition): boolean =>
-  tasksOf(transition).some(({ executor }) =>
-    executor.kind === 'tool'
-      ? toolOf(workflow, executor.tool).effect !== 'read'
-      : executor.kind !== 'model',
-  );
+  tasksOf(transition).some(({ executor }) => executorMayWrite(workflow, executor));
 
 export const sourceName = ({ route, tool }: { route: string; tool: string }): string =>
   `${route}/${tool}`;

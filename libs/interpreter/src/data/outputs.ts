@@ -1,10 +1,11 @@
 import { type JsonText, NULL, RawJson, writeJson } from '@interlock/json';
-import { compileExpression, expressionsOf, type Workflow } from '@interlock/plan';
+import { compileExpression, type Executor, expressionsOf, type Workflow } from '@interlock/plan';
 import { record, share } from '../changes/record';
 import { intactValue, MASK, type Text } from '../changes/text';
 import type { Draft } from '../draft';
 import type { StepFailure } from '../failure';
 import { oncePer } from '../once-per';
+import type { Request } from '../request';
 import type { Provenance, Run } from '../run';
 import { combined, setProvenance } from './provenance';
 import { outputPaths } from './redacted-paths';
@@ -21,9 +22,24 @@ export function setOutput(draft: Draft, name: string, json: Text, provenance: Pr
 export const usesMasks = ({ secrets, memories }: Run): boolean =>
   secrets.size > 0 || memories.some(({ text }) => text.includes(MASK));
 
-/** Whether an output of this kind of executor holds a mask that a model repeated from its prompt. */
-export const repeatsMask = (run: Run, kind: string, output: JsonText): boolean =>
-  (kind === 'child' || (kind === 'model' && usesMasks(run))) && output.includes(MASK);
+/** Whether an output holds a mask that a model repeated from its prompt. */
+export function repeatsMask(
+  run: Run,
+  kind: Executor['kind'] | Request['kind'],
+  output: JsonText,
+): boolean {
+  switch (kind) {
+    case 'child':
+      return output.includes(MASK);
+    case 'model':
+      return usesMasks(run) && output.includes(MASK);
+    case 'tool':
+    case 'http':
+    case 'grpc':
+    case 'script':
+      return false;
+  }
+}
 
 /**
  * A failure as expressions see it. Its body is null if the other side gave none. A provider's error may

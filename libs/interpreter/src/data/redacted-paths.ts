@@ -3,6 +3,7 @@
 import {
   childWorkflow,
   compileExpression,
+  type Executor,
   exitsOf,
   type FieldPath,
   type Inputs,
@@ -56,25 +57,30 @@ function copiedInto(
   });
 }
 
+/** The fields of an executor's `input` that whoever receives them redacts. */
+function redactedByReceiver(plan: Plan, workflow: Workflow, executor: Executor): FieldPath[] {
+  switch (executor.kind) {
+    case 'child':
+      return ownGoalPaths(plan, childWorkflow(plan, executor.route));
+    case 'tool':
+      return toolOf(workflow, executor.tool).redact ?? [];
+    case 'model':
+    case 'script':
+      return [];
+  }
+}
+
 /** What an `input` copies into a redacted field: paths from `goal`, `outputs.<step>` or `args.<step>`. */
 const copiedPaths = oncePer((plan: Plan): ((workflow: Workflow) => FieldPath[]) =>
   oncePer((workflow: Workflow): FieldPath[] =>
     workflow.states.flatMap(exitsOf).flatMap((transition) =>
-      tasksOf(transition).flatMap(({ executor, compensate }) =>
-        [executor, ...(compensate ? [{ ...compensate, kind: 'tool' as const }] : [])].flatMap(
-          (call) => {
-            if (call.kind === 'child') {
-              return copiedInto(
-                transition,
-                call.input,
-                ownGoalPaths(plan, childWorkflow(plan, call.route)),
-              );
-            }
-            if (call.kind !== 'tool') return [];
-            return copiedInto(transition, call.input, toolOf(workflow, call.tool).redact ?? []);
-          },
+      tasksOf(transition)
+        .flatMap(({ executor, compensate }): Executor[] =>
+          compensate ? [executor, { ...compensate, kind: 'tool' }] : [executor],
+        )
+        .flatMap((call) =>
+          copiedInto(transition, call.input, redactedByReceiver(plan, workflow, call)),
         ),
-      ),
     ),
   ),
 );

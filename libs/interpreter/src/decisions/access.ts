@@ -1,5 +1,5 @@
-import type { Caller } from '../event';
-import type { Failure } from '../outcome';
+import type { Caller } from '../events/event';
+import type { Failure } from '../events/outcome';
 import type { Run } from '../run';
 import { withoutExpressions } from '../step-error';
 import { decisionOf } from '../waits/wait';

@@ -153,7 +153,13 @@ export function carryOut(draft: Draft, decision: Decision, offer: Offer, made: M
       return finishUndo(draft, true);
     case 'skip_undo':
       return skipUndo(draft, decision);
-    default:
-    // With its decision closed, a step goes on, and a compensation on the stack is sent again.
+    case 'continue_step':
+    case 'retry_undo':
+      // With the decision closed, the loop continues the step or sends the compensation again.
+      return;
+    case 'confirm_done':
+    case 'resend':
+    case 'abandon_call':
+      throw new Error(`${action.kind} is offered only for a call with an unknown outcome`);
   }
 }

@@ -1,8 +1,8 @@
 import { stateOf } from '@interlock/plan';
 import { record } from '../changes/record';
 import type { Draft } from '../draft';
+import type { Failure } from '../events/outcome';
 import type { StepFailure } from '../failure';
-import type { Failure } from '../outcome';
 import { timeoutOf } from '../waits/open-wait';
 import { type Decision, OPERATORS } from './decision';
 import { openWithRequests } from './open-with-requests';

@@ -8,7 +8,7 @@ import { readsPrivate } from '../data/provenance';
 import { guardHolds } from '../data/scope';
 import { maskText } from '../data/secrets';
 import type { Draft } from '../draft';
-import type { Caller } from '../event';
+import type { Caller } from '../events/event';
 import type { Run } from '../run';
 import { tryTo } from '../step-error';
 import type { Unit } from '../unit';

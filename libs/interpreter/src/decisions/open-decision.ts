@@ -1,6 +1,6 @@
 import { writeJson } from '@interlock/json';
 import { toolOf, type WaitOptions } from '@interlock/plan';
-import { effectOf, openCall } from '../calls/open-call';
+import { openCall } from '../calls/open-call';
 import { record, shareRequest } from '../changes/record';
 import type { StoredDecision, StoredRequests } from '../changes/wait-changes';
 import type { Draft } from '../draft';
@@ -52,7 +52,7 @@ export function notifyDeciders(draft: Draft): void {
       index,
       key: `${id}:notify:${index}`,
       request: shareRequest(draft, value.request),
-      effect: effectOf(value.request),
+      effect: toolOf(workflow, tool).effect,
       private: hidden,
       privateReply: hidden || undefined,
     });

@@ -7,7 +7,7 @@ import { violationOf } from '../controls/preconditions';
 import { enteredBy, publishArguments } from '../data/arguments';
 import { setOutput } from '../data/outputs';
 import { type Draft, trialOf } from '../draft';
-import type { Failure } from '../outcome';
+import type { Failure } from '../events/outcome';
 import {
   buildAgain,
   buildUnits,

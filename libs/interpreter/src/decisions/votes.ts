@@ -5,7 +5,7 @@ import { record, share } from '../changes/record';
 import type { Voting } from '../changes/wait-changes';
 import { areIndependent } from '../controls/independence';
 import { type Draft, report } from '../draft';
-import type { EventOf } from '../event';
+import type { EventOf } from '../events/event';
 import { unitsOf } from '../requests/build-units';
 import { requestDigest } from '../requests/describe-request';
 import { reportFailure } from '../steps/step-failure';

@@ -3,6 +3,7 @@ import { AFRESH, failCall, giveUp, sendAgain } from '../calls/fail-call';
 import { closeCalls } from '../calls/open-call';
 import {
   type Completion,
+  type Exit,
   exitFailure,
   readCompletion,
   readExit,
@@ -14,10 +15,11 @@ import { acceptOutput, executorOf, learnFromReply, outputProblem } from '../call
 import { record } from '../changes/record';
 import { takeModelsChoice } from '../decisions/read-model-move';
 import type { Draft } from '../draft';
-import type { EventOf } from '../event';
+import type { EventOf } from '../events/event';
+import type { Outcome } from '../events/outcome';
 import { estimateTokens, promptTokens } from '../limits';
-import type { Outcome } from '../outcome';
-import { type Call, isToolRequest, type ModelRequest } from '../request';
+import type { Call, ModelRequest, ScriptRequest } from '../request';
+import { isInFlight } from '../request-kinds';
 import { repairMessages } from '../requests/model-request';
 import { type Objection, UNCHANGED } from '../verdict';
 
@@ -79,12 +81,38 @@ function countTokens(draft: Draft, request: ModelRequest, outcome: Outcome): voi
   }
 }
 
+function takeExit(draft: Draft, call: Call, { script }: ScriptRequest, exit: Exit): void {
+  const result = readExit(exit);
+  learnFromReply(draft, call, result.output);
+  if (exit.exitCode === 0) succeed(draft, call, result);
+  else giveUp(draft, call, exitFailure(script, exit));
+}
+
+/** Each kind of request has one kind of answer. Returns false for any other. */
+function takeAnswer(draft: Draft, call: Call, answer: Outcome): boolean {
+  const { request } = call;
+  switch (request.kind) {
+    case 'http':
+    case 'grpc':
+      if (answer.kind === 'replied') takeReply(draft, call, answer.body, answer.status);
+      return answer.kind === 'replied';
+    case 'model':
+      if (answer.kind === 'completed') takeCompletion(draft, call, request, answer);
+      return answer.kind === 'completed';
+    case 'script':
+      if (answer.kind === 'exited') takeExit(draft, call, request, answer);
+      return answer.kind === 'exited';
+    case 'child':
+      return false;
+  }
+}
+
 export function applyCallEnded(
   draft: Draft,
   { call: id, outcome }: EventOf<'call_ended'>,
 ): Objection {
   const call = draft.run.calls.find((open) => open.id === id);
-  if (call?.status !== 'sent' || call.request.kind === 'child') return UNCHANGED;
+  if (!call || !isInFlight(call)) return UNCHANGED;
   const { request } = call;
   closeCalls(draft, [call]);
   if (request.kind === 'model') countTokens(draft, request, outcome);
@@ -92,15 +120,8 @@ export function applyCallEnded(
   if (outcome.kind === 'failed') {
     if (outcome.detail) learnFromReply(draft, call, outcome.detail);
     failCall(draft, call, outcome);
-  } else if (outcome.kind === 'completed' && request.kind === 'model') {
-    takeCompletion(draft, call, request, outcome);
-  } else if (outcome.kind === 'exited' && request.kind === 'script') {
-    const result = readExit(outcome);
-    learnFromReply(draft, call, result.output);
-    if (outcome.exitCode === 0) succeed(draft, call, result);
-    else giveUp(draft, call, exitFailure(request.script, outcome));
-  } else if (outcome.kind === 'replied' && isToolRequest(request)) {
-    takeReply(draft, call, outcome.body, outcome.status);
-  } else throw new Error(`a ${request.kind} call cannot have the outcome "${outcome.kind}"`);
+  } else if (!takeAnswer(draft, call, outcome)) {
+    throw new Error(`a ${request.kind} call cannot have the outcome "${outcome.kind}"`);
+  }
   return undefined;
 }

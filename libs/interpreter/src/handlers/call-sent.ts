@@ -4,7 +4,7 @@ import { record, updateRun } from '../changes/record';
 import { violationOf } from '../controls/preconditions';
 import { holdsPrivateData } from '../data/provenance';
 import type { Draft } from '../draft';
-import type { EventOf } from '../event';
+import type { EventOf } from '../events/event';
 import type { Call } from '../request';
 import type { Run } from '../run';
 import { type Objection, UNCHANGED } from '../verdict';

@@ -1,6 +1,6 @@
 import { canSee, mayCancel } from '../decisions/access';
 import type { Draft } from '../draft';
-import type { EventOf } from '../event';
+import type { EventOf } from '../events/event';
 import { hasEnded } from '../run';
 import { stopRun, unpark } from '../stop';
 import { type Objection, refuse, UNCHANGED } from '../verdict';

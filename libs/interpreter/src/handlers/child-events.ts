@@ -6,7 +6,7 @@ import { record, updateRun } from '../changes/record';
 import { addEvidence } from '../controls/preconditions';
 import { addSecrets } from '../data/secrets';
 import type { Draft } from '../draft';
-import type { EventOf, Usage } from '../event';
+import type { EventOf, Usage } from '../events/event';
 import type { Call } from '../request';
 import type { UnitResult } from '../step';
 import { type Objection, UNCHANGED } from '../verdict';

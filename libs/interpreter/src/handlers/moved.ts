@@ -11,7 +11,7 @@ import { previewForm, previewMoves } from '../decisions/preview';
 import { transitionOf } from '../decisions/transition-of';
 import { castVote, sharedArguments } from '../decisions/votes';
 import type { Draft } from '../draft';
-import type { Caller, EventOf } from '../event';
+import type { Caller, EventOf } from '../events/event';
 import { unitsOf } from '../requests/build-units';
 import type { Run } from '../run';
 import { type Objection, type Refusal, refuse, UNCHANGED } from '../verdict';

@@ -1,7 +1,7 @@
 import { updateRun } from '../changes/record';
 import { canSee, mayResume } from '../decisions/access';
 import type { Draft } from '../draft';
-import type { EventOf } from '../event';
+import type { EventOf } from '../events/event';
 import { resumeProblem } from '../run';
 import { retryStep } from '../steps/recover-step';
 import { extendTrail, startChain } from '../trail';

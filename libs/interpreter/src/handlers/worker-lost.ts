@@ -1,8 +1,8 @@
 import { loseCall } from '../calls/fail-call';
 import { closeCalls } from '../calls/open-call';
 import { type Draft, report } from '../draft';
-import type { EventOf } from '../event';
-import { isInFlight } from '../request';
+import type { EventOf } from '../events/event';
+import { isInFlight } from '../request-kinds';
 import { hasEnded } from '../run';
 import { type Objection, UNCHANGED } from '../verdict';
 

@@ -6,8 +6,8 @@ import { hasPrivateArguments } from '../data/arguments';
 import { maskNotes } from '../data/notes';
 import { learnSecrets } from '../data/secrets';
 import type { Draft } from '../draft';
-import type { Failure } from '../outcome';
-import { isToolRequest, type Request } from '../request';
+import type { Failure } from '../events/outcome';
+import { isToolRequest, kindRulesOf } from '../request-kinds';
 import type { Step } from '../step';
 import { StepError, tryTo } from '../step-error';
 import type { Unit } from '../unit';
@@ -37,9 +37,6 @@ function itemsFor(work: ForEach, { scope }: Building): readonly JsonNode[] {
 /** Each request may repeat the goal and all the notes, so a fan-out's could outgrow any heap. */
 const STEP_ROOM = 128 * 2 ** 20;
 
-const sizeOf = (request: Request): number =>
-  request.kind === 'model' ? (request.messages.at(-1)?.content.length ?? 0) : request.body.length;
-
 export const continuesPastItems = ({ work }: Transition): boolean =>
   work?.kind === 'for_each' && work.onItemFailure === 'continue';
 
@@ -61,7 +58,8 @@ export function buildUnits(
   let size = 0;
   const built = (stored: StoredUnit): Built => {
     const unit = writeUnit(draft.run, stored);
-    if ((size += sizeOf(unit.request)) <= STEP_ROOM) return { stored, unit };
+    if ((size += kindRulesOf(unit.request).size(unit.request)) <= STEP_ROOM)
+      return { stored, unit };
     const advice = 'name the fields that a tool is sent, or what a model "sees"';
     const message = `the requests of ${name} total more than 128 MiB; ${advice}`;
     throw new StepError('REQUEST_TOO_LARGE', message);

@@ -9,9 +9,9 @@ import {
   type Transition,
   variesByVisit,
 } from '@interlock/plan';
-import { effectOf } from '../calls/open-call';
 import { record, updateStep } from '../changes/record';
 import type { Draft } from '../draft';
+import { effectOf } from '../request-kinds';
 import type { Edge, Run } from '../run';
 import { finishedKey, type FinishedUnit, type Step } from '../step';
 import type { Unit } from '../unit';

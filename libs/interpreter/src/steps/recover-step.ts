@@ -1,6 +1,6 @@
 import { record, updateStep } from '../changes/record';
 import type { Draft } from '../draft';
-import type { Failure } from '../outcome';
+import type { Failure } from '../events/outcome';
 import { goTo } from '../trail';
 
 /** Reruns the failed step, or looks at its state again if it was a guard or a branch that failed. */

@@ -1,11 +1,12 @@
 import { giveUp } from '../calls/fail-call';
-import { closeCalls, effectOf, openCall, settleHalts } from '../calls/open-call';
+import { closeCalls, openCall, settleHalts } from '../calls/open-call';
 import { record, updateStep } from '../changes/record';
 import { violationOf } from '../controls/preconditions';
 import { type Draft, report } from '../draft';
+import type { Failure } from '../events/outcome';
 import { CHILD_REJECTED, type Halt } from '../failure';
 import { childBudget, isOutOfSteps, limitBefore, stepLimit } from '../limits';
-import type { Failure } from '../outcome';
+import { effectOf } from '../request-kinds';
 import type { Run } from '../run';
 import { type Step, taskOf } from '../step';
 import { stopAtLimit } from '../stop';

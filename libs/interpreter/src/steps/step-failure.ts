@@ -1,7 +1,7 @@
 import { holdsPrivateData } from '../data/provenance';
 import { type Draft, report } from '../draft';
+import type { Failure } from '../events/outcome';
 import type { StepFailure } from '../failure';
-import type { Failure } from '../outcome';
 
 /** A failure in building the current step. Its message may quote any output that the step read. */
 export const failureHere = ({ run }: Draft, failure: Failure): StepFailure => ({

@@ -7,7 +7,7 @@ import { RunLifter } from './lift/lift-run';
 import { NO_OBSERVATIONS, observe } from './lift/observations';
 import type { Plan } from './plan';
 
-export const EVENT_TYPES: ReadonlySet<string> = new Set<RunEvent['type']>([
+export const FORMAT_1_TYPES: ReadonlySet<string> = new Set<RunEvent['type']>([
   'started',
   'remembered',
   'call_sent',

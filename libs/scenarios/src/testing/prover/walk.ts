@@ -46,8 +46,8 @@ function moverOf({ roles, barred }, { votes }) {
   return { sub, roles: [role], claims: [], human: true };
 }
 
-function* movesFrom({ decision }, seen, at) {
-  for (const { move, people, argumentsSchema, action } of decision.offers) {
+function* movesFrom({ wait: decision }, seen, at) {
+  for (const { move, people, argumentsSchema, action } of decision.offers ?? []) {
     const by = people ? moverOf(people, decision) : AGENT;
     const args =
       argumentsSchema && action.kind === 'take' ? `{"amount":"${people ? 5 : WORDS}"}` : '{}';
@@ -93,9 +93,9 @@ function* choices(plan, { run, effects }, seen, broken) {
       seen,
       broken,
     );
-  } else if (run.decision) {
+  } else if (run.wait) {
     yield* movesFrom(run, seen, at);
-    if (run.decision.deadline) yield [[{ type: 'timer_fired', at: run.decision.deadline }], seen];
+    for (const timer of run.wait.timers) yield [[{ type: 'timer_fired', at: timer.at }], seen];
     if (!run.stop) yield [[{ type: 'cancel_requested', at, by: OPERATOR }], seen];
   }
 }
@@ -105,10 +105,10 @@ function positionOf({ run }, seen) {
   const undoing = [...run.undo].map(
     ({ request }) => request?.path + hasWords(fieldsOf(request?.body ?? '').get('amount')),
   );
-  const { decision, step } = run;
+  const { wait: decision, step } = run;
   const now = [
     [run.status, run.stop?.status, run.halts.length > 0, hasWords(run.result)],
-    [decision?.reason, decision?.votes.length, decision?.proposal?.move],
+    [decision?.reason, decision?.votes?.length, decision?.proposal?.move],
     run.calls.map(({ purpose, index }) => purpose + index),
     [seen.verdict, seen.unjudged, seen.approved.length, seen.approved.length > 0 && seen.by],
     [...new Set(undoing)].sort(),

@@ -1,0 +1,150 @@
+import { Effect, FieldPath, Limits } from '@interlock/plan';
+import * as z from 'zod';
+import {
+  fact,
+  type Field,
+  label,
+  list,
+  object,
+  oneOf,
+  optional,
+  secret,
+  userJson,
+  userText,
+} from './field';
+import { FAILURE, OUTCOME } from './outcome';
+
+/** Stored beside each event. Events are plain JSON, so `JSON.stringify` is their stored form. */
+export const EVENT_FORMAT = 2;
+
+export const Caller = z.strictObject({
+  sub: z.string(),
+  claims: z.array(z.string()),
+  roles: z.array(z.string()),
+  human: z.boolean(),
+});
+export type Caller = z.infer<typeof Caller>;
+
+export const Usage = z.strictObject({
+  steps: z.int(),
+  modelCalls: z.int(),
+  inputTokens: z.int(),
+  outputTokens: z.int(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+const type = <T extends string>(name: T): Field<z.ZodLiteral<T>> => fact(z.literal(name));
+
+/** Milliseconds since the epoch. */
+const at = fact(z.number());
+const call = fact(z.int());
+const id = fact(z.string());
+const flag = fact(z.boolean().optional());
+const names = z.array(z.string()).readonly().optional();
+
+/** A successful call that some control's `after` asks about. */
+const EVIDENCE = object({
+  /** The route and the capability, with a slash between them. */
+  source: label(z.string()),
+  at,
+  sent: userJson,
+  reply: userJson,
+  /** Its task has a compensation, so it no longer counts once its run has failed. */
+  undoable: flag,
+});
+export type Evidence = z.infer<typeof EVIDENCE.schema>;
+
+export const EVENT = oneOf('type', [
+  object({
+    type: type('started'),
+    at,
+    run: id,
+    initiator: id,
+    goal: userJson,
+    session: label(z.string().optional()),
+    /** How many `remembered` events follow at once. The first step waits for the last of them. */
+    memories: fact(z.int().optional()),
+    parent: optional(id),
+    /** From the parent's call. The stricter of this and the route's own limits applies. */
+    budget: fact(Limits.optional()),
+    /** The rest is from `inheritance` of the parent, and is described with the run's fields. */
+    secrets: secret(names),
+    redactedGoal: label(z.array(FieldPath).optional()),
+    private: flag,
+    suppliers: label(names),
+    watched: label(names),
+  }),
+  /** Notes from one earlier run. They have their own event so that erasing that run can remove them. */
+  object({ type: type('remembered'), at, from: id, notes: list(userText) }),
+  /** Committed before the call is sent, so that a replica that takes over knows that it may have been. */
+  object({
+    type: type('call_sent'),
+    at,
+    call,
+    /** Required for a script, whose effect is in the operator's settings and not in the plan. */
+    effect: fact(Effect.optional()),
+    /** For a decision: the moves that the model was offered. */
+    offered: fact(z.array(z.string()).optional()),
+  }),
+  /** Recorded in place of `call_sent` when a control is no longer satisfied. The call is not sent. */
+  object({ type: type('call_withheld'), at, call }),
+  object({ type: type('call_ended'), at, call, outcome: OUTCOME }),
+  /** The replica that sent the open calls has stopped, so their outcomes are lost. */
+  object({ type: type('worker_lost'), at }),
+  /** Committed together with the child's own start. */
+  object({ type: type('child_started'), at, call, child: id }),
+  object({
+    type: type('child_ended'),
+    at,
+    call,
+    status: fact(z.enum(['completed', 'rejected', 'failed', 'cancelled'])),
+    result: userJson,
+    error: optional(FAILURE),
+    usage: fact(Usage),
+    wrote: fact(z.boolean()),
+    /** The child, or one of its own, made a write that people approved. */
+    approvedWrite: fact(z.boolean()),
+    lastingWrite: flag,
+    /** The result is not masked. These say who may see it, and who entered values in it. */
+    secrets: secret(names),
+    private: flag,
+    suppliers: label(names),
+    evidence: optional(list(EVIDENCE)),
+  }),
+  object({
+    type: type('moved'),
+    at,
+    by: fact(Caller),
+    decision: id,
+    move: id,
+    arguments: optional(userJson),
+    comment: optional(userText),
+    /** The digest of the request that the decision showed. If given, it must still be that. */
+    request: label(z.string().optional()),
+  }),
+  object({ type: type('timer_fired'), at }),
+  /** Without `by`, it is the parent that cancels. */
+  object({ type: type('cancel_requested'), at, by: fact(Caller.optional()) }),
+  /** Without `by`, it is the parent that retries its stage. */
+  object({ type: type('resumed'), at, by: fact(Caller.optional()) }),
+  /** This release has checked the unsent requests that an earlier release built. */
+  object({ type: type('rebuilt'), at }),
+  /** The run keeps crashing its worker. Nothing more is sent until an operator says `retry`. */
+  object({
+    type: type('parked'),
+    at,
+    /** In the runtime's own words, which quote nothing of the run. */
+    failure: label(FAILURE.schema),
+  }),
+]);
+
+export const RunEvent = EVENT.schema;
+export type RunEvent = z.infer<typeof RunEvent>;
+
+export type EventOf<T extends RunEvent['type']> = Extract<RunEvent, { type: T }>;
+
+export const EVENT_TYPES: ReadonlySet<string> = new Set(EVENT.variants.keys());
+
+/** Whether this field of the event outlives erasure. */
+export const isFact = ({ type }: RunEvent, name: string): boolean =>
+  EVENT.variants.get(type)?.[name]?.isFact ?? false;
