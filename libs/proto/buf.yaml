@@ -5,7 +5,7 @@ lint:
   use: [STANDARD]
   # Calls that drive a run all answer with the run itself.
   except: [RPC_REQUEST_RESPONSE_UNIQUE, RPC_RESPONSE_STANDARD_NAME]
-  ignore: [proto/grpc]
+  ignore: [proto/google, proto/grpc]
   ignore_only:
     RPC_REQUEST_STANDARD_NAME: [proto/interlock/internal]
 breaking:

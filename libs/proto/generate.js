@@ -9,6 +9,7 @@ const INDEXES = {
   v1: 'interlock.v1',
   internal: 'interlock.internal.v1',
   health: 'grpc.health.v1',
+  rpc: 'google.rpc',
 };
 
 const bufScript = createRequire(import.meta.url).resolve('@bufbuild/buf/bin/buf');

@@ -1,3 +1,4 @@
+export * from './audit-key';
 export * from './catalogue';
 export * from './history';
 export * from './problem';

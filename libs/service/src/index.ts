@@ -16,7 +16,7 @@ export {
   type RuntimeClient,
 } from './grpc/clients';
 export type { Sparse } from './grpc/definition';
-export { toStatus } from './grpc/error-wire';
+export { DETAILS_TRAILER, toStatus } from './grpc/error-wire';
 export type { CallOptions, Peer } from './grpc/peer';
 export { PUBLIC_GRPC_OPTIONS, type PublicGrpcOptions } from './grpc/transport.provider';
 export { runService, type ServiceProgram } from './run-service';

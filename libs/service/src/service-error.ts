@@ -1,18 +1,27 @@
-import type { ProblemCode } from '@interlock/api';
+import type { DefinitionProblem, ProblemCode, RunView } from '@interlock/api';
 
-/** A refusal that the caller is meant to see. It reaches them unchanged through any number of hops. */
+interface ServiceErrorOptions {
+  run?: RunView;
+  problems?: DefinitionProblem[];
+  cause?: unknown;
+}
+
+/** An error that the caller is meant to see. It reaches them unchanged through any number of services. */
 export class ServiceError extends Error {
   override readonly name = 'ServiceError';
-  /** JSON text of any size, such as the run after a refused move. */
-  readonly detailJson?: string;
+  /** After a refused move: the run, with the legal moves. */
+  readonly run?: RunView;
+  /** After a refused apply or activation: everything that is wrong with the definitions. */
+  readonly problems?: DefinitionProblem[];
 
   constructor(
     readonly code: ProblemCode,
     message: string,
-    options: { detailJson?: string; cause?: unknown } = {},
+    options: ServiceErrorOptions = {},
   ) {
     super(message, options);
-    this.detailJson = options.detailJson;
+    this.run = options.run;
+    this.problems = options.problems;
   }
 }
 

@@ -16,7 +16,7 @@ import type {
 import { NestFactory } from '@nestjs/core';
 import { RpcErrorFilter } from './grpc/rpc-error.filter';
 import { requireSecret, serverCredentials } from './grpc/credentials';
-import { fitsInTrailers, toStatus } from './grpc/error-wire';
+import { toInternalStatus, toStatus } from './grpc/error-wire';
 import { GrpcTransport, type TransportOptions } from './grpc/grpc-transport';
 import { type Peer, peerOn } from './grpc/peer';
 import { formatAddress, PeerChannel } from './grpc/peer-channel';
@@ -93,7 +93,7 @@ export class Service {
     const strategy = this.createTransport({
       services,
       credentials: serverCredentials(this.environment.mutualTls),
-      statusOf: (error) => (fitsInTrailers(error) ? toStatus(error) : undefined),
+      statusOf: toInternalStatus,
       server: {
         'grpc.max_receive_message_length': -1,
         interceptors: [requireSecret(this.environment.internalSecrets)],

@@ -1,14 +1,13 @@
 import { STATUS_CODES } from 'node:http';
 import { PROBLEMS } from '@interlock/api';
-import { fieldsOf, type JsonText, objectOf, writeJson } from '@interlock/json';
+import { type JsonText, writeJson } from '@interlock/json';
 import type { ServiceError } from '@interlock/service';
 import type { FastifyReply } from 'fastify';
-import { attachmentsOf, retryAfterSeconds } from '../refusals';
+import { retryAfterSeconds } from '../refusals';
 
-export function problemJson(error: ServiceError): JsonText {
-  const status = PROBLEMS[error.code].http;
-  const words = { title: STATUS_CODES[status], status, code: error.code, detail: error.message };
-  return objectOf([...fieldsOf(writeJson(words)), ...attachmentsOf(error)]);
+export function problemJson({ code, message, run, problems }: ServiceError): JsonText {
+  const status = PROBLEMS[code].http;
+  return writeJson({ title: STATUS_CODES[status], status, code, detail: message, run, problems });
 }
 
 export function sendProblem(reply: FastifyReply, error: ServiceError): void {

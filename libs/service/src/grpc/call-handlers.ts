@@ -23,7 +23,7 @@ export interface Endpoint {
   handle: RpcHandler;
   /** Names any failure as a ServiceError. */
   classify(error: unknown): ServiceError;
-  /** The status that reports an error; undefined when it is to travel as the reply's body. */
+  /** The status that reports an error; undefined when it is to go in the reply's `error` field. */
   statusOf(error: ServiceError): Partial<StatusObject> | undefined;
   stopping: AbortSignal;
 }

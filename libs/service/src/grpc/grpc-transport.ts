@@ -17,7 +17,7 @@ import { HealthImplementation } from 'grpc-health-check';
 import { ServiceError } from '../service-error';
 import { type Endpoint, type RpcHandler, streamHandler, unaryHandler } from './call-handlers';
 import { type Method, namesOf, sparseEncoder } from './definition';
-import { encodeError } from './error-wire';
+import { encodeErrorReply } from './error-wire';
 
 /** How long connections may linger once every call is answered; a health watch never leaves. */
 const LINGER_MS = 2000;
@@ -120,7 +120,7 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
     this.server.register(
       method.path,
       method.responseStream ? streamHandler(endpoint) : unaryHandler(endpoint),
-      (reply) => (reply instanceof ServiceError ? encodeError(reply) : encode(reply)),
+      (reply) => (reply instanceof ServiceError ? encodeErrorReply(reply) : encode(reply)),
       method.requestDeserialize,
       method.responseStream ? 'serverStream' : 'unary',
     );

@@ -1,19 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Metadata, type ServiceDefinition, status, type StatusObject } from '@grpc/grpc-js';
+import type { internal } from '@interlock/proto';
 import { ServiceError } from '../service-error';
 import { type Method, type Sparse, sparseEncoder } from './definition';
-import { decodeError, fromStatus } from './error-wire';
+import { errorInReply, errorInTrailers } from './error-wire';
 import type { PeerChannel } from './peer-channel';
 
 const UNARY_TIMEOUT_MS = 30_000;
 const STREAM_TIMEOUT_MS = 86_400_000;
 
 /** How long a call waits for a peer to come back, which is about what a restart takes. */
-const PATIENCE_MS = 5000;
+const RECONNECT_WAIT_MS = 5000;
 const RETRY_PAUSE_MS = 50;
 
-/** Transport failures that another attempt would not mend. Any other is a lost connection. */
-const FINAL: Partial<Record<status, string>> = {
+/** Transport failures that another attempt would not fix. Any other means a lost connection. */
+const PERMANENT_FAILURES: Partial<Record<status, string>> = {
   [status.DEADLINE_EXCEEDED]: 'did not answer in time',
   [status.UNAUTHENTICATED]: 'has a different INTERLOCK_INTERNAL_SECRET',
   [status.UNIMPLEMENTED]: 'does not have this call',
@@ -37,7 +38,7 @@ export type Peer<Definition extends ServiceDefinition> = {
     : Promise<ReturnType<Definition[Rpc]['responseDeserialize']>>;
 };
 
-interface Call extends CallOptions {
+interface OutgoingCall extends CallOptions {
   channel: PeerChannel;
   method: Method;
   request: Buffer;
@@ -60,27 +61,27 @@ export function peerOn<Definition extends ServiceDefinition>(
   return Object.fromEntries(calls) as Peer<Definition>;
 }
 
-async function unary(call: Call): Promise<unknown> {
-  let giveUpAt = Date.now() + PATIENCE_MS;
+async function unary(call: OutgoingCall): Promise<unknown> {
+  let giveUpAt = Date.now() + RECONNECT_WAIT_MS;
   let hasLostPeer = false;
   for (;;) {
     if (!call.channel.isConnected) await call.channel.connect(giveUpAt);
     try {
-      return read(call, await attempt(call));
+      return decodeReply(call, await attempt(call));
     } catch (error) {
-      const failure = named(call, error);
+      const failure = toServiceError(call, error);
       const transport = failure.cause as StatusObject | undefined;
       if (!call.safe || failure.code !== 'UNAVAILABLE') throw failure;
-      if (transport && FINAL[transport.code]) throw failure;
-      // A long wait that loses its peer gets the full patience, but only once.
-      if (transport && !hasLostPeer) [giveUpAt, hasLostPeer] = [Date.now() + PATIENCE_MS, true];
+      if (transport && PERMANENT_FAILURES[transport.code]) throw failure;
+      // A long call that loses its connection gets the full time to reconnect, but only once.
+      if (transport && !hasLostPeer) [giveUpAt, hasLostPeer] = [Date.now() + RECONNECT_WAIT_MS, true];
       if (Date.now() > giveUpAt) throw failure;
     }
     await sleep(RETRY_PAUSE_MS);
   }
 }
 
-function attempt(call: Call): Promise<Buffer> {
+function attempt(call: OutgoingCall): Promise<Buffer> {
   const { channel, method, request, metadata, signal, timeoutMs = UNARY_TIMEOUT_MS } = call;
   signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
@@ -105,7 +106,7 @@ function attempt(call: Call): Promise<Buffer> {
   });
 }
 
-/** grpc-js captures a stack for every call, in case it fails: the dearest single part of a call. */
+/** grpc-js captures a stack for every call, in case it fails: the slowest single part of a call. */
 function withoutStacks<T>(work: () => T): T {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
@@ -116,10 +117,10 @@ function withoutStacks<T>(work: () => T): T {
   }
 }
 
-/** A broken stream is not reopened here: only its reader knows where to go on from. */
-async function* stream(call: Call): AsyncGenerator {
+/** A broken stream is not reopened here: only its reader knows where to continue. */
+async function* stream(call: OutgoingCall): AsyncGenerator {
   const { channel, method, request, metadata, signal, timeoutMs = STREAM_TIMEOUT_MS } = call;
-  if (!channel.isConnected) await channel.connect(Date.now() + PATIENCE_MS);
+  if (!channel.isConnected) await channel.connect(Date.now() + RECONNECT_WAIT_MS);
   signal?.throwIfAborted();
   const options = { deadline: Date.now() + timeoutMs };
   const sent = channel.client.makeServerStreamRequest(
@@ -134,26 +135,27 @@ async function* stream(call: Call): AsyncGenerator {
   signal?.addEventListener('abort', cancel);
   sent.on('error', () => {}); // Cancelling emits an error after the reader has left.
   try {
-    for await (const message of sent) yield read(call, message as Buffer);
+    for await (const message of sent) yield decodeReply(call, message as Buffer);
   } catch (error) {
-    throw named(call, error);
+    throw toServiceError(call, error);
   } finally {
     signal?.removeEventListener('abort', cancel);
     cancel();
   }
 }
 
-function read({ method }: Call, body: Buffer): unknown {
-  const failure = decodeError(body);
+function decodeReply({ method }: OutgoingCall, body: Buffer): unknown {
+  const reply = method.responseDeserialize(body) as internal.ErrorReply;
+  const failure = errorInReply(reply);
   if (failure) throw failure;
-  return method.responseDeserialize(body);
+  return reply;
 }
 
 /** Only a failure of the transport has a `cause`. If the caller gave up, its reason is thrown. */
-function named({ channel, signal }: Call, error: unknown): ServiceError {
+function toServiceError({ channel, signal }: OutgoingCall, error: unknown): ServiceError {
   signal?.throwIfAborted();
   if (error instanceof ServiceError) return error;
   const failure = error as StatusObject;
   if (!failure.metadata) throw error;
-  return fromStatus(failure) ?? channel.unavailable(FINAL[failure.code] ?? 'went away', error);
+  return errorInTrailers(failure) ?? channel.unavailable(PERMANENT_FAILURES[failure.code] ?? 'went away', error);
 }

@@ -6,7 +6,7 @@ import { ErrorClassifier } from '../error-classifier';
 import type { ServiceError } from '../service-error';
 import type { RpcHandler } from './call-handlers';
 import { requireSecret, serverCredentials } from './credentials';
-import { fitsInTrailers, toStatus } from './error-wire';
+import { toInternalStatus } from './error-wire';
 import { GrpcTransport, type TransportOptions } from './grpc-transport';
 import { formatAddress } from './peer-channel';
 
@@ -28,7 +28,7 @@ type PortOptions = Pick<TransportOptions, 'credentials' | 'handlerOf' | 'statusO
 
 const internalPort = ({ mutualTls, internalSecrets }: Environment): PortOptions => ({
   credentials: serverCredentials(mutualTls),
-  statusOf: (error) => (fitsInTrailers(error) ? toStatus(error) : undefined),
+  statusOf: toInternalStatus,
   server: {
     'grpc.max_receive_message_length': -1,
     interceptors: [requireSecret(internalSecrets)],

@@ -1,0 +1,44 @@
+import type * as api from '@interlock/api';
+import type { internal, v1 } from '@interlock/proto';
+import { converterFor } from './converter';
+
+/** One message of a watch. */
+export type RunUpdate = { readonly event: api.EventView } | { readonly run: api.RunView };
+
+/** What the compiler says about a route version, besides its plan. */
+export interface RouteMetadata {
+  readonly summary: Pick<api.RouteSummary, 'description' | 'required_claims' | 'goal_schema'>;
+  readonly report: Pick<
+    api.RouteDetail,
+    'graph' | 'mermaid' | 'controls' | 'worst_case_model_calls'
+  >;
+  readonly sources: readonly { step: string; file: string; line: number; column: number }[];
+}
+
+/**
+ * A converter for each view that one service sends to another. To add a field to a view, add it to
+ * the shape in libs/api and to the message in libs/proto. A test fails if either lacks it.
+ */
+export const convert = {
+  run: converterFor<api.RunView, v1.Run>('interlock.v1.Run'),
+  runList: converterFor<api.RunList, v1.ListRunsResponse>('interlock.v1.ListRunsResponse'),
+  runUpdate: converterFor<RunUpdate, v1.WatchRunResponse>('interlock.v1.WatchRunResponse'),
+  eventPage: converterFor<api.EventPage, v1.ListEventsResponse>('interlock.v1.ListEventsResponse'),
+  timelinePage: converterFor<api.TimelinePage, v1.GetTimelineResponse>(
+    'interlock.v1.GetTimelineResponse',
+  ),
+  timelineEntry: converterFor<api.TimelineEntry, v1.Event>('interlock.v1.Event'),
+  auditKey: converterFor<api.AuditKeyView, v1.AuditKey>('interlock.v1.AuditKey'),
+  replayLine: converterFor<api.ReplayLine, v1.ReplayRouteResponse>(
+    'interlock.v1.ReplayRouteResponse',
+  ),
+  routeList: converterFor<api.RouteList, v1.ListRoutesResponse>('interlock.v1.ListRoutesResponse'),
+  routeSummary: converterFor<api.RouteSummary, v1.RouteSummary>('interlock.v1.RouteSummary'),
+  routeDetail: converterFor<api.RouteDetail, v1.RouteDetail>('interlock.v1.RouteDetail'),
+  routeMetadata: converterFor<RouteMetadata, internal.RouteMetadata>(
+    'interlock.internal.v1.RouteMetadata',
+  ),
+  applyResult: converterFor<api.ApplyResult, v1.ApplyResponse>('interlock.v1.ApplyResponse'),
+  retireResult: converterFor<api.RetireResult, v1.RetireResponse>('interlock.v1.RetireResponse'),
+  problem: converterFor<Omit<api.Problem, 'title' | 'status'>, v1.Problem>('interlock.v1.Problem'),
+};
