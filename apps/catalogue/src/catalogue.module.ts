@@ -1,24 +1,12 @@
-import { PostgresModule, queriesIn } from '@interlock/postgres';
+import { PostgresModule } from '@interlock/postgres';
 import { Module } from '@nestjs/common';
-import pg from 'pg';
-import { ActiveVersions } from './active-versions';
 import { CatalogueController } from './catalogue.controller';
-import { Publications } from './publications';
-import { Routes } from './routes';
-import { DATABASE, SCHEMA, type Tables } from './tables';
+import { RouteReader } from './routes/route-reader';
+import { StoreModule } from './store/store.module';
 
 @Module({
-  imports: [PostgresModule.forRoot()],
+  imports: [PostgresModule.forRoot(), StoreModule],
   controllers: [CatalogueController],
-  providers: [
-    {
-      provide: DATABASE,
-      inject: [pg.Pool],
-      useFactory: (pool: pg.Pool) => queriesIn<Tables>(SCHEMA, pool),
-    },
-    ActiveVersions,
-    Publications,
-    Routes,
-  ],
+  providers: [RouteReader],
 })
 export class CatalogueModule {}

@@ -1,47 +1,51 @@
-import { writeJson } from '@interlock/json';
+import { convert, routeRefOf, routeVersionRefOf } from '@interlock/messages';
+import { parseNamespace } from '@interlock/namespaces';
 import type { internal } from '@interlock/proto';
 import { Controller, Inject } from '@nestjs/common';
 import { GrpcMethod } from '@nestjs/microservices';
-import { CatalogueReader } from './catalogue-reader';
-import { Publishing } from './publishing';
-import { Standings } from './standings';
+import { CatalogueReader } from './catalogue/catalogue-reader';
+import { ComplianceService } from './compliance/compliance.service';
+import { PublishingService } from './publishing/publishing.service';
 
 const SERVICE = 'HydratorService';
 
 @Controller()
 export class HydratorController {
   constructor(
-    @Inject(Publishing) private readonly publishing: Publishing,
+    @Inject(PublishingService) private readonly publishing: PublishingService,
     @Inject(CatalogueReader) private readonly reader: CatalogueReader,
-    @Inject(Standings) private readonly standings: Standings,
+    @Inject(ComplianceService) private readonly compliance: ComplianceService,
   ) {}
 
   @GrpcMethod(SERVICE)
-  async apply(request: internal.ApplyRequest): Promise<internal.ApplyResponse> {
-    const { result, tightening } = await this.publishing.apply(request);
-    return { resultJson: writeJson(result), tightening };
+  async apply(request: internal.ApplyRequest): Promise<internal.ApplyReply> {
+    const namespace = parseNamespace(request.namespace);
+    const { result, stricterControls } = await this.publishing.apply(namespace, request);
+    return { ...convert.applyResult.toReply(result), stricterControls };
   }
 
   @GrpcMethod(SERVICE)
-  async activate(request: internal.ActivateRequest): Promise<internal.ActivateResponse> {
-    return { routeJson: writeJson(await this.publishing.activate(request)) };
+  async activate(request: internal.ActivateRequest): Promise<internal.RouteSummaryReply> {
+    const ref = routeVersionRefOf(request.route);
+    return convert.routeSummary.toReply(await this.publishing.activate(ref, request.publisher));
   }
 
   @GrpcMethod(SERVICE)
-  async retire(request: internal.RetireRequest): Promise<internal.RetireResponse> {
-    return { resultJson: writeJson(await this.publishing.retire(request)) };
+  async retire({ route, publisher }: internal.RetireRequest): Promise<internal.RetireReply> {
+    return convert.retireResult.toReply(await this.publishing.retire(routeRefOf(route), publisher));
   }
 
   @GrpcMethod(SERVICE)
-  async judgeVersions(
-    request: internal.JudgeVersionsRequest,
-  ): Promise<internal.JudgeVersionsResponse> {
-    return { standings: await this.standings.judge(request) };
+  async checkCompliance(
+    request: internal.CheckComplianceRequest,
+  ): Promise<internal.CheckComplianceResponse> {
+    const refs = request.versions.map(routeVersionRefOf);
+    return { results: await this.compliance.check(refs, request.stricterControls) };
   }
 
   @GrpcMethod(SERVICE)
-  async getPlan(request: internal.GetPlanRequest): Promise<internal.GetPlanResponse> {
-    const { planJson, planDigest } = await this.reader.version(request);
+  async getPlan({ route }: internal.GetPlanRequest): Promise<internal.GetPlanResponse> {
+    const { planJson, planDigest } = await this.reader.version(routeVersionRefOf(route));
     return { planJson, planDigest };
   }
 }

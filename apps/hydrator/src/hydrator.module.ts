@@ -1,12 +1,12 @@
 import type { KnownSettings } from '@interlock/definitions';
-import { CATALOGUE, log, SETTINGS, SettingsModule } from '@interlock/service';
+import { log, SettingsModule } from '@interlock/service';
 import { loadSettingNames } from '@interlock/settings';
 import { Module } from '@nestjs/common';
-import { CatalogueReader } from './catalogue-reader';
+import { CatalogueReader } from './catalogue/catalogue-reader';
+import { ComplianceService } from './compliance/compliance.service';
 import { HydratorController } from './hydrator.controller';
-import { Publishing } from './publishing';
-import { Standings } from './standings';
-import * as tokens from './tokens';
+import { ChangeCommitter } from './publishing/change-committer';
+import { PublishingService } from './publishing/publishing.service';
 
 function loadKnownSettings(path: string): KnownSettings {
   const settings = loadSettingNames(path);
@@ -23,12 +23,6 @@ function loadKnownSettings(path: string): KnownSettings {
 @Module({
   imports: [SettingsModule.forRoot(loadKnownSettings)],
   controllers: [HydratorController],
-  providers: [
-    CatalogueReader,
-    Publishing,
-    Standings,
-    { provide: tokens.CATALOGUE, useExisting: CATALOGUE },
-    { provide: tokens.SETTINGS, useExisting: SETTINGS },
-  ],
+  providers: [CatalogueReader, ChangeCommitter, ComplianceService, PublishingService],
 })
 export class HydratorModule {}

@@ -1,0 +1,143 @@
+import { convert } from '@interlock/messages';
+import { fromKey, type Namespace, toKey } from '@interlock/namespaces';
+import type { internal } from '@interlock/proto';
+import { Inject, Injectable } from '@nestjs/common';
+import { type RawBuilder, sql } from 'kysely';
+import { isInNamespace } from './keys';
+import { toColumns } from './metadata-columns';
+import { type CatalogueDatabase, DATABASE } from './tables';
+
+/** Keeps an insert under Postgres's 65,535 parameters. */
+const ROWS_AT_ONCE = 1000;
+
+function* batches<T>(rows: readonly T[]): Generator<T[]> {
+  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
+    yield rows.slice(start, start + ROWS_AT_ONCE);
+  }
+}
+
+type RouteRowUpdate =
+  { latest_version: RawBuilder<number> } | { active_version: RawBuilder<number>; retired: false };
+
+/** A new route begins at the given version. One that exists gets `update`. */
+async function upsertRoutes(
+  db: CatalogueDatabase,
+  namespace: Namespace,
+  versions: readonly { routeId: string; version: number }[],
+  update: RouteRowUpdate,
+): Promise<void> {
+  const rows = versions.map(({ routeId, version }) => ({
+    route_id: toKey({ namespace, id: routeId }),
+    active_version: version,
+    latest_version: version,
+    retired: false,
+  }));
+  await db
+    .insertInto('routes')
+    .values(rows)
+    .onConflict((conflict) => conflict.column('route_id').doUpdateSet(update))
+    .execute();
+}
+
+/** Reads the state that a change is checked against, and commits the change. */
+@Injectable()
+export class PublicationStore {
+  constructor(@Inject(DATABASE) private readonly db: CatalogueDatabase) {}
+
+  readState(
+    namespace: Namespace,
+  ): Promise<Pick<internal.GetStateResponse, 'revision' | 'documents' | 'routes'>> {
+    return this.db
+      .transaction()
+      .setIsolationLevel('repeatable read')
+      .execute(async (tx) => {
+        const head = await tx.selectFrom('head').select('revision').executeTakeFirstOrThrow();
+        const documents = await tx
+          .selectFrom('documents')
+          .distinctOn(['kind', 'id'])
+          .selectAll()
+          .where(isInNamespace('id', namespace))
+          .orderBy('kind', 'desc')
+          .orderBy('id', 'desc')
+          .orderBy('version', 'desc')
+          .execute();
+        const routes = await tx
+          .selectFrom('routes')
+          .innerJoin('route_versions as active', (join) =>
+            join
+              .onRef('active.route_id', '=', 'routes.route_id')
+              .onRef('active.version', '=', 'active_version'),
+          )
+          .innerJoin('route_versions as latest', (join) =>
+            join
+              .onRef('latest.route_id', '=', 'routes.route_id')
+              .onRef('latest.version', '=', 'latest_version'),
+          )
+          .select([
+            'routes.route_id as key',
+            'active_version as activeVersion',
+            'retired',
+            'active.pins as activePins',
+            'latest.pins as latestPins',
+          ])
+          .where(isInNamespace('routes.route_id', namespace))
+          .execute();
+        return {
+          revision: head.revision,
+          documents: documents.map((row) => ({ ...row, id: fromKey(row.id).id })),
+          routes: routes.map(({ key, ...row }) => ({ ...row, routeId: fromKey(key).id })),
+        };
+      });
+  }
+
+  /**
+   * Commits only on top of the revision that was checked. Two changes that are each safe alone, such
+   * as a new control and a route that breaks it, can therefore never both pass.
+   */
+  publish(
+    namespace: Namespace,
+    change: Omit<internal.PublishRequest, 'namespace'>,
+  ): Promise<boolean> {
+    const keyOf = (id: string): string => toKey({ namespace, id });
+    return this.db.transaction().execute(async (tx) => {
+      const { numUpdatedRows } = await tx
+        .updateTable('head')
+        .set({ revision: change.revision + 1 })
+        .where('revision', '=', change.revision)
+        .executeTakeFirstOrThrow();
+      if (numUpdatedRows === 0n) return false;
+
+      for (const documents of batches(change.documents)) {
+        const rows = documents.map((document) => ({ ...document, id: keyOf(document.id) }));
+        await tx.insertInto('documents').values(rows).execute();
+      }
+      for (const routes of batches(change.routes)) {
+        const rows = routes.map(({ metadata, metadataLayout, ...route }) => ({
+          route_id: keyOf(route.routeId),
+          version: route.version,
+          plan: route.planJson,
+          plan_digest: route.planDigest,
+          pins: JSON.stringify(route.pins),
+          ...toColumns(convert.routeMetadata.toView({ view: metadata, layout: metadataLayout })),
+          published_by: change.publishedBy,
+        }));
+        await tx.insertInto('route_versions').values(rows).execute();
+        await upsertRoutes(tx, namespace, routes, { latest_version: sql`excluded.latest_version` });
+      }
+      for (const routes of batches(change.activate)) {
+        await upsertRoutes(tx, namespace, routes, {
+          active_version: sql`excluded.active_version`,
+          retired: false,
+        });
+      }
+      for (const ids of batches(change.retire)) {
+        await tx
+          .updateTable('routes')
+          .set({ retired: true })
+          .where('route_id', 'in', ids.map(keyOf))
+          .execute();
+      }
+      return true;
+    });
+  }
+}

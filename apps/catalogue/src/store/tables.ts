@@ -1,0 +1,32 @@
+import type { internal } from '@interlock/proto';
+import type { ColumnType, Generated, Kysely } from 'kysely';
+
+export const SCHEMA = 'catalogue';
+
+/**
+ * Rows of `documents` and `route_versions` are only ever inserted. `documents.id` and each `route_id`
+ * hold a key from `toKey`, which includes the namespace. The ids in `pins` are as they were written.
+ */
+export interface CatalogueTables {
+  head: { revision: number };
+  documents: { kind: string; id: string; version: number; digest: string; text: string };
+  route_versions: {
+    route_id: string;
+    version: number;
+    plan: string;
+    plan_digest: string;
+    pins: ColumnType<internal.DocumentPin[], string, never>;
+    summary: string;
+    report: string;
+    sources: string;
+    published_by: string;
+    published_at: Generated<Date>;
+  };
+  routes: { route_id: string; active_version: number; latest_version: number; retired: boolean };
+}
+
+export type CatalogueDatabase = Kysely<CatalogueTables>;
+
+/** The injection token of `CatalogueDatabase`. `StoreModule` does not export it. */
+export const DATABASE = Symbol('database');
+

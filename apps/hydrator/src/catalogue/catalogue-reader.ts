@@ -1,0 +1,85 @@
+import {
+  type Document,
+  type Published,
+  type PublishedDocument,
+  readStoredDocument,
+  type RouteVersion,
+} from '@interlock/definitions';
+import { type Namespace, type RouteVersionRef, toKey } from '@interlock/namespaces';
+import { internal } from '@interlock/proto';
+import { CATALOGUE, type CatalogueClient } from '@interlock/service';
+import { Inject, Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import { fromStored } from './stored-route';
+
+/** One namespace of the catalogue, as one transaction saw it. */
+export interface CatalogueState extends Omit<Published, 'versions'> {
+  readonly revision: number;
+  readonly activeValidMs: number;
+}
+
+const MIB = 2 ** 20;
+const FETCHES_AT_ONCE = 16;
+
+/** Reads the catalogue. Versions never change, so each is fetched and parsed once. */
+@Injectable()
+export class CatalogueReader {
+  private readonly documents = new LRUCache<string, Document>({ maxSize: 4 * MIB });
+  private readonly versions = new LRUCache<string, internal.RouteVersion, RouteVersionRef>({
+    maxSize: 64 * MIB,
+    sizeCalculation: (stored) => internal.RouteVersion.encode(stored).finish().length,
+    // An entry that is evicted while it is being fetched must still reach its caller.
+    ignoreFetchAbort: true,
+    fetchMethod: async (_key, _stale, { context: route }) =>
+      (await this.catalogue.getRouteVersion({ route }, { safe: true })).version,
+  });
+
+  constructor(@Inject(CATALOGUE) private readonly catalogue: CatalogueClient) {}
+
+  version(ref: RouteVersionRef): Promise<internal.RouteVersion> {
+    return this.versions.forceFetch(`${ref.version} ${toKey(ref)}`, { context: ref });
+  }
+
+  /** The versions with their plans parsed, in the order of `refs`. */
+  parsedVersions(refs: readonly RouteVersionRef[]): Promise<RouteVersion[]> {
+    return pLimit(FETCHES_AT_ONCE).map(refs, async (ref) => fromStored(await this.version(ref)));
+  }
+
+  async state(namespace: Namespace): Promise<CatalogueState> {
+    const state = await this.catalogue.getState({ namespace }, { safe: true });
+    const { revision, activeValidMs, routes } = state;
+    const documents = state.documents.map((stored) => this.lazyDocument(namespace, stored));
+    return { revision, activeValidMs, routes, documents };
+  }
+
+  /** One apply uses few of a large catalogue's documents, so each is parsed when it is first read. */
+  private lazyDocument(
+    namespace: Namespace,
+    { kind, id, version, digest, text }: internal.DocumentVersion,
+  ): PublishedDocument {
+    const key = `${kind} ${version} ${toKey({ namespace, id })}`;
+    let document = this.documents.get(key);
+    const read = (): Document => {
+      if (document) return document;
+      document = readStoredDocument({ path: `${kind} ${id} (published version ${version})`, text });
+      this.documents.set(key, document, { size: text.length });
+      return document;
+    };
+    return {
+      kind: kind as Document['kind'],
+      id,
+      version,
+      digest,
+      get content() {
+        return read().content;
+      },
+      get written() {
+        return read().written;
+      },
+      get place() {
+        return read().place;
+      },
+    };
+  }
+}

@@ -1,0 +1,58 @@
+// A route version to and from the message in which the catalogue receives and returns it.
+import {
+  type CheckedRoute,
+  drawingOf,
+  mermaidOf,
+  type RouteVersion,
+} from '@interlock/definitions';
+import { RawJson } from '@interlock/json';
+import { convert, type RouteMetadata } from '@interlock/messages';
+import { readStoredPlan } from '@interlock/migrations';
+import { claimsToStart, digestOf, writePlan } from '@interlock/plan';
+import type { internal } from '@interlock/proto';
+
+export function toStored(route: CheckedRoute): internal.RouteVersion {
+  const { plan, description } = route;
+  const graph = drawingOf(plan.workflow);
+  const { version, goalSchema } = plan.workflow;
+  const planJson = writePlan(plan);
+  const { view, layout } = convert.routeMetadata.toReply({
+    summary: {
+      description,
+      required_claims: claimsToStart(plan),
+      goal_schema: goalSchema && new RawJson(goalSchema),
+    },
+    report: {
+      graph,
+      mermaid: mermaidOf(graph),
+      // The two types differ only in which lists are read-only.
+      controls: route.controls as RouteMetadata['report']['controls'],
+      worst_case_model_calls: route.worstCaseModelCalls,
+    },
+    sources: Array.from(route.sources, ([step, location]) => ({ step, ...location })),
+  });
+  return {
+    routeId: route.id,
+    version,
+    planJson,
+    planDigest: digestOf(planJson),
+    pins: [...route.pins],
+    metadata: view,
+    metadataLayout: layout,
+  };
+}
+
+export const metadataOf = ({ metadata, metadataLayout }: internal.RouteVersion): RouteMetadata =>
+  convert.routeMetadata.toView({ view: metadata, layout: metadataLayout });
+
+export function fromStored(stored: internal.RouteVersion): RouteVersion {
+  const { report, sources } = metadataOf(stored);
+  const plan = readStoredPlan(stored.planJson);
+  const { format } = JSON.parse(stored.planJson) as { format: number };
+  return {
+    plan,
+    pins: stored.pins,
+    sources: new Map(sources.map(({ step, ...location }) => [step, location])),
+    provedEarlier: format < plan.format ? report.controls : undefined,
+  };
+}

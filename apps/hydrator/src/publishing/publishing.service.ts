@@ -1,0 +1,102 @@
+import type { ApplyResult, RetireResult, RouteSummary } from '@interlock/api';
+import {
+  judgeActivation,
+  type KnownSettings,
+  neededVersions,
+  parentsOf,
+  preparePublication,
+  readDocuments,
+} from '@interlock/definitions';
+import { quote } from '@interlock/json';
+import type { Namespace, RouteRef, RouteVersionRef } from '@interlock/namespaces';
+import type { internal } from '@interlock/proto';
+import { ServiceError, SETTINGS } from '@interlock/service';
+import { Inject, Injectable } from '@nestjs/common';
+import { CatalogueReader } from '../catalogue/catalogue-reader';
+import { fromStored, metadataOf, toStored } from '../catalogue/stored-route';
+import { ChangeCommitter } from './change-committer';
+import { requireAllowed } from './refusals';
+
+interface ApplyOutcome {
+  /** Its `unfinished_runs` are left for the runtime to count. */
+  readonly result: ApplyResult;
+  readonly stricterControls?: internal.StricterControls;
+}
+
+/** The three ways to change the catalogue: apply, activate and retire. */
+@Injectable()
+export class PublishingService {
+  constructor(
+    @Inject(ChangeCommitter) private readonly committer: ChangeCommitter,
+    @Inject(CatalogueReader) private readonly reader: CatalogueReader,
+    @Inject(SETTINGS) private readonly settings: KnownSettings,
+  ) {}
+
+  apply(
+    namespace: Namespace,
+    { files, dryRun, retire, publisher }: Omit<internal.ApplyRequest, 'namespace'>,
+  ): Promise<ApplyOutcome> {
+    const { settings } = this;
+    const reading = readDocuments(files, settings.limits);
+    return this.committer.commit(namespace, publisher, async (state) => {
+      const versions = await this.reader.parsedVersions(
+        neededVersions(reading, settings, state).map(({ routeId: id, version }) => ({
+          namespace,
+          id,
+          version,
+        })),
+      );
+      const publication = preparePublication(reading, settings, { ...state, versions }, retire);
+      requireAllowed(publication, publisher);
+
+      const { changes, behind, problems, documents, activate, retired, tightened } = publication;
+      if (changes.length === 0)
+        throw new ServiceError('INVALID_DEFINITION', 'The files hold no definition.');
+      const capabilities = documents.filter(({ kind }) => kind === 'capability');
+      const reply = {
+        result: {
+          dry_run: dryRun,
+          changes,
+          behind,
+          warnings: problems,
+          retired,
+          unfinished_runs: [],
+        },
+        stricterControls:
+          tightened.length > 0 ? { namespace, owners: tightened, capabilities } : undefined,
+      };
+      if (dryRun || documents.length === 0) return { reply };
+      const routes = publication.routes.map(toStored);
+      return { reply, change: { documents, routes, activate, retire: retired } };
+    });
+  }
+
+  async activate(ref: RouteVersionRef, publisher?: internal.Publisher): Promise<RouteSummary> {
+    const { namespace, id: routeId, version } = ref;
+    const stored = await this.reader.version(ref);
+    return this.committer.commit(namespace, publisher, ({ documents, routes }) => {
+      requireAllowed(judgeActivation(fromStored(stored), documents, this.settings), publisher);
+      const reply = {
+        ...metadataOf(stored).summary,
+        route_id: routeId,
+        active_version: version,
+        latest_version:
+          documents.find(({ kind, id }) => kind === 'route' && id === routeId)?.version ?? version,
+        plan_digest: stored.planDigest,
+        retired: false,
+      };
+      const head = routes.find((route) => route.routeId === routeId);
+      if (head?.activeVersion === version && !head.retired) return { reply };
+      return { reply, change: { activate: [{ routeId, version }] } };
+    });
+  }
+
+  retire({ namespace, id }: RouteRef, publisher?: internal.Publisher): Promise<RetireResult> {
+    return this.committer.commit(namespace, publisher, ({ routes }) => {
+      const head = routes.find((route) => route.routeId === id);
+      if (!head) throw new ServiceError('NOT_FOUND', `There is no route ${quote(id)}.`);
+      const reply = { route_id: id, version: head.activeVersion, parents: parentsOf(id, routes) };
+      return head.retired ? { reply } : { reply, change: { retire: [id] } };
+    });
+  }
+}
