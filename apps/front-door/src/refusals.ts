@@ -1,10 +1,5 @@
-import { fieldsOf, type JsonText, trustJson } from '@interlock/json';
-import { ServiceError } from '@interlock/service';
+import type { ServiceError } from '@interlock/service';
 
-/** Set on a refusal that the same call may outlive. */
+/** Set if the same call may succeed later. */
 export const retryAfterSeconds = ({ code }: ServiceError): number | undefined =>
   code === 'OVERLOADED' || code === 'UNAVAILABLE' ? 1 : undefined;
-
-/** What a refusal carries besides its words: the run, or a definition's problems. */
-export const attachmentsOf = ({ detailJson = '{}' }: ServiceError): Map<string, JsonText> =>
-  fieldsOf(trustJson(detailJson));

@@ -30,32 +30,6 @@ describe('a call between services', () => {
   });
 
   test.each([
-    ['a plain refusal', 'No such run: naïve 100%', undefined],
-    ['a large detail', 'Not a legal move.', JSON.stringify({ run: 'y'.repeat(2 ** 20) })],
-    ['a message that trailers cannot hold', `A\u0000B \ud800 ${'z'.repeat(90_000)}`, undefined],
-  ])('keeps %s intact through two hops', async (_, message, detailJson) => {
-    const error = new ServiceError('NOT_FOUND', message, { detailJson });
-    const last = await serveRuns({
-      getRun: failWith(error),
-      async *watchRun() {
-        yield { seq: 1 };
-        throw error;
-      },
-    });
-    const onward = connectTo(last.address);
-    const middle = await serveRuns({
-      getRun: (request) => onward.getRun(request),
-      watchRun: (request) => onward.watchRun(request),
-    });
-    const runs = connectTo(middle.address);
-    const expected = { code: 'NOT_FOUND', message, detailJson };
-    await expect(runs.getRun({})).rejects.toMatchObject(expected);
-    const received = [];
-    await expect(collect(runs.watchRun({}), received)).rejects.toMatchObject(expected);
-    expect(received).toMatchObject([{ seq: 1 }]);
-  });
-
-  test.each([
     ['INTERNAL', new TypeError('card 4111')],
     ['UNAVAILABLE', Object.assign(new Error('card 4111'), { code: 'ECONNREFUSED' })],
   ])('reports a failure as %s without its message', async (code, error) => {

@@ -1,41 +1,15 @@
-// The public messages have the fields of the HTTP shapes, under the same names. Where a name ends in
-// `_json`, the message holds that field's JSON text. So their descriptors are all the mapping needed.
+// Reads the request messages of the public gRPC API. They have the fields of the HTTP requests, under
+// the same names, so their descriptors are all that is needed.
 import type { DescField, DescMessage } from '@bufbuild/protobuf';
-import { fieldsOf, itemsOf, type JsonText, NULL, RawJson } from '@interlock/json';
+import { RawJson } from '@interlock/json';
+import { holdsJson, jsonNameOf } from '@interlock/messages';
 import type { LimitSettings } from '@interlock/settings';
 import { admitJson, goalLimit, withinSize } from '../operations/limits';
 import type { Fields } from '../operations/parse-input';
 
-const JSON_SUFFIX = '_json';
-
-const holdsJson = ({ name }: DescField): boolean => name.endsWith(JSON_SUFFIX);
-
-/** The name that a message's field has in the HTTP API. */
-export function httpName(field: DescField): string {
-  if (field.name === 'wait_seconds') return 'wait';
-  return holdsJson(field) ? field.name.slice(0, -JSON_SUFFIX.length) : field.name;
-}
-
-/** A reply message, from the fields of its HTTP shape. */
-export function toMessage(type: DescMessage, fields: ReadonlyMap<string, JsonText>): Fields {
-  const message: Fields = {};
-  for (const field of type.fields) {
-    const json = fields.get(httpName(field));
-    if (json !== undefined) message[field.localName] = fieldValue(field, json);
-  }
-  return message;
-}
-
-function fieldValue(field: DescField, json: JsonText): unknown {
-  if (holdsJson(field))
-    return field.fieldKind === 'map' ? Object.fromEntries(fieldsOf(json)) : json;
-  if (json === NULL) return undefined;
-  const { message } = field;
-  if (!message) return JSON.parse(json);
-  if (message.typeName === 'google.protobuf.Timestamp') return new Date(JSON.parse(json) as string);
-  const nested = (item: JsonText): Fields => toMessage(message, fieldsOf(item));
-  return field.fieldKind === 'list' ? itemsOf(json).map(nested) : nested(json);
-}
+/** The name that a request's field has in the HTTP API. */
+export const httpName = (field: DescField): string =>
+  field.name === 'wait_seconds' ? 'wait' : jsonNameOf(field);
 
 /** The fields of a request message, as HTTP would have given them. An empty string is unset. */
 export function fromMessage(type: DescMessage, message: Fields, limits: LimitSettings): Fields {

@@ -1,21 +1,18 @@
 import type { StatusObject } from '@grpc/grpc-js';
+import { convert } from '@interlock/messages';
 import { v1 } from '@interlock/proto';
-import { type ServiceError, toStatus } from '@interlock/service';
-import { attachmentsOf, retryAfterSeconds } from '../refusals';
-import { describeMessage } from './descriptors';
-import { toMessage } from './messages';
+import { DETAILS_TRAILER, type ServiceError, toStatus } from '@interlock/service';
+import { retryAfterSeconds } from '../refusals';
 
 /**
- * A client whose limit on trailers is passed loses the whole status. The usual limit is 8 kB, and
+ * A client loses the whole status if the trailers exceed its limit. The usual limit is 8 kB, and
  * this much in base64 leaves room for the message beside it.
  */
 const PROBLEM_BYTES = 3500;
 const MESSAGE_CHARACTERS = 250;
 
-const PROBLEM = describeMessage('Problem');
-
-/** Ever smaller forms of a problem. The legal moves, and the first faults, are the last to go. */
-function* abridgements(whole: v1.Problem): Generator<v1.Problem> {
+/** Forms of a problem, from the whole to the smallest. The legal moves and the first problems are dropped last. */
+function* shorterForms(whole: v1.Problem): Generator<v1.Problem> {
   yield whole;
   const problem = { ...whole, abridged: true, detail: whole.detail.slice(0, MESSAGE_CHARACTERS) };
   if (whole.run) {
@@ -42,7 +39,7 @@ function* abridgements(whole: v1.Problem): Generator<v1.Problem> {
 
 function encodeToFit(whole: v1.Problem): Buffer {
   let bytes: Uint8Array = new Uint8Array();
-  for (const problem of abridgements(whole)) {
+  for (const problem of shorterForms(whole)) {
     bytes = v1.Problem.encode(problem).finish();
     if (bytes.length <= PROBLEM_BYTES) break;
   }
@@ -52,18 +49,19 @@ function encodeToFit(whole: v1.Problem): Buffer {
 /** A refusal as a gRPC status, with its `Problem` in the standard trailer for details. */
 export function statusOf(error: ServiceError): StatusObject {
   const { code, details, metadata } = toStatus(error);
-  const problem = v1.Problem.fromPartial({
-    ...toMessage(PROBLEM, attachmentsOf(error)),
+  const { view: problem } = convert.problem.toReply({
     code: error.code,
     detail: error.message,
-    retryAfterSeconds: retryAfterSeconds(error),
+    run: error.run,
+    problems: error.problems,
   });
+  problem.retryAfterSeconds = retryAfterSeconds(error);
   const message = [...details].slice(0, MESSAGE_CHARACTERS).join('');
   const detail = {
-    typeUrl: `type.googleapis.com/${PROBLEM.typeName}`,
+    typeUrl: `type.googleapis.com/${convert.problem.typeName}`,
     value: encodeToFit(problem),
   };
   const trailer = v1.StatusDetails.encode({ code, message, details: [detail] }).finish();
-  metadata.set('grpc-status-details-bin', Buffer.from(trailer));
+  metadata.set(DETAILS_TRAILER, Buffer.from(trailer));
   return { code, details: message, metadata };
 }

@@ -1,4 +1,4 @@
-import { type JsonText, objectOf, quote, trustJson } from '@interlock/json';
+import { type JsonText, objectOf, quote, trustJson, writeJson } from '@interlock/json';
 import type { ServiceError } from '@interlock/service';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
 import type { Caller } from '../callers/identity';
@@ -6,7 +6,6 @@ import { type Call, requestSchema, type UnaryOperation } from '../operations/ope
 import { fieldsFromJson, parseInput } from '../operations/parse-input';
 import { listRoutes } from '../operations/routes';
 import { getRun, startRun, submitMove } from '../operations/runs';
-import { attachmentsOf } from '../refusals';
 import { compactRoutes, compactRun } from './compact';
 
 export interface McpTool {
@@ -48,7 +47,7 @@ export const TOOLS: readonly McpTool[] = [
 
 export function describeTool({ name, description, operation }: McpTool): Tool {
   const { properties = {}, required } = requestSchema(operation);
-  // Bounds are enforced all the same; spelling them out would cost tokens in every conversation.
+  // Bounds are still enforced. Listing them would cost tokens in every conversation.
   const brief = Object.entries(properties).map(([field, schema]) => {
     const { type, description } = schema as { type: string; description?: string };
     return [field, { type, ...(description && { description }) }] as const;
@@ -71,7 +70,7 @@ export async function callTool(
 ): Promise<CallToolResult> {
   const { operation } = tool;
   const fields = fieldsFromJson(argumentsJson, operation, Object.keys(operation.request.shape));
-  // Whoever's token it holds, it is a model that calls a tool.
+  // A tool is always called by a model, even with a person's token.
   const caller = { ...call.caller, human: false };
   const input = parseInput(operation, fields);
   const { json } = await operation.answer(input, { ...call, caller, fromAgent: true });
@@ -84,7 +83,6 @@ export function refusalResult(error: ServiceError): CallToolResult {
     ['code', quote(error.code)],
     ['detail', quote(error.message)],
   ]);
-  const run = attachmentsOf(error).get('run');
-  if (run) fields.set('run', compactRun(run, 'latest'));
+  if (error.run) fields.set('run', compactRun(writeJson(error.run), 'latest'));
   return { ...textResult(objectOf(fields)), isError: true };
 }

@@ -1,9 +1,13 @@
-import { ReplayLine, RunView, UserJson } from '@interlock/api';
+import { AuditKeyView, ReplayLine, RunView, UserJson } from '@interlock/api';
+import { convert } from '@interlock/messages';
+import type { v1 } from '@interlock/proto';
 import * as z from 'zod';
+import { ViewAnswer } from './answer';
 import { SAFE } from './backends';
 import { Count, Name, WholeText } from './fields';
 import { bundleLimit } from './limits';
 import { streaming, unary } from './operation';
+import { runCallerOf } from './run-caller';
 
 export const exportRun = streaming({
   summary: "Export a run's plan and signed history",
@@ -13,12 +17,10 @@ export const exportRun = streaming({
   mediaType: 'application/x-ndjson',
   request: z.strictObject({ run_id: Name }),
   reply: UserJson,
-  async *stream({ run_id }, { caller, backends }, signal) {
-    for await (const { json } of backends.runtime.exportRun(
-      { caller, runId: run_id },
-      { signal },
-    )) {
-      yield { field: 'line', json };
+  async *stream({ run_id }, call, signal) {
+    const request = { caller: runCallerOf(call), runId: run_id };
+    for await (const { lineJson } of call.backends.runtime.exportRun(request, { signal })) {
+      yield { json: lineJson, message: { lineJson } satisfies v1.ExportRunResponse };
     }
   },
 });
@@ -30,8 +32,10 @@ export const eraseRun = unary({
   path: '/v1/runs/{run_id}/erase',
   request: z.strictObject({ run_id: Name }),
   reply: RunView,
-  answer: ({ run_id }, { caller, backends }) =>
-    backends.runtime.eraseRun({ caller, runId: run_id }, SAFE),
+  async answer({ run_id }, call) {
+    const request = { caller: runCallerOf(call), runId: run_id };
+    return new ViewAnswer(convert.run, await call.backends.runtime.eraseRun(request, SAFE));
+  },
 });
 
 export const getAuditKey = unary({
@@ -40,12 +44,10 @@ export const getAuditKey = unary({
   method: 'GET',
   path: '/v1/audit/key',
   request: z.strictObject({}),
-  reply: z.object({
-    algorithm: z.string(),
-    key_id: z.string(),
-    public_key: z.string().describe('In PEM.'),
-  }),
-  answer: (_, { backends }) => backends.runtime.getAuditKey({}, SAFE),
+  reply: AuditKeyView,
+  async answer(_, { backends }) {
+    return new ViewAnswer(convert.auditKey, await backends.runtime.getAuditKey({}, SAFE));
+  },
 });
 
 export const replayRoute = streaming({
@@ -62,6 +64,11 @@ export const replayRoute = streaming({
     limit: Count.optional().describe('The most runs to replay. All, unless set.'),
   }),
   reply: ReplayLine,
-  stream: ({ route_id, plan, limit }, { caller, backends }, signal) =>
-    backends.runtime.replayRoute({ caller, routeId: route_id, planJson: plan, limit }, { signal }),
+  async *stream({ route_id, plan, limit }, call, signal) {
+    const route = { namespace: call.namespace, id: route_id };
+    const request = { caller: runCallerOf(call), route, planJson: plan, limit };
+    for await (const line of call.backends.runtime.replayRoute(request, { signal })) {
+      yield new ViewAnswer(convert.replayLine, line);
+    }
+  },
 });

@@ -7,15 +7,39 @@ import {
   TimelinePage,
   UserJson,
 } from '@interlock/api';
+import { writeJson } from '@interlock/json';
+import { convert } from '@interlock/messages';
+import type { internal, v1 } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
 import * as z from 'zod';
+import { type Answer, ViewAnswer } from './answer';
 import { SAFE } from './backends';
 import { Count, Name, paging, Seq } from './fields';
 import { streaming, unary } from './operation';
+import { runCallerOf } from './run-caller';
 
 const REOPEN_PAUSE_MS = 100;
 
 const after = Seq.optional().describe('Give only the events after this `seq`.');
+
+/** Over gRPC an update is a message that holds an event or the run. Over HTTP it is one of the two. */
+function updateAnswer(update: internal.RunUpdate): Answer {
+  const event = update.view?.event;
+  return {
+    event: event ? 'event' : 'run',
+    seq: event?.seq,
+    message: update.view,
+    get json() {
+      const view = convert.runUpdate.toView(update);
+      return writeJson('event' in view ? view.event : view.run);
+    },
+  };
+}
+
+const valueAnswer = ({ valueJson }: internal.ValueReply): Answer => ({
+  json: valueJson,
+  message: { valueJson } satisfies v1.WholeValue,
+});
 
 export const listEvents = unary({
   summary: "Read a page of a run's history",
@@ -24,11 +48,10 @@ export const listEvents = unary({
   path: '/v1/runs/{run_id}/events',
   request: z.strictObject({ run_id: Name, after, ...paging(1000) }),
   reply: EventPage,
-  answer: ({ run_id, after, page_size, page_token }, { caller, backends }) =>
-    backends.runtime.listEvents(
-      { caller, runId: run_id, after, pageSize: page_size, pageToken: page_token },
-      SAFE,
-    ),
+  async answer({ run_id: runId, after, page_size: pageSize, page_token: pageToken }, call) {
+    const request = { caller: runCallerOf(call), runId, after, pageSize, pageToken };
+    return new ViewAnswer(convert.eventPage, await call.backends.runtime.listEvents(request, SAFE));
+  },
 });
 
 export const watchRun = streaming({
@@ -39,21 +62,21 @@ export const watchRun = streaming({
   mediaType: 'text/event-stream',
   request: z.strictObject({ run_id: Name, after }),
   reply: z.union([EventView, RunView]),
-  async *stream({ run_id, after = 0 }, { caller, backends }, signal) {
+  async *stream({ run_id, after = 0 }, call, signal) {
+    const caller = runCallerOf(call);
     for (;;) {
       let delivered = false;
       try {
-        const updates = backends.runtime.watchRun({ caller, runId: run_id, after }, { signal });
-        for await (const { seq, eventJson, runJson } of updates) {
+        const request = { caller, runId: run_id, after };
+        for await (const update of call.backends.runtime.watchRun(request, { signal })) {
           delivered = true;
-          if (eventJson) after = seq;
-          yield eventJson
-            ? { field: 'event', seq, json: eventJson }
-            : { field: 'run', json: runJson };
+          const answer = updateAnswer(update);
+          after = answer.seq ?? after;
+          yield answer;
         }
         return;
       } catch (error) {
-        // When the replica that was streaming stops, another goes on from the same event.
+        // When the replica that was streaming stops, another continues from the same event.
         const lost = error instanceof ServiceError && error.code === 'UNAVAILABLE';
         if (!lost || !delivered || signal.aborted) throw error;
         await sleep(REOPEN_PAUSE_MS);
@@ -69,11 +92,11 @@ export const getTimeline = unary({
   path: '/v1/runs/{run_id}/timeline',
   request: z.strictObject({ run_id: Name, ...paging(1000) }),
   reply: TimelinePage,
-  answer: ({ run_id, page_size, page_token }, { caller, backends }) =>
-    backends.runtime.getTimeline(
-      { caller, runId: run_id, pageSize: page_size, pageToken: page_token },
-      SAFE,
-    ),
+  async answer({ run_id: runId, page_size: pageSize, page_token: pageToken }, call) {
+    const request = { caller: runCallerOf(call), runId, pageSize, pageToken };
+    const page = await call.backends.runtime.getTimeline(request, SAFE);
+    return new ViewAnswer(convert.timelinePage, page);
+  },
 });
 
 export const getTimelineEntry = unary({
@@ -83,8 +106,11 @@ export const getTimelineEntry = unary({
   path: '/v1/runs/{run_id}/timeline/{seq}',
   request: z.strictObject({ run_id: Name, seq: Count }),
   reply: TimelineEntry,
-  answer: ({ run_id, seq }, { caller, backends }) =>
-    backends.runtime.getTimelineEntry({ caller, runId: run_id, after: seq - 1 }, SAFE),
+  async answer({ run_id, seq }, call) {
+    const request = { caller: runCallerOf(call), runId: run_id, after: seq - 1 };
+    const entry = await call.backends.runtime.getTimelineEntry(request, SAFE);
+    return new ViewAnswer(convert.timelineEntry, entry);
+  },
 });
 
 export const getOutput = unary({
@@ -94,9 +120,9 @@ export const getOutput = unary({
   path: '/v1/runs/{run_id}/outputs/{name}',
   request: z.strictObject({ run_id: Name, name: Name }),
   reply: UserJson,
-  async answer({ run_id, name }, { caller, backends }) {
-    const { json } = await backends.runtime.getOutput({ caller, runId: run_id, name }, SAFE);
-    return { field: 'value', json };
+  async answer({ run_id, name }, call) {
+    const request = { caller: runCallerOf(call), runId: run_id, name };
+    return valueAnswer(await call.backends.runtime.getOutput(request, SAFE));
   },
 });
 
@@ -107,8 +133,8 @@ export const getGoal = unary({
   path: '/v1/runs/{run_id}/goal',
   request: z.strictObject({ run_id: Name }),
   reply: UserJson,
-  async answer({ run_id }, { caller, backends }) {
-    const { json } = await backends.runtime.getGoal({ caller, runId: run_id }, SAFE);
-    return { field: 'value', json };
+  async answer({ run_id }, call) {
+    const request = { caller: runCallerOf(call), runId: run_id };
+    return valueAnswer(await call.backends.runtime.getGoal(request, SAFE));
   },
 });

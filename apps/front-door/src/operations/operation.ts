@@ -2,8 +2,11 @@ import { ServiceError } from '@interlock/service';
 import type { LimitSettings } from '@interlock/settings';
 import * as z from 'zod';
 import type { Bearer } from '../callers/tokens';
+import type { Answer } from './answer';
 import type { Backends } from './backends';
 import type { SizeLimit } from './limits';
+
+export type { Answer };
 
 /** One call, whichever protocol brought it. */
 export interface Call extends Bearer {
@@ -13,20 +16,8 @@ export interface Call extends Bearer {
   readonly deadline: number;
   /** A model wrote the request, as it came over MCP. */
   readonly fromAgent?: boolean;
-  /** Aborts when the caller has gone. Most calls never ask, and so never pay for a signal. */
+  /** Aborts when the caller has gone. A function, because creating an AbortSignal is slow and most calls need none. */
   hungUp(): AbortSignal;
-}
-
-/** A reply, or one message of a stream. */
-export interface Answer {
-  /** In the shape of the HTTP API. The front door passes it on without parsing users' data. */
-  readonly json: string;
-  /** Its field in the gRPC message, where it is not the whole message; its SSE event type. */
-  readonly field?: string;
-  /** Where a stream would resume. */
-  readonly seq?: number;
-  /** The run had not rested when the wait ended. */
-  readonly running?: boolean;
 }
 
 interface Declaration<Request extends z.ZodObject> {

@@ -1,8 +1,10 @@
 import { ApplyResult, RetireResult, RouteDetail, RouteList, RouteSummary } from '@interlock/api';
 import { quote } from '@interlock/json';
+import { convert } from '@interlock/messages';
 import type { internal } from '@interlock/proto';
 import * as z from 'zod';
 import type { Caller } from '../callers/identity';
+import { ViewAnswer } from './answer';
 import { SAFE } from './backends';
 import { Count, Name, WholeText } from './fields';
 import { bundleLimit, definitionLimit, withinSize } from './limits';
@@ -12,7 +14,7 @@ import { withUnfinishedRuns } from './unfinished-runs';
 /** Checking a large bundle takes longer than any other call. */
 const PUBLISHING = { ...SAFE, timeoutMs: 60_000 };
 
-const READ_DOCUMENTS = ['publisher', 'operator', 'auditor'];
+const ROLES_THAT_READ_DOCUMENTS = ['publisher', 'operator', 'auditor'];
 
 const publisherOf = ({ sub, roles }: Caller): internal.Publisher => ({
   sub,
@@ -26,8 +28,9 @@ export const listRoutes = unary({
   path: '/v1/routes',
   request: z.strictObject({}),
   reply: RouteList,
-  async answer(_, { backends }) {
-    return { json: (await backends.catalogue.listRoutes({}, SAFE)).routesJson };
+  async answer(_, { namespace, backends }) {
+    const list = await backends.catalogue.listRoutes({ namespace }, SAFE);
+    return new ViewAnswer(convert.routeList, list);
   },
 });
 
@@ -41,10 +44,11 @@ export const getRoute = unary({
     version: Count.optional().describe('The active version unless set.'),
   }),
   reply: RouteDetail,
-  async answer({ route_id, version }, { caller, backends }) {
-    const readsDocuments = caller.roles.some((role) => READ_DOCUMENTS.includes(role));
-    const request = { routeId: route_id, version, readsDocuments };
-    return { json: (await backends.catalogue.describeRoute(request, SAFE)).routeJson };
+  async answer({ route_id, version }, { caller, namespace, backends }) {
+    const readsDocuments = caller.roles.some((role) => ROLES_THAT_READ_DOCUMENTS.includes(role));
+    const request = { route: { namespace, id: route_id }, version, readsDocuments };
+    const detail = await backends.catalogue.describeRoute(request, SAFE);
+    return new ViewAnswer(convert.routeDetail, detail);
   },
 });
 
@@ -69,12 +73,13 @@ export const apply = unary({
       .describe('Retire the active routes that would not keep a new or tighter control.'),
   }),
   reply: ApplyResult,
-  async answer({ files, dry_run, retire }, { caller, backends, limits }) {
+  async answer({ files, dry_run, retire }, { caller, namespace, backends, limits }) {
     const limit = definitionLimit(limits);
     for (const { path, text } of files) withinSize(`The file ${quote(path)}`, text, limit);
-    const request = { publisher: publisherOf(caller), files, dryRun: dry_run, retire };
+    const request = { publisher: publisherOf(caller), namespace, files, dryRun: dry_run, retire };
     const applied = await backends.hydrator.apply(request, PUBLISHING);
-    return { json: await withUnfinishedRuns(applied, backends, files[0]?.path ?? '') };
+    const result = await withUnfinishedRuns(applied, backends, files[0]?.path ?? '');
+    return new ViewAnswer(convert.applyResult, result);
   },
 });
 
@@ -86,9 +91,10 @@ export const activate = unary({
   roles: ['publisher'],
   request: z.strictObject({ route_id: Name, version: Count }),
   reply: RouteSummary,
-  async answer({ route_id, version }, { caller, backends }) {
-    const request = { publisher: publisherOf(caller), routeId: route_id, version };
-    return { json: (await backends.hydrator.activate(request, PUBLISHING)).routeJson };
+  async answer({ route_id, version }, { caller, namespace, backends }) {
+    const request = { publisher: publisherOf(caller), route: { namespace, id: route_id, version } };
+    const summary = await backends.hydrator.activate(request, PUBLISHING);
+    return new ViewAnswer(convert.routeSummary, summary);
   },
 });
 
@@ -100,8 +106,9 @@ export const retire = unary({
   roles: ['publisher'],
   request: z.strictObject({ route_id: Name }),
   reply: RetireResult,
-  async answer({ route_id }, { caller, backends }) {
-    const request = { publisher: publisherOf(caller), routeId: route_id };
-    return { json: (await backends.hydrator.retire(request, PUBLISHING)).resultJson };
+  async answer({ route_id }, { caller, namespace, backends }) {
+    const request = { publisher: publisherOf(caller), route: { namespace, id: route_id } };
+    const result = await backends.hydrator.retire(request, PUBLISHING);
+    return new ViewAnswer(convert.retireResult, result);
   },
 });

@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { RunList, RunStatus, RunView } from '@interlock/api';
 import { quote } from '@interlock/json';
+import { convert } from '@interlock/messages';
 import * as z from 'zod';
-import { awaitRest } from './await-rest';
+import { ViewAnswer } from './answer';
 import { SAFE } from './backends';
 import { Count, Name, paging, UserObject, Wait } from './fields';
 import { goalLimit, goalRequestLimit, withinSize } from './limits';
 import { unary } from './operation';
+import { runCallerOf } from './run-caller';
+import { waitForRun } from './wait-for-run';
 
 const DEFAULT_WAIT_SECONDS = 30;
 
@@ -30,8 +33,7 @@ export const startRun = unary({
   async answer(input, call) {
     withinSize('The goal', input.goal.json, goalLimit(call.limits));
     const request = {
-      caller: call.caller,
-      routeId: input.route_id,
+      route: { namespace: call.namespace, id: input.route_id },
       routeVersion: input.route_version,
       goalJson: input.goal.json,
       goalFromAgent: call.fromAgent,
@@ -39,8 +41,8 @@ export const startRun = unary({
       // With a key, a start that is sent again to another replica cannot make a second run.
       idempotencyKey: input.idempotency_key ?? randomUUID(),
     };
-    return awaitRest(call, input.wait ?? DEFAULT_WAIT_SECONDS, (waitMs) =>
-      call.backends.runtime.startRun({ waitMs, ...request }, SAFE),
+    return waitForRun(call, input.wait ?? DEFAULT_WAIT_SECONDS, (caller, waitMs) =>
+      call.backends.runtime.startRun({ caller, waitMs, ...request }, SAFE),
     );
   },
 });
@@ -56,8 +58,8 @@ export const getRun = unary({
   }),
   reply: RunView,
   answer: ({ run_id, wait = 0 }, call) =>
-    awaitRest(call, wait, (waitMs) =>
-      call.backends.runtime.getRun({ caller: call.caller, runId: run_id, waitMs }, SAFE),
+    waitForRun(call, wait, (caller, waitMs) =>
+      call.backends.runtime.getRun({ caller, runId: run_id, waitMs }, SAFE),
     ),
 });
 
@@ -74,19 +76,19 @@ export const listRuns = unary({
     ...paging(200),
   }),
   reply: RunList,
-  answer: (input, { caller, backends }) =>
-    backends.runtime.listRuns(
-      {
-        caller,
-        routeId: input.route_id,
-        status: input.status,
-        sessionId: input.session_id,
-        awaitingCaller: input.awaiting === 'me',
-        pageSize: input.page_size,
-        pageToken: input.page_token,
-      },
-      SAFE,
-    ),
+  async answer(input, call) {
+    const { route_id: id } = input;
+    const request = {
+      caller: runCallerOf(call),
+      route: id === undefined ? undefined : { namespace: call.namespace, id },
+      status: input.status,
+      sessionId: input.session_id,
+      awaitingCaller: input.awaiting === 'me',
+      pageSize: input.page_size,
+      pageToken: input.page_token,
+    };
+    return new ViewAnswer(convert.runList, await call.backends.runtime.listRuns(request, SAFE));
+  },
 });
 
 export const submitMove = unary({
@@ -107,15 +109,14 @@ export const submitMove = unary({
   async answer(input, call) {
     withinSize('The arguments object', input.arguments?.json ?? '', goalLimit(call.limits));
     const request = {
-      caller: call.caller,
       runId: input.run_id,
       decisionId: input.decision_id,
       move: input.move,
       argumentsJson: input.arguments?.json,
       commentJson: input.comment && quote(input.comment),
     };
-    return awaitRest(call, input.wait ?? DEFAULT_WAIT_SECONDS, (waitMs) =>
-      call.backends.runtime.submitMove({ waitMs, ...request }, SAFE),
+    return waitForRun(call, input.wait ?? DEFAULT_WAIT_SECONDS, (caller, waitMs) =>
+      call.backends.runtime.submitMove({ caller, waitMs, ...request }, SAFE),
     );
   },
 });
@@ -128,8 +129,8 @@ export const cancelRun = unary({
   request: z.strictObject({ run_id: Name, wait }),
   reply: RunView,
   answer: ({ run_id, wait = DEFAULT_WAIT_SECONDS }, call) =>
-    awaitRest(call, wait, (waitMs) =>
-      call.backends.runtime.cancelRun({ caller: call.caller, runId: run_id, waitMs }, SAFE),
+    waitForRun(call, wait, (caller, waitMs) =>
+      call.backends.runtime.cancelRun({ caller, runId: run_id, waitMs }, SAFE),
     ),
 });
 
@@ -142,7 +143,7 @@ export const resumeRun = unary({
   reply: RunView,
   // Never sent twice: the run may have failed again by then, and would be resumed again.
   answer: ({ run_id, wait = DEFAULT_WAIT_SECONDS }, call) =>
-    awaitRest(call, wait, (waitMs) =>
-      call.backends.runtime.resumeRun({ caller: call.caller, runId: run_id, waitMs }),
+    waitForRun(call, wait, (caller, waitMs) =>
+      call.backends.runtime.resumeRun({ caller, runId: run_id, waitMs }),
     ),
 });

@@ -1,5 +1,5 @@
-import type { ApplyResult, UnfinishedRuns } from '@interlock/api';
-import type { internal } from '@interlock/proto';
+import { convert, type ViewReply } from '@interlock/messages';
+import type { internal, v1 } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
 import { type Backends, SAFE } from './backends';
 
@@ -10,15 +10,20 @@ const COUNTING = { ...SAFE, timeoutMs: 20_000 };
  * so a failure to count is a warning, placed at the start of `file`.
  */
 export async function withUnfinishedRuns(
-  { resultJson, tightening }: internal.ApplyResponse,
+  reply: internal.ApplyReply,
   { runtime }: Backends,
   file: string,
-): Promise<string> {
-  if (!tightening) return resultJson;
-  const result = JSON.parse(resultJson) as ApplyResult;
+): Promise<ViewReply<v1.ApplyResponse>> {
+  const { stricterControls } = reply;
+  if (!stricterControls) return reply;
+  const result = convert.applyResult.toView(reply);
   try {
-    const { json } = await runtime.countUnfinishedRuns(tightening, COUNTING);
-    result.unfinished_runs = JSON.parse(json) as UnfinishedRuns[];
+    const { versions } = await runtime.countUnfinishedRuns(stricterControls, COUNTING);
+    result.unfinished_runs = versions.map(({ routeId, version, runs }) => ({
+      route_id: routeId,
+      version,
+      runs,
+    }));
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
     result.warnings.push({
@@ -27,8 +32,8 @@ export async function withUnfinishedRuns(
       column: 1,
       severity: 'warning',
       code: 'RUNS_NOT_COUNTED',
-      message: `there may be unfinished runs on versions that lack the controls of ${tightening.owners.join(', ')}: ${error.message}`,
+      message: `there may be unfinished runs on versions that lack the controls of ${stricterControls.owners.join(', ')}: ${error.message}`,
     });
   }
-  return JSON.stringify(result);
+  return convert.applyResult.toReply(result);
 }

@@ -12,5 +12,5 @@ export const getCaller = unary({
     roles: z.array(z.string()),
     human: z.boolean(),
   }),
-  answer: (_, { caller }) => Promise.resolve({ json: JSON.stringify(caller) }),
+  answer: (_, { caller }) => Promise.resolve({ json: JSON.stringify(caller), message: undefined }),
 });

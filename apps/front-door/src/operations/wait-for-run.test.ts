@@ -1,6 +1,7 @@
+import { convert } from '@interlock/messages';
 import { ServiceError } from '@interlock/service';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { awaitRest } from './await-rest';
+import { waitForRun } from './wait-for-run';
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'], now: 0 }));
 afterEach(() => void vi.useRealTimers());
@@ -21,31 +22,32 @@ async function waiting(
   const waits: number[] = [];
   const ask = async (waitMs: number) => {
     const status = answers[Math.min(waits.push(waitMs), answers.length) - 1](waitMs);
-    return { runId: 'run-1', status, json: status };
+    return convert.run.toReply({ run_id: 'run-1', status } as any);
   };
   const backends = { stopping, runtime: { getRun: ({ waitMs }) => ask(waitMs) } };
   const hungUp = () => new AbortController().signal;
-  const whole: any = { backends, hungUp, expiresAt: Infinity, deadline: Infinity, ...call };
-  return { ...(await awaitRest(whole, seconds, ask)), waits };
+  const whole: any = { caller: {}, backends, hungUp, expiresAt: Infinity, deadline: Infinity, ...call };
+  const { json, running } = await waitForRun(whole, seconds, (_, waitMs) => ask(waitMs));
+  return { status: JSON.parse(json).status, running, waits };
 }
 
-test('a run that rests costs one call', async () => {
+test('a run that is already waiting costs one call', async () => {
   expect(await waiting(30, [atOnce('waiting')])).toMatchObject({ running: false, waits: [10_000] });
 });
 
-test('a long wait is made of slices that add up to it', async () => {
+test('a long wait is made of polls that add up to it', async () => {
   expect(await waiting(25, [busy('running')])).toMatchObject({
     running: true,
     waits: [10_000, 10_000, 5000],
   });
 });
 
-test('a parent is waited for while its child outlasts a slice', async () => {
-  expect((await waiting(30, [busy('waiting'), atOnce('completed')])).json).toBe('completed');
+test('a parent is waited for while its child outlasts a poll', async () => {
+  expect((await waiting(30, [busy('waiting'), atOnce('completed')])).status).toBe('completed');
 });
 
 test('a wait goes on when a draining runtime answers early', async () => {
-  expect((await waiting(30, [atOnce('running'), atOnce('completed')])).json).toBe('completed');
+  expect((await waiting(30, [atOnce('running'), atOnce('completed')])).status).toBe('completed');
 });
 
 test('an outage after the start still gives the caller its run', async () => {
@@ -53,7 +55,7 @@ test('an outage after the start still gives the caller its run', async () => {
     throw new ServiceError('UNAVAILABLE', 'The runtime service went away.');
   };
   expect(await waiting(30, [busy('running'), outage])).toMatchObject({
-    json: 'running',
+    status: 'running',
     running: true,
   });
 });
