@@ -4,29 +4,26 @@ import { Client, credentials, status } from '@grpc/grpc-js';
 import { health } from '@interlock/proto';
 import getPort from 'get-port';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { callSignal, log, ServiceError, shutdownStep } from './index';
+import { callSignal, log, shutdownStep } from './index';
 import { connectTo, latch, SECRET, serveRuns } from './testing/in-process';
 
 log.level = 'silent';
 
 const failWith = (error) => () => Promise.reject(error);
-const answerAs = (name) => ({ getRun: () => ({ runId: name }) });
+const runReply = (runId) => ({ view: { runId } });
+const answerAs = (name) => ({ getRun: () => runReply(name) });
 const moduleWith = (hooks) => ({
   module: class {},
   providers: [{ provide: 'hooks', useValue: hooks }],
 });
 
-async function collect(stream, into: any[] = []) {
-  for await (const message of stream) into.push(message);
-  return into;
-}
-
 describe('a call between services', () => {
   test('sends an omitted field as empty, and carries more than 4 MiB both ways', async () => {
-    const { address } = await serveRuns({ getRun: ({ runId }) => ({ json: runId }) });
+    const { address } = await serveRuns({ getRun: ({ runId }) => runReply(runId) });
     const large = 'x'.repeat(6 * 2 ** 20);
     const reply = await connectTo(address).getRun({ runId: large });
-    expect({ ...reply, json: reply.json === large }).toMatchObject({ json: true, runId: '' });
+    expect(reply.view!.runId === large).toBe(true);
+    expect(reply.view!.status).toBe('');
   });
 
   test.each([
@@ -45,14 +42,14 @@ describe('a call between services', () => {
     const over = latch();
     const { address } = await serveRuns({
       async getRun({ runId }, _, call) {
-        if (!runId) return { json: String(Number(call.getDeadline()) - Date.now()) };
+        if (!runId) return runReply(String(Number(call.getDeadline()) - Date.now()));
         await once(callSignal(call), 'abort');
         over.open();
         return {};
       },
     });
     const runs = connectTo(address);
-    expect(Number((await runs.getRun({})).json)).toBeLessThanOrEqual(30_100);
+    expect(Number((await runs.getRun({})).view!.runId)).toBeLessThanOrEqual(30_100);
     await expect(runs.getRun({ runId: 'hang' }, { timeoutMs: 1000 })).rejects.toThrow(
       'The runtime service did not answer in time.',
     );
@@ -63,15 +60,16 @@ describe('a call between services', () => {
     const stopped = latch();
     const { address } = await serveRuns({
       async *watchRun() {
+        const dataJson = 'x'.repeat(100_000);
         let seq = 0;
         try {
-          while (seq < 10_000) yield { seq: ++seq, runJson: 'x'.repeat(100_000) };
+          while (seq < 10_000) yield { view: { event: { seq: ++seq, dataJson } } };
         } finally {
           stopped.open(seq);
         }
       },
     });
-    for await (const { seq } of connectTo(address).watchRun({})) if (seq === 3) break;
+    for await (const { view } of connectTo(address).watchRun({})) if (view!.event!.seq === 3) break;
     expect(await stopped.opened).toBeLessThan(200);
   });
 });
@@ -111,10 +109,10 @@ describe('an internal service', () => {
           entered.open();
           await finish.opened;
           order.push('answered');
-          return { runId: 'done' };
+          return runReply('done');
         },
         async *watchRun(_, __, call) {
-          yield { seq: 1 };
+          yield {};
           await once(callSignal(call), 'abort');
         },
       },
@@ -140,7 +138,7 @@ describe('an internal service', () => {
     statuses.on('error', ({ code }: any) => expect(code).toBe(status.CANCELLED)).cancel();
     finish.open();
     await stopped;
-    expect(await reply).toMatchObject({ runId: 'done' });
+    expect(await reply).toMatchObject(runReply('done'));
     expect(order).toEqual(['drained', 'answered', 'queue closed', 'database closed']);
   });
 
@@ -169,9 +167,9 @@ describe('replicas', () => {
     const unsafe = runs.getRun({ runId: 'unsafe' }).catch((error) => error);
     await vi.waitUntil(() => hang.mock.calls.length === 2, 30_000);
     first.crash();
-    const getRun = vi.fn(({ runId }) => ({ runId }));
+    const getRun = vi.fn(({ runId }) => runReply(runId));
     await serveRuns({ getRun }, { port: first.port });
-    expect(await safe).toMatchObject({ runId: 'safe' });
+    expect(await safe).toMatchObject(runReply('safe'));
     expect(await unsafe).toMatchObject({ code: 'UNAVAILABLE' });
     expect(getRun).toHaveBeenCalledOnce();
   });
@@ -185,14 +183,14 @@ describe('replicas', () => {
       .mockImplementation(async () => [...records] as any);
     onTestFinished(() => lookup.mockRestore());
     const runs = connectTo(`runtime.test:${port}`);
-    expect(await runs.getRun({})).toMatchObject({ runId: 'old' });
+    expect(await runs.getRun({})).toMatchObject(runReply('old'));
 
     await serveRuns(answerAs('new'), { host: '127.0.0.2', port, variables });
     records.push({ address: '127.0.0.2', family: 4 });
     const recent: string[] = [];
     const isShared = () => recent.slice(-6).join() === 'old,new,old,new,old,new';
     for (let calls = 0; calls < 50_000 && !isShared(); calls++) {
-      recent.push((await runs.getRun({})).runId);
+      recent.push((await runs.getRun({})).view!.runId);
     }
     expect(isShared()).toBe(true);
   });

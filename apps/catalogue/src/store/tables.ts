@@ -29,4 +29,3 @@ export type CatalogueDatabase = Kysely<CatalogueTables>;
 
 /** The injection token of `CatalogueDatabase`. `StoreModule` does not export it. */
 export const DATABASE = Symbol('database');
-

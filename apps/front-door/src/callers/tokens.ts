@@ -15,8 +15,6 @@ export interface VerifiedToken {
   readonly expiresAt: number;
 }
 
-export type Bearer = VerifiedToken;
-
 export const TOKEN_EXPIRED = 'The token has expired.';
 
 const BEARER = /^Bearer +(\S+)$/i;

@@ -1,5 +1,4 @@
 import type { DescMethod } from '@bufbuild/protobuf';
-import { fieldsOf, trustJson } from '@interlock/json';
 import { callSignal, type GrpcCall, type RpcHandler } from '@interlock/service';
 import { Inject, Injectable, UseGuards } from '@nestjs/common';
 import { ExternalContextCreator } from '@nestjs/core';
@@ -12,17 +11,11 @@ import { withGuards } from '../callers/with-guards';
 import { OPERATIONS } from '../operations';
 import { boundedStream } from '../operations/bounded-stream';
 import { CallFactory } from '../operations/call-factory';
-import type {
-  Answer,
-  Call,
-  Operation,
-  StreamOperation,
-  UnaryOperation,
-} from '../operations/operation';
+import type { Call, Operation, StreamOperation, UnaryOperation } from '../operations/operation';
 import { type Fields, parseInput } from '../operations/parse-input';
 import { authorizationIn } from './authorization';
 import { describeRpc, PACKAGE } from './descriptors';
-import { fromMessage, sizeOf, toMessage } from './messages';
+import { fromMessage, sizeOf } from './messages';
 
 /** Serves each operation that has an RPC. */
 @Injectable()
@@ -49,7 +42,7 @@ export class RpcHandlers {
     operation: Operation,
     rpc: DescMethod,
     grpc: GrpcCall,
-  ): Promise<Fields> | AsyncGenerator<Fields> {
+  ): Promise<unknown> | AsyncGenerator {
     const call = this.calls.create(token, () => callSignal(grpc), Number(grpc.getDeadline()));
     return 'stream' in operation
       ? this.stream(operation, rpc, grpc, call)
@@ -61,11 +54,11 @@ export class RpcHandlers {
     rpc: DescMethod,
     grpc: GrpcCall,
     call: Call,
-  ): Promise<Fields> {
+  ): Promise<unknown> {
     const reservation = this.capacity.reserve();
     try {
       const input = inputOf(operation, rpc, grpc, call, reservation);
-      return replyOf(rpc, await operation.answer(input, call));
+      return (await operation.answer(input, call)).message;
     } finally {
       reservation.release();
     }
@@ -76,11 +69,11 @@ export class RpcHandlers {
     rpc: DescMethod,
     grpc: GrpcCall,
     call: Call,
-  ): AsyncGenerator<Fields> {
+  ): AsyncGenerator {
     const reservation = this.capacity.reserve();
     try {
       const input = inputOf(operation, rpc, grpc, call, reservation);
-      for await (const answer of boundedStream(operation, input, call)) yield replyOf(rpc, answer);
+      for await (const answer of boundedStream(operation, input, call)) yield answer.message;
     } finally {
       reservation.release();
     }
@@ -96,9 +89,4 @@ function inputOf(
 ): Fields {
   reservation.addBytes(sizeOf(grpc.request));
   return parseInput(operation, fromMessage(rpc.input, grpc.request as Fields, call.limits));
-}
-
-function replyOf({ output }: DescMethod, { field, json }: Answer): Fields {
-  const text = trustJson(json);
-  return toMessage(output, field ? new Map([[field, text]]) : fieldsOf(text));
 }

@@ -6,11 +6,11 @@ import {
   type OnApplicationShutdown,
 } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { SLICE_MS } from '../operations/await-rest';
+import { LONG_POLL_MS } from '../operations/wait-for-run';
 
 const IDLE_CHECK_MS = 100;
 /** Every wait has been answered by then; only callers that have stopped reading remain. */
-const DRAIN_MS = SLICE_MS + 10_000;
+const DRAIN_MS = LONG_POLL_MS + 10_000;
 
 /** Nest closes the HTTP server between these two hooks, and waits for every connection to end. */
 @Injectable()

@@ -2,15 +2,16 @@ import { once } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { ServiceError } from '@interlock/service';
 import type { FastifyReply } from 'fastify';
-import type { Answer, StreamOperation } from '../operations/operation';
+import type { Answer } from '../operations/answer';
+import type { StreamOperation } from '../operations/operation';
 import { disconnectSignal } from './disconnect-signal';
 import { problemJson } from './problem';
 
 /** Proxies close a connection that is silent for about a minute. */
 const HEARTBEAT_MS = 15_000;
 
-const asEvent = ({ field, seq, json }: Answer): string =>
-  `event: ${field}\n${seq === undefined ? '' : `id: ${seq}\n`}data: ${json}\n\n`;
+const asEvent = ({ event, seq, json }: Omit<Answer, 'message'>): string =>
+  `event: ${event}\n${seq === undefined ? '' : `id: ${seq}\n`}data: ${json}\n\n`;
 
 /** Sends a stream no faster than the caller reads it. */
 export async function sendStream(
@@ -41,7 +42,7 @@ export async function sendStream(
     if (signal.aborted) return;
     const failure = classify(error);
     // NDJSON has no error message, so the connection is cut and the reply cannot look complete.
-    if (isSse) response.end(asEvent({ field: 'problem', json: problemJson(failure) }));
+    if (isSse) response.end(asEvent({ event: 'problem', json: problemJson(failure) }));
     else response.destroy();
     throw failure;
   } finally {

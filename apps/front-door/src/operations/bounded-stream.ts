@@ -1,41 +1,42 @@
 import { ServiceError } from '@interlock/service';
 import { TOKEN_EXPIRED } from '../callers/tokens';
-import type { Answer, Call, StreamOperation } from './operation';
+import type { Answer } from './answer';
+import type { Call, StreamOperation } from './operation';
 import type { Fields } from './parse-input';
 
 const CHECK_MS = 1000;
 
-/** An operation's stream, which lasts no longer than its caller, its token or this replica. */
+/** An operation's stream, which ends when the caller disconnects, the token expires or this replica stops. */
 export async function* boundedStream(
   operation: StreamOperation,
   input: Fields,
   call: Call,
 ): AsyncGenerator<Answer> {
   const { stopping } = call.backends;
-  const hungUp = call.hungUp();
-  const over = new AbortController();
+  const disconnected = call.disconnectSignal();
+  const ended = new AbortController();
   const endIfDue = (): void => {
-    if (hungUp.aborted) over.abort(hungUp.reason);
-    else if (stopping.aborted) over.abort(stopping.reason);
+    if (disconnected.aborted) ended.abort(disconnected.reason);
+    else if (stopping.aborted) ended.abort(stopping.reason);
     else if (Date.now() >= call.expiresAt) {
-      over.abort(new ServiceError('UNAUTHENTICATED', TOKEN_EXPIRED));
+      ended.abort(new ServiceError('UNAUTHENTICATED', TOKEN_EXPIRED));
     }
   };
 
   // An interval, since a token may outlive the longest timer that Node can set.
   const clock = setInterval(endIfDue, CHECK_MS);
-  for (const signal of [hungUp, stopping]) {
-    signal.addEventListener('abort', endIfDue, { signal: over.signal });
+  for (const signal of [disconnected, stopping]) {
+    signal.addEventListener('abort', endIfDue, { signal: ended.signal });
   }
   try {
     endIfDue();
-    for await (const answer of operation.stream(input, call, over.signal)) {
+    for await (const answer of operation.stream(input, call, ended.signal)) {
       endIfDue();
-      over.signal.throwIfAborted();
+      ended.signal.throwIfAborted();
       yield answer;
     }
   } finally {
     clearInterval(clock);
-    over.abort();
+    ended.abort();
   }
 }

@@ -13,9 +13,21 @@ export class CallFactory {
     @Inject(Backends) private readonly backends: Backends,
   ) {}
 
-  create(token: VerifiedToken, hungUp: Call['hungUp'], deadline = Infinity): Call {
+  create(
+    token: VerifiedToken,
+    disconnectSignal: Call['disconnectSignal'],
+    deadline = Infinity,
+  ): Call {
     const { caller, namespace, expiresAt } = token;
     const { backends, settings } = this;
-    return { caller, namespace, expiresAt, hungUp, deadline, backends, limits: settings.limits };
+    return {
+      caller,
+      namespace,
+      expiresAt,
+      disconnectSignal,
+      deadline,
+      backends,
+      limits: settings.limits,
+    };
   }
 }

@@ -12,9 +12,10 @@ import { convert } from '@interlock/messages';
 import type { internal, v1 } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
 import * as z from 'zod';
+import { Name } from '../text-schemas';
 import { type Answer, ViewAnswer } from './answer';
 import { SAFE } from './backends';
-import { Count, Name, paging, Seq } from './fields';
+import { Count, paging, Seq } from './fields';
 import { streaming, unary } from './operation';
 import { runCallerOf } from './run-caller';
 

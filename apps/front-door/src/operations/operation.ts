@@ -1,15 +1,12 @@
-import { ServiceError } from '@interlock/service';
 import type { LimitSettings } from '@interlock/settings';
 import * as z from 'zod';
-import type { Bearer } from '../callers/tokens';
+import type { VerifiedToken } from '../callers/tokens';
 import type { Answer } from './answer';
 import type { Backends } from './backends';
 import type { SizeLimit } from './limits';
 
-export type { Answer };
-
 /** One call, whichever protocol brought it. */
-export interface Call extends Bearer {
+export interface Call extends VerifiedToken {
   readonly backends: Backends;
   readonly limits: LimitSettings;
   /** When the caller will stop listening: Infinity, unless it has said. */
@@ -17,10 +14,10 @@ export interface Call extends Bearer {
   /** A model wrote the request, as it came over MCP. */
   readonly fromAgent?: boolean;
   /** Aborts when the caller has gone. A function, because creating an AbortSignal is slow and most calls need none. */
-  hungUp(): AbortSignal;
+  disconnectSignal(): AbortSignal;
 }
 
-interface Declaration<Request extends z.ZodObject> {
+interface OperationSpec<Request extends z.ZodObject> {
   readonly summary: string;
   /** `Service/Rpc` in the package interlock.v1. */
   readonly rpc?: string;
@@ -29,7 +26,7 @@ interface Declaration<Request extends z.ZodObject> {
   readonly path: string;
   readonly request: Request;
   readonly reply: z.ZodType;
-  /** Any one will do. Checked before the request is read. Rules that depend on a run are the runtime's. */
+  /** The caller needs one of these. The runtime checks the rules that depend on a run. */
   readonly roles?: readonly string[];
   /** For a request that carries data. */
   readonly size?: (limits: LimitSettings) => SizeLimit;
@@ -37,13 +34,13 @@ interface Declaration<Request extends z.ZodObject> {
 
 export interface UnaryOperation<
   Request extends z.ZodObject = z.ZodObject,
-> extends Declaration<Request> {
+> extends OperationSpec<Request> {
   answer(input: z.output<Request>, call: Call): Promise<Answer>;
 }
 
 export interface StreamOperation<
   Request extends z.ZodObject = z.ZodObject,
-> extends Declaration<Request> {
+> extends OperationSpec<Request> {
   readonly mediaType: 'text/event-stream' | 'application/x-ndjson';
   stream(input: z.output<Request>, call: Call, signal: AbortSignal): AsyncIterable<Answer>;
 }
@@ -61,9 +58,3 @@ export const streaming = <Request extends z.ZodObject>(
 
 export const requestSchema = ({ request }: Operation): z.core.JSONSchema.BaseSchema =>
   z.toJSONSchema(request, { unrepresentable: 'any' });
-
-export function requireRole({ roles }: Operation, { caller }: Bearer): void {
-  if (roles && !roles.some((role) => caller.roles.includes(role))) {
-    throw new ServiceError('FORBIDDEN', `This call needs the role ${roles.join(' or ')}.`);
-  }
-}

@@ -25,8 +25,15 @@ async function waiting(
     return convert.run.toReply({ run_id: 'run-1', status } as any);
   };
   const backends = { stopping, runtime: { getRun: ({ waitMs }) => ask(waitMs) } };
-  const hungUp = () => new AbortController().signal;
-  const whole: any = { caller: {}, backends, hungUp, expiresAt: Infinity, deadline: Infinity, ...call };
+  const disconnectSignal = () => new AbortController().signal;
+  const whole: any = {
+    caller: {},
+    backends,
+    disconnectSignal,
+    expiresAt: Infinity,
+    deadline: Infinity,
+    ...call,
+  };
   const { json, running } = await waitForRun(whole, seconds, (_, waitMs) => ask(waitMs));
   return { status: JSON.parse(json).status, running, waits };
 }
@@ -65,6 +72,6 @@ test('a wait ends with the token, the deadline, the caller or the replica', asyn
     (await waiting(3600, [busy('running')], call, stopping)).waits;
   expect(await waitsOf({ expiresAt: Date.now() + 4000 })).toEqual([4000]);
   expect(await waitsOf({ deadline: Date.now() + 4000 })).toEqual([3750]);
-  expect(await waitsOf({ hungUp: () => AbortSignal.abort() })).toEqual([10_000]);
+  expect(await waitsOf({ disconnectSignal: () => AbortSignal.abort() })).toEqual([10_000]);
   expect(await waitsOf({}, AbortSignal.abort())).toEqual([10_000]);
 });

@@ -35,9 +35,9 @@ export async function waitForRun(
   // out before the child was done.
   const isBusy = (): boolean => isRunning() || Date.now() - askedAt >= LONG_POLL_MS - PAUSE_MS;
 
-  let hungUp: AbortSignal | undefined;
+  let disconnected: AbortSignal | undefined;
   while (isBusy() && pollMs() > PAUSE_MS && !backends.stopping.aborted) {
-    if ((hungUp ??= call.hungUp()).aborted) break;
+    if ((disconnected ??= call.disconnectSignal()).aborted) break;
     await sleep(PAUSE_MS);
     try {
       askedAt = Date.now();

@@ -1,10 +1,5 @@
 // A route version to and from the message in which the catalogue receives and returns it.
-import {
-  type CheckedRoute,
-  drawingOf,
-  mermaidOf,
-  type RouteVersion,
-} from '@interlock/definitions';
+import { type CheckedRoute, drawingOf, mermaidOf, type RouteVersion } from '@interlock/definitions';
 import { RawJson } from '@interlock/json';
 import { convert, type RouteMetadata } from '@interlock/messages';
 import { readStoredPlan } from '@interlock/migrations';

@@ -20,7 +20,9 @@ export function requireAllowed(
     const more = others.length > 0 ? ` (and ${others.length} more)` : '';
     const code = first?.code === 'TOO_LARGE' ? 'TOO_LARGE' : 'INVALID_DEFINITION';
     const why =
-      blockedBy.length > 0 ? describeBlockingRoutes(blockedBy) : `${first && formatProblem(first)}${more}`;
+      blockedBy.length > 0
+        ? describeBlockingRoutes(blockedBy)
+        : `${first && formatProblem(first)}${more}`;
     throw new ServiceError(code, `Nothing was changed. ${why}`, { problems });
   }
   if (weakenings.length > 0 && !publisher?.controlOwner) {

@@ -74,7 +74,8 @@ async function unary(call: OutgoingCall): Promise<unknown> {
       if (!call.safe || failure.code !== 'UNAVAILABLE') throw failure;
       if (transport && PERMANENT_FAILURES[transport.code]) throw failure;
       // A long call that loses its connection gets the full time to reconnect, but only once.
-      if (transport && !hasLostPeer) [giveUpAt, hasLostPeer] = [Date.now() + RECONNECT_WAIT_MS, true];
+      if (transport && !hasLostPeer)
+        [giveUpAt, hasLostPeer] = [Date.now() + RECONNECT_WAIT_MS, true];
       if (Date.now() > giveUpAt) throw failure;
     }
     await sleep(RETRY_PAUSE_MS);
@@ -157,5 +158,8 @@ function toServiceError({ channel, signal }: OutgoingCall, error: unknown): Serv
   if (error instanceof ServiceError) return error;
   const failure = error as StatusObject;
   if (!failure.metadata) throw error;
-  return errorInTrailers(failure) ?? channel.unavailable(PERMANENT_FAILURES[failure.code] ?? 'went away', error);
+  return (
+    errorInTrailers(failure) ??
+    channel.unavailable(PERMANENT_FAILURES[failure.code] ?? 'went away', error)
+  );
 }

@@ -1,0 +1,10 @@
+export { Judge } from './judge';
+export * from './publication';
+export {
+  parentsOf,
+  type Pin,
+  type Published,
+  type PublishedDocument,
+  type RouteVersion,
+  type VersionId,
+} from './published';
