@@ -19,11 +19,11 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['e2e/**/*.test.ts'],
-          exclude: ['e2e/{browser,containers,deploy,packaging}/**'],
+          exclude: ['e2e/{browser,containers,deploy,packaging,workspace}/**'],
           ...slow,
         },
       },
-      ...['browser', 'containers', 'deploy', 'packaging'].map((name) => ({
+      ...['browser', 'containers', 'deploy', 'packaging', 'workspace'].map((name) => ({
         extends: true as const,
         test: { name, include: [`e2e/${name}/**/*.test.ts`], ...slow },
       })),

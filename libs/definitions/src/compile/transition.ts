@@ -43,7 +43,7 @@ function executorOf(
       const { labels, role = labels ? 'classify' : 'synthesis' } = executor;
       return modelExecutor(role, executor, compileInputs(input, context), { ...context, place });
     }
-    default:
+    case undefined:
       return undefined;
   }
 }

@@ -40,6 +40,7 @@ export function nodeOf(name: string | undefined, scope: Scope): JsonNode | undef
     case 'reply':
     case 'request':
       return scope[name];
+    case undefined:
     default:
       return undefined;
   }

@@ -52,6 +52,7 @@ export function fillSchema(schema: Schema, text: string, name = ''): unknown {
       return stated === 'true';
     case 'null':
       return null;
+    case undefined:
     default:
       return stated ?? 'not stated';
   }
