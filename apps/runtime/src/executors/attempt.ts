@@ -52,7 +52,7 @@ export const unreadable = (subject: string, why: string): Failed =>
 export const codeOf = (error: unknown): string =>
   (error as NodeJS.ErrnoException).code ?? (error as Error).name;
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Calls `stop` at the timeout or the abort. Returns the function that ends the watch. */
 export function watchAttempt(

@@ -1,26 +1,37 @@
 import type { ModelSettings } from '@interlock/settings';
 import { OpenAI } from 'openai';
-import type { Attempt, Failed } from '../attempt';
+import { type Attempt, type Failed, LONGEST_TIMER_MS } from '../attempt';
 import type { Endpoint, Reply } from '../http/endpoint';
+import { BufferedResponse } from './buffered-response';
 
 const PATH = '/chat/completions';
 
-interface Passage {
+/** One request's own options. The client passes them on to `fetch` beside the standard ones. */
+interface AttemptOptions extends Pick<RequestInit, 'redirect'> {
   readonly attempt: Attempt;
-  result?: Reply | Failed;
+  /** The client's errors keep neither a reply's bytes nor whether the request was sent. */
+  readonly onResult: (result: Reply | Failed) => void;
+}
+
+/** The client adds the headers in OPENAI_CUSTOM_HEADERS to every request, unless they are set to null. */
+function withoutCustomHeaders(): Record<string, null> {
+  const names = process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]*(?=:)/gm) ?? [];
+  return Object.fromEntries(names.map((name) => [name.trim(), null]));
 }
 
 /**
- * The `openai` client, sending through our own pool. `fetch` would follow redirects, read a reply of
- * any size, hide whether the request left, and cost more than the rest of a step.
+ * The `openai` client, with a `fetch` that sends through our own pool. Node's `fetch` would read a reply
+ * of any size, hide whether the request was sent, and cost more than the rest of a step.
  */
-export class ChatClient extends OpenAI {
+export class ChatClient {
+  private readonly client: OpenAI;
+
   constructor(
-    settings: ModelSettings,
+    private readonly settings: ModelSettings,
     private readonly endpoint: Endpoint,
   ) {
     // Every option that the client would otherwise take from an OPENAI_* variable is given.
-    super({
+    this.client = new OpenAI({
       baseURL: settings.url,
       apiKey: settings.api_key || 'none',
       adminAPIKey: null,
@@ -29,42 +40,43 @@ export class ChatClient extends OpenAI {
       webhookSecret: null,
       logLevel: 'off',
       maxRetries: 0,
-      timeout: settings.timeout,
+      timeout: Math.min(settings.timeout, LONGEST_TIMER_MS),
+      defaultHeaders: {
+        ...withoutCustomHeaders(),
+        authorization: settings.api_key ? `Bearer ${settings.api_key}` : null,
+        ...settings.headers,
+      },
+      fetch: (_url, init) => this.fetch(init as RequestInit & AttemptOptions),
     });
-    // The constructor mixes OPENAI_CUSTOM_HEADERS into any that it is given, so these come after.
-    this._options.defaultHeaders = {
-      ...(!settings.api_key && { authorization: null }),
-      'content-type': 'application/json',
-      ...settings.headers,
-    };
   }
 
   /** Sends one chat completion request, and gives the reply's bytes whatever its status. */
   async complete(body: string, attempt: Attempt): Promise<Reply | Failed> {
     // A gateway that honours the key would answer a repair call with the answer being repaired.
-    const { 'idempotency-key': key, ...trace } = attempt.headers;
-    const passage: Passage = { attempt };
-    await this.post(PATH, {
-      body,
-      headers: { 'content-type': 'application/json', ...trace },
-      fetchOptions: { passage } as object,
-    }).asResponse();
-    if (!passage.result) throw new Error('the client sent nothing');
-    return passage.result;
+    const { 'idempotency-key': key, ...headers } = attempt.headers;
+    headers['content-type'] = 'application/json';
+    let result: Reply | Failed | undefined;
+    const fetchOptions: AttemptOptions = { attempt, onResult: (given) => (result = given) };
+    // `chat.completions.create` would write the body again, and change the digits of users' numbers.
+    const response = this.client.post(PATH, { body, headers, fetchOptions }).asResponse();
+    const error = await response.catch((thrown: unknown) => thrown);
+    if (!result) throw error;
+    return result;
   }
 
-  override async fetchWithTimeout(
-    _url: unknown,
-    init: RequestInit | undefined,
-    timeoutMs: number,
-  ): Promise<Response> {
-    const { passage, headers, body } = init as { passage: Passage; headers: Headers; body: string };
-    passage.result = await this.endpoint.exchange(
-      { method: 'POST', path: PATH, headers: Object.fromEntries(headers), body, timeoutMs },
-      passage.attempt,
+  private async fetch(init: RequestInit & AttemptOptions): Promise<Response> {
+    const result = await this.endpoint.exchange(
+      {
+        method: 'POST',
+        path: PATH,
+        headers: Object.fromEntries(init.headers as Headers),
+        body: init.body as string,
+        timeoutMs: this.settings.timeout,
+      },
+      init.attempt,
     );
-    return HANDLED;
+    init.onResult(result);
+    if (result.kind === 'failed') throw new Error(result.message);
+    return new BufferedResponse(result);
   }
 }
-
-const HANDLED = new Response(null);
