@@ -3,8 +3,9 @@ import type { Change, RunEvent } from '@interlock/interpreter';
 import { type EventParts, splitEvent } from './event-parts';
 
 /**
- * An event in its chain. The hash covers the payload only through its salted digest, so the payload
- * and salt can be removed, leaving a chain that verifies and a digest that confirms no guess.
+ * An event in its chain. The hash covers the payload only through its salted digest. So after the
+ * payload and salt are removed, the chain still verifies, and nobody can test a guess against the
+ * digest.
  */
 export interface Link extends EventParts {
   readonly seq: number;

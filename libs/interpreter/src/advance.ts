@@ -17,9 +17,9 @@ import { applyResume } from './handlers/resumed';
 import { applyTimer } from './handlers/timer-fired';
 import { applyParked, applyWorkerLost } from './handlers/worker-lost';
 import { tighter } from './limits';
-import { type Edge, hasEnded, type Run } from './run';
+import { type TakenExit, hasEnded, type Run } from './run';
 import { settle } from './settle';
-import { type Objection, type Refusal, refuse, UNCHANGED } from './verdict';
+import { type NotApplied, type Refusal, refuse, UNCHANGED } from './refusal';
 
 export interface Advanced {
   readonly kind: 'advanced';
@@ -29,8 +29,8 @@ export interface Advanced {
   /** Recorded with the event. Applying them to the run before it gives `run`. */
   readonly changes: readonly Change[];
   readonly effects: readonly RunEffect[];
-  /** The edges that this event led along, silent ones included. */
-  readonly edges: readonly Edge[];
+  /** The exits that the run took because of this event, silent ones included. */
+  readonly edges: readonly TakenExit[];
 }
 
 export type Advance = Advanced | Refusal | typeof UNCHANGED;
@@ -55,7 +55,7 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
   return advanced(draft);
 }
 
-function apply(draft: Draft): Objection {
+function apply(draft: Draft): NotApplied {
   const { event, run } = draft;
   switch (event.type) {
     case 'started':
@@ -90,7 +90,9 @@ function apply(draft: Draft): Objection {
   }
 }
 
-/** What follows from one new event. It reads no clock and changes nothing that it is given. */
+/**
+ * Decides what one new event does to a run. It reads no clock and does not modify its arguments.
+ */
 export function advance(plan: Plan, run: Run, event: RunEvent): Advance {
   const draft = draftOf(plan, run, event);
   if (event.type === 'call_sent' && isWithheld(draft, event)) {

@@ -1,25 +1,28 @@
 import type { Plan } from '@interlock/plan';
 import type { Change } from './changes/apply-changes';
-import { type Folding, foldingOf } from './changes/folding';
+import { type ChangeContext, changeContextOf } from './changes/change-context';
 import type { RunEvent } from './events/event';
 import type { Report } from './report';
-import type { Edge, Run } from './run';
+import type { TakenExit, Run } from './run';
 
-/** One event being decided. Its run changes only through `record`, so history holds all that happened. */
-export interface Draft extends Omit<Folding, 'run'> {
+/**
+ * The state of deciding one event. Its run changes only through `record`, so that the history has
+ * every change.
+ */
+export interface Draft extends Omit<ChangeContext, 'run'> {
   readonly plan: Plan;
   readonly run: Run;
   readonly at: number;
   readonly changes: Change[];
-  readonly edges: Edge[];
+  readonly edges: TakenExit[];
   /** What the loop has not acted on yet, oldest first. */
   readonly reports: Report[];
-  /** In a trial: how many of its notes the real run has too. */
+  /** In a trial: how many of its notes are also in the real run. */
   readonly recordedNotes?: number;
 }
 
 export function draftOf(plan: Plan, before: Run | undefined, event: RunEvent): Draft {
-  const { workflow, run, closed } = foldingOf(plan, before, event);
+  const { workflow, run, closed } = changeContextOf(plan, before, event);
   return { plan, workflow, run, event, closed, at: event.at, changes: [], edges: [], reports: [] };
 }
 

@@ -37,8 +37,8 @@ function effectsOfCall({ stop }: Run, open: Call): RunEffect[] {
 }
 
 /**
- * All that is outstanding, not only what the last event added, so a replica that takes over needs
- * nothing but the run. A sent call that has left `run.calls` is no longer wanted.
+ * Everything that is outstanding, not only what the last event added. So a replica that takes over
+ * needs only the run. If a sent call is no longer in `run.calls`, its outcome is not needed.
  */
 export function effectsOf(run: Run): RunEffect[] {
   if (run.parked) return [];

@@ -5,11 +5,14 @@ export interface StepFailure extends Failure {
   readonly step: string;
   /** The HTTP or gRPC status, if the service gave one. */
   readonly status?: number;
-  /** Its message and detail may quote what only deciders may see. */
+  /** Its message and detail may quote private data. */
   readonly private?: boolean;
 }
 
-/** A call that came to no result and will not be retried unasked. */
+/**
+ * A call that failed and will not be retried automatically. `unknown` says that it may have taken
+ * effect.
+ */
 export interface Halt {
   readonly call: Call;
   readonly failure: StepFailure;

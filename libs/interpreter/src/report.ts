@@ -1,4 +1,4 @@
-import type { Decision, Made, Offer } from './decisions/decision';
+import type { Decision, CompletedMove, Offer } from './decisions/decision';
 import type { Failure } from './events/outcome';
 import type { StepFailure } from './failure';
 
@@ -18,7 +18,7 @@ export type Report =
       readonly kind: 'move_made';
       readonly decision: Decision;
       readonly offer: Offer;
-      readonly made: Made;
+      readonly made: CompletedMove;
     }
   /** The route's model was asked to choose a move, and cannot. */
   | { readonly kind: 'model_gave_up'; readonly failure: Failure }

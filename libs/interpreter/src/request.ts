@@ -90,17 +90,19 @@ export interface Call<R extends Request = Request> {
   readonly child?: string;
   /** The share of this run's limits that a child may use. It goes on the child's `started` event. */
   readonly budget?: Limits;
-  /** Its request and its failure's detail are for deciders. */
+  /** Its request and its failure's detail are private. */
   readonly private: boolean;
-  /** So is its reply. */
+  /** Its reply is private too. */
   readonly privateReply?: boolean;
   /** A script's is known from `call_sent` on. */
   readonly effect: Effect;
-  /** An earlier attempt may have applied, so from here on no failure proves that none did. */
+  /**
+   * An earlier attempt may have taken effect, so no later failure proves that the request had none.
+   */
   readonly doubtful?: boolean;
-  /** This asks the model to mend an answer that did not fit. */
+  /** This call asks the model to correct an answer that did not fit. */
   readonly repair?: boolean;
-  /** How often `reconcile` has said that this request never applied. */
+  /** How often `reconcile` has said that this request had no effect. */
   readonly denials?: number;
   /** For a `reconcile` call: the id of the call whose unknown outcome it asks about. */
   readonly subject?: number;

@@ -25,7 +25,9 @@ export interface TrailEntry {
   readonly failure?: StepFailure;
 }
 
-/** Where a value came from, as far as that limits what may be done with it. */
+/**
+ * Where a value came from. This limits who may see it, and who may approve a request that uses it.
+ */
 export interface Provenance {
   readonly private?: boolean;
   /** The people who entered it, or a value that it was made from. */
@@ -55,7 +57,7 @@ export interface Undo {
   readonly failure?: StepFailure;
 }
 
-/** Why the run is ending. It first settles its open writes, then compensates. */
+/** Why the run is ending. It first waits for the outcomes of its open writes, then compensates. */
 export interface Stop {
   readonly status: Exclude<EndStatus, 'completed'>;
   readonly error?: StepFailure;
@@ -77,7 +79,10 @@ export interface MoveRecord {
 
 export type CallRecord = Pick<Call, 'step' | 'purpose' | 'attempt' | 'private' | 'privateReply'>;
 
-/** What grows with a fan-out's items is an immutable collection, so that no event copies it whole. */
+/**
+ * Fields that grow with a fan-out are immutable collections, so that no event has to copy all of
+ * one.
+ */
 export interface RunFields {
   id: string;
   initiator: string;
@@ -91,7 +96,7 @@ export interface RunFields {
   limits: Limits;
   deadline?: number;
   memoriesDue: number;
-  /** An earlier release built its unsent requests, and today's rules have not looked at them yet. */
+  /** An earlier release built its unsent requests, and this release has not checked them yet. */
   stale?: boolean;
 
   status: Status;
@@ -122,7 +127,7 @@ export interface RunFields {
   moves: readonly MoveRecord[];
   /** Everyone who is or has been a decider. */
   audiences: readonly Audience[];
-  /** What the move just made approved. It is good for the next step only. */
+  /** The approval that the last move gave. It is valid for the next step only. */
   grant?: Grant;
   /** By stage or state: the gate that last approved its call. */
   mandates: ReadonlyMap<string, Mandate>;
@@ -152,11 +157,11 @@ export interface RunFields {
   chainFrom: number;
   children: List<{ readonly step: string; readonly run: string }>;
   usage: Usage;
-  /** What was handed to children that are not joined, and so never report back. */
+  /** The budget given to children that are not joined. They never report what they used. */
   granted: { readonly modelCalls: number; readonly tokens: number };
   wrote: boolean;
   approvedWrite: boolean;
-  /** Some write of its own or of a child would stand even after its compensations. */
+  /** The run or a child made a write that no compensation undoes. */
   lastingWrite?: boolean;
 
   result?: JsonText;
@@ -165,11 +170,14 @@ export interface RunFields {
   warnings: readonly string[];
 }
 
-/** The sum of a run's recorded changes. Nothing changes one: `advance` returns another. */
+/**
+ * The result of applying a run's recorded changes. It is never modified: `advance` returns a new
+ * one.
+ */
 export type Run = Readonly<RunFields>;
 
-/** A way out of a state that the run took. */
-export interface Edge {
+/** How the run left a state. */
+export interface TakenExit {
   readonly from: string;
   readonly via: Transition | 'timeout' | 'failure' | 'rejection';
   /** For a failure that one of the state's `failureCases` took. */

@@ -1,7 +1,7 @@
 // The one loop that decides what a run does next. Event handlers and steps only report what happened.
 import { record, updateRun } from './changes/record';
 import { carryOut } from './decisions/carry-out';
-import { giveUpDeciding } from './decisions/escalate';
+import { escalateModelDecision } from './decisions/escalate';
 import { offerUnknownOutcome } from './decisions/offer-recovery';
 import type { Draft } from './draft';
 import { timeLimit } from './limits';
@@ -10,7 +10,7 @@ import { hasEnded } from './run';
 import { enterState } from './steps/enter-state';
 import { failStep } from './steps/fail-step';
 import { rebuild } from './steps/rebuild';
-import { runStep, standingHalts } from './steps/run-step';
+import { runStep, unhandledHalts } from './steps/run-step';
 import { stopAtLimit } from './stop';
 import { awaitsChild, updateChildWait } from './waits/child-wait';
 import { rulesOf } from './waits/wait';
@@ -23,13 +23,13 @@ function react(draft: Draft, reported: Report): void {
     case 'move_made':
       return carryOut(draft, reported.decision, reported.offer, reported.made);
     case 'model_gave_up':
-      return giveUpDeciding(draft, reported.failure);
+      return escalateModelDecision(draft, reported.failure);
     case 'run_crashed':
       return record(draft, 'parked', reported.failure);
   }
 }
 
-/** Does the one thing that comes next. Returns false when only an event can move the run. */
+/** Does the next thing that the run can do. Returns false when it must wait for an event. */
 function proceed(draft: Draft): boolean {
   const { run } = draft;
   const reported = draft.reports.shift();
@@ -45,8 +45,8 @@ function proceed(draft: Draft): boolean {
   if (!run.stop && draft.at >= (run.deadline ?? Infinity)) stopAtLimit(draft, timeLimit(run));
   if (run.deliberation || (run.wait && rulesOf(run.wait).blocksRun)) return false;
 
-  // Nothing goes on past an unknown outcome: no next step, no failure route and no compensation.
-  const unknown = standingHalts(run).find((halt) => halt.unknown);
+  // An unknown outcome stops everything: the next step, the failure route and compensation.
+  const unknown = unhandledHalts(run).find((halt) => halt.unknown);
   if (unknown) {
     if (run.calls.every(awaitsChild)) offerUnknownOutcome(draft, unknown);
     return false;
@@ -61,7 +61,7 @@ function proceed(draft: Draft): boolean {
   return true;
 }
 
-/** Chains every step that needs nothing from outside, then says whether the run rests. */
+/** Takes every step that needs nothing from outside, then sets the status to running or waiting. */
 export function settle(draft: Draft): void {
   const { run } = draft;
   while (!hasEnded(run) && proceed(draft));

@@ -11,9 +11,10 @@ export class StepError extends Error {
   }
 }
 
-export type Tried<T> = { value: T; failure?: undefined } | { value?: undefined; failure: Failure };
+export type StepResult<T> =
+  { value: T; failure?: undefined } | { value?: undefined; failure: Failure };
 
-export function tryTo<T>(action: () => T): Tried<T> {
+export function tryTo<T>(action: () => T): StepResult<T> {
   try {
     return { value: action() };
   } catch (error) {

@@ -31,15 +31,24 @@ export interface StartedChild {
 /** What a unit has instead of its first idempotency key. */
 export interface UnitKey {
   readonly key: string;
-  /** An outcome under this key was unknown, so no refusal renews it. */
+  /**
+   * A call with this key had an unknown outcome, so the key is kept even if a later call is
+   * refused.
+   */
   readonly stays?: boolean;
 }
 
-/** One visit to a transition. It outlives a failure, so that a retry repeats nothing that finished. */
+/**
+ * One visit to a transition. It is kept after a failure, so that a retry does not repeat finished
+ * requests.
+ */
 export interface Step {
   readonly transition: Transition;
   readonly visit: number;
-  /** `new` is not counted yet. `prepare` is, and has its requests built and checked next. */
+  /**
+   * A `new` step has not been counted against `max_steps`. In `prepare`, its requests are built and
+   * checked next.
+   */
   readonly phase: 'new' | 'prepare' | 'approval' | 'running' | 'failed';
   /** The value of `now` in its requests. */
   readonly now: number;
@@ -51,7 +60,7 @@ export interface Step {
 
   /** Every attempt sends the request that was approved. An item that could not be built has none. */
   readonly units?: readonly (Unit | undefined)[];
-  /** The unsent units must be built again before any more leave. */
+  /** The unsent units must be built again before any more are sent. */
   readonly outdated?: boolean;
   readonly results: List<UnitResult | undefined>;
   readonly keys: List<UnitKey | undefined>;

@@ -8,12 +8,12 @@ import { closeWait } from './waits/close-wait';
 import { rulesOf } from './waits/wait';
 
 /** A call whose outcome must be known before the run may end. */
-const mustSettle = (call: Call): boolean =>
+const mustAwaitOutcome = (call: Call): boolean =>
   call.purpose === 'reconcile' ||
   (call.purpose === 'task' &&
     (call.status === 'sent' ? call.effect !== 'read' : call.doubtful === true));
 
-/** Starts the run's end. The first reason stands. */
+/** Marks the run as stopping. If it already is, the first reason is kept. */
 export function stopRun(draft: Draft, stop: Stop): void {
   const { run } = draft;
   if (run.stop) return;
@@ -21,7 +21,7 @@ export function stopRun(draft: Draft, stop: Stop): void {
   if (run.deliberation) record(draft, 'deliberation', null);
   closeCalls(
     draft,
-    run.calls.filter((call) => !mustSettle(call)),
+    run.calls.filter((call) => !mustAwaitOutcome(call)),
   );
   if (!run.wait || !rulesOf(run.wait).outlastsStop) closeWait(draft);
 }

@@ -1,7 +1,7 @@
 import { stateOf } from '@interlock/plan';
 import { record, updateRun } from './changes/record';
 import type { Draft } from './draft';
-import type { Edge, TrailEntry } from './run';
+import type { TakenExit, TrailEntry } from './run';
 import { keepFinishedUnits } from './steps/finished-units';
 
 export function extendTrail(
@@ -27,7 +27,7 @@ export function startChain(draft: Draft): void {
   updateRun(draft, { chainFrom: draft.run.trail.size });
 }
 
-function declineMessage(via: Edge['via'], stage: string): string {
+function declineMessage(via: TakenExit['via'], stage: string): string {
   if (via === 'timeout') return `nobody decided ${stage} in time`;
   if (via === 'failure') return `${stage} failed`;
   return via === 'rejection' || via.actor === 'human'
@@ -35,11 +35,11 @@ function declineMessage(via: Edge['via'], stage: string): string {
     : `${stage} declined`;
 }
 
-/** Leaves the current state, and its step, behind. */
+/** Moves the run to another state, and ends its step. */
 export function goTo(
   draft: Draft,
   target: string,
-  via: Edge['via'],
+  via: TakenExit['via'],
   stage: string,
   code?: string,
 ): void {

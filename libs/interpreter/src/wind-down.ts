@@ -28,7 +28,10 @@ function compensate(draft: Draft, stop: Stop): boolean {
   return true;
 }
 
-/** Every written stage is behind the run, so at most the added `respond` is left. */
+/**
+ * Whether the run has written and has passed all the designer's stages, so that at most the added
+ * `respond` is left.
+ */
 function hasDoneItsWork({ run, workflow }: Draft): boolean {
   const state = stateOf(workflow, run.state);
   const isAtEnd = state.ending?.status === 'completed' && !workflow.stateMachine;

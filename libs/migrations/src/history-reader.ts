@@ -28,7 +28,10 @@ export function checkEventKind({ format, type }: EventKind): void {
   if (!types.has(type)) throw new UnknownFormat(`the event "${type}" needs a later release`);
 }
 
-/** Reads a stored history, event by event, whichever releases wrote it. It never asks today's rules. */
+/**
+ * Reads a stored history event by event, whichever releases wrote it. It applies no rule of this
+ * release.
+ */
 export class HistoryReader {
   private format1?: Format1Reader;
   private latest: () => Run | undefined;

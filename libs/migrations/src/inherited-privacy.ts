@@ -1,4 +1,4 @@
-// Format 1 started a child in the open although its goal was made from a private value.
+// Format 1 did not mark a child as private when its goal was made from a private value.
 import type { Run } from '@interlock/interpreter';
 
 /** Whether a child whose start has this format may be private without saying so. */

@@ -1,2 +1,5 @@
-/** Stored data that only a later release can read. It is sound, so nothing may mend or skip it. */
+/**
+ * Stored data that only a later release can read. It is valid, so it must not be repaired or
+ * skipped.
+ */
 export class UnknownFormat extends Error {}

@@ -14,7 +14,7 @@ const FITTING: Readonly<Record<Request['kind'], readonly (keyof Reply)[]>> = {
   child: ['child'],
 };
 
-interface Stock {
+interface ReplyQueue {
   readonly reply: Reply;
   readonly path: Path;
   left: number;
@@ -22,7 +22,7 @@ interface Stock {
 
 /** Hands out a scenario's replies, each step's in their written order. */
 export class CannedReplies {
-  readonly #stocks = new Map<string, Stock[]>();
+  readonly #stocks = new Map<string, ReplyQueue[]>();
   /** By call name and index. */
   readonly #lastGiven = new Map<string, Reply>();
 
@@ -45,7 +45,8 @@ export class CannedReplies {
       .get(name)
       ?.find(({ left, reply }) => left > 0 && (reply.item ?? call.index) === call.index);
     const last = this.#lastGiven.get(`${name} ${call.index}`);
-    // How often a call is retried depends on jitter, so its last failure stands for all further ones.
+    // The number of retries depends on jitter, so the last written failure is repeated for all
+    // further attempts.
     if (!stock && last?.fail && call.notBefore !== undefined) return last;
     if (!stock) {
       const attempt = call.attempt > 1 ? ` (attempt ${call.attempt})` : '';

@@ -1,4 +1,4 @@
-import type { Edge } from '@interlock/interpreter';
+import type { TakenExit } from '@interlock/interpreter';
 import { exitsOf, type State, stateOf, type Workflow } from '@interlock/plan';
 
 export interface Coverage {
@@ -8,17 +8,20 @@ export interface Coverage {
   readonly missing: string[];
 }
 
-/** A way out as its designer knows it. What the compiler adds between stages has no label. */
-function labelOf({ name, switch: branch }: State, { via, code }: Omit<Edge, 'from'>): string[] {
+/** The label of an exit, in the designer's names. Exits that the compiler adds have none. */
+function labelOf(
+  { name, switch: branch }: State,
+  { via, code }: Omit<TakenExit, 'from'>,
+): string[] {
   if (typeof via === 'string') return [`${name} [${code ?? via}]`];
   if (branch !== undefined) return [`${name} [${via.when ?? 'default'}]`];
   if (via.silent) return [];
   return [via.name === name ? name : `${name} [${via.name}]`];
 }
 
-function waysOut(state: State): Omit<Edge, 'from'>[] {
+function waysOut(state: State): Omit<TakenExit, 'from'>[] {
   const exits = exitsOf(state);
-  const ways: Edge['via'][] = [...exits];
+  const ways: TakenExit['via'][] = [...exits];
   if (exits.some(({ approval }) => approval)) ways.push('rejection');
   if (state.wait?.timeout ?? exits.some(({ approval }) => approval?.timeout)) ways.push('timeout');
   if (state.onFailure.kind === 'goto') ways.push('failure');
@@ -29,7 +32,7 @@ function waysOut(state: State): Omit<Edge, 'from'>[] {
   ];
 }
 
-export function coverageOf(workflow: Workflow, taken: readonly Edge[]): Coverage {
+export function coverageOf(workflow: Workflow, taken: readonly TakenExit[]): Coverage {
   const all = new Set(
     workflow.states.flatMap((state) => waysOut(state).flatMap((way) => labelOf(state, way))),
   );

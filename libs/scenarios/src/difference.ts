@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 
-/** The two lists laid over each other, or nothing if they are the same. */
+/** A line-by-line diff of the two lists, or nothing if they are the same. */
 export function difference(
   expected: readonly string[],
   got: readonly string[],

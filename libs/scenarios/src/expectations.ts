@@ -18,7 +18,7 @@ function compare(
   return diff ? [new ScenarioError('MISMATCH', `${what} differs`, ['expect', ...path], diff)] : [];
 }
 
-/** The facts of a run that one word states, under their keys in `expect`. */
+/** The properties of a run that are a single word, by their keys in `expect`. */
 export const factsOf = (run: Run): Readonly<Record<string, string | number | undefined>> => ({
   status: run.status,
   state: run.stateName,

@@ -3,7 +3,7 @@ import {
   type Advance,
   advance,
   type Call,
-  type Edge,
+  type TakenExit,
   effectsOf,
   type Run,
   type RunEvent,
@@ -26,7 +26,7 @@ export class Playback {
   readonly replies: CannedReplies;
   readonly events: RunEvent[];
   readonly calls: Call[] = [];
-  readonly edges: Edge[] = [];
+  readonly edges: TakenExit[] = [];
   #now: number;
 
   constructor(

@@ -3,7 +3,7 @@ import { Count, Duration, Flag, Json, Text } from '@interlock/definitions';
 import { Effect } from '@interlock/plan';
 import * as z from 'zod';
 
-/** One value may stand without its list. */
+/** A single value may be written without a list around it. */
 const oneOrMore = <T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> =>
   z.union([z.array(item), item]).transform((value) => [value].flat() as z.output<T>[]);
 

@@ -1,5 +1,5 @@
 import { parseShape, readYaml, type SourceFile } from '@interlock/definitions';
-import type { Edge } from '@interlock/interpreter';
+import type { TakenExit } from '@interlock/interpreter';
 import { type JsonText, objectOf } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
 import { didYouMean } from '@interlock/text';
@@ -28,7 +28,12 @@ export interface TestReport {
 }
 
 /** What went wrong. If nothing did, the edges that the run took are added to `taken`. */
-function errorsOf(plan: Plan, scenario: Scenario, goal: JsonText, taken: Edge[]): ScenarioError[] {
+function errorsOf(
+  plan: Plan,
+  scenario: Scenario,
+  goal: JsonText,
+  taken: TakenExit[],
+): ScenarioError[] {
   const unknown = unknownNames(plan.workflow, scenario);
   if (unknown.length > 0) return unknown;
   try {
@@ -52,7 +57,7 @@ export function testScenarios(
   const read = files.map((file) => readYaml(file));
   const problems: ScenarioProblem[] = read.flatMap((file) => file.problems);
   const results: ScenarioResult[] = [];
-  const routes = new Map([...plans].map(([id, plan]) => [id, { plan, taken: [] as Edge[] }]));
+  const routes = new Map([...plans].map(([id, plan]) => [id, { plan, taken: [] as TakenExit[] }]));
 
   for (const document of read.flatMap((file) => file.documents)) {
     const { value: suite, problems: faults } = parseShape(Suite, document);

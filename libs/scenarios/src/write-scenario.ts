@@ -72,7 +72,7 @@ function suiteOf(route: string, { memory, replies, moves, requests }: Recording,
   return { route, scenarios: [scenario] };
 }
 
-/** A scenario that repeats a past run. It is tried first, and a comment says if it needs mending. */
+/** A scenario that repeats a past run. It is run first, and gets a comment if it does not pass. */
 export function writeScenario(history: Exported): string {
   const { plan } = history;
   const { route } = plan.workflow;

@@ -11,48 +11,49 @@ import {
 } from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
 import type { Workflow } from '@interlock/plan';
-import type { Lens } from './lens';
+import type { Viewer } from './viewer';
 
-const mayMake = (lens: Lens, { people }: Offer): boolean =>
-  people !== undefined && belongsTo(lens.caller, people);
+const mayMake = (viewer: Viewer, { people }: Offer): boolean =>
+  people !== undefined && belongsTo(viewer.caller, people);
 
 /** People cannot approve what they cannot read, so a request's approvers see it unredacted and uncut. */
 function requestOf(
   workflow: Workflow,
-  lens: Lens,
+  viewer: Viewer,
   { offers }: Decision,
   shown: ShownRequest,
 ): RequestView | undefined {
   const approves = offers.some(
-    (offer) => offer.approves && (shown.move ?? offer.move) === offer.move && mayMake(lens, offer),
+    (offer) =>
+      offer.approves && (shown.move ?? offer.move) === offer.move && mayMake(viewer, offer),
   );
-  if (!approves || !lens.sees(shown.private)) return lens.request(workflow, shown);
+  if (!approves || !viewer.sees(shown.private)) return viewer.request(workflow, shown);
   const description = describeRequest(shown);
   return { ...description, body: new RawJson(description.body) };
 }
 
-function requestsOf(workflow: Workflow, lens: Lens, decision: Decision): RequestView[] {
+function requestsOf(workflow: Workflow, viewer: Viewer, decision: Decision): RequestView[] {
   const { requests = [], offers } = decision;
   // At a gate, every request is that of `approve`.
   const isChoice =
     offers.some(({ move }) => move !== 'approve' && move !== 'reject') ||
     requests.some(({ move }) => move === 'reject');
   return requests.flatMap((shown) => {
-    const view = requestOf(workflow, lens, decision, shown);
+    const view = requestOf(workflow, viewer, decision, shown);
     return view ? { ...view, move: isChoice ? shown.move : undefined } : [];
   });
 }
 
 /** Those who may vote for it see every value, for the same reason. */
 function proposalOf(
-  lens: Lens,
+  viewer: Viewer,
   { proposal, offers, private: hidden }: Decision,
 ): ProposalView | undefined {
   if (!proposal) return undefined;
   const { move, by, arguments: args, replaces } = proposal;
-  if (by !== lens.caller.sub && !lens.sees(hidden)) return { move, by, replaces };
-  const votes = offers.some((offer) => offer.move === move && mayMake(lens, offer));
-  return { move, by, replaces, arguments: votes ? new RawJson(args) : lens.value(args) };
+  if (by !== viewer.caller.sub && !viewer.sees(hidden)) return { move, by, replaces };
+  const votes = offers.some((offer) => offer.move === move && mayMake(viewer, offer));
+  return { move, by, replaces, arguments: votes ? new RawJson(args) : viewer.value(args) };
 }
 
 /** While a control waits for somebody independent, the votes so far are not enough, however many. */
@@ -75,12 +76,16 @@ function votesOf({ offers, votes }: Decision): DecisionView['votes'] {
 /** The part of a wait's view that depends on its kind. */
 export type WaitDetails = Omit<DecisionView, 'id' | 'reason' | 'opened_at'>;
 
-export function decisionDetails(workflow: Workflow, lens: Lens, decision: Decision): WaitDetails {
-  const { run, caller } = lens;
+export function decisionDetails(
+  workflow: Workflow,
+  viewer: Viewer,
+  decision: Decision,
+): WaitDetails {
+  const { run, caller } = viewer;
   const { offers, failure } = decision;
   const roles = rolesOf(decision);
   const needed = approvalsNeeded(decision);
-  const requests = requestsOf(workflow, lens, decision);
+  const requests = requestsOf(workflow, viewer, decision);
   return {
     actor: offers.every(({ people }) => people) ? 'human' : 'agent',
     moves: legalMoves(run, caller).map((offer) => {
@@ -93,11 +98,11 @@ export function decisionDetails(workflow: Workflow, lens: Lens, decision: Decisi
       approved_by: decision.votes.map(({ by }) => by),
     }),
     votes: votesOf(decision),
-    proposal: proposalOf(lens, decision),
+    proposal: proposalOf(viewer, decision),
     ...(requests.length > 1 ? { requests } : { request: requests[0] }),
     request_digest:
       requests.length === decision.requests?.length ? decision.requestDigest : undefined,
     idempotency_key: decision.subject?.call.key,
-    failure: failure && lens.failure(failure),
+    failure: failure && viewer.failure(failure),
   };
 }

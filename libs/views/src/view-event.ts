@@ -9,7 +9,7 @@ import {
   type RunEvent,
 } from '@interlock/interpreter';
 import { type JsonText, writeJson } from '@interlock/json';
-import { Lens, timestamp } from './lens';
+import { Viewer, timestamp } from './viewer';
 
 type Details = Omit<EventView, 'seq' | 'at' | 'type'>;
 
@@ -26,8 +26,8 @@ const isFailureDetail = (outcome: Outcome): boolean =>
   (outcome.kind === 'exited' && outcome.exitCode !== 0) ||
   (outcome.kind === 'completed' && outcome.finish !== 'stop');
 
-function callDetails(lens: Lens, event: Extract<RunEvent, { call: number }>): Details {
-  const record = lens.run.callLog.get(event.call - 1) ?? { step: '', privateReply: true };
+function callDetails(viewer: Viewer, event: Extract<RunEvent, { call: number }>): Details {
+  const record = viewer.run.callLog.get(event.call - 1) ?? { step: '', privateReply: true };
   const {
     private: hidden = true,
     privateReply,
@@ -37,19 +37,20 @@ function callDetails(lens: Lens, event: Extract<RunEvent, { call: number }>): De
     privateReply ||
     (event.type === 'child_ended' && event.private) ||
     (event.type === 'call_ended' && hidden && isFailureDetail(event.outcome));
-  const data = (json: JsonText): unknown => (lens.sees(isPrivate) ? lens.value(json) : undefined);
+  const data = (json: JsonText): unknown =>
+    viewer.sees(isPrivate) ? viewer.value(json) : undefined;
   const where = { step: call.step, private: hidden };
   if (event.type === 'call_sent') return { ...call, offered: event.offered };
   if (event.type === 'call_withheld') return { ...call, ok: false };
   if (event.type === 'child_started') return { ...call, run_id: event.child };
   if (event.type === 'child_ended') {
-    const failure = event.error && lens.failure({ ...event.error, ...where });
+    const failure = event.error && viewer.failure({ ...event.error, ...where });
     return { ...call, ok: event.status === 'completed', data: data(event.result), failure };
   }
 
   const { outcome } = event;
   if (outcome.kind === 'failed')
-    return { ...call, ok: false, failure: lens.failure({ ...outcome, ...where }) };
+    return { ...call, ok: false, failure: viewer.failure({ ...outcome, ...where }) };
   const ok = outcome.kind !== 'exited' || outcome.exitCode === 0;
   if (outcome.kind !== 'completed') return { ...call, ok, data: data(dataOf(outcome)) };
   const move = outcome.toolCalls?.length === 1 ? outcome.toolCalls[0]?.name : undefined;
@@ -57,14 +58,14 @@ function callDetails(lens: Lens, event: Extract<RunEvent, { call: number }>): De
     ...call,
     ok,
     data: data(dataOf(outcome)),
-    move: move && lens.text(move),
+    move: move && viewer.text(move),
     tokens: outcome.tokens,
   };
 }
 
-function moveDetails(lens: Lens, event: EventOf<'moved'>): Details {
+function moveDetails(viewer: Viewer, event: EventOf<'moved'>): Details {
   const { by, decision, move, comment } = event;
-  const record = lens.run.moves.find((made) => made.decision === decision && made.by === by.sub);
+  const record = viewer.run.moves.find((made) => made.decision === decision && made.by === by.sub);
   const open = {
     step: record?.step,
     by: by.sub,
@@ -72,30 +73,30 @@ function moveDetails(lens: Lens, event: EventOf<'moved'>): Details {
     decision_id: decision,
     move,
   };
-  if (by.sub !== lens.caller.sub && !lens.sees(record?.private ?? true)) return open;
+  if (by.sub !== viewer.caller.sub && !viewer.sees(record?.private ?? true)) return open;
   return {
     ...open,
-    comment: comment && lens.text(comment),
-    data: event.arguments && lens.value(event.arguments),
+    comment: comment && viewer.text(comment),
+    data: event.arguments && viewer.value(event.arguments),
     // A digest would confirm a guess at a private value in the request.
-    request_digest: lens.sees(holdsPrivateData(lens.run)) ? event.request : undefined,
+    request_digest: viewer.sees(holdsPrivateData(viewer.run)) ? event.request : undefined,
   };
 }
 
-function detailsOf(lens: Lens, event: RunEvent): Details {
+function detailsOf(viewer: Viewer, event: RunEvent): Details {
   switch (event.type) {
     case 'started':
       return {
         by: event.initiator,
-        data: lens.sees(false) ? lens.value(event.goal, 'goal') : undefined,
+        data: viewer.sees(false) ? viewer.value(event.goal, 'goal') : undefined,
       };
     case 'remembered':
       // Shared memory holds the results of other callers' runs, which this caller may not see.
-      return lens.sees(true)
-        ? { run_id: event.from, data: lens.value(writeJson(event.notes)) }
+      return viewer.sees(true)
+        ? { run_id: event.from, data: viewer.value(writeJson(event.notes)) }
         : {};
     case 'moved':
-      return moveDetails(lens, event);
+      return moveDetails(viewer, event);
     case 'cancel_requested':
     case 'resumed':
       return { by: event.by?.sub };
@@ -110,17 +111,17 @@ function detailsOf(lens: Lens, event: RunEvent): Details {
     case 'call_ended':
     case 'child_started':
     case 'child_ended':
-      return callDetails(lens, event);
+      return callDetails(viewer, event);
   }
 }
 
-export const eventThrough = (lens: Lens, seq: number, event: RunEvent): EventView => ({
+export const eventFor = (viewer: Viewer, seq: number, event: RunEvent): EventView => ({
   seq,
   at: timestamp(event.at),
   type: event.type,
-  ...detailsOf(lens, event),
+  ...detailsOf(viewer, event),
 });
 
 /** `run` is the run at that event or any later one. */
 export const viewEvent = (run: Run, caller: Caller, seq: number, event: RunEvent): EventView =>
-  eventThrough(Lens.onEvent(run, caller, seq), seq, event);
+  eventFor(Viewer.onEvent(run, caller, seq), seq, event);

@@ -12,7 +12,7 @@ import {
 } from '@interlock/interpreter';
 import type { JsonText } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
-import { Lens, timestamp, VALUE_ROOM } from './lens';
+import { Viewer, timestamp, MAX_VALUE_LENGTH } from './viewer';
 import { viewWait } from './view-wait';
 
 export interface PlannedRun {
@@ -22,10 +22,10 @@ export interface PlannedRun {
 }
 
 /** The most that a view's outputs hold together, in characters, and what each gets past that. */
-const OUTPUTS_ROOM = 8 * VALUE_ROOM;
-const SMALL_ROOM = 512;
+const MAX_OUTPUTS_LENGTH = 8 * MAX_VALUE_LENGTH;
+const SHORT_VALUE_LENGTH = 512;
 
-function summarise({ plan, planDigest, run }: PlannedRun, lens: Lens): RunSummary {
+function summarise({ plan, planDigest, run }: PlannedRun, viewer: Viewer): RunSummary {
   const { workflow } = plan;
   return {
     run_id: run.id,
@@ -39,23 +39,23 @@ function summarise({ plan, planDigest, run }: PlannedRun, lens: Lens): RunSummar
     parent_run_id: run.parent,
     created_at: timestamp(run.startedAt),
     updated_at: timestamp(run.updatedAt),
-    decision: run.wait && viewWait(workflow, lens, run.wait),
+    decision: run.wait && viewWait(workflow, viewer, run.wait),
   };
 }
 
 /** A row of the inbox. */
 export const viewSummary = (planned: PlannedRun, caller: Caller): RunSummary =>
-  summarise(planned, new Lens(planned.run, caller));
+  summarise(planned, new Viewer(planned.run, caller));
 
-function outputsOf(lens: Lens): RunView['outputs'] {
-  const { run } = lens;
-  const visible = [...run.outputs].filter(([name]) => lens.sees(isPrivateOutput(run, name)));
-  let left = OUTPUTS_ROOM;
-  // The newest outputs matter most to the next decision, so they get the room first.
+function outputsOf(viewer: Viewer): RunView['outputs'] {
+  const { run } = viewer;
+  const visible = [...run.outputs].filter(([name]) => viewer.sees(isPrivateOutput(run, name)));
+  let left = MAX_OUTPUTS_LENGTH;
+  // The newest outputs matter most to the next decision, so the older ones are shortened first.
   const shown = visible.reverse().map(([name, { json }]) => {
-    const room = Math.max(SMALL_ROOM, Math.min(VALUE_ROOM, left));
-    if (json.length <= room) left -= json.length;
-    return [name, lens.value(json, `outputs/${encodeURIComponent(name)}`, room)] as const;
+    const maxLength = Math.max(SHORT_VALUE_LENGTH, Math.min(MAX_VALUE_LENGTH, left));
+    if (json.length <= maxLength) left -= json.length;
+    return [name, viewer.value(json, `outputs/${encodeURIComponent(name)}`, maxLength)] as const;
   });
   return Object.fromEntries(shown.reverse());
 }
@@ -63,18 +63,18 @@ function outputsOf(lens: Lens): RunView['outputs'] {
 export function viewRun(planned: PlannedRun, caller: Caller): RunView {
   const { run } = planned;
   const { result, error, rejection, warnings, usage } = run;
-  const lens = new Lens(run, caller);
+  const viewer = new Viewer(run, caller);
   const canCancel = !hasEnded(run) && !run.stop && mayCancel(run, caller);
   const canResume = mayResume(caller) && !resumeProblem(run);
   const details: Omit<RunView, keyof RunSummary> = {
-    goal: lens.sees(false) ? lens.value(run.goal.json, 'goal') : undefined,
-    chain: Array.from(run.trail.slice(run.chainFrom), (entry) => lens.step(entry)),
-    outputs: outputsOf(lens),
+    goal: viewer.sees(false) ? viewer.value(run.goal.json, 'goal') : undefined,
+    chain: Array.from(run.trail.slice(run.chainFrom), (entry) => viewer.step(entry)),
+    outputs: outputsOf(viewer),
     result:
-      result && lens.sees(hasPrivateResult(run))
-        ? lens.value(result, undefined, Infinity)
+      result && viewer.sees(hasPrivateResult(run))
+        ? viewer.value(result, undefined, Infinity)
         : undefined,
-    error: error && lens.failure(error),
+    error: error && viewer.failure(error),
     rejection,
     warning: warnings.length > 0 ? warnings.join('; ') : undefined,
     children:
@@ -88,16 +88,16 @@ export function viewRun(planned: PlannedRun, caller: Caller): RunView {
       output_tokens: usage.outputTokens,
     },
   };
-  return Object.assign(summarise(planned, lens), details);
+  return Object.assign(summarise(planned, viewer), details);
 }
 
 /** A whole output. Undefined if there is none that this caller may see. */
 export function viewOutput(run: Run, caller: Caller, name: string): JsonText | undefined {
   const output = run.outputs.get(name);
-  return output && new Lens(run, caller).sees(isPrivateOutput(run, name))
+  return output && new Viewer(run, caller).sees(isPrivateOutput(run, name))
     ? mask(run, output.json)
     : undefined;
 }
 
 export const viewGoal = (run: Run, caller: Caller): JsonText | undefined =>
-  new Lens(run, caller).sees(false) ? mask(run, run.goal.json) : undefined;
+  new Viewer(run, caller).sees(false) ? mask(run, run.goal.json) : undefined;

@@ -7,8 +7,8 @@ import {
   type RunEvent,
 } from '@interlock/interpreter';
 import type { Plan, Workflow } from '@interlock/plan';
-import { Lens } from './lens';
-import { eventThrough } from './view-event';
+import { Viewer } from './viewer';
+import { eventFor } from './view-event';
 
 export interface PageOfEvents {
   /** The last `seq` that the caller has. It is also the page token. */
@@ -20,18 +20,18 @@ export interface PageOfEvents {
 
 function entryOf(
   workflow: Workflow,
-  lens: Lens,
+  viewer: Viewer,
   seq: number,
   event: RunEvent,
   call: Call | undefined,
 ): TimelineEntry {
-  const view = eventThrough(lens, seq, event);
+  const view = eventFor(viewer, seq, event);
   if (!call) return view;
   const { id, index, key, step: name, request } = call;
   const isStart = event.type === 'call_sent' || event.type === 'child_started';
   const sent = isStart && {
     idempotency_key: kindRulesOf(request).sendsKey ? key : undefined,
-    request: lens.request(workflow, { name, request, private: call.private }),
+    request: viewer.request(workflow, { name, request, private: call.private }),
   };
   return { ...view, call: id, index, kind: request.kind, ...sent };
 }
@@ -59,9 +59,9 @@ export function viewTimeline(
 
   const run = last.after;
   return {
-    path: new Lens(run, caller).path(),
+    path: new Viewer(run, caller).path(),
     entries: page.map(({ seq, event, call }) =>
-      entryOf(workflow, Lens.onEvent(run, caller, seq, whole), seq, event, call),
+      entryOf(workflow, Viewer.onEvent(run, caller, seq, whole), seq, event, call),
     ),
     next_page_token: after + limit < count ? String(after + limit) : undefined,
   };

@@ -5,7 +5,7 @@ export interface Attempt {
   readonly signal: AbortSignal;
   /** The idempotency key and the trace context, by their header names. */
   readonly headers: Readonly<Record<string, string>>;
-  /** Asked at the last moment before the request leaves; `false` keeps it from leaving. */
+  /** Checked just before the request is sent. If it returns false, nothing is sent. */
   readonly isHeld?: (() => boolean) | undefined;
 }
 
@@ -21,7 +21,7 @@ export const failed = (how: Failed['how'], code: string, message: string): Faile
 });
 
 /** The same failure, when the other side has said that no retry will help. */
-export function final({ throttled, retryAfterMs, ...failure }: Failed): Failed {
+export function withoutRetry({ throttled, retryAfterMs, ...failure }: Failed): Failed {
   const didNotApply = failure.how === 'not_sent' || failure.how === 'refused';
   return { ...failure, how: didNotApply ? 'refused' : 'unusable' };
 }

@@ -6,7 +6,7 @@ export const HIDDEN = '[credential]';
 const CREDENTIAL_HEADER = /auth|key|token|secret|password|credential|cookie|signature/i;
 const WORD = /[\w*+/=~-]+(?:\.+[\w*+/=~-]+)*/g;
 
-/** This much of a credential's start or end gives it away. */
+/** This many characters from the start or end of a credential count as a leak. */
 const PART = 8;
 
 const escaped = (text: string): string => text.replace(/[^\w\s]/g, '\\$&');

@@ -1,11 +1,11 @@
 import type { Outcome } from '@interlock/interpreter';
 import type { Attempt } from './attempt';
 import type { SpanDescription } from './call-span';
-import type { Lane } from './lane';
+import type { Semaphore } from './semaphore';
 
 /** One service, model or script of the settings. */
 export interface Executor<Request> {
-  readonly lane: Lane;
+  readonly concurrency: Semaphore;
   describe(request: Request): SpanDescription;
   /** Makes one attempt and never a second: whether to retry is the interpreter's decision. */
   perform(request: Request, attempt: Attempt, runId: string): Promise<Outcome>;

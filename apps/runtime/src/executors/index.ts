@@ -1,1 +1,2 @@
 export * from './executors';
+export type { ExecutorSettings, SentRequest } from './executor-kinds';

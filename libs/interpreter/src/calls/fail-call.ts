@@ -18,10 +18,10 @@ import { failureOf, halt, openCall, outcomeFields } from './open-call';
 import { type FailedOutcome, nextAttempt } from './retry-policy';
 import { failItem } from './succeed';
 
-/** The attempts start over, as after a crash or on somebody's word. */
-export const AFRESH: CallPatch = { retryUntil: null, failures: null };
+/** Resets the count of failures and the retry window. */
+export const RESET_RETRIES: CallPatch = { retryUntil: null, failures: null };
 
-/** Opens another attempt, unless that would break a limit or the run no longer wants it. */
+/** Opens another attempt, unless that would exceed a limit or the run no longer needs the call. */
 export function sendAgain(
   draft: Draft,
   call: Call,
@@ -45,7 +45,7 @@ export function sendAgain(
   else stopAtLimit(draft, limit);
 }
 
-function askWhatHappened(draft: Draft, { id, step, index, key, request, ...call }: Call): void {
+function openReconciliation(draft: Draft, { id, step, index, key, request, ...call }: Call): void {
   if (!isToolRequest(request)) return;
   const { reconcile, reconcileFields } = toolOf(draft.workflow, request.tool);
   if (reconcile === undefined) return;
@@ -69,7 +69,7 @@ function askWhatHappened(draft: Draft, { id, step, index, key, request, ...call 
   });
 }
 
-/** Ends a request's attempts. If any of them may have applied, its outcome is unknown. */
+/** Stops retrying a request. If any attempt may have taken effect, its outcome is unknown. */
 export function giveUp(draft: Draft, call: Call, failure: Failure): void {
   const { purpose, doubtful } = call;
   const { step } = draft.run;
@@ -81,7 +81,7 @@ export function giveUp(draft: Draft, call: Call, failure: Failure): void {
   } else if (doubtful) {
     holdKey(draft, call);
     halt(draft, call, failure);
-    askWhatHappened(draft, call);
+    openReconciliation(draft, call);
   } else if (purpose === 'task' && step && continuesPastItems(step.transition) && !draft.run.stop) {
     failItem(draft, call.index, failureOf(call, failure));
   } else halt(draft, call, failure);
@@ -100,7 +100,10 @@ export function failCall(draft: Draft, sent: Call, outcome: FailedOutcome): void
   giveUp(draft, call, { ...outcome, message: outcome.message + remark });
 }
 
-/** A crash is not the service's fault, so it uses up no attempt, and none of the time for them. */
+/**
+ * A crash is not the service's fault, so it counts against neither the attempts nor the retry
+ * window.
+ */
 export function loseCall(draft: Draft, sent: Call): void {
   const call = mayHaveApplied(sent);
   if (call.effect !== 'write') return sendAgain(draft, call, { retryUntil: null });

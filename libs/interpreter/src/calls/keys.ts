@@ -1,4 +1,5 @@
-// A service may replay its stored answer to a key for ever, so a call that it refused needs a new one.
+// A service may store its answer to an idempotency key and repeat it, so a refused call needs a new
+// key.
 import { record } from '../changes/record';
 import type { Draft } from '../draft';
 import type { Call } from '../request';

@@ -24,7 +24,7 @@ export function failureOf(
   return { code, message, detail, status, step, private: hidden };
 }
 
-/** What may have changed in a call since it was closed. */
+/** The fields that a handler may have changed on its copy of a closed call. */
 export const outcomeFields = ({ doubtful, denials, key }: Call): CallPatch => ({
   doubtful: doubtful ?? null,
   denials,

@@ -58,7 +58,7 @@ const UNFINISHED = {
   refusal: { code: 'MODEL_REFUSED', message: 'the model refused to answer' },
 } as const;
 
-/** An answer that did not finish is no answer, even when its text would parse. */
+/** An answer that was cut short, filtered or refused is a failure, even if its text would parse. */
 export const unfinished = ({ finish, text }: Completion): Failure | undefined =>
   finish === 'stop'
     ? undefined
@@ -75,7 +75,7 @@ function labelIn(text: string, labels: readonly string[]): string | undefined {
   return labels.find((label) => label === given);
 }
 
-/** The task's result, or as a string what the model must mend. */
+/** The task's result. If the answer does not fit, a string that tells the model what to correct. */
 export function readCompletion(
   { labels, outputSchema }: ModelExecutor,
   text: string,

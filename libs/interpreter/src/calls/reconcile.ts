@@ -3,24 +3,27 @@ import { fieldsOf, type JsonText, objectOf, trustJson } from '@interlock/json';
 import { validate } from '@interlock/plan';
 import type { Draft } from '../draft';
 import type { Halt } from '../failure';
-import { AFRESH, giveUp, sendAgain } from './fail-call';
+import { RESET_RETRIES, giveUp, sendAgain } from './fail-call';
 import { renewKey } from './keys';
 import { confirmationSchema } from './needed-fields';
 import { settleHalts } from './open-call';
 import { acceptOutput, learnFromReply, outputProblem } from './take-reply';
 
-/** A service that keeps timing out and then denying the call has failed. */
-const MOST_DENIALS = 3;
+/** After `reconcile` has said "not done" this often, the call fails. */
+const MAX_DENIALS = 3;
 
 function takeDenial(draft: Draft, subject: Halt, isVoided: boolean): void {
   settleHalts(draft, [subject]);
   const key = isVoided ? renewKey(draft, subject.call) : subject.call.key;
   const call = { ...subject.call, key, doubtful: false, denials: (subject.call.denials ?? 0) + 1 };
-  if (call.denials >= MOST_DENIALS) giveUp(draft, call, subject.failure);
-  else sendAgain(draft, call, { ...AFRESH, attempt: call.attempt + 1 });
+  if (call.denials >= MAX_DENIALS) giveUp(draft, call, subject.failure);
+  else sendAgain(draft, call, { ...RESET_RETRIES, attempt: call.attempt + 1 });
 }
 
-/** An answer that settles nothing leaves the outcome unknown, and so with the operators. */
+/**
+ * If the answer is neither a valid "done" nor "not done", the outcome stays unknown and goes to the
+ * operators.
+ */
 export function takeReconciliation(draft: Draft, subject: Halt, reply: JsonText): void {
   const fields = fieldsOf(reply);
   const output = fields.get('output') ?? trustJson('{}');

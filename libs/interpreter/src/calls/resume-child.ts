@@ -3,10 +3,10 @@ import { exitsOf, tasksOf, type Workflow } from '@interlock/plan';
 import { hasEnded, resumeProblem, type Run } from '../run';
 import { decisionOf } from '../waits/wait';
 
-/** What a parent says to the resume of one of its children. */
-export interface ParentsWord {
+/** Whether a parent allows one of its children to be resumed directly. */
+export interface ParentVerdict {
   readonly problem?: string;
-  /** The parent goes on from this child's end, so its own parent has a say too. */
+  /** The parent waits for this child, so the parent's own parent must be asked too. */
   readonly isJoined: boolean;
 }
 
@@ -35,7 +35,9 @@ function startsOf(workflow: Workflow, parent: Run, child: string): Start[] {
   );
 }
 
-/** The parent stands at the child's step, and can go on only by taking that child's result. */
+/**
+ * Whether the parent is still at the child's step, and can continue only with that child's result.
+ */
 function waitsToRetry(parent: Run, child: string): boolean {
   const { step } = parent;
   const decision = decisionOf(parent);
@@ -48,10 +50,10 @@ function waitsToRetry(parent: Run, child: string): boolean {
 }
 
 /**
- * A child that is resumed by itself passes none of its parent's gates and controls. And a parent that
- * has left its step never learns what it then writes, and would start another.
+ * A child that is resumed directly skips its parent's gates and controls. Also, a parent that has
+ * left the step would never learn of the child's writes, and would start another child.
  */
-export function askParent(workflow: Workflow, parent: Run, child: string): ParentsWord {
+export function askParent(workflow: Workflow, parent: Run, child: string): ParentVerdict {
   const starts = startsOf(workflow, parent, child);
   const name = `the parent run ${parent.id}`;
   if (!starts.some(({ join }) => join)) {
@@ -59,7 +61,7 @@ export function askParent(workflow: Workflow, parent: Run, child: string): Paren
     const problem = `people approved one start of it in ${name}, which does not wait for it; start a new run instead`;
     return { isJoined: false, problem: isApproved ? problem : undefined };
   }
-  const refusal = (problem: string): ParentsWord => ({ isJoined: true, problem });
+  const refusal = (problem: string): ParentVerdict => ({ isJoined: true, problem });
   const final = hasEnded(parent) ? resumeProblem(parent) : parent.stop && 'it is ending';
   if (final) {
     return refusal(

@@ -13,7 +13,10 @@ const retryOf = ({ workflow }: Draft, { request }: Call, how: FailedOutcome['how
 export const retryWindowOf = (draft: Draft, call: Call): number =>
   retryOf(draft, call, 'not_sent').withinMs;
 
-/** Between a half and one. It differs from run to run, so that runs that failed together part. */
+/**
+ * A factor between 0.5 and 1. It differs between runs, so that runs that failed together do not
+ * retry together.
+ */
 const jitter = ({ key, attempt }: Call): number =>
   0.5 + createHash('sha256').update(`${key} ${attempt}`).digest().readUInt16BE() / 2 ** 17;
 
@@ -23,7 +26,10 @@ const isStillWorking = ({ effect, doubtful }: Call, { code }: FailedOutcome): bo
 
 type NextAttempt = Required<Pick<Call, 'attempt' | 'notBefore' | 'retryUntil' | 'failures'>>;
 
-/** When to try a failed call again, or why not to: it is `over`, or was asked to wait `too_long`. */
+/**
+ * When to retry a failed call. `over`: no retry is allowed. `too_long`: the service asked for a
+ * wait past the retry window.
+ */
 export function nextAttempt(
   draft: Draft,
   call: Call,
@@ -42,7 +48,7 @@ export function nextAttempt(
   if (!isSafe || failures >= attempts || at >= retryUntil) return 'over';
   if (at + retryAfterMs > retryUntil) return 'too_long';
 
-  // Even a backoff of nothing grows, or a window with no cap on attempts would fill the history.
+  // A backoff of zero grows too. Otherwise unlimited attempts would fill the history.
   const grown = Math.max(backoffMs, 1) * 2 ** (call.attempt - 1);
   const waitMs = Math.ceil(Math.min(grown, Math.max(maxBackoffMs, 1)) * jitter(call));
   const notBefore = Math.min(at + Math.max(waitMs, retryAfterMs), retryUntil);

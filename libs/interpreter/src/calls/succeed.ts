@@ -11,7 +11,7 @@ import { learnSecrets } from '../data/secrets';
 import type { Draft } from '../draft';
 import type { StepFailure } from '../failure';
 import type { Call } from '../request';
-import { Building } from '../requests/building';
+import { RequestContext } from '../requests/request-context';
 import { toolRequest } from '../requests/tool-request';
 import { type Step, taskOf, type UnitResult } from '../step';
 import { tryTo, withoutExpressions } from '../step-error';
@@ -29,21 +29,21 @@ function rememberUndo(
   result: UnitResult,
 ): void {
   const { run, workflow } = draft;
-  const building = new Building(draft, {
+  const context = new RequestContext(draft, {
     args,
     each: work?.kind === 'for_each' ? work : undefined,
   });
   const own = new Map(run.outputs).set(name, new JsonNode(result.output));
   const { value, failure } = tryTo(() => {
-    const fields = building.inputs(input, item, own);
+    const fields = context.inputs(input, item, own);
     // The task's own output is not published yet, so nothing has marked it as holding a mask.
     const masked =
       repeatsMask(run, call.request.kind, result.output) &&
       input.find((_, index) => fields[index]?.[1].includes(MASK));
     if (masked) throw maskedValue(masked[1]);
-    return toolRequest(building, toolOf(workflow, tool), fields);
+    return toolRequest(context, toolOf(workflow, tool), fields);
   });
-  const hidden = call.private || (combined([building.provenance(input), result]).private ?? false);
+  const hidden = call.private || (combined([context.provenance(input), result]).private ?? false);
   record(draft, 'undo_added', {
     step: name,
     state: run.stateName,
@@ -78,7 +78,7 @@ function keepResult(draft: Draft, index: number, result: UnitResult): void {
   });
 }
 
-/** With `on_item_failure: continue`, the error stands in the item's place. */
+/** With `on_item_failure: continue`, the error becomes the item's output. */
 export function failItem(draft: Draft, index: number, failure: StepFailure): void {
   const { step } = draft.run;
   // The output is not private just because the request was, so it gets only the error's code.
@@ -92,7 +92,7 @@ export function failItem(draft: Draft, index: number, failure: StepFailure): voi
   keepResult(draft, index, { output, notes: [output], answer: output, failed: true });
 }
 
-/** Records that a call did its work, whether it said so, `reconcile` did, or an operator did. */
+/** Records that a call succeeded, according to its reply, to `reconcile` or to an operator. */
 export function succeed(draft: Draft, call: Call, result: UnitResult): void {
   const { run, plan } = draft;
   if (call.purpose === 'compensate') return finishUndo(draft, true);

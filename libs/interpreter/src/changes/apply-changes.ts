@@ -9,7 +9,7 @@ import type { Failure } from '../events/outcome';
 import type { Run } from '../run';
 import { CALL_CHANGES } from './call-changes';
 import { DATA_CHANGES } from './data-changes';
-import { type Folding, foldingOf, UnreadableHistory } from './folding';
+import { type ChangeContext, changeContextOf, UnreadableHistory } from './change-context';
 import { RUN_CHANGES } from './run-changes';
 import { STEP_CHANGES } from './step-changes';
 import { WAIT_CHANGES } from './wait-changes';
@@ -25,7 +25,7 @@ const CHANGES = {
 export type ChangeName = keyof typeof CHANGES;
 
 /** A change that needs no data is stored with `null`. */
-type DataOf<Arguments> = Arguments extends [Folding, infer Data] ? Data : null;
+type DataOf<Arguments> = Arguments extends [ChangeContext, infer Data] ? Data : null;
 export type ChangeData<N extends ChangeName> = DataOf<Parameters<(typeof CHANGES)[N]>>;
 
 /** One thing that an event did to its run. It is plain JSON. */
@@ -33,13 +33,13 @@ export type Change = { [N in ChangeName]: readonly [N, ChangeData<N>] }[ChangeNa
 
 const APPLIERS = new Map(Object.entries(CHANGES)) as Map<
   string,
-  (folding: Folding, data: unknown) => void
+  (context: ChangeContext, data: unknown) => void
 >;
 
-export function applyChange(folding: Folding, [name, data]: Change): void {
+export function applyChange(context: ChangeContext, [name, data]: Change): void {
   const apply = APPLIERS.get(name);
   if (!apply) throw new UnreadableHistory(`the change "${name}" needs a later release`);
-  apply(folding, data);
+  apply(context, data);
 }
 
 /** The run after a recorded event. With no run, the event must be the start. */
@@ -49,9 +49,9 @@ export function applyChanges(
   event: RunEvent,
   changes: readonly Change[],
 ): Run {
-  const folding = foldingOf(plan, before, event);
-  for (const change of changes) applyChange(folding, change);
-  return folding.run;
+  const context = changeContextOf(plan, before, event);
+  for (const change of changes) applyChange(context, change);
+  return context.run;
 }
 
 /** The changes of a `parked` event, for a run that has not been read. */

@@ -4,7 +4,7 @@ import type { StepFailure } from '../failure';
 import type { Call, Request } from '../request';
 import type { Undo } from '../run';
 import { copyCall } from './copies';
-import { assign, existing, type Folding, type Patch } from './folding';
+import { assign, existing, type ChangeContext, type Patch } from './change-context';
 import {
   type StoredCallRequest,
   type StoredMessage,
@@ -36,21 +36,21 @@ export interface StoredUndo extends Omit<Undo, 'request'> {
   readonly request?: StoredCallRequest;
 }
 
-interface Scrubbing {
+interface UndoScrub {
   readonly index: number;
   /** New values for fields of its body, or `null` for one that goes. Its notes lose masked fields. */
   readonly fields: Readonly<Record<string, JsonText | null>>;
   readonly failure?: StepFailure;
 }
 
-function callOf({ run, closed }: Folding, id: number): Call {
+function callOf({ run, closed }: ChangeContext, id: number): Call {
   const isIt = (call: Call): boolean => call.id === id;
   const call = closed.find(isIt) ?? run.halts.find((halt) => isIt(halt.call))?.call;
   return existing(call ?? run.calls.find(isIt), 'a call');
 }
 
 /** `call` is a copy, which is given its id here. */
-function open({ run }: Folding, call: ReturnType<typeof copyCall>): void {
+function open({ run }: ChangeContext, call: ReturnType<typeof copyCall>): void {
   const { step, purpose, attempt, privateReply } = call;
   run.callLog = run.callLog.push({ step, purpose, attempt, private: call.private, privateReply });
   call.id = run.callLog.size;
@@ -58,11 +58,14 @@ function open({ run }: Folding, call: ReturnType<typeof copyCall>): void {
   run.calls = [...run.calls, call];
 }
 
-function requestOf(folding: Folding, { request, index, copies, subject }: CallStart): Request {
-  const { run } = folding;
+function requestOf(
+  context: ChangeContext,
+  { request, index, copies, subject }: CallStart,
+): Request {
+  const { run } = context;
   if (request === 'unit') return existing(run.step?.units?.[index], 'a request').request;
   if (request === 'undo') return existing(run.undo.last()?.request, 'a compensation');
-  const asked = copies && subject !== undefined ? callOf(folding, subject).request : undefined;
+  const asked = copies && subject !== undefined ? callOf(context, subject).request : undefined;
   if (!asked || asked.kind === 'model' || request.kind === 'model')
     return writeRequest(run, request);
   return {
@@ -72,70 +75,70 @@ function requestOf(folding: Folding, { request, index, copies, subject }: CallSt
 }
 
 export const CALL_CHANGES = {
-  call_opened(folding: Folding, start: CallStart): void {
+  call_opened(context: ChangeContext, start: CallStart): void {
     const call = copyCall(start as unknown as Call);
-    call.request = requestOf(folding, start);
+    call.request = requestOf(context, start);
     call.attempt = 1;
     call.private ??= false;
-    open(folding, call);
+    open(context, call);
   },
 
   /** Another attempt at the request of an earlier call. */
-  call_repeated(folding: Folding, { of, patch, messages }: CallRepeat): void {
-    const call = copyCall(callOf(folding, of));
+  call_repeated(context: ChangeContext, { of, patch, messages }: CallRepeat): void {
+    const call = copyCall(callOf(context, of));
     call.notBefore = undefined;
     const { request } = assign(call, patch);
     if (messages && request.kind === 'model') {
-      const longer = request.messages.concat(writeMessages(folding.run, messages));
+      const longer = request.messages.concat(writeMessages(context.run, messages));
       call.request = { ...request, messages: longer };
     }
-    open(folding, call);
+    open(context, call);
   },
 
-  call({ run }: Folding, patch: CallPatch & { id: number }): void {
+  call({ run }: ChangeContext, patch: CallPatch & { id: number }): void {
     run.calls = run.calls.map((call) =>
       call.id === patch.id ? assign(copyCall(call), patch) : call,
     );
   },
 
-  calls_closed({ run, closed }: Folding, ids: readonly number[]): void {
+  calls_closed({ run, closed }: ChangeContext, ids: readonly number[]): void {
     const closing = new Set(ids);
     closed.push(...run.calls.filter(({ id }) => closing.has(id)));
     run.calls = run.calls.filter(({ id }) => !closing.has(id));
   },
 
   halted(
-    folding: Folding,
+    context: ChangeContext,
     { of, patch, failure }: { of: number; patch?: CallPatch; failure: StepFailure },
   ): void {
-    const call = assign({ ...callOf(folding, of) }, patch ?? {});
-    folding.run.halts = folding.run.halts.concat({
+    const call = assign({ ...callOf(context, of) }, patch ?? {});
+    context.run.halts = context.run.halts.concat({
       call,
       failure,
       unknown: call.doubtful ?? false,
     });
   },
 
-  halts_settled({ run, closed }: Folding, ids: readonly number[]): void {
+  halts_settled({ run, closed }: ChangeContext, ids: readonly number[]): void {
     const settled = new Set(ids);
     closed.push(...run.halts.map(({ call }) => call).filter(({ id }) => settled.has(id)));
     run.halts = run.halts.filter(({ call }) => !settled.has(call.id));
   },
 
-  undo_added({ run }: Folding, stored: StoredUndo): void {
+  undo_added({ run }: ChangeContext, stored: StoredUndo): void {
     run.undo = run.undo.push({
       ...stored,
       request: stored.request && writeRequest(run, stored.request),
     });
   },
 
-  undo_key({ run }: Folding, key: Pick<Undo, 'key' | 'keyStays'>): void {
+  undo_key({ run }: ChangeContext, key: Pick<Undo, 'key' | 'keyStays'>): void {
     const undo = existing(run.undo.last(), 'a compensation');
     run.undo = run.undo.set(-1, { ...undo, keyStays: undefined, ...key });
   },
 
   /** A compensation that an earlier release built loses what may no longer be sent. */
-  undo_scrubbed({ run }: Folding, { index, fields, failure }: Scrubbing): void {
+  undo_scrubbed({ run }: ChangeContext, { index, fields, failure }: UndoScrub): void {
     const undo = existing(run.undo.get(index), 'a compensation');
     const { request } = undo;
     if (failure || !request || request.kind === 'model') {
@@ -152,7 +155,7 @@ export const CALL_CHANGES = {
     run.undo = run.undo.set(index, { ...undo, request: { ...request, body: objectOf(body) } });
   },
 
-  undo_removed({ run }: Folding): void {
+  undo_removed({ run }: ChangeContext): void {
     run.undo = run.undo.pop();
   },
 };

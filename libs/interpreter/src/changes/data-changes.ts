@@ -3,7 +3,7 @@ import { JsonNode } from '@interlock/json';
 import type { Evidence, RunEvent } from '../events/event';
 import type { Note, Provenance } from '../run';
 import type { Complete } from './copies';
-import { existing, type Folding } from './folding';
+import { existing, type ChangeContext } from './change-context';
 import { type Range, type Text, writeJsonText, writeText } from './text';
 
 /** The one value of an event that later changes may need whole. */
@@ -29,35 +29,35 @@ interface MaskedNote {
 }
 
 export const DATA_CHANGES = {
-  text({ run }: Folding, text: string): void {
+  text({ run }: ChangeContext, text: string): void {
     run.texts = run.texts.push(text);
   },
 
-  text_of({ run, event }: Folding, source: 'goal' | 'event'): void {
+  text_of({ run, event }: ChangeContext, source: 'goal' | 'event'): void {
     const text = source === 'goal' ? run.goal.json : textOfEvent(event);
     run.texts = run.texts.push(existing(text, "its event's text"));
   },
 
-  output({ run }: Folding, { name, json }: { name: string; json: Text }): void {
+  output({ run }: ChangeContext, { name, json }: { name: string; json: Text }): void {
     run.outputs = new Map(run.outputs).set(name, new JsonNode(writeJsonText(run, json)));
   },
 
-  call_result({ run }: Folding, { name, json }: { name: string; json: Text }): void {
+  call_result({ run }: ChangeContext, { name, json }: { name: string; json: Text }): void {
     run.callResults = new Map(run.callResults).set(name, new JsonNode(writeJsonText(run, json)));
   },
 
-  provenance({ run }: Folding, { of, ...provenance }: Provenance & { of: string }): void {
+  provenance({ run }: ChangeContext, { of, ...provenance }: Provenance & { of: string }): void {
     run.provenance = new Map(run.provenance).set(of, provenance);
   },
 
   /** The notes are those of the event, which has none once their run is erased. */
-  remembered({ run, event }: Folding): void {
+  remembered({ run, event }: ChangeContext): void {
     const notes = existing(event.type === 'remembered' ? event.notes : undefined, 'a memory');
     run.memoriesDue -= 1;
     run.memories = run.memories.concat(notes.map((text) => ({ text })));
   },
 
-  noted({ run }: Folding, stored: Omit<Note, 'text'> & { texts: Text[] }): void {
+  noted({ run }: ChangeContext, stored: Omit<Note, 'text'> & { texts: Text[] }): void {
     const { texts, step, isItem, suppliers } = stored;
     const noteOf = (text: Text): Complete<Note> => ({
       text: writeText(run, text),
@@ -68,7 +68,7 @@ export const DATA_CHANGES = {
     run.notes = run.notes.concat(texts.map(noteOf));
   },
 
-  note_masked({ run }: Folding, { of, index, parts }: MaskedNote): void {
+  note_masked({ run }: ChangeContext, { of, index, parts }: MaskedNote): void {
     const note = run[of][index];
     if (!note) return; // It was a memory, and has been erased.
     const pieces = parts.map((part) =>
@@ -77,24 +77,24 @@ export const DATA_CHANGES = {
     run[of] = run[of].with(index, { ...note, text: pieces.join('') });
   },
 
-  queries({ run }: Folding, { name, queries }: { name: string; queries: Text[] }): void {
+  queries({ run }: ChangeContext, { name, queries }: { name: string; queries: Text[] }): void {
     const written = queries.map((query) => writeJsonText(run, query));
     run.queries = new Map(run.queries).set(name, written);
   },
 
-  answered({ run }: Folding, { role, json }: { role: string; json: Text }): void {
+  answered({ run }: ChangeContext, { role, json }: { role: string; json: Text }): void {
     run.answer = { role, json: writeJsonText(run, json) };
   },
 
-  result({ run }: Folding, json: Text): void {
+  result({ run }: ChangeContext, json: Text): void {
     run.result = writeJsonText(run, json);
   },
 
-  secrets({ run }: Folding, secrets: readonly string[]): void {
+  secrets({ run }: ChangeContext, secrets: readonly string[]): void {
     run.secrets = run.secrets.union(secrets);
   },
 
-  evidence({ run }: Folding, stored: StoredEvidence): void {
+  evidence({ run }: ChangeContext, stored: StoredEvidence): void {
     const [sent, reply] = [writeJsonText(run, stored.sent), writeJsonText(run, stored.reply)];
     run.evidence = run.evidence.push({ ...stored, sent, reply });
   },

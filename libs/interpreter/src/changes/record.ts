@@ -4,7 +4,7 @@ import type { Run } from '../run';
 import { applyChange, type Change, type ChangeData, type ChangeName } from './apply-changes';
 import type { Complete } from './copies';
 import { textOfEvent } from './data-changes';
-import type { Patch } from './folding';
+import type { Patch } from './change-context';
 import type { PlainFields } from './run-changes';
 import type { PlainStep } from './step-changes';
 import { type StoredRequest, type StoredUnit, withBody } from './stored-request';
@@ -36,7 +36,7 @@ export function updateStep(draft: Draft, fields: Partial<PlainStep>): void {
   if (patch) record(draft, 'step', patch);
 }
 
-/** A shorter text costs less to repeat than to name. */
+/** A text shorter than this is stored again each time, since a reference would save little. */
 const SHORTEST_SHARED = 64;
 
 interface TextIndex {
@@ -44,7 +44,10 @@ interface TextIndex {
   size: number;
 }
 
-/** By goal, which all versions of a run share. A draft may be dropped, so each hit is checked. */
+/**
+ * The key is the goal, because every state of one run has the same goal object. A draft may be
+ * discarded, so each hit is checked against the run.
+ */
 const indexes = new WeakMap<Run['goal'], TextIndex>();
 
 function placeOf(draft: Draft, text: string): number {
@@ -72,7 +75,7 @@ function sharePart(draft: Draft, part: Part): Part {
   return { as, before, between, memories, notes };
 }
 
-/** The same text as history keeps it: each long part is stored once, however often it is used. */
+/** The stored form of a text. Each long part is stored once, however often it is used. */
 export function share(draft: Draft, text: Text): Text {
   if (typeof text !== 'object' || 'as' in text) return sharePart(draft, text);
   const parts: Part[] = [];

@@ -2,7 +2,7 @@
 import { stateOf } from '@interlock/plan';
 import type { StepFailure } from '../failure';
 import type { RunFields, TrailEntry } from '../run';
-import { assign, existing, type Folding, type Patch } from './folding';
+import { assign, existing, type ChangeContext, type Patch } from './change-context';
 
 /** The fields that hold small, plain JSON. */
 export type PlainFields = Pick<
@@ -24,12 +24,12 @@ export type PlainFields = Pick<
 >;
 
 export const RUN_CHANGES = {
-  set({ run }: Folding, patch: Patch<PlainFields>): void {
+  set({ run }: ChangeContext, patch: Patch<PlainFields>): void {
     assign(run, patch);
   },
 
   /** Adds to what the run has used. */
-  used({ run }: Folding, more: Partial<RunFields['usage']>): void {
+  used({ run }: ChangeContext, more: Partial<RunFields['usage']>): void {
     const { steps, modelCalls, inputTokens, outputTokens } = run.usage;
     run.usage = {
       steps: steps + (more.steps ?? 0),
@@ -39,9 +39,9 @@ export const RUN_CHANGES = {
     };
   },
 
-  /** The run leaves its state, and its step, behind. */
+  /** The run enters another state. Its step, if it had one, is over. */
   entered(
-    { run, workflow }: Folding,
+    { run, workflow }: ChangeContext,
     to: { state: string; stage: string; message?: string },
   ): void {
     run.step = undefined;
@@ -52,20 +52,20 @@ export const RUN_CHANGES = {
     run.arrival = { stage: to.stage, message: to.message ?? '' };
   },
 
-  trail({ run }: Folding, entry: TrailEntry): void {
+  trail({ run }: ChangeContext, entry: TrailEntry): void {
     run.trail = run.trail.push(entry);
   },
 
   /** The latest stage had done its work, and then its branch failed. */
-  trail_failed({ run }: Folding, failure: StepFailure): void {
+  trail_failed({ run }: ChangeContext, failure: StepFailure): void {
     run.trail = run.trail.set(-1, { ...existing(run.trail.last(), 'a step'), ok: false, failure });
   },
 
-  child_started({ run }: Folding, child: { step: string; run: string }): void {
+  child_started({ run }: ChangeContext, child: { step: string; run: string }): void {
     run.children = run.children.push(child);
   },
 
-  warned({ run }: Folding, warning: string): void {
+  warned({ run }: ChangeContext, warning: string): void {
     run.warnings = run.warnings.concat(warning);
   },
 };

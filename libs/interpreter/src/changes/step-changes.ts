@@ -5,7 +5,7 @@ import { List } from 'immutable';
 import type { RunFields } from '../run';
 import { finishedKey, type StartedChild, type Step, type UnitKey, type UnitResult } from '../step';
 import { type Complete, copyStep } from './copies';
-import { assign, existing, type Folding, type Patch } from './folding';
+import { assign, existing, type ChangeContext, type Patch } from './change-context';
 import { type StoredUnit, writeUnit } from './stored-request';
 import { type Text, writeJsonText, writeText } from './text';
 
@@ -36,7 +36,7 @@ const stepOf = (run: RunFields): Step => existing(run.step, 'a step');
 const ownStep = (run: RunFields): ReturnType<typeof copyStep> => (run.step = copyStep(stepOf(run)));
 
 export const STEP_CHANGES = {
-  step_began({ run, workflow, event }: Folding, start: StepStart): void {
+  step_began({ run, workflow, event }: ChangeContext, start: StepStart): void {
     const { exit, args } = start;
     run.visits += 1;
     run.step = {
@@ -61,19 +61,19 @@ export const STEP_CHANGES = {
     };
   },
 
-  step({ run }: Folding, patch: Patch<PlainStep>): void {
+  step({ run }: ChangeContext, patch: Patch<PlainStep>): void {
     assign(ownStep(run), patch);
   },
 
-  /** Where `null` stands, the unit stays as it was. */
-  built({ run }: Folding, stored: readonly (StoredUnit | null)[]): void {
+  /** A `null` leaves that unit unchanged. */
+  built({ run }: ChangeContext, stored: readonly (StoredUnit | null)[]): void {
     const step = ownStep(run);
     step.units = stored.map((unit, index) => (unit ? writeUnit(run, unit) : step.units?.[index]));
     step.outdated = undefined;
     step.results = step.results.setSize(stored.length);
   },
 
-  finished({ run }: Folding, stored: StoredResult): void {
+  finished({ run }: ChangeContext, stored: StoredResult): void {
     const step = ownStep(run);
     const result: Complete<UnitResult> = {
       output: writeJsonText(run, stored.output),
@@ -87,23 +87,23 @@ export const STEP_CHANGES = {
     step.results = step.results.set(stored.index, result);
   },
 
-  results_dropped({ run }: Folding): void {
+  results_dropped({ run }: ChangeContext): void {
     const step = stepOf(run);
     run.step = { ...step, results: step.results.map(() => undefined) };
   },
 
-  unit_key({ run }: Folding, { index, ...key }: UnitKey & { index: number }): void {
+  unit_key({ run }: ChangeContext, { index, ...key }: UnitKey & { index: number }): void {
     const step = stepOf(run);
     run.step = { ...step, keys: step.keys.set(index, key) };
   },
 
-  unit_child({ run }: Folding, { index, ...child }: StartedChild & { index: number }): void {
+  unit_child({ run }: ChangeContext, { index, ...child }: StartedChild & { index: number }): void {
     const step = stepOf(run);
     run.step = { ...step, children: step.children.set(index, child) };
   },
 
   /** These units of the step are kept for its stage's next visit. */
-  units_kept({ run }: Folding, indexes: readonly number[]): void {
+  units_kept({ run }: ChangeContext, indexes: readonly number[]): void {
     const { transition, units, results, children } = stepOf(run);
     const besideFailure = results.some((result) => result?.failed === true);
     const kept = indexes.map((index) => {
@@ -122,7 +122,7 @@ export const STEP_CHANGES = {
   },
 
   /** Each pair holds the index of a unit, and that of the kept unit whose outcome it takes over. */
-  units_reused({ run }: Folding, pairs: readonly (readonly [number, number])[]): void {
+  units_reused({ run }: ChangeContext, pairs: readonly (readonly [number, number])[]): void {
     const step = stepOf(run);
     const key = finishedKey(run.stateName, step.transition);
     const kept = run.finished.get(key) ?? [];
@@ -138,7 +138,7 @@ export const STEP_CHANGES = {
     run.finished = new Map(run.finished).set(key, left);
   },
 
-  units_forgotten({ run }: Folding, stage: string): void {
+  units_forgotten({ run }: ChangeContext, stage: string): void {
     run.finished = new Map([...run.finished].filter(([name]) => name !== stage));
   },
 };

@@ -10,7 +10,7 @@ type WithBody<R, Body = Text> = R extends unknown
   : never;
 
 type Bodiless<R> = R extends unknown ? Omit<R, 'body'> : never;
-type Target = Bodiless<Exclude<Request, ModelRequest>>;
+export type RequestTarget = Bodiless<Exclude<Request, ModelRequest>>;
 
 export interface StoredMessage extends Omit<ModelMessage, 'content'> {
   readonly content: Text;
@@ -36,7 +36,7 @@ export const writeMessages = (run: Run, messages: readonly StoredMessage[]): Mod
 
 /** The same request with another body. Most are HTTP's, and a literal is much faster than a spread. */
 export function withBody<Body extends Text>(
-  request: Target,
+  request: RequestTarget,
   body: Body,
 ): WithBody<Exclude<Request, ModelRequest>, Body> {
   if (request.kind !== 'http') return { ...request, body };

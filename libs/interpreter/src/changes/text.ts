@@ -16,7 +16,7 @@ import {
 } from '@interlock/json';
 import { oneLine } from '@interlock/text';
 import type { Note, Run } from '../run';
-import { existing } from './folding';
+import { existing } from './change-context';
 
 export const MASK = '[redacted]';
 
@@ -73,7 +73,7 @@ const FORMS = {
   intact: intactNote,
 };
 
-/** A shorter note costs less to write again than to look up. */
+/** A note shorter than this is not cached, since formatting it again is faster. */
 const SHORTEST_KEPT = 64;
 
 const written: Record<NoteList['as'], WeakMap<Note, string | undefined>> = {

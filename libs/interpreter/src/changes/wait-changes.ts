@@ -14,7 +14,7 @@ import type { Failure } from '../events/outcome';
 import type { MoveRecord, RunFields } from '../run';
 import { finishedKey } from '../step';
 import { type ChildWait, decisionOf } from '../waits/wait';
-import { existing, type Folding } from './folding';
+import { existing, type ChangeContext } from './change-context';
 import { type StoredUnit, writeUnit } from './stored-request';
 import { type Text, writeJsonText } from './text';
 
@@ -75,7 +75,7 @@ function requestsOf(run: RunFields, stored: StoredRequests, subject?: number): S
 
 const nextId = (run: RunFields): string => `${run.id}.${(run.waitIds += 1)}`;
 
-function readDecision({ run, event }: Folding, stored: StoredDecision): Decision {
+function readDecision({ run, event }: ChangeContext, stored: StoredDecision): Decision {
   const { requests, subject, deadline: at, onTimeout: target, ...same } = stored;
   const hasTimeout = at !== undefined && target !== undefined;
   return {
@@ -91,14 +91,14 @@ function readDecision({ run, event }: Folding, stored: StoredDecision): Decision
   };
 }
 
-function open(folding: Folding, stored: StoredDecision | StoredChildWait): void {
-  const { run, event } = folding;
+function open(context: ChangeContext, stored: StoredDecision | StoredChildWait): void {
+  const { run, event } = context;
   if (stored.reason === 'child') {
     const { reason, step } = stored;
     run.wait = { kind: 'children', reason, id: nextId(run), step, openedAt: event.at, timers: [] };
     return;
   }
-  run.wait = readDecision(folding, stored);
+  run.wait = readDecision(context, stored);
   // Operators see every run anyway, but a gate's deciders see this one from now on.
   run.audiences = distinct([...run.audiences, ...audiencesOf(stored.offers)]);
 }
@@ -109,17 +109,17 @@ export const WAIT_CHANGES = {
   decision_opened: open,
 
   /** The decision shows these requests, in place of any that it showed before. */
-  shown({ run }: Folding, requests: StoredRequests): void {
+  shown({ run }: ChangeContext, requests: StoredRequests): void {
     const decision = openDecisionOf(run);
     const shown = requestsOf(run, requests, decision.subject?.call.id);
     run.wait = { ...decision, requests: shown, requestDigest: undefined };
   },
 
-  shown_digest({ run }: Folding, requestDigest: string): void {
+  shown_digest({ run }: ChangeContext, requestDigest: string): void {
     run.wait = { ...openDecisionOf(run), requestDigest };
   },
 
-  voted({ run }: Folding, { votes, proposal, renewed }: Voting): void {
+  voted({ run }: ChangeContext, { votes, proposal, renewed }: Voting): void {
     const decision = openDecisionOf(run);
     run.wait = {
       ...decision,
@@ -130,38 +130,40 @@ export const WAIT_CHANGES = {
   },
 
   /** What people enter at the decision is private from here on. */
-  decision_hidden({ run }: Folding): void {
+  decision_hidden({ run }: ChangeContext): void {
     run.wait = { ...openDecisionOf(run), private: true };
   },
 
-  decision_closed({ run }: Folding): void {
+  decision_closed({ run }: ChangeContext): void {
     run.wait = undefined;
   },
 
-  /** The decision goes to the route's model. With `null`, the model has it no longer. */
-  deliberation(folding: Folding, stored: StoredDecision | null): void {
-    folding.run.deliberation = stored ? readDecision(folding, stored) : undefined;
+  /** The route's model is asked to make this decision. `null` ends that. */
+  deliberation(context: ChangeContext, stored: StoredDecision | null): void {
+    context.run.deliberation = stored ? readDecision(context, stored) : undefined;
   },
 
-  moved({ run }: Folding, move: Omit<MoveRecord, 'arguments'> & { arguments: Text }): void {
+  moved({ run }: ChangeContext, move: Omit<MoveRecord, 'arguments'> & { arguments: Text }): void {
     run.moves = run.moves.concat({ ...move, arguments: writeJsonText(run, move.arguments) });
   },
 
-  decided({ run }: Folding, { name, ...decided }: Decided & { name: string }): void {
+  decided({ run }: ChangeContext, { name, ...decided }: Decided & { name: string }): void {
     run.decided = new Map(run.decided).set(name, decided);
   },
 
-  mandate({ run }: Folding, { name, ...mandate }: Mandate & { name: string }): void {
+  mandate({ run }: ChangeContext, { name, ...mandate }: Mandate & { name: string }): void {
     run.mandates = new Map(run.mandates).set(name, mandate);
   },
 
-  /** It needs nothing of the run, so it can be recorded for one that cannot even be read. */
-  parked(folding: Folding, failure: Failure): void {
-    const { run } = folding;
+  /**
+   * This change depends on nothing in the run, so it can be recorded for a run that cannot be read.
+   */
+  parked(context: ChangeContext, failure: Failure): void {
+    const { run } = context;
     const step = run.stateName;
     run.parked ??= { wait: run.wait };
     run.status = 'waiting';
-    open(folding, {
+    open(context, {
       reason: 'escalated',
       step,
       failure: { ...failure, step },
@@ -177,7 +179,7 @@ export const WAIT_CHANGES = {
     });
   },
 
-  unparked({ run }: Folding): void {
+  unparked({ run }: ChangeContext): void {
     run.wait = run.parked?.wait;
     run.parked = undefined;
   },

@@ -8,13 +8,13 @@ import {
   type Transition,
   type Workflow,
 } from '@interlock/plan';
-import { oncePer } from '../once-per';
+import { memoize } from '../memoize';
 import type { Request } from '../request';
 
 const tasksIn = (workflow: Workflow): Task[] => workflow.states.flatMap(exitsOf).flatMap(tasksOf);
 
 /** By capability. */
-const controlsIn = oncePer((workflow: Workflow): ReadonlyMap<string, readonly Control[]> => {
+const controlsIn = memoize((workflow: Workflow): ReadonlyMap<string, readonly Control[]> => {
   const children = tasksIn(workflow).flatMap(({ executor }) =>
     executor.kind === 'child' ? { id: executor.tool, controls: executor.controls } : [],
   );
@@ -61,7 +61,7 @@ export const sourceName = ({ route, tool }: { route: string; tool: string }): st
   `${route}/${tool}`;
 
 /** The calls that the workflow's own preconditions ask about. */
-export const watchedBy = oncePer((workflow: Workflow): readonly string[] => {
+export const watchedBy = memoize((workflow: Workflow): readonly string[] => {
   const preconditions = [...controlsIn(workflow).values()].flat().flatMap(({ after }) => after);
   return [...new Set(preconditions.flatMap(({ sources }) => sources.map(sourceName)))];
 });

@@ -7,7 +7,7 @@ import { scopeOf } from '../data/scope';
 import type { Draft } from '../draft';
 import type { Evidence } from '../events/event';
 import type { Failure } from '../events/outcome';
-import { oncePer } from '../once-per';
+import { memoize } from '../memoize';
 import type { Request } from '../request';
 import type { Run } from '../run';
 import { tryTo } from '../step-error';
@@ -53,16 +53,16 @@ function matchKey(fields: Map<string, JsonText>, match: readonly string[]): stri
   return given.length === match.length ? given.map(valueKey).join() : undefined;
 }
 
-interface Earlier {
+interface EarlierCall {
   readonly at: number;
   readonly sent: JsonNode;
   readonly reply: JsonNode;
 }
 
 /** The latest call for each value of the `match` fields. A fan-out asks once for each item. */
-const latestCalls = oncePer((evidence: Run['evidence']) =>
-  oncePer(({ sources, match }: Precondition): Map<string, Earlier> => {
-    const latest = new Map<string, Earlier>();
+const latestCalls = memoize((evidence: Run['evidence']) =>
+  memoize(({ sources, match }: Precondition): Map<string, EarlierCall> => {
+    const latest = new Map<string, EarlierCall>();
     for (const { source, at, sent, reply } of evidence) {
       const from = sources.find((candidate) => sourceName(candidate) === source);
       const fields = from && renamed(sent, from.aliases);
@@ -91,7 +91,7 @@ function whyNot(
   const request = new JsonNode(objectOf(fields));
   const scope = { ...scopeOf(draft), sent, reply, request, nullIsAbsent: false };
   const { value, failure } = tryTo(() => holds(require, scope));
-  if (failure) return `the answer of ${tool} cannot be judged: ${failure.message}`;
+  if (failure) return `the answer of ${tool} cannot be checkedPreview: ${failure.message}`;
   return value ? undefined : `the answer of ${tool} does not meet \`${require}\``;
 }
 

@@ -1,4 +1,4 @@
-// What comes in with a move: its arguments or its form, and its comment.
+// The arguments of a move: how they are redacted, and how they become an output and a note.
 import type { JsonText } from '@interlock/json';
 import type { Transition } from '@interlock/plan';
 import { NO_ARGUMENTS } from '../decisions/decision';
@@ -16,7 +16,8 @@ import { learnSecrets } from './secrets';
  * that the arguments may be kept under.
  */
 export function learnArguments(draft: Draft, args: JsonText, outputs: readonly string[]): void {
-  // To redact the whole goal names no field, and says nothing about what people enter later.
+  // A rule that redacts the whole goal names no field, so it does not apply to what people enter
+  // later.
   const named = redactedGoalPaths(draft).filter(namesField);
   const own = outputs.flatMap((output) => [
     ...outputPaths(draft.plan, output),

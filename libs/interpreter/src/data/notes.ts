@@ -10,12 +10,12 @@ import {
 import { record, share } from '../changes/record';
 import { MASK, type NoteList, type Range } from '../changes/text';
 import type { Draft } from '../draft';
-import { oncePer } from '../once-per';
+import { memoize } from '../memoize';
 import type { Note, Provenance, Run } from '../run';
 import { combined } from './provenance';
 import { mask, maskText } from './secrets';
 
-/** The secrets that each note was last masked with. */
+/** For each note, the set of secrets that it was last masked with. */
 const maskedWith = new WeakMap<Note, Run['secrets']>();
 
 export function addNotes(draft: Draft, texts: readonly string[], about: Omit<Note, 'text'>): void {
@@ -85,7 +85,7 @@ function textWithout(run: Run, note: Note, from: SourceLists): string | undefine
   return rest === '{}' ? undefined : rest;
 }
 
-const trimmed = oncePer<SourceLists, Map<Note, string | undefined>>(() => new Map());
+const trimmed = memoize<SourceLists, Map<Note, string | undefined>>(() => new Map());
 
 export interface NoteChoice {
   /** Only the notes of these steps. */

@@ -4,7 +4,7 @@ import { record, share } from '../changes/record';
 import { intactValue, MASK, type Text } from '../changes/text';
 import type { Draft } from '../draft';
 import type { StepFailure } from '../failure';
-import { oncePer } from '../once-per';
+import { memoize } from '../memoize';
 import type { Request } from '../request';
 import type { Provenance, Run } from '../run';
 import { combined, setProvenance } from './provenance';
@@ -51,8 +51,8 @@ export const errorOf = ({ code, message, detail }: Omit<StepFailure, 'step'>): o
   body: new RawJson(intactValue(detail ?? NULL) ?? NULL),
 });
 
-/** Most workflows never read `calls`, and their histories are spared it. */
-export const readsCalls = oncePer((workflow: Workflow): boolean =>
+/** Most workflows never read `calls`, and their histories do not store it. */
+export const readsCalls = memoize((workflow: Workflow): boolean =>
   workflow.states.flatMap(expressionsOf).some((source) => {
     if (!source.includes('calls')) return false;
     const { reads, tests } = compileExpression(source);

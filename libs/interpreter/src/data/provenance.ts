@@ -1,4 +1,5 @@
-// `private` follows the data, and so does the knowledge of who entered a value.
+// Tracks which values are private and who entered them. A value inherits both from those that it is
+// made from.
 import { compileExpression } from '@interlock/plan';
 import { record } from '../changes/record';
 import type { Draft } from '../draft';

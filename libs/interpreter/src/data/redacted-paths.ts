@@ -1,5 +1,5 @@
-// Where a run will meet the values that are redacted. Each is hidden from the moment that it arrives,
-// and not only once the tool that redacts it is called.
+// Finds the paths at which redacted values enter a run. Each value is hidden from the moment that
+// it arrives, and not only once the tool that redacts it is called.
 import {
   childWorkflow,
   compileExpression,
@@ -13,7 +13,7 @@ import {
   type Transition,
   type Workflow,
 } from '@interlock/plan';
-import { oncePer } from '../once-per';
+import { memoize } from '../memoize';
 
 /** The paths that lie under `prefix`, without it. */
 const under = (paths: readonly FieldPath[], prefix: readonly string[]): FieldPath[] =>
@@ -24,7 +24,7 @@ const under = (paths: readonly FieldPath[], prefix: readonly string[]): FieldPat
 export const routePaths = (workflow: Workflow, ...prefix: string[]): FieldPath[] =>
   under(workflow.redact ?? [], prefix);
 
-const toolPaths = oncePer((workflow: Workflow): FieldPath[] =>
+const toolPaths = memoize((workflow: Workflow): FieldPath[] =>
   workflow.tools.flatMap((tool) => tool.redact ?? []),
 );
 
@@ -71,8 +71,8 @@ function redactedByReceiver(plan: Plan, workflow: Workflow, executor: Executor):
 }
 
 /** What an `input` copies into a redacted field: paths from `goal`, `outputs.<step>` or `args.<step>`. */
-const copiedPaths = oncePer((plan: Plan): ((workflow: Workflow) => FieldPath[]) =>
-  oncePer((workflow: Workflow): FieldPath[] =>
+const copiedPaths = memoize((plan: Plan): ((workflow: Workflow) => FieldPath[]) =>
+  memoize((workflow: Workflow): FieldPath[] =>
     workflow.states.flatMap(exitsOf).flatMap((transition) =>
       tasksOf(transition)
         .flatMap(({ executor, compensate }): Executor[] =>
@@ -92,11 +92,11 @@ const ownGoalPaths = (plan: Plan, workflow: Workflow): FieldPath[] => [
 ];
 
 /** A goal's fields become tools' fields, so what any tool redacts is hidden from the first prompt on. */
-export const goalPaths = oncePer((plan: Plan): FieldPath[] =>
+export const goalPaths = memoize((plan: Plan): FieldPath[] =>
   [plan.workflow, ...plan.children].flatMap((workflow) => ownGoalPaths(plan, workflow)),
 );
 
-const knownOutputPaths = oncePer<Plan, Map<string, FieldPath[]>>(() => new Map());
+const knownOutputPaths = memoize<Plan, Map<string, FieldPath[]>>(() => new Map());
 
 export function outputPaths(plan: Plan, name: string): FieldPath[] {
   const known = knownOutputPaths(plan);

@@ -14,7 +14,7 @@ import type { FieldPath } from '@interlock/plan';
 import { record } from '../changes/record';
 import { MASK } from '../changes/text';
 import type { Draft } from '../draft';
-import { oncePer } from '../once-per';
+import { memoize } from '../memoize';
 import type { Run } from '../run';
 import { TextFinder } from './text-finder';
 
@@ -74,7 +74,7 @@ function spellingsOf(text: string): string[] {
   return [text, quote(text).slice(1, -1), inUrl, inUrl.replaceAll('%20', '+')];
 }
 
-const finderOf = oncePer((secrets: Run['secrets']): TextFinder => {
+const finderOf = memoize((secrets: Run['secrets']): TextFinder => {
   const texts = [...secrets]
     .filter((secret) => secret.startsWith('=') && secret.length > SHORTEST_WITHIN_TEXT)
     .flatMap((secret) => spellingsOf(secret.slice(1)));

@@ -11,20 +11,20 @@ import { mask } from '../data/secrets';
 import { type Draft, report } from '../draft';
 import { limitBefore } from '../limits';
 import { chatRequest, shownFields } from '../requests/model-request';
-import { agentsOffers, type Decision } from './decision';
+import { agentOffers, type Decision } from './decision';
 import { type DecisionSpec, storedDecision } from './open-decision';
 import { openWithRequests } from './open-with-requests';
 import { ESCALATE } from './recovery-moves';
 
 /** How much of one output a decision's prompt holds, in characters. */
-const OUTPUT_ROOM = 4_000;
+const MAX_OUTPUT_LENGTH = 4_000;
 
 const NO_PARAMETERS = trustJson('{"type":"object","properties":{},"additionalProperties":false}');
 
 const clipped = (json: JsonText): JsonText =>
-  json.length <= OUTPUT_ROOM
+  json.length <= MAX_OUTPUT_LENGTH
     ? json
-    : quote(`${json.slice(0, OUTPUT_ROOM / 2)} … ${json.slice(-OUTPUT_ROOM / 2)}`);
+    : quote(`${json.slice(0, MAX_OUTPUT_LENGTH / 2)} … ${json.slice(-MAX_OUTPUT_LENGTH / 2)}`);
 
 function decisionRequest(draft: Draft, system: string, decision: Decision): StoredModelRequest {
   const { run, workflow } = draft;
@@ -50,7 +50,7 @@ function decisionRequest(draft: Draft, system: string, decision: Decision): Stor
     lines.push(['failure: ', oneLine(mask(run, writeJson({ step, code, ...told })))]);
   }
 
-  const tools = agentsOffers(decision).map(({ move, title, argumentsSchema }) => ({
+  const tools = agentOffers(decision).map(({ move, title, argumentsSchema }) => ({
     name: move,
     description: title ?? `Make the move ${move}`,
     parameters: argumentsSchema ?? NO_PARAMETERS,

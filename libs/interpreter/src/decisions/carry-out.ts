@@ -1,6 +1,6 @@
 import { fieldsOf } from '@interlock/json';
 import { stateOf } from '@interlock/plan';
-import { AFRESH, sendAgain } from '../calls/fail-call';
+import { RESET_RETRIES, sendAgain } from '../calls/fail-call';
 import { settleHalts } from '../calls/open-call';
 import { finishUndo } from '../calls/succeed';
 import { acceptOutput } from '../calls/take-reply';
@@ -17,7 +17,7 @@ import { extendTrail, goTo, startChain } from '../trail';
 import {
   type Decision,
   type Grant,
-  type Made,
+  type CompletedMove,
   NO_ARGUMENTS,
   type Offer,
   requestsOfMove,
@@ -28,13 +28,19 @@ import { formFeeds, offerApproval } from './offer-approval';
 import { setDecided } from './set-decided';
 import { transitionOf } from './transition-of';
 
-function grantOf(decision: Decision, { move }: Offer, { votes }: Made): Grant {
+function grantOf(decision: Decision, { move }: Offer, { votes }: CompletedMove): Grant {
   const seen = requestsOfMove(decision, move);
   const digest = seen.length > 0 ? requestDigest(seen) : undefined;
   return { digest, by: votes.map(({ by }) => by), now: decision.now };
 }
 
-function take(draft: Draft, decision: Decision, offer: Offer, exit: number, made: Made): void {
+function take(
+  draft: Draft,
+  decision: Decision,
+  offer: Offer,
+  exit: number,
+  made: CompletedMove,
+): void {
   const { run, workflow } = draft;
   const transition = transitionOf(workflow, run, offer);
   if (!transition) return;
@@ -66,12 +72,12 @@ function skipUndo(draft: Draft, { step }: Decision): void {
   finishUndo(draft, false);
 }
 
-/** The first attempt may still land, so a failure of this one proves nothing either. */
+/** The first attempt may still take effect, so if this one fails the outcome is still unknown. */
 function resend(draft: Draft, subject: Halt): void {
   const { call } = subject;
   settleHalts(draft, [subject]);
   if (call.purpose === 'task' && draft.run.step?.outdated && !draft.run.stop) return;
-  sendAgain(draft, call, { ...AFRESH, attempt: 1, denials: 0 });
+  sendAgain(draft, call, { ...RESET_RETRIES, attempt: 1, denials: 0 });
 }
 
 function askToResend(draft: Draft, subject: Halt): void {
@@ -85,12 +91,12 @@ function askToResend(draft: Draft, subject: Halt): void {
   else resend(draft, subject);
 }
 
-function settleUnknown(
+function resolveUnknown(
   draft: Draft,
   decision: Decision,
   subject: Halt,
   offer: Offer,
-  made: Made,
+  made: CompletedMove,
 ): void {
   const { run } = draft;
   const { call } = subject;
@@ -113,7 +119,7 @@ function settleUnknown(
   // After a `reject`, the outcome is as unknown as before, and goes back to the operators.
 }
 
-function takeApproval(draft: Draft, decision: Decision, offer: Offer, made: Made): void {
+function takeApproval(draft: Draft, decision: Decision, offer: Offer, made: CompletedMove): void {
   const transition = draft.run.step?.transition;
   if (!transition || decision.onReject === undefined) return;
   setDecided(draft, decision, decision.step, offer.move, made.votes);
@@ -127,12 +133,17 @@ function takeApproval(draft: Draft, decision: Decision, offer: Offer, made: Made
 }
 
 /** Does what a move says, once the decision that offered it is closed. */
-export function carryOut(draft: Draft, decision: Decision, offer: Offer, made: Made): void {
+export function carryOut(
+  draft: Draft,
+  decision: Decision,
+  offer: Offer,
+  made: CompletedMove,
+): void {
   const { action, move, people } = offer;
   startChain(draft);
   if (action.kind === 'take') return take(draft, decision, offer, action.exit, made);
   extendTrail(draft, { transition: move, actor: people ? 'human' : 'agent', ok: true });
-  if (decision.subject) return settleUnknown(draft, decision, decision.subject, offer, made);
+  if (decision.subject) return resolveUnknown(draft, decision, decision.subject, offer, made);
 
   switch (action.kind) {
     case 'approve':

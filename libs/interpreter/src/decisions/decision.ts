@@ -34,7 +34,10 @@ export interface Offer {
   readonly approvals?: number;
   /** The move is an approval of the requests that it shows. */
   readonly approves?: boolean;
-  /** Its call leaves whether or not the request could be shown. Only a resend is approved as such. */
+  /**
+   * Its call is sent even if the request could not be shown. Only a resend needs a separate
+   * approval.
+   */
   readonly sendsAtOnce?: boolean;
   readonly action: Action;
 }
@@ -82,7 +85,9 @@ export interface Decision extends OpenWait {
   readonly private: boolean;
 }
 
-/** Who must approve a step's requests, and what happens around that wait. */
+/**
+ * The gate that a step's requests must pass: who approves them, with its timeout and notifications.
+ */
 export interface Mandate extends WaitOptions {
   readonly people: Audience;
   readonly approvals: number;
@@ -118,11 +123,11 @@ export const requestsOfMove = (
 
 export const NO_ARGUMENTS: JsonText = trustJson('{}');
 
-export const agentsOffers = ({ offers }: Decision): Offer[] =>
+export const agentOffers = ({ offers }: Decision): Offer[] =>
   offers.filter(({ people }) => !people);
 
-/** A move that has all its people. */
-export interface Made {
+/** A move that has all the votes that it needs. */
+export interface CompletedMove {
   readonly args: JsonText;
   /** Who entered `args`, unless they are empty or a model's. */
   readonly mover?: string;

@@ -10,7 +10,10 @@ import { ABANDON } from './recovery-moves';
 
 type Escalated = Pick<Decision, 'reason' | 'step' | 'offers' | 'private' | 'failure' | 'timers'>;
 
-/** Gives the agent's moves to the operators. Moves that were people's stay theirs. */
+/**
+ * Opens the same decision for people: operators get the agent's moves, and human moves keep their
+ * gates.
+ */
 export function escalate(draft: Draft, from: Escalated, why?: StepFailure): void {
   const offers = from.offers
     .filter(({ action }) => action.kind !== 'escalate')
@@ -25,7 +28,7 @@ export function escalate(draft: Draft, from: Escalated, why?: StepFailure): void
   openWithRequests(draft, { reason: 'escalated', ...spec }, { notify });
 }
 
-export function giveUpDeciding(draft: Draft, { code, message }: Failure): void {
+export function escalateModelDecision(draft: Draft, { code, message }: Failure): void {
   const { deliberation } = draft.run;
   if (!deliberation) return;
   record(draft, 'deliberation', null);

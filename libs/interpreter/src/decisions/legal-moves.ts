@@ -12,7 +12,7 @@ import type { Caller } from '../events/event';
 import type { Run } from '../run';
 import { tryTo } from '../step-error';
 import type { Unit } from '../unit';
-import { type Refusal, refuse } from '../verdict';
+import { type Refusal, refuse } from '../refusal';
 import { decisionOf } from '../waits/wait';
 import { isPrivileged } from './access';
 import { type Decision, NO_ARGUMENTS, type Offer, requestsOfMove, type Vote } from './decision';
@@ -33,13 +33,16 @@ export function privacyProblem(
   return refuse('FORBIDDEN', 'someone else must decide, because this is private from you');
 }
 
-/** Where people disagree, each may still go over to a move that another has voted for. */
+/**
+ * A person who has voted may change to another move, but only to one that someone else has voted
+ * for.
+ */
 function hasSpentVote(votes: readonly Vote[], { sub }: Caller, move: string): boolean {
   const own = votes.find(({ by }) => by === sub);
   return own !== undefined && (own.move === move || !votes.some((vote) => vote.move === move));
 }
 
-/** Why this caller may not make this move. Offering and validating both ask here. */
+/** Why this caller may not make this move. It is used both to list moves and to validate one. */
 export function callerProblem(run: Run, offer: Offer, caller: Caller): Refusal | undefined {
   const { move, people } = offer;
   if (!people) {
@@ -119,6 +122,8 @@ export function argumentsProblem(
   const { value, failure } = tryTo(() => guardHolds(draft, guard, new JsonNode(args)));
   if (!failure) return value ? undefined : guardRefusal(offer.move, guard);
   const isPrivate = run.private || readsPrivate(run, [guard]);
-  const message = isPrivate ? `the guard of ${offer.move} cannot be judged` : failure.message;
+  const message = isPrivate
+    ? `the guard of ${offer.move} cannot be checkedPreview`
+    : failure.message;
   return refuse('INVALID_ARGUMENTS', maskText(run, message));
 }

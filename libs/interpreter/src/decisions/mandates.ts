@@ -40,7 +40,10 @@ export function isApproval(workflow: Workflow, transition: Transition): boolean 
   return mayWrite(workflow, transition) || isControlled(workflow, transition);
 }
 
-/** One person's own move needs no second look at what they have just entered, unless a control asks. */
+/**
+ * If one person's move makes the call, they need not approve it again, unless a control requires
+ * that.
+ */
 export const sendsAtOnce = (workflow: Workflow, transition: Transition): boolean =>
   transition.work !== undefined &&
   !transition.approval &&
@@ -58,7 +61,7 @@ function mandateHere(
   const reject = workflow.stateMachine ? undefined : transitions[1];
   const mandate = { ...wait, people, approvals, onReject: reject?.target ?? run.state };
   if (move.work) return mandate;
-  // A refusal that led back to the call would only ask again.
+  // A rejection must not lead back to the call, because that would only ask again.
   const { name, transitions: calls } = stateOf(workflow, move.target);
   const otherwise = run.mandates.get(name)?.onReject ?? calls[0]?.approval?.onReject;
   return {
@@ -75,8 +78,8 @@ export function mandateOfMove(draft: Draft, move: Transition, offer: Offer): Man
 }
 
 /**
- * Once a run has reached a gate, the stage behind it waits under that gate. So the run gains nothing by
- * going round: after a timeout, a rejection, or a failure that kept the gate from opening.
+ * Once a run has reached a gate, the stage after it always waits under that gate. So a path around
+ * the gate (a timeout, a rejection or a failure to open it) does not avoid the approval.
  */
 export function bindStageBehind(draft: Draft, { transitions: [approve] }: State): void {
   const { workflow } = draft;

@@ -27,7 +27,7 @@ export function formFeeds(transition: Transition): boolean {
   return form !== undefined && requestsRead(transition, ['outputs', form.output]);
 }
 
-interface Asking {
+interface ApprovalOptions {
   readonly requests?: StoredRequests;
   /** Without it, people approve the requests as they stand. */
   readonly withForm?: boolean;
@@ -39,7 +39,7 @@ export function offerApproval(
   draft: Draft,
   { transition, now }: Step,
   mandate: Mandate,
-  { requests, withForm, subject }: Asking,
+  { requests, withForm, subject }: ApprovalOptions,
 ): void {
   const { people, approvals, onReject } = mandate;
   const argumentsSchema = withForm ? transition.approval?.form?.schema : undefined;

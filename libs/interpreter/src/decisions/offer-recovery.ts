@@ -8,10 +8,10 @@ import { type Decision, OPERATORS } from './decision';
 import { escalate } from './escalate';
 import { offersOf } from './offer-choice';
 import { type DecisionSpec, openDecision } from './open-decision';
-import { ABANDON, ESCALATE, operators, RETRY } from './recovery-moves';
+import { ABANDON, ESCALATE, operatorMove, RETRY } from './recovery-moves';
 
 /** How often a model that decides may retry one step. */
-const MOST_MODEL_RETRIES = 3;
+const MAX_MODEL_RETRIES = 3;
 
 const about = (failure: StepFailure): Pick<Decision, 'failure' | 'step' | 'private'> => ({
   failure,
@@ -28,12 +28,12 @@ export function offerRecovery(draft: Draft, failure: StepFailure): void {
   );
   const offers = [RETRY, ESCALATE, ...written];
   const spec = { reason: 'step_failed', ...about(failure), offers } as const;
-  if ((run.modelRetries ?? 0) >= MOST_MODEL_RETRIES) escalate(draft, { ...spec, timers: [] });
+  if ((run.modelRetries ?? 0) >= MAX_MODEL_RETRIES) escalate(draft, { ...spec, timers: [] });
   else askAgent(draft, spec);
 }
 
 export function offerToOperator(draft: Draft, failure: StepFailure, canSkip = false): void {
-  const skip = canSkip ? [operators('skip', 'skip_step', 'Go on without this stage')] : [];
+  const skip = canSkip ? [operatorMove('skip', 'skip_step', 'Go on without this stage')] : [];
   const offers = [{ ...RETRY, people: OPERATORS }, ...skip, ABANDON];
   openDecision(draft, { reason: 'escalated', ...about(failure), offers });
 }
@@ -49,7 +49,10 @@ export function offerChangedItems(draft: Draft, transition: Transition): void {
     reason: 'escalated',
     ...about({ code: 'ITEMS_CHANGED', message, step }),
     requests: hasUnpaired ? 'finished' : undefined,
-    offers: [operators('continue', 'continue_step', 'Send every item that is not done'), ABANDON],
+    offers: [
+      operatorMove('continue', 'continue_step', 'Send every item that is not done'),
+      ABANDON,
+    ],
   };
   openDecision(draft, spec);
 }
@@ -61,18 +64,18 @@ export function offerUnknownOutcome(draft: Draft, subject: Halt): void {
     subject: subject.call.id,
     requests: 'subject',
     offers: [
-      operators('confirm_done', 'confirm_done', 'It applied: go on'),
-      operators('retry', 'resend', 'It did not apply: send it again'),
-      operators('abandon', 'abandon_call', 'Leave it unknown and end the run'),
+      operatorMove('confirm_done', 'confirm_done', 'It applied: go on'),
+      operatorMove('retry', 'resend', 'It did not apply: send it again'),
+      operatorMove('abandon', 'abandon_call', 'Leave it unknown and end the run'),
     ],
   });
 }
 
 export function offerFailedUndo(draft: Draft, failure: StepFailure, canRetry: boolean): void {
   const offers = [
-    ...(canRetry ? [operators('retry', 'retry_undo', 'Send the compensation again')] : []),
-    operators('confirm_done', 'confirm_undo', 'It was undone by other means'),
-    operators('abandon', 'skip_undo', 'Leave it as it is'),
+    ...(canRetry ? [operatorMove('retry', 'retry_undo', 'Send the compensation again')] : []),
+    operatorMove('confirm_done', 'confirm_undo', 'It was undone by other means'),
+    operatorMove('abandon', 'skip_undo', 'Leave it as it is'),
   ];
   const message = `compensating ${failure.step} failed: ${failure.message}`;
   openDecision(draft, { reason: 'escalated', ...about({ ...failure, message }), offers });

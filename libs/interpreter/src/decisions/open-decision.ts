@@ -4,7 +4,7 @@ import { openCall } from '../calls/open-call';
 import { record, shareRequest } from '../changes/record';
 import type { StoredDecision, StoredRequests } from '../changes/wait-changes';
 import type { Draft } from '../draft';
-import { Building } from '../requests/building';
+import { RequestContext } from '../requests/request-context';
 import { requestDigest } from '../requests/describe-request';
 import { toolRequest } from '../requests/tool-request';
 import { tryTo } from '../step-error';
@@ -42,7 +42,7 @@ export function notifyDeciders(draft: Draft): void {
 
   decision.notify.forEach((tool, index) => {
     const { value, failure } = tryTo(() =>
-      toolRequest(new Building(draft), toolOf(workflow, tool), about),
+      toolRequest(new RequestContext(draft), toolOf(workflow, tool), about),
     );
     if (failure)
       return record(draft, 'warned', `notifying about ${step} failed with ${failure.code}`);

@@ -16,7 +16,7 @@ import {
   storeUnits,
 } from '../requests/build-units';
 import { tryTo } from '../step-error';
-import { wayOn } from '../steps/automatic-exit';
+import { automaticExit } from '../steps/automatic-exit';
 import { finishedBy, matchFinished } from '../steps/finished-units';
 import { type Decision, NO_ARGUMENTS, type Offer, type Proposal } from './decision';
 import { requestsRead } from './offer-approval';
@@ -30,7 +30,7 @@ export interface Preview {
   readonly violation?: Failure;
 }
 
-function judged(trial: Draft, move: string, transition: Transition, all: Built[]): Preview {
+function checkedPreview(trial: Draft, move: string, transition: Transition, all: Built[]): Preview {
   const verdicts = all.map(({ unit }) => unit && violationOf(trial, unit.request));
   if (!continuesPastItems(transition))
     return { move, built: all, violation: verdicts.find(Boolean) };
@@ -50,7 +50,7 @@ function callAfter(
     return undefined;
   publishArguments(trial, move, args, by);
   record(trial, 'entered', { state: state.id, stage: move.step });
-  return state.transitions[wayOn(trial, state)];
+  return state.transitions[automaticExit(trial, state)];
 }
 
 function previewMove(
@@ -78,8 +78,8 @@ function previewMove(
     all.map(({ unit }) => unit),
   );
   const unsent = all.filter((_, index) => !finished[pairs.get(index) ?? -1]?.result);
-  const preview = judged(trial, offer.move, call, unsent);
-  // What has not been entered yet may mend what a control forbids.
+  const preview = checkedPreview(trial, offer.move, call, unsent);
+  // The arguments have not been entered yet, and may make the request satisfy the control.
   const reads = own ? ['args'] : ['outputs', move.step];
   const mayChange = offer.argumentsSchema && !proposal && requestsRead(call, reads);
   return mayChange ? { ...preview, violation: undefined } : preview;
@@ -109,7 +109,7 @@ export function previewForm(draft: Draft, decision: Decision, proposal: Proposal
   setOutput(trial, form.output, proposal.arguments, enteredBy(proposal.by, decision.private));
   const { value: all = [] } = tryTo(() => buildAgain(trial, step));
   const unsent = all.filter((_, index) => !step.results.get(index));
-  return judged(trial, move, step.transition, unsent);
+  return checkedPreview(trial, move, step.transition, unsent);
 }
 
 export function storePreviews(draft: Draft, previews: readonly Preview[]): StoredRequests {

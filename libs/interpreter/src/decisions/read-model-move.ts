@@ -2,15 +2,18 @@ import { checkJson } from '@interlock/json';
 import type { Completion } from '../calls/read-answer';
 import { record, updateRun } from '../changes/record';
 import { type Draft, report } from '../draft';
-import { agentsOffers, NO_ARGUMENTS } from './decision';
+import { agentOffers, NO_ARGUMENTS } from './decision';
 import { argumentsProblem } from './legal-moves';
 
-/** Makes the move that the model called, or says what it must mend. */
-export function takeModelsChoice(draft: Draft, { toolCalls = [] }: Completion): string | undefined {
+/**
+ * Reports the move that the model chose. If the choice is not valid, returns what the model must
+ * correct.
+ */
+export function readModelMove(draft: Draft, { toolCalls = [] }: Completion): string | undefined {
   const { run } = draft;
   const { deliberation } = run;
   if (!deliberation) return undefined;
-  const offers = agentsOffers(deliberation);
+  const offers = agentOffers(deliberation);
   const [called, another] = toolCalls;
   const offer = offers.find(({ move }) => move === called?.name);
   if (!called || another || !offer) {

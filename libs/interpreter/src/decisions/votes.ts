@@ -10,7 +10,7 @@ import { unitsOf } from '../requests/build-units';
 import { requestDigest } from '../requests/describe-request';
 import { reportFailure } from '../steps/step-failure';
 import type { Unit } from '../unit';
-import type { Refusal } from '../verdict';
+import type { Refusal } from '../refusal';
 import { closeWait, dropNotifications } from '../waits/close-wait';
 import {
   type Decision,
@@ -81,7 +81,7 @@ function keepOpen(draft: Draft, voting: Voting, previews?: readonly Preview[]): 
   notifyDeciders(draft);
 }
 
-/** Counts a vote. Once the move has its people, the decision closes and the move is made. */
+/** Counts a vote. When the move has enough votes, closes the decision and reports the move. */
 export function castVote(
   draft: Draft,
   decision: Decision,

@@ -1,5 +1,5 @@
 import type { JsonText } from '@interlock/json';
-import { AFRESH, failCall, giveUp, sendAgain } from '../calls/fail-call';
+import { RESET_RETRIES, failCall, giveUp, sendAgain } from '../calls/fail-call';
 import { closeCalls } from '../calls/open-call';
 import {
   type Completion,
@@ -13,7 +13,7 @@ import { takeReconciliation } from '../calls/reconcile';
 import { succeed } from '../calls/succeed';
 import { acceptOutput, executorOf, learnFromReply, outputProblem } from '../calls/take-reply';
 import { record } from '../changes/record';
-import { takeModelsChoice } from '../decisions/read-model-move';
+import { readModelMove } from '../decisions/read-model-move';
 import type { Draft } from '../draft';
 import type { EventOf } from '../events/event';
 import type { Outcome } from '../events/outcome';
@@ -21,7 +21,7 @@ import { estimateTokens, promptTokens } from '../limits';
 import type { Call, ModelRequest, ScriptRequest } from '../request';
 import { isInFlight } from '../request-kinds';
 import { repairMessages } from '../requests/model-request';
-import { type Objection, UNCHANGED } from '../verdict';
+import { type NotApplied, UNCHANGED } from '../refusal';
 
 function takeReply(draft: Draft, call: Call, body: JsonText, status?: number): void {
   if (call.purpose === 'reconcile') {
@@ -49,7 +49,7 @@ function takeCompletion(
   const { text } = completion;
 
   let fault: string | undefined;
-  if (executor?.kind !== 'model') fault = takeModelsChoice(draft, completion);
+  if (executor?.kind !== 'model') fault = readModelMove(draft, completion);
   else if (!request.answerSchema && text.trim() === '') {
     return giveUp(draft, call, { code: 'MODEL_EMPTY', message: "the model's answer was empty" });
   } else {
@@ -65,7 +65,12 @@ function takeCompletion(
   }
   const said =
     text || (completion.toolCalls ?? []).map((tool) => `${tool.name}(${tool.arguments})`).join();
-  sendAgain(draft, call, { ...AFRESH, attempt: 1, repair: true }, repairMessages(said, fault));
+  sendAgain(
+    draft,
+    call,
+    { ...RESET_RETRIES, attempt: 1, repair: true },
+    repairMessages(said, fault),
+  );
 }
 
 function countTokens(draft: Draft, request: ModelRequest, outcome: Outcome): void {
@@ -110,7 +115,7 @@ function takeAnswer(draft: Draft, call: Call, answer: Outcome): boolean {
 export function applyCallEnded(
   draft: Draft,
   { call: id, outcome }: EventOf<'call_ended'>,
-): Objection {
+): NotApplied {
   const call = draft.run.calls.find((open) => open.id === id);
   if (!call || !isInFlight(call)) return UNCHANGED;
   const { request } = call;

@@ -7,7 +7,7 @@ import type { Draft } from '../draft';
 import type { EventOf } from '../events/event';
 import type { Call } from '../request';
 import type { Run } from '../run';
-import { type Objection, UNCHANGED } from '../verdict';
+import { type NotApplied, UNCHANGED } from '../refusal';
 
 function readyCall(run: Run, id: number): Call | undefined {
   const call = run.calls.find((open) => open.id === id);
@@ -16,13 +16,16 @@ function readyCall(run: Run, id: number): Call | undefined {
     : undefined;
 }
 
-/** A control is checked once more as its call leaves, since an answer that it needs can grow too old. */
+/**
+ * Controls are checked again just before a call is sent, because a reply that they rely on can
+ * expire.
+ */
 export function isWithheld(draft: Draft, { call: id }: EventOf<'call_sent'>): boolean {
   const call = readyCall(draft.run, id);
   return call !== undefined && violationOf(draft, call.request) !== undefined;
 }
 
-export function applyCallWithheld(draft: Draft, event: EventOf<'call_withheld'>): Objection {
+export function applyCallWithheld(draft: Draft, event: EventOf<'call_withheld'>): NotApplied {
   const call = readyCall(draft.run, event.call);
   const violation = call && violationOf(draft, call.request);
   if (!call || !violation) return UNCHANGED;
@@ -31,7 +34,7 @@ export function applyCallWithheld(draft: Draft, event: EventOf<'call_withheld'>)
   return undefined;
 }
 
-export function applyCallSent(draft: Draft, event: EventOf<'call_sent'>): Objection {
+export function applyCallSent(draft: Draft, event: EventOf<'call_sent'>): NotApplied {
   const { run } = draft;
   const call = readyCall(run, event.call);
   if (!call) return UNCHANGED;

@@ -3,9 +3,9 @@ import type { Draft } from '../draft';
 import type { EventOf } from '../events/event';
 import { hasEnded } from '../run';
 import { stopRun, unpark } from '../stop';
-import { type Objection, refuse, UNCHANGED } from '../verdict';
+import { type NotApplied, refuse, UNCHANGED } from '../refusal';
 
-export function applyCancel(draft: Draft, { by }: EventOf<'cancel_requested'>): Objection {
+export function applyCancel(draft: Draft, { by }: EventOf<'cancel_requested'>): NotApplied {
   const { run } = draft;
   if (by && !canSee(run, by)) return refuse('NOT_FOUND', `there is no run ${run.id}`);
   if (by && !mayCancel(run, by)) {

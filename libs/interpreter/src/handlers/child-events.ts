@@ -9,7 +9,7 @@ import type { Draft } from '../draft';
 import type { EventOf, Usage } from '../events/event';
 import type { Call } from '../request';
 import type { UnitResult } from '../step';
-import { type Objection, UNCHANGED } from '../verdict';
+import { type NotApplied, UNCHANGED } from '../refusal';
 
 function childResult(id: string | undefined, status: string, result: JsonText): UnitResult {
   const output = writeJson({ run_id: id, status, result: new RawJson(result) });
@@ -17,7 +17,7 @@ function childResult(id: string | undefined, status: string, result: JsonText): 
   return { output, notes: kindOf(result) === 'null' ? [] : [textOf(result)] };
 }
 
-export function applyChildStarted(draft: Draft, event: EventOf<'child_started'>): Objection {
+export function applyChildStarted(draft: Draft, event: EventOf<'child_started'>): NotApplied {
   const { run } = draft;
   const call = run.calls.find(({ id }) => id === event.call);
   if (call?.status !== 'ready' || call.request.kind !== 'child') return UNCHANGED;
@@ -49,7 +49,7 @@ function countUsage(draft: Draft, { index }: Call, usage: Usage): void {
   });
 }
 
-export function applyChildEnded(draft: Draft, event: EventOf<'child_ended'>): Objection {
+export function applyChildEnded(draft: Draft, event: EventOf<'child_ended'>): NotApplied {
   const { run } = draft;
   const call = run.calls.find(({ id }) => id === event.call);
   if (call?.status !== 'sent' || call.child === undefined) return UNCHANGED;

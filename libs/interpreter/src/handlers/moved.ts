@@ -14,7 +14,7 @@ import type { Draft } from '../draft';
 import type { Caller, EventOf } from '../events/event';
 import { unitsOf } from '../requests/build-units';
 import type { Run } from '../run';
-import { type Objection, type Refusal, refuse, UNCHANGED } from '../verdict';
+import { type NotApplied, type Refusal, refuse, UNCHANGED } from '../refusal';
 import { wakeAt } from '../waits/run-timers';
 import { decisionOf } from '../waits/wait';
 
@@ -67,7 +67,7 @@ function showsPrivateRequest(
   return previews.some(({ built }) => unitsOf(built).some((unit) => unit.private));
 }
 
-function move(draft: Draft, event: EventOf<'moved'>): Objection {
+function move(draft: Draft, event: EventOf<'moved'>): NotApplied {
   const { run, workflow, at } = draft;
   const { by, move: name } = event;
   if (!canSee(run, by)) return refuse('NOT_FOUND', `there is no run ${run.id}`);
@@ -76,7 +76,7 @@ function move(draft: Draft, event: EventOf<'moved'>): Objection {
   const decision = decisionOf(run);
   if (run.wait?.id !== event.decision)
     return refuse('DECISION_CLOSED', 'that decision is not open');
-  // The timer may be late, but a move must not slip in behind it.
+  // The timer may fire late, but a move after the deadline is still refused.
   if (at >= (wakeAt(run) ?? Infinity)) {
     return refuse('DECISION_CLOSED', 'the time for that decision has run out');
   }
@@ -110,8 +110,8 @@ function move(draft: Draft, event: EventOf<'moved'>): Objection {
   return castVote(draft, decisionOf(run) ?? decision, offer, event, args, shared !== undefined);
 }
 
-export function applyMove(draft: Draft, event: EventOf<'moved'>): Objection {
-  const objection = move(draft, event);
-  if (objection?.kind !== 'refused') return objection;
-  return { ...objection, message: messageFor(event.by, objection) };
+export function applyMove(draft: Draft, event: EventOf<'moved'>): NotApplied {
+  const notApplied = move(draft, event);
+  if (notApplied?.kind !== 'refused') return notApplied;
+  return { ...notApplied, message: messageFor(event.by, notApplied) };
 }

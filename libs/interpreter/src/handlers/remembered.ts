@@ -1,8 +1,8 @@
 import { record } from '../changes/record';
 import type { Draft } from '../draft';
-import { type Objection, UNCHANGED } from '../verdict';
+import { type NotApplied, UNCHANGED } from '../refusal';
 
-export function applyRemembered(draft: Draft): Objection {
+export function applyRemembered(draft: Draft): NotApplied {
   if (draft.run.memoriesDue === 0) return UNCHANGED;
   record(draft, 'remembered', null);
   return undefined;

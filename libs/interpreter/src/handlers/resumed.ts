@@ -5,9 +5,9 @@ import type { EventOf } from '../events/event';
 import { resumeProblem } from '../run';
 import { retryStep } from '../steps/recover-step';
 import { extendTrail, startChain } from '../trail';
-import { type Objection, refuse } from '../verdict';
+import { type NotApplied, refuse } from '../refusal';
 
-export function applyResume(draft: Draft, { by }: EventOf<'resumed'>): Objection {
+export function applyResume(draft: Draft, { by }: EventOf<'resumed'>): NotApplied {
   const { run } = draft;
   if (by && !canSee(run, by)) return refuse('NOT_FOUND', `there is no run ${run.id}`);
   if (by && !mayResume(by)) {

@@ -3,7 +3,7 @@ import type { Draft } from '../draft';
 import { timeLimit } from '../limits';
 import { stopAtLimit } from '../stop';
 import { extendTrail, goTo } from '../trail';
-import { type Objection, UNCHANGED } from '../verdict';
+import { type NotApplied, UNCHANGED } from '../refusal';
 import { closeWait } from '../waits/close-wait';
 import { nextTimer } from '../waits/run-timers';
 import type { Timer, WaitTimeout } from '../waits/timer';
@@ -36,7 +36,7 @@ function fire(draft: Draft, timer: Timer): void {
 }
 
 /** The event only gives the time. It fires the run's next timer, if that is due by then. */
-export function applyTimer(draft: Draft): Objection {
+export function applyTimer(draft: Draft): NotApplied {
   const timer = nextTimer(draft.run);
   if (!timer || draft.at < timer.at) return UNCHANGED;
   fire(draft, timer);

@@ -1,11 +1,11 @@
 import { itemsOf, type JsonText, kindOf, textOf } from '@interlock/json';
 import { PLACEHOLDER, type Tool } from '@interlock/plan';
-import type { GrpcRequest, HttpRequest } from '../request';
+import type { RequestTarget } from '../changes/stored-request';
+import type { ToolRequest } from '../request';
 import { StepError } from '../step-error';
-import type { Fields } from './building';
+import type { Fields } from './request-context';
 
-/** A request to a tool, but for its body. */
-type Target = Omit<HttpRequest, 'body'> | Omit<GrpcRequest, 'body'>;
+type ToolTarget = Extract<RequestTarget, { kind: ToolRequest['kind'] }>;
 
 function escaped(name: string, json: JsonText): string {
   const text = textOf(json);
@@ -22,12 +22,15 @@ function segment(name: string, json: JsonText | undefined): string {
   throw new StepError('INVALID_INPUT', `the URL needs ${name} as text other than "", "." and ".."`);
 }
 
-/** Aims a body at a tool's endpoint. With GET, only the `named` fields go, in the query. */
+/**
+ * Makes the address of a request from its fields. With GET, only the `named` fields are sent, in
+ * the query.
+ */
 export function address(
   tool: Tool,
   fields: Map<string, JsonText>,
   named: readonly string[],
-): { target: Target; sent: Fields } {
+): { target: ToolTarget; sent: Fields } {
   const { id, endpoint, effect, timeoutMs } = tool;
   const { service } = endpoint;
   if (endpoint.protocol === 'grpc') {

@@ -11,7 +11,7 @@ import { isToolRequest, kindRulesOf } from '../request-kinds';
 import type { Step } from '../step';
 import { StepError, tryTo } from '../step-error';
 import type { Unit } from '../unit';
-import { Building, type Occasion } from './building';
+import { RequestContext, type StepInputs } from './request-context';
 import { searchUnit, taskUnit } from './task-request';
 
 /** A request that is built and not recorded yet. With `on_item_failure`, an item may have failed instead. */
@@ -21,7 +21,7 @@ export type Built =
 
 type ForEach = Extract<Work, { kind: 'for_each' }>;
 
-function itemsFor(work: ForEach, { scope }: Building): readonly JsonNode[] {
+function itemsFor(work: ForEach, { scope }: RequestContext): readonly JsonNode[] {
   const list = new JsonNode(evaluate(work.list, scope));
   if (kindOf(list.json) !== 'array') {
     const message = `for_each needs a list, but \`${work.list}\` is of type ${kindOf(list.json)}`;
@@ -35,7 +35,7 @@ function itemsFor(work: ForEach, { scope }: Building): readonly JsonNode[] {
 }
 
 /** Each request may repeat the goal and all the notes, so a fan-out's could outgrow any heap. */
-const STEP_ROOM = 128 * 2 ** 20;
+const MAX_STEP_REQUESTS_SIZE = 128 * 2 ** 20;
 
 export const continuesPastItems = ({ work }: Transition): boolean =>
   work?.kind === 'for_each' && work.onItemFailure === 'continue';
@@ -47,18 +47,18 @@ export const continuesPastItems = ({ work }: Transition): boolean =>
 export function buildUnits(
   draft: Draft,
   transition: Transition,
-  { now, args, mover }: Omit<Occasion, 'each'>,
+  { now, args, mover }: Omit<StepInputs, 'each'>,
   items?: readonly (JsonNode | undefined)[],
 ): Built[] {
   const { work, step: name } = transition;
   if (!work) return [];
   const each = work.kind === 'for_each' ? work : undefined;
   const privateArgs = hasPrivateArguments(draft.run, name);
-  const building = new Building(draft, { now, args, mover, privateArgs, each });
+  const context = new RequestContext(draft, { now, args, mover, privateArgs, each });
   let size = 0;
   const built = (stored: StoredUnit): Built => {
     const unit = writeUnit(draft.run, stored);
-    if ((size += kindRulesOf(unit.request).size(unit.request)) <= STEP_ROOM)
+    if ((size += kindRulesOf(unit.request).size(unit.request)) <= MAX_STEP_REQUESTS_SIZE)
       return { stored, unit };
     const advice = 'name the fields that a tool is sent, or what a model "sees"';
     const message = `the requests of ${name} total more than 128 MiB; ${advice}`;
@@ -66,14 +66,14 @@ export function buildUnits(
   };
   switch (work.kind) {
     case 'single':
-      return [built(taskUnit(building, work.task))];
+      return [built(taskUnit(context, work.task))];
     case 'parallel':
-      return work.tasks.map((task) => built(taskUnit(building, task)));
+      return work.tasks.map((task) => built(taskUnit(context, task)));
     case 'prefetch':
-      return work.corpora.map((corpus) => built(searchUnit(building, name, corpus)));
+      return work.corpora.map((corpus) => built(searchUnit(context, name, corpus)));
     case 'for_each':
-      return (items ?? itemsFor(work, building)).map((item, position) => {
-        const build = (): StoredUnit => taskUnit(building, work.task, item, position);
+      return (items ?? itemsFor(work, context)).map((item, position) => {
+        const build = (): StoredUnit => taskUnit(context, work.task, item, position);
         if (!continuesPastItems(transition)) return built(build());
         const { value, failure } = tryTo(build);
         return failure ? { failure } : built(value);
@@ -84,7 +84,10 @@ export function buildUnits(
 export const unitsOf = (built: readonly Built[]): Unit[] =>
   built.map(({ unit }) => unit).filter((unit) => unit !== undefined);
 
-/** Readies requests for the history. They may be from a trial, whose secrets the run has yet to learn. */
+/**
+ * Converts requests to their stored form. They may come from a trial, so the run first learns their
+ * secrets.
+ */
 export function storeUnits(draft: Draft, built: readonly Built[]): (StoredUnit | null)[] {
   for (const { request } of unitsOf(built)) {
     if (!isToolRequest(request)) continue;

@@ -6,7 +6,7 @@ import type { Part } from '../changes/text';
 import { type ChosenNotes, noteList } from '../data/notes';
 import { mask } from '../data/secrets';
 import type { Draft } from '../draft';
-import type { Building, Fields } from './building';
+import type { RequestContext, Fields } from './request-context';
 import { bodyParts } from './tool-request';
 
 /** `lines` make up the user's message. */
@@ -31,19 +31,19 @@ export function shownFields({ run }: Draft, fields: Fields): Part[] {
 }
 
 export function modelRequest(
-  building: Building,
+  context: RequestContext,
   executor: ModelExecutor,
   item?: JsonNode,
 ): { request: StoredModelRequest; notes: ChosenNotes } {
-  const { draft } = building;
+  const { draft } = context;
   const { system, input, labels, outputSchema, sees } = executor;
-  const notes = building.notes(sees);
+  const notes = context.notes(sees);
 
   const lines: Part[][] = [];
-  if (sees?.includes('goal') ?? true) lines.push(['goal: ', oneLine(building.maskedGoal)]);
+  if (sees?.includes('goal') ?? true) lines.push(['goal: ', oneLine(context.maskedGoal)]);
   if (item) lines.push(['item: ', oneLine(mask(draft.run, item.json))]);
   if (input.length > 0) {
-    lines.push(['input: ', ...shownFields(draft, building.promptInputs(input, item))]);
+    lines.push(['input: ', ...shownFields(draft, context.promptInputs(input, item))]);
   }
   if (notes.memories.length + notes.notes.length > 0) {
     const list = noteList(notes, { as: 'line', before: '- ', between: '\n' });

@@ -15,17 +15,21 @@ import { combined } from '../data/provenance';
 import type { Run } from '../run';
 import { StepError } from '../step-error';
 import { address } from './address';
-import type { Building, Fields } from './building';
+import type { RequestContext, Fields } from './request-context';
 import { modelRequest } from './model-request';
 import { bodyParts, checkInput, goalFields, toolRequest } from './tool-request';
 
-function childRequest(building: Building, executor: ChildExecutor, inputs: Fields): StoredRequest {
+function childRequest(
+  context: RequestContext,
+  executor: ChildExecutor,
+  inputs: Fields,
+): StoredRequest {
   const { tool, route, join, fields } = executor;
-  const projected = [...goalFields(building, fields)].filter(([name]) => fields.includes(name));
+  const projected = [...goalFields(context, fields)].filter(([name]) => fields.includes(name));
   const goal = new Map([...projected, ...inputs]);
   const body = objectOf(goal);
   checkInput(tool, executor.inputSchema, body);
-  const problem = goalProblem(childWorkflow(building.draft.plan, route), body);
+  const problem = goalProblem(childWorkflow(context.draft.plan, route), body);
   if (problem) throw new StepError('INVALID_GOAL', `the child ${route} cannot start: ${problem}`);
   return { kind: 'child', tool, route, body: bodyParts(goal), join };
 }
@@ -51,23 +55,23 @@ function retrievalFields(run: Run, name: string, executor: ToolExecutor, positio
 }
 
 function requestOf(
-  building: Building,
+  context: RequestContext,
   { name, executor }: Task,
   item: JsonNode | undefined,
   position: number,
 ): { request: StoredRequest; notes?: ChosenNotes } {
-  const { run, workflow } = building.draft;
-  if (executor.kind === 'model') return modelRequest(building, executor, item);
-  const inputs = building.inputs(executor.input, item);
+  const { run, workflow } = context.draft;
+  if (executor.kind === 'model') return modelRequest(context, executor, item);
+  const inputs = context.inputs(executor.input, item);
   switch (executor.kind) {
     case 'child':
-      return { request: childRequest(building, executor, inputs) };
+      return { request: childRequest(context, executor, inputs) };
     case 'script': {
-      const body = bodyParts(new Map([...goalFields(building, []), ...inputs]));
+      const body = bodyParts(new Map([...goalFields(context, []), ...inputs]));
       return { request: { kind: 'script', script: executor.script, body } };
     }
     case 'tool':
-      return toolRequest(building, toolOf(workflow, executor.tool), [
+      return toolRequest(context, toolOf(workflow, executor.tool), [
         ...inputs,
         ...retrievalFields(run, name, executor, position),
       ]);
@@ -75,15 +79,15 @@ function requestOf(
 }
 
 export function taskUnit(
-  building: Building,
+  context: RequestContext,
   task: Task,
   item?: JsonNode,
   position = 0,
 ): StoredUnit {
   const { name, executor } = task;
-  const { request, notes } = requestOf(building, task, item, position);
-  const query = building.draft.run.provenance.get(`queries.${name}`);
-  const provenance = combined([building.provenance(executor.input, notes), query, task]);
+  const { request, notes } = requestOf(context, task, item, position);
+  const query = context.draft.run.provenance.get(`queries.${name}`);
+  const provenance = combined([context.provenance(executor.input, notes), query, task]);
   return {
     name,
     request,
@@ -94,13 +98,13 @@ export function taskUnit(
 }
 
 export function searchUnit(
-  building: Building,
+  context: RequestContext,
   name: string,
   { tool, collection }: { tool: string; collection: string },
 ): StoredUnit {
-  const goal = intactValue(building.maskedGoal) ?? NULL;
+  const goal = intactValue(context.maskedGoal) ?? NULL;
   const fields = new Map(Object.entries({ collection: quote(collection), goal }));
-  const { target, sent } = address(toolOf(building.draft.workflow, tool), fields, [
+  const { target, sent } = address(toolOf(context.draft.workflow, tool), fields, [
     ...fields.keys(),
   ]);
   return { name, request: { ...target, body: bodyParts(sent) } };

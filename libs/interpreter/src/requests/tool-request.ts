@@ -6,10 +6,10 @@ import { type ChosenNotes, noteList } from '../data/notes';
 import { goalPaths } from '../data/redacted-paths';
 import { learnSecrets, omit } from '../data/secrets';
 import type { Draft } from '../draft';
-import { oncePer } from '../once-per';
+import { memoize } from '../memoize';
 import { StepError } from '../step-error';
 import { address } from './address';
-import type { Building, Fields } from './building';
+import type { RequestContext, Fields } from './request-context';
 
 /** The parts of the goal that the route, one of its tools or its parent redacts. */
 export const redactedGoalPaths = ({
@@ -18,7 +18,10 @@ export const redactedGoalPaths = ({
 }: Pick<Draft, 'plan' | 'run'>): readonly FieldPath[] =>
   run.redactedGoal.length > 0 ? [...goalPaths(plan), ...run.redactedGoal] : goalPaths(plan);
 
-/** What is left of a goal's field for someone who does not name it. Undefined if nothing is. */
+/**
+ * A goal's field without its redacted parts, for a receiver that does not name it. Undefined if
+ * nothing is left.
+ */
 export const unnamedField = (
   name: string,
   json: JsonText,
@@ -29,10 +32,13 @@ export const unnamedField = (
     : json;
 
 /** The goal's fields. What is redacted goes only where it is asked for by name. */
-export function goalFields(building: Building, named: readonly string[]): Map<string, JsonText> {
-  const paths = named.includes('*') ? [] : redactedGoalPaths(building.draft);
+export function goalFields(
+  context: RequestContext,
+  named: readonly string[],
+): Map<string, JsonText> {
+  const paths = named.includes('*') ? [] : redactedGoalPaths(context.draft);
   const fields = new Map<string, JsonText>();
-  for (const [name, json] of building.goalFields) {
+  for (const [name, json] of context.goalFields) {
     const kept = named.includes(name) ? json : unnamedField(name, json, paths);
     if (kept) fields.set(name, kept);
   }
@@ -58,7 +64,7 @@ export function bodyParts(fields: Iterable<readonly [string, JsonText | Part[]]>
 }
 
 /** The fields that a tool asks for by name. One with `send: all` asks for those that it redacts. */
-export const namedBy = oncePer(({ fields, redact = [], endpoint }: Tool): readonly string[] => [
+export const namedBy = memoize(({ fields, redact = [], endpoint }: Tool): readonly string[] => [
   ...(fields ?? redact.map(([name = '']) => name)),
   ...(endpoint.protocol === 'http' ? placeholdersOf(endpoint.url) : []),
 ]);
@@ -70,13 +76,13 @@ function takesNotes({ fields, endpoint }: Tool, added: Fields): boolean {
 
 /** The goal's fields, then `notes`, then `added`; a later source wins. */
 export function toolRequest(
-  building: Building,
+  context: RequestContext,
   tool: Tool,
   added: Fields,
 ): { request: StoredCallRequest; notes?: ChosenNotes } {
-  const { draft } = building;
-  const fields = goalFields(building, namedBy(tool));
-  const notes = takesNotes(tool, added) ? building.notes() : undefined;
+  const { draft } = context;
+  const fields = goalFields(context, namedBy(tool));
+  const notes = takesNotes(tool, added) ? context.notes() : undefined;
   const notesParts = notes && ['[', noteList(notes, { as: 'intact', between: ',' }), ']'];
   if (notesParts) fields.set('notes', writeJsonText(draft.run, notesParts));
   for (const [name, json] of added) fields.set(name, json);

@@ -5,7 +5,7 @@ import type { Draft } from '../draft';
 import { StepError } from '../step-error';
 
 /** The place of the first deterministic transition that holds, or -1. */
-export function wayOn(draft: Draft, state: State): number {
+export function automaticExit(draft: Draft, state: State): number {
   const { run } = draft;
   if (state.switch !== undefined) refuseMasks(run, state.switch);
   const value = state.switch && textOf(evaluate(state.switch, scopeOf(draft)));

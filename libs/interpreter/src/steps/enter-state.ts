@@ -15,9 +15,9 @@ import { type Draft, report } from '../draft';
 import { isOutOfSteps, stepLimit } from '../limits';
 import { tryTo } from '../step-error';
 import { stopAtLimit, stopRun } from '../stop';
-import { wayOn } from './automatic-exit';
+import { automaticExit } from './automatic-exit';
 
-function takeWay(draft: Draft, { transitions }: State, exit: number): void {
+function takeExit(draft: Draft, { transitions }: State, exit: number): void {
   const { run } = draft;
   const guards = transitions
     .slice(0, exit + 1)
@@ -52,8 +52,8 @@ export function enterState(draft: Draft): void {
   const state = stateOf(workflow, run.state);
   const { failure } = tryTo(() => {
     if (state.ending) return end(draft, state, state.ending);
-    const exit = wayOn(draft, state);
-    if (exit >= 0) return takeWay(draft, state, exit);
+    const exit = automaticExit(draft, state);
+    if (exit >= 0) return takeExit(draft, state, exit);
     if (isOutOfSteps(run)) return stopAtLimit(draft, stepLimit(run));
     offerChoice(draft, state);
   });

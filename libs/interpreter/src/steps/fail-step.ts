@@ -15,7 +15,8 @@ import { maySkip, waitsForOperator } from './model-stage';
 function markFailed(draft: Draft, failure: StepFailure): void {
   const { run, workflow } = draft;
   const transition = run.step?.transition;
-  // What was not counted on its way in is counted now, so that a loop of failures ends too.
+  // A step that was not counted when it began is counted now, so that a loop of failures reaches
+  // `max_steps` too.
   if (!transition || transition.silent) record(draft, 'used', { steps: 1 });
 
   const last = run.trail.last();
@@ -34,7 +35,7 @@ function markFailed(draft: Draft, failure: StepFailure): void {
   }
 }
 
-/** A case speaks for a fan-out only if it is right for every request of it that failed. */
+/** A case applies to a fan-out only if it matches every request that failed. */
 function caseFor(
   { failureCases = [] }: State,
   failures: readonly Failure[],

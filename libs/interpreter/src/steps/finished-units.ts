@@ -12,7 +12,7 @@ import {
 import { record, updateStep } from '../changes/record';
 import type { Draft } from '../draft';
 import { effectOf } from '../request-kinds';
-import type { Edge, Run } from '../run';
+import type { TakenExit, Run } from '../run';
 import { finishedKey, type FinishedUnit, type Step } from '../step';
 import type { Unit } from '../unit';
 
@@ -38,8 +38,10 @@ function keepUnits(draft: Draft, { transition, units = [], results, children }: 
   return indexes.length > 0;
 }
 
-/** As a run leaves a step. A visit has succeeded only if every item did, and then its branch. */
-export function keepFinishedUnits(draft: Draft, target: string, via: Edge['via']): void {
+/**
+ * Called as a run leaves a step. A visit has succeeded only if all its items and its branch have.
+ */
+export function keepFinishedUnits(draft: Draft, target: string, via: TakenExit['via']): void {
   const { run, workflow } = draft;
   const { step } = run;
   if (!step) return;
@@ -53,7 +55,10 @@ export function keepFinishedUnits(draft: Draft, target: string, via: Edge['via']
   if (run.finished.has(key) && !isPartial) record(draft, 'units_forgotten', key);
 }
 
-/** A move after a failure takes the failed step's place. A `retry` takes back what is kept here. */
+/**
+ * A move after a failure replaces the failed step, so its finished units are kept here. A `retry`
+ * reuses them.
+ */
 export function keepForRecovery(draft: Draft): void {
   const { step } = draft.run;
   if (step && keepUnits(draft, step)) updateStep(draft, { compared: undefined });

@@ -1,4 +1,5 @@
-// A model stage after a write may be a check on it, so its failure neither passes nor undoes the write.
+// A model stage after a write may be checking that write. So if it fails, the run neither continues
+// nor compensates, but waits for an operator.
 import {
   compileExpression,
   exitsOf,
@@ -13,7 +14,10 @@ import {
 } from '@interlock/plan';
 import type { Draft } from '../draft';
 
-/** Whether a failure comes from a written model stage or its words, after a write, with no `on_failure`. */
+/**
+ * Whether this is the failure of a designer's model stage, or of a step that reads its answer,
+ * after a write and with no `on_failure`.
+ */
 export function waitsForOperator({ run, workflow }: Draft, code?: string): boolean {
   const state = stateOf(workflow, run.state);
   if (!run.wrote || state.onFailure.kind !== 'unstated' || isAddedRespond(state)) return false;

@@ -65,7 +65,7 @@ function isApproved(draft: Draft, step: Step, unsent: Unit[], mandate?: Mandate)
 function prepare(draft: Draft, first: Step): void {
   const current = (): Step => draft.run.step ?? first;
   const mandate = mandateOf(draft, first);
-  // The form may supply what the request lacks, or mend what a control forbids.
+  // The form may supply a missing field, or make the request satisfy a control.
   const awaitsForm = !first.grant && formFeeds(first.transition);
   const { value: isMatched = true, failure } = tryTo(() => {
     if (first.transition.work && (!first.units || first.outdated)) build(draft, first, awaitsForm);

@@ -29,7 +29,7 @@ const WAIT_TOO_LONG = {
   message: 'the service asked for a wait longer than retry.within',
 };
 
-/** Closes the calls that have never left, so that they are opened again with what is built now. */
+/** Closes the calls that were never sent, so that they are opened again with the new requests. */
 function closeUnsent(draft: Draft, purpose: Call['purpose']): void {
   const unsent = draft.run.calls.filter((call) => call.status === 'ready' && !call.doubtful);
   closeCalls(
@@ -71,7 +71,7 @@ function isBuiltAlike(draft: Draft, step: Step): boolean {
   });
 }
 
-/** A wait that a service asked for is held to the retry window, as a new one would be. */
+/** A wait that a service asked for is limited to the retry window, as a new one would be. */
 function endLongWaits(draft: Draft): void {
   for (const call of draft.run.calls) {
     if (call.status !== 'ready' || (call.notBefore ?? 0) <= draft.at + retryWindowOf(draft, call))
@@ -84,7 +84,8 @@ function endLongWaits(draft: Draft): void {
 /** If a move would approve other requests than those that were shown, the count starts again. */
 function showAgain(draft: Draft, decision: Decision): void {
   const { offers, now, votes, requests = [] } = decision;
-  // Whoever entered a form never saw the request that it makes, and need not.
+  // The person who filled in a form was never shown the request that it makes, so their vote is
+  // kept.
   const proposal = requests.length === 0 ? decision.proposal : undefined;
   const previews = previewMoves(draft, offers, now, proposal);
   const changed = previews.filter(

@@ -15,8 +15,8 @@ import { waitsForOperator } from './model-stage';
 import { prepareStep } from './prepare-step';
 import { failureHere, reportFailure } from './step-failure';
 
-/** The halts that nothing is being done about. A `reconcile` call may yet settle the others. */
-export const standingHalts = ({ halts, calls }: Run): readonly Halt[] =>
+/** The halted calls for which no `reconcile` call is open. */
+export const unhandledHalts = ({ halts, calls }: Run): readonly Halt[] =>
   halts.filter((halt) => !calls.some(({ subject }) => subject === halt.call.id));
 
 function openStep(draft: Draft, step: Step): void {
@@ -27,7 +27,7 @@ function openStep(draft: Draft, step: Step): void {
   prepareStep(draft, step);
 }
 
-/** A child has no moment of sending, so its controls are checked once more as its call opens. */
+/** A child has no `call_sent` event, so its controls are checked again when its call opens. */
 function checkChild(draft: Draft): void {
   const call = draft.run.calls.at(-1);
   const violation = call && violationOf(draft, call.request);
@@ -80,11 +80,12 @@ export function runStep(draft: Draft, step: Step): boolean {
     (step.phase === 'new' ? openStep : prepareStep)(draft, step);
     return true;
   }
-  const limit = standingHalts(run).length > 0 || step.outdated ? undefined : launch(draft, step);
-  // Calls still open may hand back what a limit has held for them.
+  const limit = unhandledHalts(run).length > 0 || step.outdated ? undefined : launch(draft, step);
+  // An open call may use less than was reserved for it, so a limit is not final yet.
   if (run.calls.length > 0) return false;
 
-  // A rejection outweighs a failure beside it: no retry could make the step succeed.
+  // A child's rejection takes precedence over other failures, because no retry could make the step
+  // succeed.
   const failures = run.halts.toSorted((a, b) => a.call.index - b.call.index).map((h) => h.failure);
   const failure = failures.find(({ code }) => code === CHILD_REJECTED) ?? failures[0];
   settleHalts(draft, run.halts);

@@ -12,7 +12,7 @@ export interface Candidate {
 const loopsOf = ({ workflow }: Plan): Extract<Work, { kind: 'for_each' }>[] =>
   workflow.states.flatMap(exitsOf).flatMap(({ work }) => (work?.kind === 'for_each' ? [work] : []));
 
-/** Items are answered in the order in which they once were, which another pace would upset. */
+/** Items are answered in their recorded order, which a different concurrency would not follow. */
 function atPastPace(past: Plan, candidate: Plan): Plan {
   const paces = new Map(loopsOf(past).map(({ task, concurrency }) => [task.name, concurrency]));
   const plan = structuredClone(candidate);

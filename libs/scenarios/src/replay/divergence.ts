@@ -14,7 +14,7 @@ export interface ReplayVerdict {
 }
 
 /** The two runs after the same event. */
-export interface Pair {
+export interface RunPair {
   readonly past: Run;
   readonly next: Run;
   /** How many entries of their trails are known to agree. */
@@ -29,13 +29,13 @@ const placeOf = (call: Call): string =>
 const places = new WeakMap<readonly Call[], Map<string, Call>>();
 
 /** The same call in the other run, where its id may differ. */
-export function twinOf(call: Call, { calls }: Run): Call | undefined {
+export function matchingCall(call: Call, { calls }: Run): Call | undefined {
   const byPlace = places.get(calls) ?? new Map(calls.map((each) => [placeOf(each), each]));
   places.set(calls, byPlace);
   return byPlace.get(placeOf(call));
 }
 
-/** What a run is about to do, to follow "would". */
+/** What a run is about to do, worded to follow "would" in a message. */
 function intentOf(run: Run): string {
   const { status, wait, calls, rejection, error, stateName } = run;
   if (hasEnded(run)) {
@@ -46,7 +46,7 @@ function intentOf(run: Run): string {
   return `call ${[...new Set(calls.map(callName))].join(', ') || 'nothing'}`;
 }
 
-function otherPath({ past, next, agreed }: Pair): ReplayVerdict | undefined {
+function otherPath({ past, next, agreed }: RunPair): ReplayVerdict | undefined {
   const [did, would] = [intentOf(past), intentOf(next)];
   if (did !== would) {
     const step = next.wait?.step ?? next.calls[0]?.step ?? next.error?.step ?? next.stateName;
@@ -61,7 +61,7 @@ function otherPath({ past, next, agreed }: Pair): ReplayVerdict | undefined {
       : `would skip ${took}`;
     return { verdict: 'other_path', step: (is ?? was)?.transition, message };
   }
-  const dropped = past.calls.find((call) => !twinOf(call, next));
+  const dropped = past.calls.find((call) => !matchingCall(call, next));
   if (dropped) {
     const message = `would leave out a call of ${callName(dropped)}`;
     return { verdict: 'other_path', step: dropped.step, message };
@@ -72,12 +72,12 @@ function otherPath({ past, next, agreed }: Pair): ReplayVerdict | undefined {
 
 /** A step that is new, or that wants more than it once got. A known step elsewhere is another path. */
 function unrecorded(
-  { past, next, answered }: Pair,
+  { past, next, answered }: RunPair,
   { pastSteps }: Candidate,
 ): ReplayVerdict | undefined {
   const extra = next.calls.find(
     (call) =>
-      !twinOf(call, past) &&
+      !matchingCall(call, past) &&
       (call.purpose !== 'task' ||
         call.step === answered ||
         !pastSteps.has(call.step) ||
@@ -93,10 +93,10 @@ function unrecorded(
 }
 
 /** The requests that are ready to leave, and those that wait for an approval. */
-function otherRequest({ past, next }: Pair, { plan }: Candidate): ReplayVerdict | undefined {
+function otherRequest({ past, next }: RunPair, { plan }: Candidate): ReplayVerdict | undefined {
   for (const call of next.calls) {
-    const twin = call.status === 'ready' ? twinOf(call, past) : undefined;
-    const message = twin && requestChange(twin.request, call.request, plan.workflow);
+    const match = call.status === 'ready' ? matchingCall(call, past) : undefined;
+    const message = match && requestChange(match.request, call.request, plan.workflow);
     if (message) return { verdict: 'other_request', step: call.step, message };
   }
   for (const [index, { name, request }] of (decisionOf(next)?.requests ?? []).entries()) {
@@ -107,5 +107,5 @@ function otherRequest({ past, next }: Pair, { plan }: Candidate): ReplayVerdict 
   return undefined;
 }
 
-export const divergence = (pair: Pair, candidate: Candidate): ReplayVerdict | undefined =>
+export const divergence = (pair: RunPair, candidate: Candidate): ReplayVerdict | undefined =>
   unrecorded(pair, candidate) ?? otherPath(pair) ?? otherRequest(pair, candidate);

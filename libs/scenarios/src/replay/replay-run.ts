@@ -11,7 +11,7 @@ import { writeJson } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
 import type { History } from '../history';
 import { type Candidate, prepareCandidate } from './candidate';
-import { divergence, type ReplayVerdict, twinOf } from './divergence';
+import { divergence, type ReplayVerdict, matchingCall } from './divergence';
 
 function startCandidate(plan: Plan, event: RunEvent): Advance {
   if (event.type !== 'started') throw new Error('a history begins with its start');
@@ -28,11 +28,11 @@ function afterOwnTimer(plan: Plan, run: Run, past: Run, { type, at }: RunEvent):
 }
 
 /** The event with the candidate's own ids for its call or decision. */
-function translate(event: RunEvent, run: Run, twin: Call | undefined): RunEvent {
+function translate(event: RunEvent, run: Run, match: Call | undefined): RunEvent {
   if (event.type === 'moved') return { ...event, decision: run.wait?.id ?? '', request: undefined };
   if (event.type === 'call_withheld')
-    return { type: 'call_sent', at: event.at, call: twin?.id ?? 0 };
-  return 'call' in event ? { ...event, call: twin?.id ?? 0 } : event;
+    return { type: 'call_sent', at: event.at, call: match?.id ?? 0 };
+  return 'call' in event ? { ...event, call: match?.id ?? 0 } : event;
 }
 
 function isDoubtful(call: Call, { request }: Call, { changedChildren }: Candidate): boolean {
@@ -61,10 +61,10 @@ export function replayRun(history: History, plan: Plan): ReplayVerdict {
         timedOut !== run && divergence({ past: before, next: timedOut, agreed }, candidate);
       if (early) return conclude(early);
 
-      const twin = call && twinOf(call, run);
-      if (call?.status === 'ready' && twin && isDoubtful(call, twin, candidate))
+      const match = call && matchingCall(call, run);
+      if (call?.status === 'ready' && match && isDoubtful(call, match, candidate))
         doubtful.add(call.step);
-      next = advance(candidate.plan, run, translate(event, run, twin));
+      next = advance(candidate.plan, run, translate(event, run, match));
     } else next = startCandidate(candidate.plan, event);
 
     if (next.kind === 'refused') {

@@ -27,7 +27,7 @@ import {
 import type { SpanDescription } from '../call-span';
 import { Credentials } from '../credentials';
 import type { Executor } from '../executor';
-import { Lane } from '../lane';
+import { Semaphore } from '../semaphore';
 import { decodeReply, encodeRequest, MessageError } from './messages';
 import { descriptorsByReflection, descriptorsFromFile } from './read-descriptors';
 import { readStatus, withPushback } from './read-status';
@@ -46,7 +46,7 @@ const same = (bytes: Buffer): Buffer => bytes;
 
 /** A domain service that speaks gRPC. */
 export class GrpcService implements Executor<GrpcRequest> {
-  readonly lane: Lane;
+  readonly concurrency: Semaphore;
   private readonly subject: string;
   private readonly host: string;
   private readonly client: Client;
@@ -65,7 +65,7 @@ export class GrpcService implements Executor<GrpcRequest> {
     private readonly limits: LimitSettings,
   ) {
     const { protocol, host, hostname } = new URL(settings.url);
-    this.lane = new Lane(settings.concurrency);
+    this.concurrency = new Semaphore(settings.concurrency);
     this.subject = `service "${name}"`;
     this.host = hostname;
     this.credentials = new Credentials(settings.headers);
@@ -119,7 +119,10 @@ export class GrpcService implements Executor<GrpcRequest> {
     return Promise.resolve();
   }
 
-  /** All that can fail while the call has provably not left. */
+  /**
+   * Does everything that can fail before the call is sent, so that such a failure is known to have
+   * no effect.
+   */
   private async prepare({ rpc, body }: GrpcRequest, deadline: number): Promise<Prepared | Failed> {
     if (!(await this.connect(deadline))) return this.notConnected();
     const [service = '', name] = rpc.split('/');
@@ -144,7 +147,10 @@ export class GrpcService implements Executor<GrpcRequest> {
     }
   }
 
-  /** UNAVAILABLE does not say whether a call left, so none is made without a connection. */
+  /**
+   * UNAVAILABLE does not say whether a call was sent, so no call is made until there is a
+   * connection.
+   */
   private async connect(deadline: number): Promise<boolean> {
     const channel = this.client.getChannel();
     for (;;) {
@@ -217,9 +223,9 @@ export class GrpcService implements Executor<GrpcRequest> {
   }
 
   private noDescriptors({ code }: Partial<ServiceError>): Failed {
-    const passing = code === status.UNAVAILABLE || code === status.DEADLINE_EXCEEDED;
+    const isTransient = code === status.UNAVAILABLE || code === status.DEADLINE_EXCEEDED;
     const cause = code === undefined ? 'unreadable descriptors' : status[code];
     const message = `${this.subject} did not describe itself by reflection (${cause}); turn reflection on, or give it a descriptor_file`;
-    return failed(passing ? 'not_sent' : 'refused', 'NO_DESCRIPTORS', message);
+    return failed(isTransient ? 'not_sent' : 'refused', 'NO_DESCRIPTORS', message);
   }
 }

@@ -1,7 +1,7 @@
 import { status, type StatusObject } from '@grpc/grpc-js';
 import { writeJson } from '@interlock/json';
 import type { Effect } from '@interlock/plan';
-import { type Failed, failed, final } from '../attempt';
+import { type Failed, failed, withoutRetry } from '../attempt';
 import { LONGEST_WAIT_MS } from '../http/retry-after';
 
 /** The statuses whose HTTP equivalent is a 4xx. The server has said that the call did not apply. */
@@ -43,7 +43,7 @@ export function readStatus(subject: string, ended: StatusObject, call: Circumsta
 export function withPushback(failure: Failed, { metadata }: StatusObject): Failed {
   const pushback = metadata.get('grpc-retry-pushback-ms')[0]?.toString();
   if (pushback === undefined) return failure;
-  if (!/^\d+$/.test(pushback)) return final(failure);
+  if (!/^\d+$/.test(pushback)) return withoutRetry(failure);
   return { ...failure, retryAfterMs: Math.min(Number(pushback), LONGEST_WAIT_MS) };
 }
 

@@ -145,7 +145,9 @@ class Exchange implements Dispatcher.DispatchHandler {
     return this.head && { kind: 'reply', ...this.head, body: Buffer.concat(this.chunks) };
   }
 
-  /** A refusal's status has said what happened, whatever then becomes of its body. */
+  /**
+   * Once an error status has arrived, that is the result, even if its body does not arrive whole.
+   */
   private stop(failure: Failed): void {
     if (this.settled) return;
     const refusal = this.head && !succeeded(this.head.status) ? this.reply() : undefined;

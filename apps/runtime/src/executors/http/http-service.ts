@@ -4,13 +4,13 @@ import type { Attempt } from '../attempt';
 import type { SpanDescription } from '../call-span';
 import { Credentials } from '../credentials';
 import type { Executor } from '../executor';
-import { Lane } from '../lane';
+import { Semaphore } from '../semaphore';
 import { Endpoint, succeeded } from './endpoint';
 import { readFailure, readSuccess } from './read-reply';
 
 /** A domain service that speaks HTTP. */
 export class HttpService implements Executor<HttpRequest> {
-  readonly lane: Lane;
+  readonly concurrency: Semaphore;
   private readonly subject: string;
   private readonly endpoint: Endpoint;
   private readonly headers: Record<string, string>;
@@ -21,7 +21,7 @@ export class HttpService implements Executor<HttpRequest> {
     settings: ServiceSettings,
     private readonly limits: LimitSettings,
   ) {
-    this.lane = new Lane(settings.concurrency);
+    this.concurrency = new Semaphore(settings.concurrency);
     this.subject = `service "${name}"`;
     this.endpoint = new Endpoint(this.subject, settings.url, limits.reply_size);
     this.credentials = new Credentials(settings.headers);

@@ -37,7 +37,7 @@ export function readSuccess(subject: string, reply: Reply, maxDepth: number): Re
 }
 
 function howOf(status: number): Failed['how'] {
-  // RFC 8470 and RFC 6585: the server has not taken the request up.
+  // RFC 8470 and RFC 6585: the server has not processed the request.
   if (status === 425 || status === 429) return 'not_sent';
   // RFC 9110 means by 408 that the request never arrived whole. But services also send it when their
   // handler is slow and goes on working, so it is not enough to send a write again.

@@ -53,8 +53,8 @@ export class ChatClient {
   /** Sends one chat completion request, and gives the reply's bytes whatever its status. */
   async complete(body: string, attempt: Attempt): Promise<Reply | Failed> {
     // A gateway that honours the key would answer a repair call with the answer being repaired.
-    const { 'idempotency-key': key, ...headers } = attempt.headers;
-    headers['content-type'] = 'application/json';
+    const { 'idempotency-key': key, ...trace } = attempt.headers;
+    const headers = { 'content-type': 'application/json', ...trace };
     let result: Reply | Failed | undefined;
     const fetchOptions: AttemptOptions = { attempt, onResult: (given) => (result = given) };
     // `chat.completions.create` would write the body again, and change the digits of users' numbers.

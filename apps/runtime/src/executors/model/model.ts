@@ -1,12 +1,12 @@
 import type { ModelRequest, Outcome } from '@interlock/interpreter';
 import type { LimitSettings, ModelSettings } from '@interlock/settings';
 import { LRUCache } from 'lru-cache';
-import { type Attempt, final } from '../attempt';
+import { type Attempt, withoutRetry } from '../attempt';
 import type { SpanDescription } from '../call-span';
 import { Credentials } from '../credentials';
 import type { Executor } from '../executor';
 import { Endpoint, succeeded } from '../http/endpoint';
-import { Lane } from '../lane';
+import { Semaphore } from '../semaphore';
 import { ChatClient } from './chat-client';
 import { chatRequest } from './chat-request';
 import { readCompletion } from './read-completion';
@@ -16,7 +16,7 @@ const ABOUT_THE_FORMAT = /response_format|json_schema|json_object/;
 
 /** A server of chat completions. */
 export class Model implements Executor<ModelRequest> {
-  readonly lane: Lane;
+  readonly concurrency: Semaphore;
   private readonly subject: string;
   private readonly endpoint: Endpoint;
   private readonly client: ChatClient;
@@ -29,7 +29,7 @@ export class Model implements Executor<ModelRequest> {
     private readonly settings: ModelSettings,
     limits: LimitSettings,
   ) {
-    this.lane = new Lane(settings.concurrency);
+    this.concurrency = new Semaphore(settings.concurrency);
     this.subject = `model "${name}"`;
     this.endpoint = new Endpoint(this.subject, settings.url, limits.reply_size);
     this.client = new ChatClient(settings, this.endpoint);
@@ -73,7 +73,7 @@ export class Model implements Executor<ModelRequest> {
     if (formatKey && format !== 'prompt' && blamesFormat) {
       // The retry, an attempt of its own in the history, asks for the schema in words.
       this.refusedFormats.set(formatKey, true);
-      return { ...final(failure), how: 'not_sent' };
+      return { ...withoutRetry(failure), how: 'not_sent' };
     }
     return failure;
   }

@@ -1,3 +1,4 @@
+import { TextDecoder } from 'node:util';
 import type { Outcome } from '@interlock/interpreter';
 import * as z from 'zod';
 import { type Failed, unreadable } from '../attempt';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Failed, failed, final } from '../attempt';
+import { type Failed, failed, withoutRetry } from '../attempt';
 import { type Credentials, HIDDEN, replaceTexts } from '../credentials';
 import type { Reply } from '../http/endpoint';
 import { detailOf, readFailure } from '../http/read-reply';
@@ -67,8 +67,9 @@ function statusOf({ code, type }: Fields): number | undefined {
 /** Where a provider's documents say more about a retry than the status does. */
 function withAdvice(failure: Failed, { code, type }: Fields, { headers }: Reply): Failed {
   const advice = headers['x-should-retry'];
-  // OpenAI gives a 429 for an empty account too, and no wait fills it.
-  if (advice === 'false' || [code, type].includes('insufficient_quota')) return final(failure);
+  // OpenAI also answers 429 when an account has no credit, and waiting does not help then.
+  if (advice === 'false' || [code, type].includes('insufficient_quota'))
+    return withoutRetry(failure);
   if (failure.how !== 'refused') return failure;
   // OpenRouter's answer while earlier calls still hold the budget.
   if (failure.status === 402 && failure.retryAfterMs !== undefined) {

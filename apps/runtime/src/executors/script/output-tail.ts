@@ -15,7 +15,9 @@ export class OutputTail {
     }
   }
 
-  /** Says so when it is not the whole, which also keeps a fragment from being read as JSON. */
+  /**
+   * If the start was dropped, the text says so. That also keeps a fragment from being read as JSON.
+   */
   text(limit = this.limit): string {
     const kept = Buffer.concat(this.chunks).subarray(-limit);
     const omitted = this.size - kept.length;

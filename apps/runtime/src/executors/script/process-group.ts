@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Warden } from './warden';
+import type { OrphanKiller } from './orphan-killer';
 
 const GRACE_MS = 2000;
 
@@ -15,17 +15,17 @@ export class ProcessGroup {
   constructor(
     [program = '', ...args]: readonly string[],
     options: { cwd: string; env: NodeJS.ProcessEnv },
-    warden: Warden,
+    orphanKiller: OrphanKiller,
   ) {
-    warden.prepare();
+    orphanKiller.prepare();
     this.leader = spawn(program, args, { ...options, detached: true });
     const { pid } = this.leader;
-    if (pid !== undefined) warden.watch(pid);
+    if (pid !== undefined) orphanKiller.watch(pid);
 
     this.leader.once('exit', () => {
       this.signal('SIGKILL');
       this.exited = true;
-      if (pid !== undefined) warden.forget(pid);
+      if (pid !== undefined) orphanKiller.forget(pid);
       clearTimeout(this.timer);
       // A daemon that has left the group may hold the pipes open for ever.
       this.timer = setTimeout(() => this.closePipes(), GRACE_MS);
@@ -35,7 +35,7 @@ export class ProcessGroup {
       .finally(() => clearTimeout(this.timer));
   }
 
-  /** Asks first, so that a script can clean up. */
+  /** Sends SIGTERM before SIGKILL, so that a script can clean up. */
   stop(): void {
     if (this.timer) return;
     this.signal('SIGTERM');

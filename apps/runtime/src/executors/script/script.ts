@@ -14,18 +14,18 @@ import {
 } from '../attempt';
 import type { SpanDescription } from '../call-span';
 import type { Executor } from '../executor';
-import type { Lane } from '../lane';
+import type { Semaphore } from '../semaphore';
 import { OutputTail } from './output-tail';
 import { ProcessGroup } from './process-group';
-import type { Warden } from './warden';
+import type { OrphanKiller } from './orphan-killer';
 
 /** All that a script inherits. The rest of the runtime's environment may hold secrets. */
 const INHERITED = ['PATH', 'HOME', 'TMPDIR', 'LANG', 'TZ'];
 
 const TAIL_BYTES = 2000;
 
-/** A shortage on this machine, which a retry may outlast. */
-const PASSING = new Set(['EAGAIN', 'EMFILE', 'ENFILE', 'ENOMEM']);
+/** This machine is short of a resource, so a retry may succeed. */
+const TRANSIENT = new Set(['EAGAIN', 'EMFILE', 'ENFILE', 'ENOMEM']);
 
 /** A command of the settings, run with no shell. */
 export class Script implements Executor<ScriptRequest> {
@@ -35,8 +35,8 @@ export class Script implements Executor<ScriptRequest> {
     name: string,
     private readonly settings: ScriptSettings,
     private readonly limits: LimitSettings,
-    readonly lane: Lane,
-    private readonly warden: Warden,
+    readonly concurrency: Semaphore,
+    private readonly orphanKiller: OrphanKiller,
   ) {
     this.subject = `script "${name}"`;
   }
@@ -58,12 +58,12 @@ export class Script implements Executor<ScriptRequest> {
 
     let group: ProcessGroup;
     try {
-      group = new ProcessGroup(command, { cwd, env }, this.warden);
+      group = new ProcessGroup(command, { cwd, env }, this.orphanKiller);
       if (group.leader.pid === undefined) await group.ended;
     } catch (error) {
       const code = codeOf(error);
       const message = `${this.subject} could not be started (${code}); check its command and cwd`;
-      return failed(PASSING.has(code) ? 'not_sent' : 'refused', 'SCRIPT_NOT_STARTED', message);
+      return failed(TRANSIENT.has(code) ? 'not_sent' : 'refused', 'SCRIPT_NOT_STARTED', message);
     }
     // A script is free not to read its input.
     group.leader.stdin.on('error', () => undefined).end(request.body);

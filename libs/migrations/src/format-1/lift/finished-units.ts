@@ -5,11 +5,14 @@ import { stateOf } from '../lookup';
 import { liftUnit } from './privacy';
 
 /** By run id: the children that made a write and then did not complete, with the index of each. */
-export type SpoiledChildren = Iterable<readonly [string, number]>;
+export type ChildrenWithWrites = Iterable<readonly [string, number]>;
 
-export function childrenOf({ children }: Step, spoiled: SpoiledChildren): today.Step['children'] {
+export function childrenOf(
+  { children }: Step,
+  childrenWithWrites: ChildrenWithWrites,
+): today.Step['children'] {
   let lifted: today.Step['children'] = children;
-  for (const [id, index] of spoiled) {
+  for (const [id, index] of childrenWithWrites) {
     const child = children.get(index);
     if (child?.run === id) lifted = lifted.set(index, { ...child, lastingWrite: true });
   }
@@ -38,7 +41,7 @@ export function finishedAfter(
   finished: today.Run['finished'],
   { step, stateName, succeeded }: Departure,
   { run, workflow }: Draft,
-  spoiled: SpoiledChildren,
+  childrenWithWrites: ChildrenWithWrites,
 ): today.Run['finished'] {
   const { step: stage, work, silent, target } = step.transition;
   const key = stage === stateName ? stage : `${stateName}/${stage}`;
@@ -49,7 +52,7 @@ export function finishedAfter(
     return finished.has(key) ? new Map([...finished].filter(([name]) => name !== key)) : finished;
   }
   if (silent || !work || work.kind === 'prefetch') return finished;
-  const children = childrenOf(step, spoiled);
+  const children = childrenOf(step, childrenWithWrites);
   if (work.kind === 'single') {
     const { executor } = work.task;
     const mayHaveWritten = run.wrote || children.get(0)?.lastingWrite;

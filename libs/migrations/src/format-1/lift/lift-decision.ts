@@ -24,7 +24,10 @@ function liftOffer(workflow: Workflow, state: State, { action, ...offer }: Offer
   };
 }
 
-/** Format 1 counted votes together whatever their arguments. Only those for the latest ones stand. */
+/**
+ * Format 1 counted votes together whatever their arguments. Only the votes for the latest arguments
+ * are kept.
+ */
 function votingOf(run: Run, { id, votes }: Decision): Pick<today.Decision, 'votes' | 'proposal'> {
   const made = votes.length > 0 ? run.moves.filter(({ decision }) => decision === id) : [];
   const latest = made.at(-1)?.arguments ?? NO_ARGUMENTS;

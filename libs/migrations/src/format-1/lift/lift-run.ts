@@ -114,7 +114,7 @@ export class RunLifter {
       transition,
       now: seen.stepBeganAt,
       units: units && this.once(units, () => units.map((unit) => liftUnit(run, unit, old.work))),
-      children: childrenOf(step, seen.spoiled),
+      children: childrenOf(step, seen.childrenWithWrites),
       keys: keysOf(run, visit, seen),
       mandate: mandateOf(this.old, run, step, seen),
       grants: isItsMove && permission.target !== undefined ? permission.grant : undefined,

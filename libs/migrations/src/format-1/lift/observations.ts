@@ -27,7 +27,7 @@ export interface Observations {
   readonly undo: today.Run['undo'];
   readonly mandates: today.Run['mandates'];
   readonly finished: today.Run['finished'];
-  readonly spoiled: ImmutableMap<string, number>;
+  readonly childrenWithWrites: ImmutableMap<string, number>;
   readonly permission?: Permission;
   /** By idempotency key: a service refused its last attempt, or `reconcile` denied one of them. */
   readonly keys: ImmutableMap<string, 'refused' | 'denied'>;
@@ -39,7 +39,7 @@ export const NO_OBSERVATIONS: Observations = {
   undo: List(),
   mandates: new Map(),
   finished: new Map(),
-  spoiled: ImmutableMap(),
+  childrenWithWrites: ImmutableMap(),
   keys: ImmutableMap(),
   stepBeganAt: 0,
 };
@@ -108,14 +108,15 @@ function permissionOf(
   };
 }
 
-function spoiledOf(
-  { spoiled }: Observations,
+function childrenWithWritesOf(
+  { childrenWithWrites }: Observations,
   before: Run,
   event: RunEvent,
-): Observations['spoiled'] {
-  if (event.type !== 'child_ended' || event.status === 'completed' || !event.wrote) return spoiled;
+): Observations['childrenWithWrites'] {
+  if (event.type !== 'child_ended' || event.status === 'completed' || !event.wrote)
+    return childrenWithWrites;
   const call = before.calls.find(({ id }) => id === event.call);
-  return call?.child ? spoiled.set(call.child, call.index) : spoiled;
+  return call?.child ? childrenWithWrites.set(call.child, call.index) : childrenWithWrites;
 }
 
 export function observe(
@@ -125,7 +126,9 @@ export function observe(
   folded: Draft,
 ): Observations {
   const { run, workflow, departures } = folded;
-  const spoiled = before ? spoiledOf(seen, before, event) : seen.spoiled;
+  const childrenWithWrites = before
+    ? childrenWithWritesOf(seen, before, event)
+    : seen.childrenWithWrites;
   const given = before && event.type === 'moved' && permissionOf(workflow, before, run, event);
   const undo = !before || run.undo === before.undo ? seen.undo : undoOf(seen, before, run);
   return {
@@ -136,10 +139,10 @@ export function observe(
         ? new Map(seen.mandates).set(given.target, given.mandate)
         : seen.mandates,
     finished: departures.reduce(
-      (kept, left) => finishedAfter(kept, left, folded, spoiled),
+      (kept, left) => finishedAfter(kept, left, folded, childrenWithWrites),
       seen.finished,
     ),
-    spoiled,
+    childrenWithWrites,
     permission: given || seen.permission,
     keys: before ? keysOf(seen, before, event) : seen.keys,
     stepBeganAt: run.visits === before?.visits ? seen.stepBeganAt : event.at,

@@ -12,12 +12,12 @@ import { combined, sourcesOf } from '../data/provenance';
 import { maskedValue, readsMasked, refuseMasks, scopeOf } from '../data/scope';
 import { mask } from '../data/secrets';
 import type { Draft } from '../draft';
-import { oncePer } from '../once-per';
+import { memoize } from '../memoize';
 import type { Provenance, Run } from '../run';
 
 export type Fields = readonly (readonly [string, JsonText])[];
 
-export interface Occasion {
+export interface StepInputs {
   readonly now?: number;
   readonly args?: JsonNode;
   /** Who entered `args`. */
@@ -59,14 +59,17 @@ function omissionsOf(run: Pick<Run, 'goal' | 'outputs'>, list: string): Omission
 }
 
 /** A `for_each` builds a compensation as each item ends, and its list is the same for all of them. */
-const omissions = oncePer((goal: Run['goal']) =>
-  oncePer((outputs: Run['outputs']) =>
-    oncePer(({ list }: { list: string }) => omissionsOf({ goal, outputs }, list)),
+const omissions = memoize((goal: Run['goal']) =>
+  memoize((outputs: Run['outputs']) =>
+    memoize(({ list }: { list: string }) => omissionsOf({ goal, outputs }, list)),
   ),
 );
 
-/** What the requests of one step are made from. Each part is worked out once for all its items. */
-export class Building {
+/**
+ * The values that one step's requests are built from. Each is computed once for all of the step's
+ * items.
+ */
+export class RequestContext {
   readonly scope: Scope;
   /** The goal, without the list that the items came from. */
   readonly goal: JsonText;
@@ -78,10 +81,10 @@ export class Building {
 
   constructor(
     readonly draft: Draft,
-    private readonly occasion: Occasion = {},
+    private readonly stepInputs: StepInputs = {},
   ) {
     const { run } = draft;
-    const { each, args, now } = occasion;
+    const { each, args, now } = stepInputs;
     const omits = each?.omitsList ? omissions(run.goal)(run.outputs)(each) : undefined;
     this.scope = scopeOf(draft, args, now);
     this.goal = omits?.goal ?? run.goal.json;
@@ -131,7 +134,7 @@ export class Building {
   /** The provenance of a request with this `input`, and with these notes. */
   provenance(input: Inputs, notes?: ChosenNotes): Provenance {
     const { run } = this.draft;
-    const { mover, privateArgs, each } = this.occasion;
+    const { mover, privateArgs, each } = this.stepInputs;
     const expressions = input.map(([, source]) => source).concat(each?.list ?? []);
     const args = mover === undefined ? undefined : { suppliers: [mover], private: privateArgs };
     return combined([

@@ -7,10 +7,10 @@ import type { Run, RunFields } from '../run';
 import { type Complete, copyRun } from './copies';
 
 /**
- * One event's changes being applied. `run` is a shallow copy, so a change may assign its fields but
- * must replace, never alter, what they hold.
+ * What a change is applied to. `run` is a shallow copy, so a change may assign its fields, but must
+ * not modify the objects in them.
  */
-export interface Folding {
+export interface ChangeContext {
   readonly workflow: Workflow;
   readonly run: RunFields;
   readonly event: RunEvent;
@@ -106,7 +106,11 @@ export function newRun(workflow: Workflow, event: EventOf<'started'>): Complete<
   };
 }
 
-export function foldingOf({ workflow }: Plan, before: Run | undefined, event: RunEvent): Folding {
+export function changeContextOf(
+  { workflow }: Plan,
+  before: Run | undefined,
+  event: RunEvent,
+): ChangeContext {
   if (before) return { workflow, run: copyRun(before, event.at), event, closed: [] };
   if (event.type !== 'started') throw new UnreadableHistory('a history begins with its start');
   return { workflow, run: newRun(workflow, event), event, closed: [] };

@@ -20,5 +20,5 @@ export const refuse = (code: Refusal['code'], message: string): Refusal => ({
 /** The event repeats one that was applied, or comes too late to matter. It must not be recorded. */
 export const UNCHANGED = { kind: 'unchanged' } as const;
 
-/** What a handler returns: nothing if it applied the event. */
-export type Objection = Refusal | typeof UNCHANGED | undefined;
+/** Why a handler did not apply its event. It is undefined if the handler did. */
+export type NotApplied = Refusal | typeof UNCHANGED | undefined;

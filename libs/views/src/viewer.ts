@@ -17,33 +17,33 @@ import { type JsonText, RawJson } from '@interlock/json';
 import type { Workflow } from '@interlock/plan';
 
 /** The longest value that a view shows in place, in characters. */
-export const VALUE_ROOM = 32_768;
+export const MAX_VALUE_LENGTH = 32_768;
 const PREVIEW = 200;
 
 export const timestamp = (at: number): string => new Date(at).toISOString();
 
-interface Framing {
+interface Shortening {
   /** Where, under the run's URL, the values that are shortened can be had whole. */
   readonly path?: string;
-  readonly room?: number;
+  readonly maxLength?: number;
 }
 
-/** One caller's sight of one run. Every piece of users' data in a view passes through it. */
-export class Lens {
+/** What one caller may see of one run. All users' data in a view goes through it. */
+export class Viewer {
   private readonly privileged: boolean;
 
   constructor(
     readonly run: Run,
     readonly caller: Caller,
-    private readonly framing: Framing = {},
+    private readonly shortening: Shortening = {},
   ) {
     this.privileged = isPrivileged(run, caller);
   }
 
   /** For the values of one event. */
-  static onEvent(run: Run, caller: Caller, seq: number, whole = false): Lens {
-    const room = whole ? Infinity : VALUE_ROOM;
-    return new Lens(run, caller, { path: `timeline/${seq}`, room });
+  static onEvent(run: Run, caller: Caller, seq: number, whole = false): Viewer {
+    const maxLength = whole ? Infinity : MAX_VALUE_LENGTH;
+    return new Viewer(run, caller, { path: `timeline/${seq}`, maxLength });
   }
 
   sees(isPrivate: boolean | undefined): boolean {
@@ -56,11 +56,11 @@ export class Lens {
 
   value(
     json: JsonText,
-    path = this.framing.path,
-    room = this.framing.room ?? VALUE_ROOM,
+    path = this.shortening.path,
+    maxLength = this.shortening.maxLength ?? MAX_VALUE_LENGTH,
   ): RawJson | Shortened {
     const masked = mask(this.run, json);
-    if (masked.length <= room) return new RawJson(masked);
+    if (masked.length <= maxLength) return new RawJson(masked);
     const url = path && `/v1/runs/${this.run.id}/${path}`;
     return {
       $shortened: { bytes: Buffer.byteLength(masked), preview: masked.slice(0, PREVIEW), url },

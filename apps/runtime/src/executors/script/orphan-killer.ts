@@ -15,11 +15,11 @@ require('node:readline')
 `;
 
 /**
- * Ends the scripts of a runtime that was killed, which can no longer do so itself. Otherwise a script
- * would still be at work while another replica, or an operator, ran it again. The warden is one
- * small process, started with the first script.
+ * Kills the scripts of a runtime that was itself killed. Otherwise a script could still be running
+ * while another replica, or an operator, ran it again. It is one small process, started with the
+ * first script.
  */
-export class Warden {
+export class OrphanKiller {
   private readonly groups = new Set<number>();
   private process?: ChildProcessByStdio<Writable, null, null>;
 

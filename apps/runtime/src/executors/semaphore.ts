@@ -1,5 +1,8 @@
-/** A limit on how many calls to one service, one model or the scripts are under way. First come, first served. */
-export class Lane {
+/**
+ * Limits how many calls to one service, one model or the scripts are in progress. Waiters are
+ * served in order.
+ */
+export class Semaphore {
   private readonly queue = new Set<() => void>();
 
   constructor(private free: number) {}
@@ -8,16 +11,16 @@ export class Lane {
     return this.queue.size;
   }
 
-  tryEnter(): boolean {
+  tryAcquire(): boolean {
     if (this.free === 0) return false;
     this.free -= 1;
     return true;
   }
 
   /** Resolves to `false`, holding nothing, when the signal aborts first. */
-  enter(signal: AbortSignal): Promise<boolean> {
+  acquire(signal: AbortSignal): Promise<boolean> {
     if (signal.aborted) return Promise.resolve(false);
-    if (this.tryEnter()) return Promise.resolve(true);
+    if (this.tryAcquire()) return Promise.resolve(true);
     return new Promise((resolve) => {
       const admit = (): void => {
         signal.removeEventListener('abort', giveUp);
@@ -32,8 +35,10 @@ export class Lane {
     });
   }
 
-  /** The place goes straight to the longest waiter, so that `tryEnter` cannot jump the queue. */
-  leave(): void {
+  /**
+   * The permit goes directly to the first waiter, so that `tryAcquire` cannot overtake the queue.
+   */
+  release(): void {
     const [admit] = this.queue;
     if (admit) {
       this.queue.delete(admit);
