@@ -3,7 +3,7 @@ import { stringify } from 'safe-stable-stringify';
 import { Plan, type Workflow } from './plan';
 import type { State, Transition } from './state';
 import type { Tool } from './tool';
-import type { ChildExecutor, Task } from './work';
+import type { ChildExecutor, Executor, Task } from './work';
 
 export const digestOf = (text: string): string =>
   `sha256:${createHash('sha256').update(text).digest('hex')}`;
@@ -36,8 +36,16 @@ export const isAddedRespond = ({ transitions }: State): boolean =>
   transitions[0]?.unlessAnswered ?? false;
 
 export function tasksOf({ work }: Transition): readonly Task[] {
-  if (!work || work.kind === 'prefetch') return [];
-  return work.kind === 'parallel' ? work.tasks : [work.task];
+  switch (work?.kind) {
+    case 'single':
+    case 'for_each':
+      return [work.task];
+    case 'parallel':
+      return work.tasks;
+    case 'prefetch':
+    case undefined:
+      return [];
+  }
 }
 
 /** The child that a transition waits for, if that is all its work. */
@@ -66,18 +74,27 @@ export function childPlan(plan: Plan, route: string): Plan {
   };
 }
 
-/** Whether a child, or one of its own, has a step that writes. Any script counts as one. */
+/** A plan does not hold a script's effect, so every script counts as a write. */
+function writesItself(executor: Executor, workflow: Workflow): boolean {
+  switch (executor.kind) {
+    case 'tool':
+      return toolOf(workflow, executor.tool).effect !== 'read';
+    case 'script':
+      return true;
+    case 'model':
+    case 'child':
+      return false;
+  }
+}
+
+/** Whether a child or one of its descendants has a step that writes. */
 export function childCanWrite(plan: Plan, route: string): boolean {
   const { workflow, children } = childPlan(plan, route);
   return [workflow, ...children].some((each) =>
     each.states
       .flatMap(exitsOf)
       .flatMap(tasksOf)
-      .some(({ executor }) =>
-        executor.kind === 'tool'
-          ? toolOf(each, executor.tool).effect !== 'read'
-          : executor.kind === 'script',
-      ),
+      .some(({ executor }) => writesItself(executor, each)),
   );
 }
 

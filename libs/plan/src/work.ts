@@ -106,3 +106,18 @@ export const Work = z.discriminatedUnion('kind', [
   }),
 ]);
 export type Work = z.infer<typeof Work>;
+
+const WORK_KINDS: Record<Work['kind'], { isFanOut: boolean; mayRunNoTask: boolean }> = {
+  single: { isFanOut: false, mayRunNoTask: false },
+  parallel: { isFanOut: true, mayRunNoTask: false },
+  for_each: { isFanOut: true, mayRunNoTask: true },
+  prefetch: { isFanOut: false, mayRunNoTask: false },
+};
+
+/** Whether it runs several tasks, so that some can succeed while others fail. */
+export const isFanOut = (work: Work | undefined): boolean =>
+  work !== undefined && WORK_KINDS[work.kind].isFanOut;
+
+/** Whether it can succeed without running its task, as a `for_each` over an empty list does. */
+export const mayRunNoTask = (work: Work | undefined): boolean =>
+  work !== undefined && WORK_KINDS[work.kind].mayRunNoTask;

@@ -4,12 +4,24 @@ import { StoredValue } from './stored-value';
 import { Value } from './value';
 import { visibleText } from './visible-text';
 
-export function destinationOf(request: RequestView): string {
-  if (request.url) return `${request.method ?? 'POST'} ${request.url}`;
-  if (request.script) return `script ${request.script}`;
-  if (request.route_id) return `route ${request.route_id}`;
-  return request.rpc ?? `model ${request.provider}`;
-}
+/** A request has no kind. Which of these fields it has says where it goes. */
+type DestinationField = Exclude<
+  keyof RequestView,
+  'step' | 'tool' | 'service' | 'method' | 'body' | 'move'
+>;
+
+const DESTINATIONS: Record<DestinationField, (request: RequestView) => string | undefined> = {
+  url: ({ url, method = 'POST' }) => url && `${method} ${url}`,
+  script: ({ script }) => script && `script ${script}`,
+  route_id: ({ route_id: route }) => route && `route ${route}`,
+  rpc: ({ rpc }) => rpc,
+  provider: ({ provider }) => provider && `model ${provider}`,
+};
+
+export const destinationOf = (request: RequestView): string =>
+  Object.values(DESTINATIONS)
+    .map((describe) => describe(request))
+    .find(Boolean) ?? '';
 
 interface Props {
   label: string;

@@ -13,6 +13,15 @@ import { RunLink } from '../ui/links';
 import { ClockTime } from '../ui/time';
 import type { Attempt, Happening } from './group-attempts';
 
+/** The kind of node whose icon stands for each kind of call. */
+const NODE_KINDS: Record<NonNullable<TimelineEntry['kind']>, Kind> = {
+  http: 'code',
+  grpc: 'code',
+  script: 'code',
+  model: 'model',
+  child: 'child',
+};
+
 function Prompt({ request }: { request: RequestView }): ReactNode {
   const { messages, ...rest } = isRecord(request.body) ? request.body : {};
   if (!Array.isArray(messages)) return <Request label="Prompt" request={request} />;
@@ -79,7 +88,8 @@ export function TimelineCall({
   live,
 }: Happening & { live: boolean }): ReactNode {
   const [open, setOpen] = useState(false);
-  const kind: Kind = entry.kind === 'model' || entry.kind === 'child' ? entry.kind : 'code';
+  // A newer server may send a kind that this page does not know.
+  const kind = (entry.kind && NODE_KINDS[entry.kind]) ?? 'code';
   const end = attempts.at(-1)?.end;
   const tokens = attempts.reduce(
     (sum, attempt) => sum + (attempt.end?.tokens?.input ?? 0) + (attempt.end?.tokens?.output ?? 0),

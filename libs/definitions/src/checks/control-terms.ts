@@ -6,7 +6,7 @@ import { FIELD_PATH_HINT, fieldPathOf } from '../documents/field-paths';
 import type { Library } from '../documents/library';
 import { howToSend, listedFieldsOf, sentFieldsOf } from '../documents/sent-fields';
 import type { Place, Problems } from '../problems';
-import { CHILD_OUTPUT } from './outputs';
+import { CHILD_OUTPUT } from './executor-rules';
 import { parseExpression } from './parse-expression';
 import { follow, shapeOf, typesOf } from './shapes';
 

@@ -2,6 +2,7 @@
 import {
   childCanWrite,
   exitsOf,
+  isFanOut,
   joinedChildOf,
   type Plan,
   type State,
@@ -82,7 +83,7 @@ function checkAgain(steps: Repeatable[], flow: Flow, compilation: Compilation): 
     const isRecovery = !state.transitions.includes(transition);
     const returns = writes && (isRecovery || flow.leadsTo(starts, state.id));
     const name = quoted(step);
-    const { advice, harmless } = work.kind === 'single' ? WORDS.child : WORDS.fanOut;
+    const { advice, harmless } = isFanOut(work) ? WORDS.fanOut : WORDS.child;
     if (work.again && !returns) {
       const reason = writes ? `no path leads back to ${name} after it has failed` : harmless;
       const message = `"again" has no effect, since ${reason}; remove it`;
@@ -97,8 +98,7 @@ export function checkFanOuts(flow: Flow, compilation: Compilation): void {
   const { tools } = compilation.attachments;
   const steps = flow.graph.states.flatMap((state) => {
     const [transition] = state.transitions;
-    const kind = transition?.work?.kind;
-    if (!transition || transition.silent || (kind !== 'for_each' && kind !== 'parallel')) return [];
+    if (!transition || transition.silent || !isFanOut(transition.work)) return [];
     const writes = ownSitesOf(state, transition).some(
       ({ tool, child }) => child !== undefined || tools.get(tool)?.effect !== 'read',
     );

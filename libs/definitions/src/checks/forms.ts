@@ -1,19 +1,12 @@
 // A form that is shown beside a request must not seem to edit a field that it leaves alone.
 import type { JsonText } from '@interlock/json';
-import {
-  exitsOf,
-  type FieldPath,
-  placeholdersOf,
-  type State,
-  type Task,
-  tasksOf,
-  type Transition,
-} from '@interlock/plan';
+import { exitsOf, type FieldPath, type State, tasksOf, type Transition } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { type Compilation, placeOf } from '../compile/compilation';
-import { everRequiredOf, propertiesOf } from '../documents/schemas';
+import { fieldNamesOf } from '../documents/schemas';
 import type { Flow } from '../flow/flow';
 import { callStateOf } from '../flow/gated-calls';
+import { rulesOf } from './executor-rules';
 import { validExpression } from './parse-expression';
 
 interface Form {
@@ -25,11 +18,6 @@ interface Form {
   /** The transitions whose requests are shown with it. */
   readonly shown: readonly Transition[];
 }
-
-const namesIn = (schema: JsonText | undefined): string[] => [
-  ...(propertiesOf(schema) ?? []),
-  ...everRequiredOf(schema),
-];
 
 function formsOf(transition: Transition, flow: Flow): Form[] {
   const {
@@ -66,24 +54,6 @@ function formsOf(transition: Transition, flow: Flow): Form[] {
   return forms;
 }
 
-/** The fields that a task's request is known to have. A model's prompt has none. */
-function requestFieldsOf({ executor }: Task, { attachments, goalSchema }: Compilation): string[] {
-  if (executor.kind === 'model') return [];
-  const given = executor.input.map(([name]) => name);
-  if (executor.kind === 'child') return [...executor.fields, ...given];
-  const tool = executor.kind === 'tool' ? attachments.tools.get(executor.tool) : undefined;
-  if (tool?.fields) return tool.fields;
-  const http = tool?.endpoint.protocol === 'http' ? tool.endpoint : undefined;
-  const passed =
-    http?.method === 'GET' ? [] : [...namesIn(goalSchema), ...namesIn(tool?.inputSchema)];
-  return [...passed, ...placeholdersOf(http?.url ?? ''), ...given];
-}
-
-const mayWrite = ({ executor }: Task, { attachments }: Compilation): boolean =>
-  executor.kind === 'tool'
-    ? attachments.tools.get(executor.tool)?.effect !== 'read'
-    : executor.kind !== 'model';
-
 function feeds(entered: FieldPath, source: string | undefined, list?: string): boolean {
   return (validExpression(source)?.reads ?? []).some((path) =>
     path[0] === 'item'
@@ -104,13 +74,15 @@ function checkForm(
   compilation: Compilation,
 ): void {
   const place = placeOf(compilation, state.id, owner.name);
-  const names = new Set(namesIn(schema));
+  const names = new Set(fieldNamesOf(schema));
+  const { tools } = compilation.attachments;
   for (const call of shown) {
     const list = call.work?.kind === 'for_each' ? call.work.list : undefined;
     for (const task of tasksOf(call)) {
-      if (writesOnly && !mayWrite(task, compilation)) continue;
+      const rules = rulesOf(task.executor);
+      if (writesOnly && !rules.mayWrite(tools)) continue;
       const input = new Map(task.executor.input);
-      for (const name of new Set(requestFieldsOf(task, compilation))) {
+      for (const name of new Set(rules.requestFields(tools, compilation.goalSchema))) {
         const entered = [...path, name];
         if (!place || !names.has(name) || feeds(entered, input.get(name), list)) continue;
         const message = `the form has a field ${quoted(name)}, and so has the request of ${quoted(task.name)}, but what is entered is not sent; write "input: { ${name}: ${spelt(entered)} }" on ${quoted(task.name)}, or rename the form's field`;

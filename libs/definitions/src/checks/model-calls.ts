@@ -10,9 +10,7 @@ import {
   type Workflow,
 } from '@interlock/plan';
 import { edgesOf, followsFailure } from '../flow/edges';
-
-/** A call, and the one repair call after an answer that does not fit. */
-const WITH_REPAIR = 2;
+import { CALLS_WITH_REPAIR, rulesOf } from './executor-rules';
 
 /** How often a model that decides may retry one step. */
 const MODEL_RETRIES = 3;
@@ -24,6 +22,19 @@ const MOST_ROUNDS = 4000;
 interface Step {
   readonly to: number;
   readonly calls: number;
+}
+
+function maxRunsPerTask({ work }: Transition): number {
+  switch (work?.kind) {
+    case 'for_each':
+      return work.maxItems;
+    case 'single':
+    case 'parallel':
+      return 1;
+    case 'prefetch':
+    case undefined:
+      return 0;
+  }
 }
 
 class CallCounter {
@@ -40,19 +51,20 @@ class CallCounter {
 
   private ofTask({ executor }: Task): number {
     if (executor.kind === 'child') return this.ofWorkflow(childWorkflow(this.plan, executor.route));
-    if (executor.kind !== 'model') return 0;
-    return executor.labels || executor.outputSchema ? WITH_REPAIR : 1;
+    return rulesOf(executor).modelCalls;
   }
 
   private ofTransition(transition: Transition): number {
-    const times = transition.work?.kind === 'for_each' ? transition.work.maxItems : 1;
-    return times * tasksOf(transition).reduce((sum, task) => sum + this.ofTask(task), 0);
+    return (
+      maxRunsPerTask(transition) *
+      tasksOf(transition).reduce((sum, task) => sum + this.ofTask(task), 0)
+    );
   }
 
   /** Silent transitions count as no step, so each is joined to the step that follows it. */
   private stepsFrom(state: State, workflow: Workflow, indexes: Map<string, number>): Step[] {
     const to = (id: string): number => indexes.get(id) ?? 0;
-    const deciding = workflow.decider ? WITH_REPAIR : 0;
+    const deciding = workflow.decider ? CALLS_WITH_REPAIR : 0;
     const work = (transition: Transition): number => this.ofTransition(transition);
     const failed = exitsOf(state).reduce((most, exit) => Math.max(most, work(exit)), 0);
 

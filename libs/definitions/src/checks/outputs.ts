@@ -1,12 +1,6 @@
-import {
-  exitsOf,
-  type Executor,
-  type State,
-  tasksOf,
-  type Tool,
-  type Transition,
-} from '@interlock/plan';
-import { closed, type Shape, shapeOf } from './shapes';
+import { exitsOf, type State, tasksOf, type Transition } from '@interlock/plan';
+import { rulesOf, type ToolsById } from './executor-rules';
+import { closed, type Shape, shapeOf, TEXT } from './shapes';
 
 export interface Output {
   readonly name: string;
@@ -16,24 +10,11 @@ export interface Output {
   readonly hasLabels?: boolean;
 }
 
-export const TEXT: Shape = { type: 'string' };
-const SCRIPT = closed({ exit_code: { type: 'integer' }, stdout: TEXT, stderr: TEXT, json: true });
-export const CHILD_OUTPUT = closed({ run_id: TEXT, status: TEXT, result: true });
 const PACK = closed({
   chunks: { type: 'array', items: closed({ corpus: TEXT, id: TEXT, text: TEXT }) },
 });
 
 export const ERROR = closed({ code: TEXT, message: TEXT, body: true });
-
-type Tools = ReadonlyMap<string, Tool>;
-
-function shapeFrom(executor: Executor, tools: Tools): Shape | undefined {
-  if (executor.kind === 'script') return SCRIPT;
-  if (executor.kind === 'child') return CHILD_OUTPUT;
-  if (executor.kind === 'tool') return shapeOf(tools.get(executor.tool)?.outputSchema);
-  if (executor.labels) return closed({ label: { ...TEXT, enum: executor.labels } });
-  return executor.outputSchema ? shapeOf(executor.outputSchema) : closed({ text: TEXT });
-}
 
 /** A failed item has only `error`. */
 const orError = (shape: Shape | undefined): Shape | undefined =>
@@ -43,14 +24,16 @@ const orError = (shape: Shape | undefined): Shape | undefined =>
   };
 
 /** What a transition has added to `outputs` once it is taken. */
-export function outputsOf(transition: Transition, tools: Tools): Output[] {
+export function outputsOf(transition: Transition, tools: ToolsById): Output[] {
   const { step, actor, approval, argumentsSchema, work } = transition;
   const mayFail = work?.kind === 'for_each' && work.onItemFailure === 'continue';
   const outputs: Output[] = tasksOf(transition)
     .filter(({ executor }) => executor.kind !== 'model' || executor.role !== 'query_formulation')
     .map(({ name, executor }) => ({
       name,
-      shape: mayFail ? orError(shapeFrom(executor, tools)) : shapeFrom(executor, tools),
+      shape: mayFail
+        ? orError(rulesOf(executor).outputShape(tools))
+        : rulesOf(executor).outputShape(tools),
       isList: work?.kind === 'for_each',
       hasLabels: executor.kind === 'model' && executor.labels !== undefined,
     }));
@@ -64,7 +47,7 @@ export function outputsOf(transition: Transition, tools: Tools): Output[] {
 }
 
 /** Every output by name. One that several transitions give has no single shape. */
-export function outputsByName(states: readonly State[], tools: Tools): Map<string, Output> {
+export function outputsByName(states: readonly State[], tools: ToolsById): Map<string, Output> {
   const byName = new Map<string, Output>();
   for (const transition of states.flatMap(exitsOf)) {
     for (const output of outputsOf(transition, tools)) {

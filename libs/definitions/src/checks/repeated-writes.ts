@@ -1,13 +1,12 @@
 // Warns where mending a failure would make a write again that has already succeeded.
 import {
-  childCanWrite,
   exitsOf,
+  isFanOut,
   joinedChildOf,
   type Plan,
   type State,
   type Task,
   tasksOf,
-  toolOf,
   type Transition,
   variesByVisit,
 } from '@interlock/plan';
@@ -16,6 +15,7 @@ import { type Compilation, placeOf } from '../compile/compilation';
 import { describePath } from '../flow/describe-path';
 import { type Edge, followsFailure } from '../flow/edges';
 import type { Flow } from '../flow/flow';
+import { rulesOf } from './executor-rules';
 import { validExpression } from './parse-expression';
 
 interface Write {
@@ -23,14 +23,6 @@ interface Write {
   readonly transition: Transition;
   /** Those of its tasks that write. */
   readonly tasks: readonly Task[];
-}
-
-function writes({ executor }: Task, plan: Plan, { settings }: Compilation): boolean {
-  if (executor.kind === 'tool') return toolOf(plan.workflow, executor.tool).effect !== 'read';
-  if (executor.kind === 'child') return childCanWrite(plan, executor.route);
-  if (executor.kind === 'model') return false;
-  const script = settings?.scripts[executor.script] as { effect?: string } | undefined;
-  return script !== undefined && script.effect !== 'read';
 }
 
 /** A way on when nothing fails, times out or is declined. */
@@ -76,7 +68,7 @@ function pathBack(write: Write, flow: Flow): Edge[] | undefined {
   const ways = waysTo(state.id, flow, (edge) => !followsFailure(edge) && !seesTo(write, edge));
   const loop = waysTo(state.id, flow, isOrdinary);
   // A fan-out and a joined child keep what they have done when their own branch fails.
-  const keeps = transition.work?.kind !== 'single' || joinedChildOf(transition) !== undefined;
+  const keeps = isFanOut(transition.work) || joinedChildOf(transition) !== undefined;
   const unfailing = flow.reach((edge) => !followsFailure(edge));
   const later = new Set([transition.target]);
   for (const id of later) {
@@ -134,7 +126,9 @@ export function checkRepeatedWrites(plan: Plan, flow: Flow, compilation: Compila
   const canMend = flow.edges.some(followsFailure);
   for (const state of flow.graph.states) {
     for (const transition of exitsOf(state)) {
-      const tasks = tasksOf(transition).filter((task) => writes(task, plan, compilation));
+      const tasks = tasksOf(transition).filter(({ executor }) =>
+        rulesOf(executor).isKnownToWrite(plan, compilation.settings),
+      );
       if (tasks.length === 0) continue;
       if (canMend) checkPathBack({ state, transition, tasks }, plan, flow, compilation);
       checkMatching({ state, transition, tasks }, compilation);

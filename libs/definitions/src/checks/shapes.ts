@@ -39,6 +39,8 @@ export function shapeOf(schema: JsonText | undefined): Shape | undefined {
   };
 }
 
+export const TEXT: Shape = { type: 'string' };
+
 export const closed = (properties: Shape['properties']): Shape => ({
   type: 'object',
   properties,

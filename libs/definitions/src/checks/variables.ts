@@ -1,11 +1,18 @@
 // The variables of an expression, and the moment from which each part of them has a value.
-import { exitsOf, type State, tasksOf, type Tool, type Transition } from '@interlock/plan';
+import {
+  exitsOf,
+  mayRunNoTask,
+  type State,
+  tasksOf,
+  type Tool,
+  type Transition,
+} from '@interlock/plan';
 import type { Scope } from '../compile/compilation';
 import { type Edge, followsFailure } from '../flow/edges';
 import type { Flow } from '../flow/flow';
 import { approvesCall } from '../flow/gated-calls';
-import { ERROR, outputsOf, TEXT } from './outputs';
-import { closed, type Shape } from './shapes';
+import { ERROR, outputsOf } from './outputs';
+import { closed, type Shape, TEXT } from './shapes';
 
 const TEXTS: Shape = { type: 'array', items: TEXT };
 
@@ -77,7 +84,7 @@ export function skippedDecisionOf(
   flow: Flow,
 ): string | undefined {
   const isGiven = first?.step === name && flow.into(name).some(approvesCall);
-  const maySkip = first?.approval && (isGiven || first.work?.kind === 'for_each');
+  const maySkip = first?.approval && (isGiven || mayRunNoTask(first.work));
   return maySkip ? `decisions.${name}` : undefined;
 }
 

@@ -1,5 +1,11 @@
 // Finds the human moves whose gate is the approval of the call that follows.
-import { exitsOf, type FailureRoute, type State, type Transition } from '@interlock/plan';
+import {
+  exitsOf,
+  type FailureRoute,
+  mayRunNoTask,
+  type State,
+  type Transition,
+} from '@interlock/plan';
 import { addressOfSite } from '../controls/address';
 import { type Control, needsValues } from '../controls/controls';
 import { ownSitesOf } from '../flow/call-sites';
@@ -34,7 +40,7 @@ export function linkStageGates(
   compilation: Compilation,
 ): void {
   const byId = new Map(states.map((state) => [state.id, state]));
-  const repeats = states.some(({ transitions }) => transitions[0]?.work?.kind === 'for_each');
+  const repeats = states.some(({ transitions }) => mayRunNoTask(transitions[0]?.work));
   for (const gate of states) {
     const [approve] = gate.transitions;
     if (approve?.actor !== 'human' || selfGated.has(approve.target)) continue;

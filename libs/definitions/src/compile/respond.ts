@@ -1,4 +1,4 @@
-import { type State, type Task, tasksOf, type Transition } from '@interlock/plan';
+import { mayRunNoTask, type State, type Task, tasksOf, type Transition } from '@interlock/plan';
 import { type Edge, retarget } from '../flow/edges';
 import { Flow } from '../flow/flow';
 import type { Compilation, Graph } from './compilation';
@@ -14,7 +14,7 @@ const isAnswer = ({ executor, private: hidden }: Task): boolean =>
 const answers = ({ kind, transition }: Edge): boolean =>
   kind === 'taken' &&
   transition !== undefined &&
-  transition.work?.kind !== 'for_each' &&
+  !mayRunNoTask(transition.work) &&
   tasksOf(transition).some(isAnswer);
 
 /** Sends the paths that may reach the end with no answer through one more synthesis stage. */

@@ -36,8 +36,15 @@ const unescaped = (segment: string): string =>
 
 export function endpointAddress(endpoint: Endpoint, services?: ServiceNames): Address {
   const service = services?.get(endpoint.service) ?? endpoint.service;
-  if (endpoint.protocol === 'grpc') return pathless(`${service} ${endpoint.rpc}`);
-  const { method, url } = endpoint;
+  switch (endpoint.protocol) {
+    case 'grpc':
+      return pathless(`${service} ${endpoint.rpc}`);
+    case 'http':
+      return httpAddress(service, endpoint.method, endpoint.url);
+  }
+}
+
+function httpAddress(service: string, method: string, url: string): Address {
   const written = url.replace(/\?.*/, '').split('/').filter(Boolean);
   return {
     key: `${service} ${method} ${url.replace(PLACEHOLDER, '{}')}`,

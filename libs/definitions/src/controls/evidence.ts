@@ -1,6 +1,7 @@
 // Which of the tools that controls name a workflow calls, itself or through the children it waits for.
 import {
   exitsOf,
+  mayRunNoTask,
   type Precondition,
   type State,
   type Task,
@@ -8,7 +9,7 @@ import {
   toolOf,
   type Workflow,
 } from '@interlock/plan';
-import type { CallSite } from '../flow/call-sites';
+import { type CallSite, capabilityOf } from '../flow/call-sites';
 import { Certainties } from '../flow/certainties';
 import type { Edge } from '../flow/edges';
 import type { Flow } from '../flow/flow';
@@ -53,7 +54,7 @@ export class Evidence {
   /** The capabilities that have succeeded once a run has gone along an edge. */
   callsOn({ kind, transition }: Edge, strength: Strength): string[] {
     if (kind !== 'taken' || !transition) return [];
-    if (strength === 'sure' && transition.work?.kind === 'for_each') return [];
+    if (strength === 'sure' && mayRunNoTask(transition.work)) return [];
     return tasksOf(transition).flatMap((task) => this.callsOf(task, strength));
   }
 
@@ -104,12 +105,15 @@ export class Evidence {
   }
 
   private calleeOf({ executor }: Task): { tool: string; address: Address } | undefined {
-    if (executor.kind === 'tool') {
-      const { endpoint } = toolOf(this.workflow, executor.tool);
-      return { tool: executor.tool, address: endpointAddress(endpoint, this.controls.services) };
-    }
-    if (executor.kind !== 'child' || !executor.join) return undefined;
-    return { tool: executor.tool, address: childAddress(executor.route) };
+    const capability = capabilityOf(executor);
+    // A child that is not joined may never succeed, so starting it does not count as a call.
+    if (!capability || (executor.kind === 'child' && !executor.join)) return undefined;
+    const { tool, child } = capability;
+    const address =
+      child === undefined
+        ? endpointAddress(toolOf(this.workflow, tool).endpoint, this.controls.services)
+        : childAddress(child);
+    return { tool, address };
   }
 
   private namesOf(task: Task): string[] {

@@ -1,6 +1,7 @@
 import {
   childWorkflow,
   compileExpression,
+  type Executor,
   exitsOf,
   type FieldPath,
   type Inputs,
@@ -39,6 +40,14 @@ interface Producer {
   /** The output is the form of the transition's approval. */
   readonly isForm?: boolean;
 }
+
+/** Whether a task's output or error can hold text that a model wrote. Such text is not trusted. */
+const MAY_HOLD_MODEL_TEXT: Record<Executor['kind'], boolean> = {
+  tool: false,
+  script: false,
+  model: true,
+  child: true,
+};
 
 /** Traces values back through one workflow. */
 export class Origins {
@@ -100,9 +109,7 @@ export class Origins {
 
   private traceNotes(origin: Origin): void {
     const { session, longTerm, notesArguments } = this.workflow;
-    const worded = this.tasks.some(
-      ({ executor }) => executor.kind === 'model' || executor.kind === 'child',
-    );
+    const worded = this.tasks.some(({ executor }) => MAY_HOLD_MODEL_TEXT[executor.kind]);
     if (worded || session || longTerm) origin.words = "the notes, which can hold a model's words,";
     for (const { actor, argumentsSchema, approval } of notesArguments ? this.transitions : []) {
       if (argumentsSchema && actor === 'agent')
@@ -174,8 +181,7 @@ export class Origins {
     for (const transition of this.transitions) {
       const task = tasksOf(transition).find(
         ({ name: own, executor }) =>
-          [undefined, own, transition.step].includes(name) &&
-          (executor.kind === 'model' || executor.kind === 'child'),
+          [undefined, own, transition.step].includes(name) && MAY_HOLD_MODEL_TEXT[executor.kind],
       );
       if (task) origin.words ??= `the error of ${quoted(task.name)}, which can quote a model,`;
     }
@@ -187,26 +193,25 @@ export class Origins {
     origin: Origin,
     seen: Set<Task>,
   ): void {
-    const executor = task?.executor;
     if (isForm || (!task && transition.actor === 'human')) origin.isSupplied = true;
     else if (!task && transition.actor === 'agent' && transition.argumentsSchema) {
       origin.words ??= `the agent's arguments to ${quoted(transition.name)}`;
-    } else if (task && executor?.kind === 'model' && executor.role !== 'query_formulation') {
-      origin.words ??= `the model's answer at ${quoted(task.name)}`;
-    } else if (task && executor?.kind === 'child' && executor.join && !seen.has(task)) {
-      if (path[2] === 'run_id' || path[2] === 'status') return;
-      seen.add(task);
-      const result = this.originsIn(childWorkflow(this.plan, executor.route)).ofResult();
-      origin.words ??= result.words && `${result.words} in route ${quoted(executor.route)}`;
-      origin.isSupplied ||= result.isSupplied;
-      for (const field of result.goal)
-        this.traceField(
-          { input: executor.input, passed: executor.fields },
-          field,
-          transition,
-          origin,
-          seen,
-        );
     }
+    if (!task || !MAY_HOLD_MODEL_TEXT[task.executor.kind]) return;
+
+    const { executor } = task;
+    if (executor.kind !== 'child') {
+      // A query is sent to a tool, and is not an output.
+      const isQuery = executor.kind === 'model' && executor.role === 'query_formulation';
+      if (!isQuery) origin.words ??= `the model's answer at ${quoted(task.name)}`;
+      return;
+    }
+    if (!executor.join || seen.has(task) || path[2] === 'run_id' || path[2] === 'status') return;
+    seen.add(task);
+    const result = this.originsIn(childWorkflow(this.plan, executor.route)).ofResult();
+    origin.words ??= result.words && `${result.words} in route ${quoted(executor.route)}`;
+    origin.isSupplied ||= result.isSupplied;
+    const request = { input: executor.input, passed: executor.fields };
+    for (const field of result.goal) this.traceField(request, field, transition, origin, seen);
   }
 }

@@ -1,5 +1,12 @@
 // A bare `after` wants a branch on the tool's output. This finds the paths that have none.
-import { exitsOf, type State, type Task, tasksOf, type Transition } from '@interlock/plan';
+import {
+  exitsOf,
+  isFanOut,
+  type State,
+  type Task,
+  tasksOf,
+  type Transition,
+} from '@interlock/plan';
 import type { CallSite } from '../flow/call-sites';
 import { type Edge, followsFailure } from '../flow/edges';
 import { Partings } from '../flow/partings';
@@ -119,7 +126,7 @@ export class UnjudgedCalls {
     const halfDone = (followsFailure(edge) ? exitsOf(from) : []).flatMap((failed) =>
       tasksOf(failed).filter(
         (task) =>
-          (failed.work?.kind !== 'single' && this.evidence.isCallOf(tool, task)) ||
+          (isFanOut(failed.work) && this.evidence.isCallOf(tool, task)) ||
           this.evidence.joinedBy(task)?.sourcesOf(tool).length,
       ),
     );

@@ -110,6 +110,12 @@ export const requiredOf = (schema: JsonText | undefined): string[] =>
 export const everRequiredOf = (schema: JsonText | undefined): string[] =>
   requiredIn(partsOf(schema).filter(({ binds }) => binds !== 'test'));
 
+/** The fields that a schema lists or requires anywhere. */
+export const fieldNamesOf = (schema: JsonText | undefined): string[] => [
+  ...(propertiesOf(schema) ?? []),
+  ...everRequiredOf(schema),
+];
+
 /** The only fields that a value may have, if the schema refuses all others. */
 export function allowedOf(schema: JsonText | undefined): string[] | undefined {
   const parts = partsOf(schema);

@@ -26,17 +26,33 @@ export interface Drawing {
 const nodeIdOf = (state: string): string =>
   state.endsWith(':reject') ? 'reject' : state.replace(/:.*/, '');
 
-function subjectOf({ executor }: Task): string {
-  if (executor.kind === 'model') return executor.role;
-  if (executor.kind === 'script') return executor.script;
-  return executor.kind === 'child' ? executor.route : executor.tool;
+/** The kind of node that stands for a task, and the name that is written in it. */
+function drawTask({ executor }: Task): { kind: DrawnNode['kind']; subject: string } {
+  switch (executor.kind) {
+    case 'tool':
+      return { kind: 'code', subject: executor.tool };
+    case 'script':
+      return { kind: 'code', subject: executor.script };
+    case 'model':
+      return { kind: 'model', subject: executor.role };
+    case 'child':
+      return { kind: 'child', subject: executor.route };
+  }
 }
 
-function detailsOf(transition: Transition): string[] {
-  const { work } = transition;
-  if (work?.kind === 'prefetch') return work.corpora.map(({ id }) => id);
-  const prefix = work?.kind === 'for_each' ? 'each: ' : '';
-  return tasksOf(transition).map((task) => prefix + subjectOf(task));
+function detailsOf({ work }: Transition): string[] {
+  switch (work?.kind) {
+    case undefined:
+      return [];
+    case 'single':
+      return [drawTask(work.task).subject];
+    case 'parallel':
+      return work.tasks.map((task) => drawTask(task).subject);
+    case 'for_each':
+      return [`each: ${drawTask(work.task).subject}`];
+    case 'prefetch':
+      return work.corpora.map(({ id }) => id);
+  }
 }
 
 function nodeOf(id: string, states: State[]): DrawnNode {
@@ -45,7 +61,7 @@ function nodeOf(id: string, states: State[]): DrawnNode {
   const transitions = states.flatMap((state) => state.transitions);
   const parts = new Set<string>([
     ...transitions.map(({ actor }) => (actor === 'human' ? 'person' : actor)),
-    ...transitions.flatMap(tasksOf).map(({ executor }) => executor.kind),
+    ...transitions.flatMap(tasksOf).map((task) => drawTask(task).kind),
   ]);
   return {
     id,

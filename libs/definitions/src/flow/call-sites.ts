@@ -1,4 +1,5 @@
 import {
+  type Executor,
   exitsOf,
   type Inputs,
   placeholdersOf,
@@ -26,18 +27,36 @@ export interface CallSite {
   readonly input: Inputs;
 }
 
+/** The capability that an executor calls, if it calls one. Controls apply only to these calls. */
+export function capabilityOf(executor: Executor): Pick<CallSite, 'tool' | 'child'> | undefined {
+  switch (executor.kind) {
+    case 'tool':
+      return { tool: executor.tool };
+    case 'child':
+      return { tool: executor.tool, child: executor.route };
+    case 'model':
+    case 'script':
+      return undefined;
+  }
+}
+
 /** The calls that are a transition's own work. */
 export function ownSitesOf(state: State, transition: Transition): CallSite[] {
   const { work } = transition;
   const own = { state, transition, purpose: 'task' } as const;
-  if (work?.kind === 'prefetch')
-    return work.corpora.map(({ tool }) => ({ ...own, tool, input: [] }));
-  return tasksOf(transition).flatMap((task) => {
-    const { executor } = task;
-    if (executor.kind !== 'tool' && executor.kind !== 'child') return [];
-    const child = executor.kind === 'child' ? executor.route : undefined;
-    return [{ ...own, task, tool: executor.tool, child, input: executor.input }];
-  });
+  switch (work?.kind) {
+    case undefined:
+      return [];
+    case 'prefetch':
+      return work.corpora.map(({ tool }) => ({ ...own, tool, input: [] }));
+    case 'single':
+    case 'parallel':
+    case 'for_each':
+      return tasksOf(transition).flatMap((task) => {
+        const capability = capabilityOf(task.executor);
+        return capability ? [{ ...own, task, ...capability, input: task.executor.input }] : [];
+      });
+  }
 }
 
 function addSitesOf(state: State, add: (site: CallSite) => void): void {

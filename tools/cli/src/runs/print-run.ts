@@ -46,18 +46,28 @@ function printFailure({ code, message, step, detail }: FailureView): void {
   if (detail !== undefined) printValue('detail', detail);
 }
 
-function printRequest({
-  step,
-  service,
-  method,
-  url,
-  rpc,
-  script,
-  route_id,
-  body,
-  move,
-}: RequestView): void {
-  const target = [service, method, url, rpc, script, route_id].filter(Boolean).join(' ');
+/** Which of a request's fields say where it goes, in the order in which they are printed. */
+const IS_DESTINATION: Record<keyof RequestView, boolean> = {
+  service: true,
+  method: true,
+  url: true,
+  rpc: true,
+  script: true,
+  route_id: true,
+  provider: false,
+  tool: false,
+  step: false,
+  body: false,
+  move: false,
+};
+
+function printRequest(request: RequestView): void {
+  const { step, move, body } = request;
+  const target = (Object.keys(IS_DESTINATION) as (keyof RequestView)[])
+    .filter((field) => IS_DESTINATION[field])
+    .map((field) => request[field])
+    .filter(Boolean)
+    .join(' ');
   printValue(`request of ${step} (${target})${move ? `, sent by ${move}` : ''}`, body ?? {});
 }
 
