@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { convert } from '@interlock/messages';
 import { expect, test } from 'vitest';
 import { until } from '../harness';
 import {
@@ -173,9 +174,10 @@ test('a watch on another replica gets every event once, in order, and then the e
   const { run_id: runId } = await first.start('looked_up');
   const seqs = [];
   let status;
-  for await (const update of second.peer.watchRun({ caller: TELLER, runId, after: 1 })) {
-    if (update.eventJson) seqs.push(update.seq);
-    else status = JSON.parse(update.runJson).status;
+  for await (const reply of second.peer.watchRun({ caller: second.as(TELLER), runId, after: 1 })) {
+    const update = convert.runUpdate.toView(reply);
+    if (update.event) seqs.push(update.event.seq);
+    else status = update.run.status;
     looking.release();
   }
   expect({ seqs, status }).toEqual({ seqs: [2, 3, 4, 5, 6, 7], status: 'completed' });

@@ -1,5 +1,6 @@
-import { internal } from '@interlock/proto';
-import { Service } from '@interlock/service';
+import { writeJson } from '@interlock/json';
+import { convert } from '@interlock/messages';
+import { connectPeer } from '@interlock/service';
 import { afterAll, beforeAll, beforeEach } from 'vitest';
 import {
   completion,
@@ -55,24 +56,29 @@ export function useWorld(options: StackOptions | ((world: World) => StackOptions
   return world;
 }
 
-/** One replica, called as the front door calls it, for tests that must choose who answers. */
-export function replicaOf(stack: Stack, index: number) {
+/** One replica, called as the front door calls it, for tests that must choose who answers, or the namespace. */
+export function replicaOf(stack: Stack, index: number, namespace = 'default') {
   const [host, port] = stack.runtimes[index].address.split(':');
   const environment = {
     peers: { runtime: [{ host, port: Number(port) }] },
     internalSecrets: [stack.keys.internalSecret],
   };
-  const service = new Service('front-door', environment as any);
-  const peer = service.connect('runtime', internal.RuntimeServiceService);
-  const view = async (reply: Promise<{ json: string }>) => JSON.parse((await reply).json);
+  const peer = connectPeer('runtime', environment as any);
+  const as = (identity: object) => ({ ...identity, namespace });
+  const caller = as(TELLER);
+  const view = async (reply: Promise<any>) =>
+    JSON.parse(writeJson(convert.run.toView(await reply)));
   return {
     peer,
-    start: (routeId: string, waitMs = 0, more = {}) =>
-      view(peer.startRun({ caller: TELLER, routeId, goalJson: '{}', waitMs, ...more })),
-    get: (runId: string, waitMs = 0) => view(peer.getRun({ caller: TELLER, runId, waitMs })),
-    cancel: (runId: string, waitMs = 0) => view(peer.cancelRun({ caller: TELLER, runId, waitMs })),
-    move: (run: any, move: string, caller: object) =>
-      view(peer.submitMove({ caller, runId: run.run_id, decisionId: run.decision.id, move })),
+    as,
+    start: (id: string, waitMs = 0, more = {}) =>
+      view(peer.startRun({ caller, route: { namespace, id }, goalJson: '{}', waitMs, ...more })),
+    get: (runId: string, waitMs = 0) => view(peer.getRun({ caller, runId, waitMs })),
+    cancel: (runId: string, waitMs = 0) => view(peer.cancelRun({ caller, runId, waitMs })),
+    move: (run: any, move: string, by: object) =>
+      view(
+        peer.submitMove({ caller: as(by), runId: run.run_id, decisionId: run.decision.id, move }),
+      ),
   };
 }
 

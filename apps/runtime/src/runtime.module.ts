@@ -1,41 +1,36 @@
-import { SigningKey } from '@interlock/history';
-import { type DynamicModule, Module } from '@nestjs/common';
-import { ActiveVersions } from './api/active-versions';
-import { Histories } from './api/histories';
-import { Interventions } from './api/interventions';
-import { Listings } from './api/listings';
-import { RuntimeController } from './api/runtime.controller';
-import { Sights } from './api/sights';
-import { Starts } from './api/starts';
-import { Unfinished } from './api/unfinished-runs';
-import { Erasures } from './audit/erasures';
-import { Exports } from './audit/exports';
-import { Replays } from './audit/replays';
-import { Engine } from './runs/engine';
+import { SettingsModule } from '@interlock/service';
+import { loadSettings } from '@interlock/settings';
+import { Module } from '@nestjs/common';
+import { ApiModule } from './api/api.module';
+import { AuditModule } from './audit/audit.module';
+import { DriverModule } from './driver/driver.module';
+import { ExecutorsModule } from './executors/executors.module';
+import { JobQueueModule } from './job-queue/job-queue.module';
+import { Shutdown } from './shutdown';
+import { WatcherModule } from './watcher/watcher.module';
+import { WorkerModule } from './worker/worker.module';
 
 @Module({
-  controllers: [RuntimeController],
-  providers: [
-    Starts,
-    Sights,
-    Listings,
-    Interventions,
-    Histories,
-    Exports,
-    Erasures,
-    Replays,
-    Unfinished,
+  imports: [
+    SettingsModule.forRoot((path) =>
+      loadSettings(path, [
+        'services',
+        'models',
+        'scripts',
+        'limits',
+        'runtime',
+        'audit',
+        'callback',
+      ]),
+    ),
+    JobQueueModule,
+    ExecutorsModule,
+    DriverModule,
+    WatcherModule,
+    WorkerModule,
+    ApiModule,
+    AuditModule,
   ],
+  providers: [Shutdown],
 })
-export class RuntimeModule {
-  static with(engine: Engine, versions: ActiveVersions, signingKey?: string): DynamicModule {
-    return {
-      module: RuntimeModule,
-      providers: [
-        { provide: Engine, useValue: engine },
-        { provide: ActiveVersions, useValue: versions },
-        { provide: SigningKey, useValue: signingKey ? new SigningKey(signingKey) : null },
-      ],
-    };
-  }
-}
+export class RuntimeModule {}

@@ -3,13 +3,6 @@ import type { Caller } from './caller';
 import type { Chance } from './chance';
 import type { Job } from './job';
 
-/** An approval, as the person who gave it saw it. */
-export interface Vote {
-  readonly by: string;
-  readonly at: number;
-  readonly body: unknown;
-}
-
 /** Two people. At a form, the second sometimes enters another amount than the first. */
 export class Approvers {
   constructor(

@@ -1,24 +1,24 @@
-import type { EventPage, EventView, TimelineEntry, TimelinePage } from '@interlock/api';
+import type { EventPage, EventView, RunView, TimelineEntry, TimelinePage } from '@interlock/api';
 import { isErased, joinEvent, type Link } from '@interlock/history';
 import { type Caller, hasEnded } from '@interlock/interpreter';
-import { writeJson } from '@interlock/json';
 import type { internal } from '@interlock/proto';
-import { invalidRequest, ServiceError, type Sparse } from '@interlock/service';
+import { invalidRequest, ServiceError } from '@interlock/service';
 import { viewEvent, viewTimeline } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
-import { Engine } from '../runs/engine';
-import { readMoments } from '../runs/moments';
-import { readPage, readPages } from '../store/read-events';
-import { callerOf, pageSizeOf } from './request-fields';
-import { isWhole, type Sight, Sights } from './sights';
+import { type FoundRun, isLoaded } from '../access/found-run';
+import { pageSizeOf, type Requester } from '../access/request-fields';
+import { RunAccess } from '../access/run-access';
+import { readHistory } from '../runs/apply-events';
+import { EventStore } from '../store/event-store';
+import { RunWatcher } from '../watcher/run-watcher';
 
 const LONG_WAIT_MS = 3_600_000;
 
-function eventView(sight: Sight, caller: Caller, link: Link): EventView {
+function eventView(found: FoundRun, caller: Caller, link: Link): EventView {
   const { seq, hash } = link;
   const event = joinEvent(link);
   const erased = isErased(link) || undefined;
-  if (isWhole(sight)) return { ...viewEvent(sight.run, caller, seq, event), hash, erased };
+  if (isLoaded(found)) return { ...viewEvent(found.run, caller, seq, event), hash, erased };
   return {
     seq,
     at: new Date(event.at).toISOString(),
@@ -43,67 +43,72 @@ function pageOf(request: internal.HistoryRequest): { after: number; limit: numbe
 @Injectable()
 export class Histories {
   constructor(
-    @Inject(Engine) private readonly engine: Engine,
-    @Inject(Sights) private readonly sights: Sights,
+    @Inject(EventStore) private readonly store: EventStore,
+    @Inject(RunWatcher) private readonly watcher: RunWatcher,
+    @Inject(RunAccess) private readonly access: RunAccess,
   ) {}
 
-  async events(request: internal.HistoryRequest): Promise<EventPage> {
-    const caller = callerOf(request);
-    return this.page(await this.sights.find(request.runId, caller), caller, request);
+  async events(requester: Requester, request: internal.HistoryRequest): Promise<EventPage> {
+    return this.page(await this.access.find(requester, request.runId), requester.caller, request);
   }
 
-  async timeline(request: internal.HistoryRequest, whole = false): Promise<TimelinePage> {
-    const caller = callerOf(request);
-    const sight = await this.sights.find(request.runId, caller);
-    if (isWhole(sight)) {
-      const moments = await readMoments(this.engine.db, sight.row, sight.plan, sight.run.private);
-      return viewTimeline(sight.plan.plan, moments, caller, { ...pageOf(request), whole });
+  /** With `whole`, large values are not shortened. */
+  async timeline(
+    requester: Requester,
+    request: internal.HistoryRequest,
+    whole = false,
+  ): Promise<TimelinePage> {
+    const { caller } = requester;
+    const found = await this.access.find(requester, request.runId);
+    if (isLoaded(found)) {
+      const history = await readHistory(this.store, found.row, found.plan, found.run.private);
+      return viewTimeline(found.plan.plan, history, caller, { ...pageOf(request), whole });
     }
-    const { events, next_page_token } = await this.page(sight, caller, request);
+    const { events, next_page_token } = await this.page(found, caller, request);
     return { path: [], entries: events, next_page_token };
   }
 
-  async wholeEntry(request: internal.HistoryRequest): Promise<TimelineEntry> {
-    const [entry] = (await this.timeline({ ...request, pageSize: 1 }, true)).entries;
+  async wholeEntry(requester: Requester, request: internal.HistoryRequest): Promise<TimelineEntry> {
+    const [entry] = (await this.timeline(requester, { ...request, pageSize: 1 }, true)).entries;
     if (!entry) throw new ServiceError('NOT_FOUND', 'This run has no such event.');
     return entry;
   }
 
+  /** Yields each new event, and the run whenever all its events have been sent. */
   async *watch(
+    requester: Requester,
     request: internal.WatchRunRequest,
     signal: AbortSignal,
-  ): AsyncGenerator<Sparse<internal.RunUpdate>> {
-    const { db, lookout } = this.engine;
-    const caller = callerOf(request);
-    let sight = await this.sights.find(request.runId, caller);
+  ): AsyncGenerator<{ event: EventView } | { run: RunView }> {
+    const { watcher } = this;
+    const { caller } = requester;
+    let found = await this.access.find(requester, request.runId);
     let after = Math.max(request.after, 0);
     while (!signal.aborted) {
-      const { id, revision } = sight.row;
-      for await (const links of readPages(db, id, after, revision)) {
-        for (const link of links) {
-          yield { seq: link.seq, eventJson: writeJson(eventView(sight, caller, link)) };
-        }
+      const { revision } = found.row;
+      for await (const links of this.store.readPages(found.row, after)) {
+        for (const link of links) yield { event: eventView(found, caller, link) };
       }
       after = Math.max(after, revision);
-      yield { seq: revision, runJson: writeJson(await this.sights.view(sight, caller)) };
-      if (!isWhole(sight) || hasEnded(sight.run)) return;
-      const patience = { ms: LONG_WAIT_MS, signal };
-      sight = await lookout.until(sight, ({ row }) => row.revision > revision, patience);
-      if (!lookout.isOpen) throw new ServiceError('UNAVAILABLE', 'This replica is shutting down.');
+      yield { run: await this.access.view(found, caller) };
+      if (!isLoaded(found) || hasEnded(found.run)) return;
+      const options = { ms: LONG_WAIT_MS, signal };
+      found = await watcher.until(found, ({ row }) => row.revision > revision, options);
+      if (!watcher.isOpen) throw new ServiceError('UNAVAILABLE', 'This replica is shutting down.');
     }
   }
 
   private async page(
-    sight: Sight,
+    found: FoundRun,
     caller: Caller,
     request: internal.HistoryRequest,
   ): Promise<EventPage> {
     const { after, limit } = pageOf(request);
-    const { id, revision } = sight.row;
-    const links = await readPage(this.engine.db, id, after, Math.min(revision, after + limit));
+    const { revision } = found.row;
+    const links = await this.store.readPage(found.row, after, Math.min(revision, after + limit));
     const last = after + links.length;
     return {
-      events: links.map((link) => eventView(sight, caller, link)),
+      events: links.map((link) => eventView(found, caller, link)),
       next_page_token: last < revision ? String(last) : undefined,
     };
   }

@@ -1,26 +1,37 @@
-import type { Caller, RunEvent } from '@interlock/interpreter';
-import { trustJson, writeJson } from '@interlock/json';
+import { type Caller, decisionOf, type RunEvent } from '@interlock/interpreter';
+import { trustJson } from '@interlock/json';
 import { childWorkflow } from '@interlock/plan';
 import type { internal } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
-import { checkMayCancelChildren } from '../runs/children';
-import type { Draft } from '../runs/draft';
-import type { Command } from '../runs/driver';
-import { Engine } from '../runs/engine';
-import type { Snapshot } from '../runs/snapshot';
-import { isRunId } from './request-fields';
-import { isWhole, noSuchRun, type Sight, Sights } from './sights';
+import { type FoundRun, isLoaded } from '../access/found-run';
+import { isRunId, type Requester } from '../access/request-fields';
+import { RunAccess } from '../access/run-access';
+import type { RunCommand } from '../driver/command';
+import { RunDrivers } from '../driver/run-drivers';
+import { Admission } from '../leases/admission';
+import { checkMayCancelChildren } from '../runs/descendants';
+import type { PendingCommit } from '../runs/pending-commit';
+import { noSuchRun } from '../runs/run-errors';
+import { RunReader } from '../runs/run-reader';
+import type { RunSnapshot } from '../runs/run-snapshot';
+import { ComplianceChecks, versionOf } from '../versions/compliance-checks';
+
+type RefusalCode = ServiceError['code'];
 
 /** Moves, cancels and resumes. The interpreter decides who may make them. */
 @Injectable()
 export class Interventions {
   constructor(
-    @Inject(Engine) private readonly engine: Engine,
-    @Inject(Sights) private readonly sights: Sights,
+    @Inject(ComplianceChecks) private readonly compliance: ComplianceChecks,
+    @Inject(RunReader) private readonly reader: RunReader,
+    @Inject(Admission) private readonly admission: Admission,
+    @Inject(RunDrivers) private readonly drivers: RunDrivers,
+    @Inject(RunAccess) private readonly access: RunAccess,
   ) {}
 
-  move(request: internal.SubmitMoveRequest, by: Caller): Promise<Snapshot> {
+  move(requester: Requester, request: internal.SubmitMoveRequest): Promise<RunSnapshot> {
+    const { caller: by } = requester;
     const { runId, decisionId: decision, move, argumentsJson, commentJson } = request;
     const fields = {
       by,
@@ -29,97 +40,91 @@ export class Interventions {
       arguments: argumentsJson ? trustJson(argumentsJson) : undefined,
       comment: commentJson ? (JSON.parse(commentJson) as string) : undefined,
     };
-    return this.submit(runId, by, 'DECISION_CLOSED', async (draft) => {
-      const shown = draft.run.decision?.requestDigest;
-      await this.applyOrRefuse(
-        draft,
-        { type: 'moved', at: draft.at, ...fields, request: shown },
-        by,
-      );
-      if (draft.links.length > 0) await this.checkMayResumeChildren(draft, by);
+    return this.submit(requester, runId, 'DECISION_CLOSED', {
+      apply: async (pending) => {
+        const shown = decisionOf(pending.run)?.requestDigest;
+        const event = { type: 'moved', at: pending.at, ...fields, request: shown } as const;
+        await this.applyOrRefuse(pending, event, by);
+        if (pending.links.length > 0) await this.checkMayResumeChildren(pending, by);
+      },
     });
   }
 
-  cancel(runId: string, by: Caller): Promise<Snapshot> {
-    return this.submit(
-      runId,
-      by,
-      'INVALID_MOVE',
-      async (draft) => {
-        await this.applyOrRefuse(draft, { type: 'cancel_requested', at: draft.at, by }, by);
-        if (draft.links.length > 0)
-          await checkMayCancelChildren(draft.base.run, by, this.engine.reader);
+  cancel(requester: Requester, runId: string): Promise<RunSnapshot> {
+    const { caller: by } = requester;
+    return this.submit(requester, runId, 'INVALID_MOVE', {
+      isCancel: true,
+      apply: async (pending) => {
+        await this.applyOrRefuse(pending, { type: 'cancel_requested', at: pending.at, by }, by);
+        if (pending.links.length > 0) await checkMayCancelChildren(pending.base, by, this.reader);
       },
-      { cancels: true },
-    );
+    });
   }
 
-  resume(runId: string, by: Caller): Promise<Snapshot> {
-    return this.submit(runId, by, 'INVALID_MOVE', async (draft) => {
-      await this.applyOrRefuse(draft, { type: 'resumed', at: draft.at, by }, by);
-      const { run, plan } = draft.base;
-      const problem =
-        (await this.sights.parentsObjection(run)) ??
-        (await this.engine.standings.resumeProblem(plan.plan.workflow));
-      if (problem) throw await this.cannotResume('the run', problem, draft, by);
+  resume(requester: Requester, runId: string): Promise<RunSnapshot> {
+    const { namespace, caller: by } = requester;
+    return this.submit(requester, runId, 'INVALID_MOVE', {
+      apply: async (pending) => {
+        await this.applyOrRefuse(pending, { type: 'resumed', at: pending.at, by }, by);
+        const { base } = pending;
+        const problem =
+          (await this.access.childResumeProblem(base.row)) ??
+          (await this.compliance.resumeProblem(versionOf(namespace, base.plan.plan.workflow)));
+        if (!problem) return;
+        throw await this.refusal('INVALID_MOVE', `the run cannot be resumed: ${problem}`, base, by);
+      },
     });
   }
 
   /** A parent's `retry` resumes the children that failed. */
-  private async checkMayResumeChildren(draft: Draft, by: Caller): Promise<void> {
-    const routes = draft.run.calls.flatMap(({ request, child, status }) =>
+  private async checkMayResumeChildren(
+    { run, base, route }: PendingCommit,
+    by: Caller,
+  ): Promise<void> {
+    const childRouteIds = run.calls.flatMap(({ request, child, status }) =>
       request.kind === 'child' && child && status === 'ready' ? [request.route] : [],
     );
-    for (const route of new Set(routes)) {
-      const problem = await this.engine.standings.resumeProblem(
-        childWorkflow(draft.base.plan.plan, route),
-      );
-      if (problem) throw await this.cannotResume('the child run', problem, draft, by);
+    for (const id of new Set(childRouteIds)) {
+      const version = versionOf(route.namespace, childWorkflow(base.plan.plan, id));
+      const problem = await this.compliance.resumeProblem(version);
+      if (!problem) continue;
+      const message = `the child run cannot be resumed: ${problem}`;
+      throw await this.refusal('INVALID_MOVE', message, base, by);
     }
   }
 
-  private async withRun(sight: Sight, caller: Caller): Promise<{ detailJson: string }> {
-    return { detailJson: writeJson({ run: await this.sights.view(sight, caller) }) };
+  private async applyOrRefuse(pending: PendingCommit, event: RunEvent, by: Caller): Promise<void> {
+    const result = pending.apply(event);
+    if (result.kind !== 'refused') return;
+    if (result.code === 'NOT_FOUND') throw noSuchRun();
+    throw await this.refusal(result.code, result.message, pending.base, by);
   }
 
   /** A refusal changes nothing, and carries the run with the caller's legal moves. */
-  private async applyOrRefuse(draft: Draft, event: RunEvent, caller: Caller): Promise<void> {
-    const result = draft.apply(event);
-    if (result.kind !== 'refused') return;
-    if (result.code === 'NOT_FOUND') throw noSuchRun();
-    throw new ServiceError(result.code, result.message, await this.withRun(draft.base, caller));
-  }
-
-  private async cannotResume(
-    what: string,
-    problem: string,
-    { base }: Draft,
-    by: Caller,
+  private async refusal(
+    code: RefusalCode,
+    message: string,
+    found: FoundRun,
+    caller: Caller,
   ): Promise<ServiceError> {
-    const message = `${what} cannot be resumed: ${problem}`;
-    return new ServiceError('INVALID_MOVE', message, await this.withRun(base, by));
+    return new ServiceError(code, message, { run: await this.access.view(found, caller) });
   }
 
   private async submit(
+    requester: Requester,
     runId: string,
-    caller: Caller,
-    ifErased: ServiceError['code'],
-    command: Command,
-    options?: { cancels: boolean },
-  ): Promise<Snapshot> {
+    ifErased: RefusalCode,
+    command: RunCommand,
+  ): Promise<RunSnapshot> {
     if (!isRunId(runId)) throw noSuchRun();
-    this.engine.checkAvailable();
+    this.admission.checkAvailable();
     try {
-      return await this.engine.driverOf(runId).submit(command, options);
+      return await this.drivers.submit(requester.namespace, runId, command);
     } catch (error) {
       if (!(error instanceof ServiceError) || error.code !== 'NOT_FOUND') throw error;
-      const sight = await this.sights.find(runId, caller);
-      if (isWhole(sight)) throw error;
-      throw new ServiceError(
-        ifErased,
-        'This run has been erased.',
-        await this.withRun(sight, caller),
-      );
+      const found = await this.access.find(requester, runId);
+      if (isLoaded(found)) throw error;
+      throw await this.refusal(ifErased, 'This run has been erased.', found, requester.caller);
     }
   }
 }

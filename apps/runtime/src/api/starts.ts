@@ -1,41 +1,56 @@
 import type { Caller } from '@interlock/interpreter';
 import { isSameJson, type JsonText, trustJson } from '@interlock/json';
+import type { RouteRef } from '@interlock/namespaces';
 import type { internal } from '@interlock/proto';
 import { invalidRequest, ServiceError, traceparent } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
 import { v7 as uuid } from 'uuid';
-import { Draft } from '../runs/draft';
-import { Engine } from '../runs/engine';
-import { lastTurn, recall, sessionBusy, sessionKey, type Turn } from '../runs/memory';
-import type { Snapshot } from '../runs/snapshot';
-import { keyOf } from '../store/database';
-import type { StoredPlan } from '../store/plans';
-import { findByStartKey } from '../store/run-row';
-import { ActiveVersions } from './active-versions';
-import { callerOf, nameOf } from './request-fields';
-import { checkAgentGoal, checkClaims, checkVersion } from './start-rules';
+import { nameOf, type Requester, routeOf } from '../access/request-fields';
+import { Clock } from '../clock/clock';
+import { RunDrivers } from '../driver/run-drivers';
+import { Admission } from '../leases/admission';
+import { recall } from '../runs/memories';
+import { PendingCommit } from '../runs/pending-commit';
+import { sessionBusy } from '../runs/run-errors';
+import { RunReader } from '../runs/run-reader';
+import type { RunSnapshot } from '../runs/run-snapshot';
+import { type HashedKey, sessionKey, startKey } from '../store/keys';
+import { MemoryStore, type SessionTurn } from '../store/memory-store';
+import { PlanStore, type StoredPlan } from '../store/plan-store';
+import { RunRows } from '../store/run-rows';
+import { ActiveVersions } from '../versions/active-versions';
+import { ComplianceChecks, versionOf } from '../versions/compliance-checks';
+import { checkAgentGoal, checkClaims, checkVersion } from './start-checks';
 
 interface Start {
   readonly caller: Caller;
-  readonly route: string;
+  readonly route: RouteRef;
+  /** 0 if the caller asked for none. */
   readonly version: number;
   readonly goal: JsonText;
   readonly isAgentGoal: boolean;
   readonly session?: string;
-  readonly key?: string;
+  readonly key?: HashedKey;
 }
 
 @Injectable()
 export class Starts {
   constructor(
-    @Inject(Engine) private readonly engine: Engine,
+    @Inject(Clock) private readonly clock: Clock,
+    @Inject(RunRows) private readonly rows: RunRows,
+    @Inject(PlanStore) private readonly plans: PlanStore,
+    @Inject(MemoryStore) private readonly memories: MemoryStore,
     @Inject(ActiveVersions) private readonly versions: ActiveVersions,
+    @Inject(ComplianceChecks) private readonly compliance: ComplianceChecks,
+    @Inject(RunReader) private readonly reader: RunReader,
+    @Inject(Admission) private readonly admission: Admission,
+    @Inject(RunDrivers) private readonly drivers: RunDrivers,
   ) {}
 
-  /** A repeat is looked for only when a start fails, so a first start pays nothing for its key. */
-  async start(request: internal.StartRunRequest): Promise<Snapshot> {
-    const caller = callerOf(request);
-    const route = nameOf('route_id', request.routeId);
+  /** An earlier run with the same idempotency key is looked up only if the start fails, which saves a query. */
+  async start(requester: Requester, request: internal.StartRunRequest): Promise<RunSnapshot> {
+    const { namespace, caller } = requester;
+    const route = routeOf(requester, request.route);
     if (!route) throw invalidRequest('route_id is required.');
     const start: Start = {
       caller,
@@ -44,9 +59,11 @@ export class Starts {
       goal: trustJson(request.goalJson),
       isAgentGoal: request.goalFromAgent,
       session: nameOf('session_id', request.sessionId),
-      key: request.idempotencyKey ? keyOf(caller.sub, request.idempotencyKey) : undefined,
+      key: request.idempotencyKey
+        ? startKey(namespace, caller.sub, request.idempotencyKey)
+        : undefined,
     };
-    this.engine.checkAvailable();
+    this.admission.checkAvailable();
     for (;;) {
       const started = await this.begin(start).catch(async (error: unknown) => {
         const first = error instanceof ServiceError && (await this.firstRun(start));
@@ -58,68 +75,74 @@ export class Starts {
     }
   }
 
-  /** Gives nothing if another start took the key or the turn, or a recalled run was erased. */
-  private async begin(start: Start): Promise<Snapshot | undefined> {
-    const { engine } = this;
+  /** Returns nothing if another start took the key or the turn, or a recalled run was erased. */
+  private async begin(start: Start): Promise<RunSnapshot | undefined> {
     const { caller, route, goal, session } = start;
-    const key = session === undefined ? undefined : sessionKey(caller.sub, route, session);
-    const last = key ? await lastTurn(engine.db, key) : undefined;
+    const key = session === undefined ? undefined : sessionKey(route, caller.sub, session);
+    const last = key ? await this.memories.lastTurn(key) : undefined;
     const pinned = last && (await this.pinnedPlan(last));
     const plan = await this.permittedPlan(start, pinned);
     const { workflow } = plan.plan;
     if (last?.isBusy) throw sessionBusy();
 
     const id = uuid();
-    const firstTurn = pinned && last.firstTurn;
-    const remembers = workflow.longTerm ?? firstTurn;
-    const memories = remembers
-      ? await recall(engine.db, workflow, caller.sub, goal, firstTurn)
-      : [];
-    const turn = { firstTurn: firstTurn ?? id, turn: (last?.turn ?? 0) + 1 };
-    const draft = Draft.begin(
+    const { namespace } = route;
+    const initiator = caller.sub;
+    // A session that has expired has no pinned plan, and begins again with this run.
+    const previous = pinned && last;
+    const memories =
+      (workflow.longTerm ?? previous)
+        ? await recall(this.memories, { namespace, workflow, initiator, goal }, previous)
+        : [];
+    const turn = { firstTurn: previous?.firstTurn ?? id, turn: (last?.turn ?? 0) + 1 };
+    const pending = PendingCommit.forNewRun(
       plan,
-      { type: 'started', at: Date.now(), run: id, initiator: caller.sub, goal, session },
+      { type: 'started', at: this.clock.now(), run: id, initiator, goal, session },
       {
+        namespace,
         trace: traceparent() ?? null,
         startKey: start.key,
         session: key && workflow.session ? { key, ...turn } : undefined,
         memories,
       },
     );
-    engine.checkRoomFor(route);
-    return engine.driverOf(id).begin(draft);
+    this.admission.checkRoomFor(route);
+    return this.drivers.findOrCreate(id).create(pending);
   }
 
   /** The active version decides who may start, even where a session keeps an earlier one. */
   private async permittedPlan(start: Start, pinned: StoredPlan | undefined): Promise<StoredPlan> {
     const { caller, route, version, goal } = start;
     const { plan: active, revision } = await this.versions.of(route, version);
-    const standingOf = ({ plan }: StoredPlan): Promise<internal.Standing> =>
-      this.engine.standings.at(revision, plan.workflow);
+    const complianceOf = ({ plan }: StoredPlan): Promise<internal.Compliance> =>
+      this.compliance.checkAsOf(revision, versionOf(route.namespace, plan.workflow));
     checkClaims(active.plan, caller);
 
     const staysPinned =
-      pinned && pinned.digest !== active.digest && (await standingOf(pinned)).lacks.length === 0;
+      pinned &&
+      pinned.digest !== active.digest &&
+      (await complianceOf(pinned)).unmetControls.length === 0;
     const chosen = staysPinned ? pinned : active;
     if (staysPinned) checkClaims(pinned.plan, caller);
     checkVersion(chosen.plan, version);
-    // A plan knows only the trusted inputs of the day when it was published.
-    if (start.isAgentGoal) checkAgentGoal(route, goal, (await standingOf(chosen)).trustedGoal);
+    // Inputs may have become trusted since the plan was published, so the hydrator is asked.
+    if (start.isAgentGoal)
+      checkAgentGoal(route.id, goal, (await complianceOf(chosen)).trustedGoalFields);
     return chosen;
   }
 
   /** The plan of a session, until it has been idle for its `ttl`. */
-  private async pinnedPlan({ planDigest, endedAt }: Turn): Promise<StoredPlan | undefined> {
-    const plan = await this.engine.plans.get(planDigest);
-    const idleMs = endedAt ? Date.now() - endedAt.getTime() : 0;
+  private async pinnedPlan({ planDigest, endedAt }: SessionTurn): Promise<StoredPlan | undefined> {
+    const plan = await this.plans.get(planDigest);
+    const idleMs = endedAt ? this.clock.now() - endedAt.getTime() : 0;
     return idleMs < (plan.plan.workflow.session?.ttlMs ?? 0) ? plan : undefined;
   }
 
   /** The request is compared with the run's own first event, so no digest of the goal is kept. */
-  private async firstRun(start: Start): Promise<Snapshot | undefined> {
-    const id = start.key && (await findByStartKey(this.engine.db, start.key));
+  private async firstRun(start: Start): Promise<RunSnapshot | undefined> {
+    const id = start.key && (await this.rows.findByStartKey(start.key));
     if (!id) return undefined;
-    const first = await this.engine.reader.read(id);
+    const first = await this.reader.read(start.route.namespace, id);
     if (first && isRepeatOf(first, start)) return first;
     const how = first ? 'with a different request' : 'which has since been erased';
     throw new ServiceError('IDEMPOTENCY_KEY_REUSED', `This key started run ${id}, ${how}.`);
@@ -127,10 +150,10 @@ export class Starts {
 }
 
 /** A client that builds its request again may order keys and escape strings another way. */
-function isRepeatOf({ run, plan }: Snapshot, { route, version, session, goal }: Start): boolean {
+function isRepeatOf({ run, plan }: RunSnapshot, { route, version, session, goal }: Start): boolean {
   const { workflow } = plan.plan;
   return (
-    workflow.route === route &&
+    workflow.route === route.id &&
     (version === 0 || version === workflow.version) &&
     run.session === session &&
     isSameJson(run.goal.json, goal)

@@ -1,49 +1,44 @@
-import type { UnfinishedRuns } from '@interlock/api';
 import { resumeProblem } from '@interlock/interpreter';
+import { type Namespace, parseNamespace } from '@interlock/namespaces';
 import type { internal } from '@interlock/proto';
 import { Inject, Injectable } from '@nestjs/common';
-import { Engine } from '../runs/engine';
+import { RunReader } from '../runs/run-reader';
+import { RunCounts, type VersionCount } from '../store/run-counts';
+import { ComplianceChecks } from '../versions/compliance-checks';
 
-/** Only its history says whether a failed run can be resumed. Those past this many count unread. */
+/** Only its history says whether a failed run can be resumed. Past this many, they all count as resumable. */
 const MOST_READ = 1000;
-
-const BY_VERSION = `
-  SELECT route_id AS "routeId", route_version AS version, count(*)::int AS runs
-  FROM runtime.runs
-  WHERE status IN ('running', 'waiting') OR (status = 'failed' AND NOT sealed AND erased_at IS NULL)
-  GROUP BY route_id, route_version ORDER BY route_id, route_version`;
-
-const FAILED = `
-  SELECT id FROM runtime.runs
-  WHERE route_id = $1 AND route_version = $2 AND status = 'failed' AND NOT sealed
-    AND erased_at IS NULL
-  ORDER BY id DESC LIMIT $3`;
 
 /** Counts the runs that could still make a call without a control that an apply adds or tightens. */
 @Injectable()
-export class Unfinished {
-  constructor(@Inject(Engine) private readonly engine: Engine) {}
+export class UnfinishedRunCounter {
+  constructor(
+    @Inject(RunCounts) private readonly counts: RunCounts,
+    @Inject(ComplianceChecks) private readonly compliance: ComplianceChecks,
+    @Inject(RunReader) private readonly reader: RunReader,
+  ) {}
 
-  async lacking(tightening: internal.Tightening): Promise<UnfinishedRuns[]> {
-    const { db } = this.engine;
-    const groups = await db.query<internal.VersionId & { runs: number }>(BY_VERSION, []);
-    const standings = await this.engine.standings.judge(groups, tightening);
-    const lacking = groups.filter((_, index) => standings[index]?.lacks.length);
+  async count(controls: internal.StricterControls): Promise<VersionCount[]> {
+    const namespace = parseNamespace(controls.namespace);
+    const groups = await this.counts.unfinishedByVersion(namespace);
+    const versions = groups.map(({ version }) => version);
+    const results = await this.compliance.checkAll(versions, controls);
+    const failing = groups.filter((_, index) => results[index]?.unmetControls.length);
 
-    const counts: UnfinishedRuns[] = [];
+    const counts: VersionCount[] = [];
     let mayRead = MOST_READ;
-    for (const { routeId, version, runs: all } of lacking) {
-      const failed = await db.query<{ id: string }>(FAILED, [routeId, version, mayRead]);
+    for (const { version, runs: all } of failing) {
+      const failed = await this.counts.newestFailed(version, mayRead);
       mayRead -= failed.length;
       let runs = all;
-      for (const { id } of failed) if (await this.hasFailedForGood(id)) runs -= 1;
-      if (runs > 0) counts.push({ route_id: routeId, version, runs });
+      for (const id of failed) if (await this.cannotBeResumed(namespace, id)) runs -= 1;
+      if (runs > 0) counts.push({ version, runs });
     }
     return counts;
   }
 
-  private async hasFailedForGood(id: string): Promise<boolean> {
-    const run = (await this.engine.reader.read(id))?.run;
+  private async cannotBeResumed(namespace: Namespace, id: string): Promise<boolean> {
+    const run = (await this.reader.read(namespace, id))?.run;
     return !run || (run.status === 'failed' && resumeProblem(run) !== undefined);
   }
 }

@@ -2,20 +2,26 @@ import type { RunView } from '@interlock/api';
 import type { Caller } from '@interlock/interpreter';
 import { ServiceError } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
-import { type Sight, Sights, viewOf } from '../api/sights';
-import { Engine } from '../runs/engine';
-import type { Snapshot } from '../runs/snapshot';
-import { isPassing, violates } from '../store/database';
+import { type FoundRun, viewOf } from '../access/found-run';
+import type { Requester } from '../access/request-fields';
+import { RunAccess } from '../access/run-access';
+import { Clock } from '../clock/clock';
+import { isTransient } from '../database/errors';
+import { RunReader } from '../runs/run-reader';
+import type { RunSnapshot } from '../runs/run-snapshot';
+import { isMemoryConflict } from '../store/constraints';
 import { quoted } from '../store/deciders';
-import { type Doomed, eraseRuns, readFamily } from '../store/erase-runs';
-import { NotUnderstood } from '../store/not-understood';
-import { readRows, type RunRow } from '../store/run-row';
+import { ErasureStore, type RunToErase } from '../store/erasure-store';
+import type { RunRow } from '../store/run-row';
+import { RunRows } from '../store/run-rows';
+import type { Scope } from '../store/scope';
+import { UnsupportedData } from '../store/unsupported-data';
 
 const NOBODY: Caller = { sub: '', claims: [], roles: [], human: false };
 const ERASED = 'erased';
 
-/** Messages can quote data, so only names, codes and counts stay. */
-function remainsOf(snapshot: Snapshot): Partial<RunView> {
+/** What stays of a run's view: names, codes and counts. Messages go, because they can quote data. */
+function keptViewOf(snapshot: RunSnapshot): Partial<RunView> {
   const { chain, usage, children, error, rejection } = viewOf(snapshot, NOBODY);
   return {
     chain,
@@ -29,12 +35,16 @@ function remainsOf(snapshot: Snapshot): Partial<RunView> {
 @Injectable()
 export class Erasures {
   constructor(
-    @Inject(Engine) private readonly engine: Engine,
-    @Inject(Sights) private readonly sights: Sights,
+    @Inject(Clock) private readonly clock: Clock,
+    @Inject(RunRows) private readonly rows: RunRows,
+    @Inject(ErasureStore) private readonly store: ErasureStore,
+    @Inject(RunReader) private readonly reader: RunReader,
+    @Inject(RunAccess) private readonly access: RunAccess,
   ) {}
 
-  async erase(runId: string, caller: Caller): Promise<Sight> {
-    const { row } = await this.sights.find(runId, caller);
+  async erase(requester: Requester, runId: string): Promise<FoundRun> {
+    const { namespace, caller } = requester;
+    const { row } = await this.access.find(requester, runId);
     const isOperator = caller.roles.includes('operator');
     if (!isOperator || !caller.human) {
       const code = isOperator ? 'ACTOR_MISMATCH' : 'FORBIDDEN';
@@ -44,41 +54,41 @@ export class Erasures {
       const why = `This run's goal and result are also in its parent, ${row.parentId}.`;
       throw new ServiceError('INVALID_MOVE', `${why} Erase that run, and its children go with it.`);
     }
-    const live = row.erasedAt ? undefined : await this.eraseFamily(runId, caller.sub);
-    if (live === undefined) return this.sights.find(runId, caller);
+    const live = row.erasedAt ? undefined : await this.eraseFamily(namespace, runId, caller.sub);
+    if (live === undefined) return this.access.find(requester, runId);
     const which = live === runId ? 'This run' : `Run ${live} holds some of this run's data, and`;
     throw new ServiceError('INVALID_MOVE', `${which} has not ended. Cancel it, or let it finish.`);
   }
 
-  /** Erases a run with its descendants, or does nothing and gives a live run that holds their data. */
-  async eraseFamily(runId: string, by: string): Promise<string | undefined> {
-    const { db, reader } = this.engine;
+  /** Erases a run with its descendants, or does nothing and returns an unfinished run that holds their data. */
+  async eraseFamily(scope: Scope, runId: string, by: string): Promise<string | undefined> {
+    const { store, reader } = this;
     for (;;) {
-      const family = await readFamily(db, runId);
-      const doomed: Doomed[] = [];
-      for (const row of (await readRows(db, family)).values()) doomed.push(await this.doom(row));
+      const family = await store.readFamily(runId);
+      const targets: RunToErase[] = [];
+      const rows = await this.rows.readMany(scope, family);
+      for (const row of rows.values()) targets.push(await this.prepare(row));
       // A member that was still running a moment ago may have started another child.
-      if ((await readFamily(db, runId)).length !== family.length) continue;
+      if ((await store.readFamily(runId)).length !== family.length) continue;
       try {
-        const obstacle = await eraseRuns(db, doomed, by);
+        const obstacle = await store.erase(targets, by, new Date(this.clock.now()));
         for (const id of family) reader.forget(id);
         if (!obstacle || obstacle.isLive) return obstacle?.id;
       } catch (error) {
-        // A run has just started with one of the memories.
-        if (!violates(error, 'recollections_source')) throw error;
+        if (!isMemoryConflict(error)) throw error;
       }
     }
   }
 
-  private async doom(row: RunRow): Promise<Doomed> {
-    // A damaged run can still be erased. A later release may keep data where this one does not look.
-    const snapshot = await this.sights.fold(row).catch((error: unknown) => {
-      if (isPassing(error) || error instanceof NotUnderstood) throw error;
+  private async prepare(row: RunRow): Promise<RunToErase> {
+    // A damaged run can be erased. A later release's run cannot, as it may have data in tables unknown here.
+    const snapshot = await this.access.load(row).catch((error: unknown) => {
+      if (isTransient(error) || error instanceof UnsupportedData) throw error;
     });
     return {
       id: row.id,
       revision: row.revision,
-      remains: JSON.stringify(snapshot ? remainsOf(snapshot) : {}),
+      remains: JSON.stringify(snapshot ? keptViewOf(snapshot) : {}),
       initiator: quoted(snapshot?.run.initiator ?? ''),
     };
   }

@@ -8,25 +8,29 @@ import {
   writeExport,
 } from '@interlock/history';
 import {
-  type Caller,
+  decisionOf,
   describeRequest,
   mask,
   type Moment,
-  oversees,
   type Run,
   type Unit,
   type TrailEntry,
 } from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
-import { log, ServiceError } from '@interlock/service';
+import { log, ServiceError, SETTINGS } from '@interlock/service';
+import type { Settings } from '@interlock/settings';
 import { redactEvent } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
-import { isWhole, Sights, viewOf } from '../api/sights';
-import { Engine } from '../runs/engine';
-import { momentReader } from '../runs/moments';
-import type { Snapshot } from '../runs/snapshot';
-import { readPage, readPages } from '../store/read-events';
+import { isLoaded, viewOf } from '../access/found-run';
+import type { Requester } from '../access/request-fields';
+import { RunAccess } from '../access/run-access';
+import { Clock } from '../clock/clock';
+import { eventApplier } from '../runs/apply-events';
+import type { RunSnapshot } from '../runs/run-snapshot';
+import { EventStore } from '../store/event-store';
+import { PlanStore } from '../store/plan-store';
 import type { RunRow } from '../store/run-row';
+import { checkOversees } from './check-oversees';
 
 /** A failure's message may quote a value that is redacted. */
 const exportedStep = ({ failure, ...step }: TrailEntry): object => ({
@@ -34,18 +38,19 @@ const exportedStep = ({ failure, ...step }: TrailEntry): object => ({
   error: failure?.code,
 });
 
-export function checkOversees(caller: Caller, action: string): void {
-  if (oversees(caller)) return;
-  throw new ServiceError('FORBIDDEN', `${action} needs the role auditor or operator.`);
-}
-
 @Injectable()
 export class Exports {
+  private readonly signingKey?: SigningKey;
+
   constructor(
-    @Inject(Engine) private readonly engine: Engine,
-    @Inject(Sights) private readonly sights: Sights,
-    @Inject(SigningKey) private readonly signingKey: SigningKey | null,
-  ) {}
+    @Inject(Clock) private readonly clock: Clock,
+    @Inject(EventStore) private readonly store: EventStore,
+    @Inject(PlanStore) private readonly plans: PlanStore,
+    @Inject(RunAccess) private readonly access: RunAccess,
+    @Inject(SETTINGS) { audit }: Pick<Settings, 'audit'>,
+  ) {
+    if (audit.signing_key) this.signingKey = new SigningKey(audit.signing_key);
+  }
 
   get key(): SigningKey {
     if (this.signingKey) return this.signingKey;
@@ -53,12 +58,13 @@ export class Exports {
     throw new ServiceError('NOT_FOUND', why);
   }
 
-  async *export(runId: string, caller: Caller): AsyncGenerator<string> {
-    const sight = await this.sights.find(runId, caller);
+  async *export(requester: Requester, runId: string): AsyncGenerator<string> {
+    const { caller } = requester;
+    const found = await this.access.find(requester, runId);
     checkOversees(caller, 'Exporting a run');
-    const { run_id, route_id, route_version, plan_digest, status } = viewOf(sight, caller);
-    const { erasedAt, erasedBy, revision } = sight.row;
-    const [last] = await readPage(this.engine.db, run_id, revision - 1, revision);
+    const { run_id, route_id, route_version, plan_digest, status } = viewOf(found, caller);
+    const { erasedAt, erasedBy, revision } = found.row;
+    const [last] = await this.store.readPage(found.row, revision - 1);
     const isRecorded = last !== undefined && hadChanges(last);
     const header = {
       format: isRecorded ? (2 as const) : (1 as const),
@@ -67,15 +73,15 @@ export class Exports {
       route_version,
       plan_digest,
       status,
-      exported_at: new Date().toISOString(),
+      exported_at: new Date(this.clock.now()).toISOString(),
       exported_by: caller.sub,
       erased_at: erasedAt?.toISOString(),
       erased_by: erasedBy ?? undefined,
     };
-    const { text: planText } = await this.engine.plans.get(plan_digest);
-    const events = isWhole(sight) ? this.events(sight) : this.remainingEvents(sight.row);
+    const { text: planText } = await this.plans.get(plan_digest);
+    const events = isLoaded(found) ? this.events(found) : this.remainingEvents(found.row);
     const path =
-      isRecorded && isWhole(sight) ? Array.from(sight.run.trail, exportedStep) : undefined;
+      isRecorded && isLoaded(found) ? Array.from(found.run.trail, exportedStep) : undefined;
     try {
       yield* writeExport({ header, planText, events, path }, this.key);
     } catch (err) {
@@ -85,9 +91,9 @@ export class Exports {
     }
   }
 
-  private async *events({ row, plan, run }: Snapshot): AsyncGenerator<ExportedEvent> {
-    const momentOf = momentReader(row, plan);
-    for await (const links of readPages(this.engine.db, row.id, 0, row.revision)) {
+  private async *events({ row, plan, run }: RunSnapshot): AsyncGenerator<ExportedEvent> {
+    const apply = eventApplier(row, plan);
+    for await (const links of this.store.readPages(row)) {
       for (const link of links) {
         const event = joinEvent(link);
         const shown = redactEvent(run, event);
@@ -96,15 +102,15 @@ export class Exports {
           redacted: shown === event ? undefined : (splitEvent(shown).payload ?? '{}'),
           showsChanges: run.secrets.size === 0,
           // Without its erased notes, a run's requests are not the ones that were approved or sent.
-          ...(!row.sealed && requestsAt(momentOf(link), hadChanges(link), run)),
+          ...(!row.sealed && requestsAt(apply(link), hadChanges(link), run)),
         };
       }
     }
   }
 
   /** With no run to say which values are redacted, none may be shown. */
-  private async *remainingEvents({ id, revision }: RunRow): AsyncGenerator<ExportedEvent> {
-    for await (const links of readPages(this.engine.db, id, 0, revision)) {
+  private async *remainingEvents(row: RunRow): AsyncGenerator<ExportedEvent> {
+    for await (const links of this.store.readPages(row)) {
       for (const link of links) yield { link, redacted: link.payload && '{}' };
     }
   }
@@ -118,7 +124,8 @@ function requestsAt(
 ): Pick<ExportedEvent, 'requests' | 'sent'> {
   const { event } = moment;
   if (event.type === 'moved') {
-    return { requests: moment.before?.decision?.requests?.map((unit) => masked(unit, final)) };
+    const decision = moment.before && decisionOf(moment.before);
+    return { requests: decision?.requests?.map((unit) => masked(unit, final)) };
   }
   if (!isRecorded || (event.type !== 'call_sent' && event.type !== 'child_started')) return {};
   const call = moment.before?.calls.find(({ id }) => id === event.call);
@@ -134,7 +141,7 @@ function masked(unit: Unit, final: Run): object {
   const { url, body, ...target } = describeRequest(unit);
   return {
     ...target,
-    // A redacted value may stand in a URL in an escaped form, so the body speaks for it.
+    // A URL may hold a redacted value in an escaped form that masking would miss, so it is left out.
     url: final.secrets.size === 0 ? url : undefined,
     body: new RawJson(mask(final, body)),
   };

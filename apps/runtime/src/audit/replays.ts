@@ -4,22 +4,20 @@ import type { internal } from '@interlock/proto';
 import { replayRun } from '@interlock/scenarios';
 import { invalidRequest } from '@interlock/service';
 import { Inject, Injectable } from '@nestjs/common';
-import { callerOf, nameOf } from '../api/request-fields';
-import { Engine } from '../runs/engine';
-import { readMoments } from '../runs/moments';
-import { readRows, type RunRow } from '../store/run-row';
-import { listSummaries } from '../store/summaries';
-import { checkOversees } from './exports';
+import { type Requester, routeOf } from '../access/request-fields';
+import { readHistory } from '../runs/apply-events';
+import { EventStore } from '../store/event-store';
+import { PlanStore } from '../store/plan-store';
+import { RunCounts } from '../store/run-counts';
+import type { RunRow } from '../store/run-row';
+import { RunRows } from '../store/run-rows';
+import { RunSummaries } from '../store/run-summaries';
+import { checkOversees } from './check-oversees';
 
 const ENDED: readonly RunStatus[] = ['completed', 'rejected', 'failed', 'cancelled'];
 const BATCH = 200;
 
-const COUNT = `
-  SELECT count(*)::int AS runs FROM (
-    SELECT FROM runtime.runs WHERE route_id = $1 AND status = ANY($2) LIMIT $3
-  ) past`;
-
-function candidateOf({ planJson, routeId }: internal.ReplayRouteRequest): Plan {
+function candidateOf(planJson: string, routeId: string): Plan {
   let plan: Plan;
   try {
     plan = readPlan(planJson);
@@ -34,24 +32,34 @@ function candidateOf({ planJson, routeId }: internal.ReplayRouteRequest): Plan {
 /** Replays here, so that recorded answers, redacted ones included, never leave the runtime. */
 @Injectable()
 export class Replays {
-  constructor(@Inject(Engine) private readonly engine: Engine) {}
+  constructor(
+    @Inject(RunRows) private readonly rows: RunRows,
+    @Inject(RunSummaries) private readonly summaries: RunSummaries,
+    @Inject(RunCounts) private readonly counts: RunCounts,
+    @Inject(EventStore) private readonly events: EventStore,
+    @Inject(PlanStore) private readonly plans: PlanStore,
+  ) {}
 
-  async *replay(request: internal.ReplayRouteRequest): AsyncGenerator<ReplayLine> {
-    const { db } = this.engine;
-    const caller = callerOf(request);
+  async *replay(
+    requester: Requester,
+    request: internal.ReplayRouteRequest,
+  ): AsyncGenerator<ReplayLine> {
+    const { namespace, caller } = requester;
     checkOversees(caller, 'Replaying runs');
-    const route = nameOf('route_id', request.routeId);
-    const candidate = candidateOf(request);
-    const most = request.limit > 0 ? request.limit : null;
-    const [count] = await db.query<{ runs: number }>(COUNT, [route, ENDED, most]);
-    let left = count?.runs ?? 0;
+    const route = routeOf(requester, request.route) ?? { namespace, id: '' };
+    const candidate = candidateOf(request.planJson, route.id);
+    let left = await this.counts.ofRoute(
+      route,
+      ENDED,
+      request.limit > 0 ? request.limit : undefined,
+    );
     yield { type: 'total', runs: left };
 
     let before: string | undefined;
     while (left > 0) {
-      const filter = { route, statuses: ENDED, before, limit: Math.min(left, BATCH) };
-      const ids = (await listSummaries(db, caller, filter)).map(({ id }) => id);
-      const rows = await readRows(db, ids);
+      const filter = { routeId: route.id, statuses: ENDED, before, limit: Math.min(left, BATCH) };
+      const ids = (await this.summaries.list(namespace, caller, filter)).map(({ id }) => id);
+      const rows = await this.rows.readMany(namespace, ids);
       for (const row of ids.flatMap((id) => rows.get(id) ?? [])) yield this.verdict(row, candidate);
       before = ids.at(-1);
       left = before ? left - ids.length : 0;
@@ -59,11 +67,10 @@ export class Replays {
   }
 
   private async verdict(row: RunRow, candidate: Plan): Promise<ReplayLine> {
-    const { db, plans } = this.engine;
     const line = { type: 'verdict', run_id: row.id } as const;
     if (row.sealed) return { ...line, verdict: 'erased' };
-    const stored = await plans.get(row.planDigest);
-    const moments = await readMoments(db, row, stored);
+    const stored = await this.plans.get(row.planDigest);
+    const moments = await readHistory(this.events, row, stored);
     return { ...line, ...replayRun({ plan: stored.plan, moments }, candidate) };
   }
 }

@@ -1,21 +1,24 @@
 import { linkHash } from '@interlock/history';
 import type { Moment } from '@interlock/interpreter';
 import { mayInheritPrivacy, startedPrivately } from '@interlock/migrations';
+import { Inject, Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import type { Database } from '../store/database';
-import type { Plans } from '../store/plans';
-import { readPages, type StoredLink } from '../store/read-events';
-import { readRow, type RunRow } from '../store/run-row';
-import { momentReader } from './moments';
-import { bytesOf, type Snapshot } from './snapshot';
+import { EventStore, type StoredLink } from '../store/event-store';
+import { PlanStore } from '../store/plan-store';
+import type { RunRow } from '../store/run-row';
+import { RunRows } from '../store/run-rows';
+import type { Scope } from '../store/scope';
+import { type EventApplier, eventApplier } from './apply-events';
+import { bytesOf, type RunSnapshot } from './run-snapshot';
 
 const CACHE_BYTES = 64 * 2 ** 20;
 const CACHE_RUNS = 1000;
 const CACHE_MS = 60_000;
 
-/** Reads runs as they stand in the store. The cache only spares folding what was folded before. */
+/** Rebuilds runs from their events. The row is always read; the cache only saves applying an event twice. */
+@Injectable()
 export class RunReader {
-  private readonly cache = new LRUCache<string, Snapshot>({
+  private readonly cache = new LRUCache<string, RunSnapshot>({
     max: CACHE_RUNS,
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ bytes }) => bytes,
@@ -23,32 +26,39 @@ export class RunReader {
   });
 
   constructor(
-    private readonly db: Database,
-    private readonly plans: Plans,
+    @Inject(RunRows) private readonly rows: RunRows,
+    @Inject(EventStore) private readonly events: EventStore,
+    @Inject(PlanStore) private readonly plans: PlanStore,
   ) {
     setInterval(() => this.cache.purgeStale(), CACHE_MS).unref();
   }
 
-  /** Gives nothing for a run that does not exist or was erased. */
-  async read(id: string, known = this.cache.get(id)): Promise<Snapshot | undefined> {
-    const row = await readRow(this.db, id);
-    return row && !row.erasedAt ? this.fold(row, known) : undefined;
+  /** Returns nothing for a run that is not in the scope, or was erased. */
+  async read(
+    scope: Scope,
+    id: string,
+    known = this.cache.get(id),
+  ): Promise<RunSnapshot | undefined> {
+    const row = await this.rows.read(scope, id);
+    return row && !row.erasedAt ? this.load(row, known) : undefined;
   }
 
-  async fold(row: RunRow, known = this.cache.get(row.id)): Promise<Snapshot> {
+  /** The run at the row's revision. `known` is an earlier snapshot to continue from. */
+  async load(row: RunRow, known = this.cache.get(row.id)): Promise<RunSnapshot> {
     const snapshot =
-      (known && !row.sealed && (await this.catchUp(row, known))) || (await this.catchUp(row));
+      (known && !row.sealed && (await this.applyNewEvents(row, known))) ||
+      (await this.applyNewEvents(row));
     if (!snapshot) throw new Error(`the history of run ${row.id} does not end at its head`);
     this.keep(snapshot);
     return snapshot;
   }
 
   /** The run as it was last seen here, which may be out of date. */
-  cached(id: string): Snapshot | undefined {
+  cached(id: string): RunSnapshot | undefined {
     return this.cache.get(id);
   }
 
-  keep(snapshot: Snapshot): void {
+  keep(snapshot: RunSnapshot): void {
     if (snapshot.row.sealed) this.forget(snapshot.row.id);
     else this.cache.set(snapshot.row.id, snapshot);
   }
@@ -57,25 +67,28 @@ export class RunReader {
     this.cache.delete(id);
   }
 
-  /** Asks the parent only about a child whose own start does not say. */
-  private async inheritsPrivacy({ id, parentId }: RunRow, first?: StoredLink): Promise<boolean> {
+  /** An old format did not record in a child's first event that it is private, so the parent is read. */
+  private async inheritsPrivacy(
+    { id, route, parentId }: RunRow,
+    first?: StoredLink,
+  ): Promise<boolean> {
     if (!parentId || !first || !mayInheritPrivacy(first.format)) return false;
-    const parent = await this.read(parentId);
+    const parent = await this.read(route.namespace, parentId);
     return parent !== undefined && startedPrivately(parent.run, id);
   }
 
-  /** Gives nothing if the history does not continue what is known, as after a restored backup. */
-  private async catchUp(row: RunRow, known?: Snapshot): Promise<Snapshot | undefined> {
+  /** Returns nothing if the stored history does not continue `known`, as after a restore from backup. */
+  private async applyNewEvents(row: RunRow, known?: RunSnapshot): Promise<RunSnapshot | undefined> {
     const plan = known?.plan ?? (await this.plans.get(row.planDigest));
-    let momentOf: ReturnType<typeof momentReader> | undefined;
+    let apply: EventApplier | undefined;
     let last: Moment | undefined;
     let bytes = known?.bytes ?? 0;
     let head = known?.row.head;
-    for await (const links of readPages(this.db, row.id, known?.row.revision ?? 0, row.revision)) {
+    for await (const links of this.events.readPages(row, known?.row.revision)) {
       if (head && links[0] && linkHash(head, links[0]) !== links[0].hash) return undefined;
-      momentOf ??= momentReader(row, plan, known?.run, await this.inheritsPrivacy(row, links[0]));
+      apply ??= eventApplier(row, plan, known?.run, await this.inheritsPrivacy(row, links[0]));
       for (const link of links) {
-        last = momentOf(link);
+        last = apply(link);
         head = link.hash;
       }
       bytes += bytesOf(links);

@@ -1,5 +1,5 @@
 import { EVENT_FORMAT } from '@interlock/interpreter';
-import { JOB_SCHEMA, RUN_QUEUE, TIMER_QUEUE } from '../queue/queues';
+import { deleteRunJobsSql, insertJobsSql } from '../job-queue';
 import type { EventRow, Write } from './write';
 
 type Rows = Exclude<keyof Write, 'runId' | 'bytes' | 'events'>;
@@ -7,10 +7,10 @@ type Rows = Exclude<keyof Write, 'runId' | 'bytes' | 'events'>;
 const RUN_STATE = `id uuid, status text, state text, reason text, revision int, head bytea, job uuid,
   attempt int, wake_at float8, at float8, ended bool`;
 
-const LANDED = 'run_id IN (SELECT id FROM landed)';
+const RUN_IS_STORED = 'run_id IN (SELECT id FROM stored)';
 
-// The list of ids is redundant, but it holds every plan to the primary key. As a subquery its length
-// is unknown to the planner, which would otherwise plan each short list afresh.
+// `r.id = ANY` repeats the join's condition, so that every query plan uses the primary key. The list
+// is in a subquery to hide its length: otherwise Postgres would plan the statement again for each short list.
 const updated = (rows: string, ids: string): string => `
   updated AS (
     UPDATE runtime.runs r
@@ -28,8 +28,7 @@ const updated = (rows: string, ids: string): string => `
 
 const FINISHED_JOBS = `
   finished_jobs AS (
-    DELETE FROM ${JOB_SCHEMA}.job WHERE name IN ('${RUN_QUEUE}', '${TIMER_QUEUE}')
-      AND id = ANY(ARRAY(SELECT finished_job FROM updated WHERE finished_job IS NOT NULL))
+    ${deleteRunJobsSql('SELECT finished_job FROM updated WHERE finished_job IS NOT NULL')}
   )`;
 
 const inserted = (rows: string): string => `
@@ -63,37 +62,19 @@ const insertedEvents = (lines: string): string => `
       SELECT string_to_array(line, chr(9), '') e
       FROM unnest(string_to_array((SELECT ${lines}::text), chr(10))) line OFFSET 0
     ) split
-    WHERE e[1]::uuid IN (SELECT id FROM landed)
+    WHERE e[1]::uuid IN (SELECT id FROM stored)
   )`;
 
-/** The other rows that are stored only with their run's own. */
+/** The other tables. A row is stored in one only if its run's row was. */
 const DEPENDANTS: readonly (readonly [Rows, (rows: string) => string])[] = [
-  [
-    'jobs',
-    (rows) => `
-      jobs AS (
-        INSERT INTO ${JOB_SCHEMA}.job (id, name, data, group_id, state, started_on, heartbeat_on,
-          start_after, keep_until, policy, retry_limit, retry_delay, retry_backoff, retry_delay_max,
-          expire_seconds, deletion_seconds, heartbeat_seconds)
-        SELECT j.id, name, j.data, j.group_id,
-          (CASE WHEN claimed THEN 'active' ELSE 'created' END)::${JOB_SCHEMA}.job_state,
-          CASE WHEN claimed THEN now() END, CASE WHEN claimed THEN now() END,
-          due, due + q.retention_seconds * interval '1s', q.policy, q.retry_limit, q.retry_delay,
-          q.retry_backoff, q.retry_delay_max, q.expire_seconds, q.deletion_seconds, q.heartbeat_seconds
-        FROM json_to_recordset(${rows})
-            j(run_id uuid, id uuid, name text, data jsonb, group_id text, claimed bool, wake_at float8)
-          JOIN ${JOB_SCHEMA}.queue q USING (name),
-          coalesce(to_timestamp(wake_at / 1000), now()) due
-        WHERE ${LANDED}
-      )`,
-  ],
+  ['jobs', (rows) => `jobs AS (${insertJobsSql(rows, RUN_IS_STORED)})`],
   [
     'deciders',
     (rows) => `
       decider_rows AS (
         SELECT * FROM json_to_recordset(${rows}) d(run_id uuid, audience bytea, route_id text,
           member text, claims text[], status text, barred text[], barred_now text[])
-        WHERE ${LANDED}
+        WHERE ${RUN_IS_STORED}
       ), audiences AS (
         INSERT INTO runtime.audiences (id, route_id, member, claims)
         SELECT DISTINCT audience, route_id, member, claims FROM decider_rows ORDER BY audience
@@ -115,7 +96,7 @@ const DEPENDANTS: readonly (readonly [Rows, (rows: string) => string])[] = [
           recall_notes
         FROM json_to_recordset(${rows}) m(run_id uuid, at float8, first_turn uuid, turn int,
           session_notes text, recall_key bytea, recall_notes text)
-        WHERE ${LANDED}
+        WHERE ${RUN_IS_STORED}
         ON CONFLICT (run_id) DO UPDATE
         SET ended_at = excluded.ended_at, first_turn = excluded.first_turn,
           session_notes = excluded.session_notes,
@@ -128,7 +109,7 @@ const DEPENDANTS: readonly (readonly [Rows, (rows: string) => string])[] = [
       recollections AS (
         INSERT INTO runtime.recollections (source, run_id, seq)
         SELECT source, run_id, seq
-        FROM json_to_recordset(${rows}) c(source uuid, run_id uuid, seq int) WHERE ${LANDED}
+        FROM json_to_recordset(${rows}) c(source uuid, run_id uuid, seq int) WHERE ${RUN_IS_STORED}
       )`,
   ],
 ];
@@ -138,8 +119,8 @@ const NO_RUNS = (name: string): string => `${name} AS (SELECT NULL::uuid AS id W
 const texts = new Map<string, string>();
 
 /**
- * One statement for many writes. It gives the ids of the runs whose write landed, and a write that
- * did not land stores nothing. Tables that no write needs are left out, as each has its price.
+ * One statement for many writes. It returns the ids of the runs whose write was stored. A write whose
+ * condition fails stores nothing. Tables that no write needs are left out, because each one costs time.
  */
 export function commitStatement(writes: readonly Write[]): { text: string; values: unknown[] } {
   const values: unknown[] = [];
@@ -165,7 +146,7 @@ export function commitStatement(writes: readonly Write[]): { text: string; value
   }
   const inserts = writes.flatMap((write) => write.inserts);
   if (!add('inserts', inserted, inserts)) parts.push(() => NO_RUNS('inserted'));
-  parts.push(() => 'landed AS (SELECT id FROM updated UNION ALL SELECT id FROM inserted)');
+  parts.push(() => 'stored AS (SELECT id FROM updated UNION ALL SELECT id FROM inserted)');
   const events = writes.flatMap((write) => write.events);
   if (events.length > 0) {
     const position = values.push(events.map(eventLine).join('\n'));
@@ -182,6 +163,6 @@ export function commitStatement(writes: readonly Write[]): { text: string; value
   }
 
   let text = texts.get(shape);
-  if (!text) texts.set(shape, (text = `WITH ${parts.map((part) => part()).join()} TABLE landed`));
+  if (!text) texts.set(shape, (text = `WITH ${parts.map((part) => part()).join()} TABLE stored`));
   return { text, values };
 }

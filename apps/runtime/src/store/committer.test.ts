@@ -3,26 +3,29 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startPostgres } from '@interlock/dev-stack';
+import { openPool } from '@interlock/postgres';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { Database, SESSION_SETTINGS } from '../database/database';
 import { commitStatement } from './commit-statement';
 import { Committer } from './committer';
-import { Database } from './database';
 import { migrateStore } from './migrations';
-import { fence, reserveCommit } from './run-row';
+import { RunRows } from './run-rows';
 import { Write } from './write';
 
-let folder, postgres, db: Database, committer: Committer;
+let folder, postgres, pool, db: Database, committer: Committer, rows: RunRows;
 
 beforeAll(async () => {
   folder = await mkdtemp(join(tmpdir(), 'interlock-'));
   postgres = await startPostgres(join(folder, 'postgres'));
   await migrateStore(postgres.url);
-  db = new Database(postgres.url, 4);
+  pool = openPool(postgres.url, { max: 4, session: SESSION_SETTINGS });
+  db = new Database(pool);
+  rows = new RunRows(db);
   committer = new Committer(db);
 });
 
 afterAll(async () => {
-  await db.close();
+  await pool.end();
   await postgres.close();
   await rm(folder, { recursive: true });
 });
@@ -51,7 +54,7 @@ function start(fields = {}, write?: Write) {
   const nothing = { parent_id: null, first_turn: null, turn: null, trace: null };
   write.inserts.push({ ...stateOf(id, 1), ...origin, ...nothing, ...fields });
   write.events.push(eventOf(id, 1));
-  write.jobs.push({ run_id: id, id, name: 'runs', data: {}, claimed: true });
+  write.jobs.push({ run_id: id, id, queue: 'runs', data: {}, leased: true });
   return write;
 }
 
@@ -104,16 +107,16 @@ test('a write against an old revision stores nothing, not even the child that it
 
 test('a fenced writer stores nothing though the revision is unchanged, and cannot fence back', async () => {
   const id = await started();
-  await fence(db, id, id, 2);
+  await rows.fence(id, { jobId: id, attempt: 2 });
   expect(await committer.commit(step(id, 2, { job: null, attempt: null }))).toBe(false);
   expect(await count('runtime.events WHERE run_id', id)).toBe(1);
   expect(await count('runtime_jobs.job WHERE id', id)).toBe(1);
-  expect(await fence(db, id, id, 1)).toBeUndefined();
+  expect(await rows.fence(id, { jobId: id, attempt: 1 })).toBeUndefined();
 });
 
 test("a run's holder gives way to a reserved commit, and then goes on", async () => {
   const id = await started();
-  await reserveCommit(db, id);
+  await rows.reserveNextCommit(id);
   await db.query(`UPDATE runtime.runs SET reserved_until = reserved_until + interval '1h'`);
   expect(await committer.commit(step(id, 2, { yields: true }))).toBe(false);
   expect(await committer.commit(step(id, 2))).toBe(true);

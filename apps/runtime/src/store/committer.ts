@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { log } from '@interlock/service';
+import { Inject, Injectable } from '@nestjs/common';
+import { Database } from '../database/database';
+import { isTransient } from '../database/errors';
 import { commitStatement } from './commit-statement';
-import { type Database, isPassing } from './database';
 import type { Write } from './write';
 
 const GROUP_BYTES = 2 ** 20;
 const STATEMENTS_AT_ONCE = 3;
-/** So many waiting writes leave beside the statement in flight, or the runs would move in lockstep. */
+/** With this many writes waiting, a second statement is sent. Otherwise all runs would wait for each commit together. */
 const WRITES_FOR_A_SECOND_STATEMENT = 6;
 const RETRY_MS = 200;
 
@@ -14,10 +16,10 @@ const WAS_STORED = `
   SELECT FROM runtime.events WHERE run_id = $1 AND seq = $2 AND hash = $3
   UNION ALL SELECT FROM runtime.runs WHERE id = $1 AND job = $4`;
 
-interface Pending {
+interface QueuedWrite {
   readonly write: Write;
   readonly bytes: number;
-  resolve(landed: boolean): void;
+  resolve(stored: boolean): void;
   reject(error: unknown): void;
 }
 
@@ -25,21 +27,23 @@ interface Pending {
  * Groups commits. Writes that arrive while a statement is in flight leave together in the next, so
  * there is no timer and a lone run never waits.
  */
+@Injectable()
 export class Committer {
-  private readonly queue: Pending[] = [];
+  private readonly queue: QueuedWrite[] = [];
   private queuedBytes = 0;
   private senders = 0;
   private retrying = 0;
 
-  constructor(private readonly db: Database) {}
+  constructor(@Inject(Database) private readonly db: Database) {}
 
+  /** Commits are failing, and being retried. */
   get isStalled(): boolean {
     return this.retrying > 0;
   }
 
   /**
-   * Resolves to whether the write landed; it did not if its run has changed since it was read. This
-   * outlasts any outage, since giving up would leave the writer not knowing.
+   * Resolves to whether the write was stored. It is not if its run has changed since it was read.
+   * During an outage this retries without limit, because the writer must learn what happened.
    */
   commit(write: Write): Promise<boolean> {
     return new Promise((resolve, reject) => {
@@ -60,10 +64,10 @@ export class Committer {
   private async sendNext(): Promise<void> {
     let count = 0;
     let bytes = 0;
-    for (const pending of this.queue) {
-      if (count > 0 && bytes + pending.bytes > GROUP_BYTES) break;
+    for (const queued of this.queue) {
+      if (count > 0 && bytes + queued.bytes > GROUP_BYTES) break;
       count += 1;
-      bytes += pending.bytes;
+      bytes += queued.bytes;
     }
     this.queuedBytes -= bytes;
     if (count > 0) await this.send(this.queue.splice(0, count), false);
@@ -72,13 +76,13 @@ export class Committer {
   }
 
   /** Sending again is safe: the conditions that fence other writers also refuse a second copy. */
-  private async send(group: readonly Pending[], inDoubt: boolean): Promise<void> {
+  private async send(group: readonly QueuedWrite[], inDoubt: boolean): Promise<void> {
     for (let failures = 0; ; failures++) {
       try {
-        const landed = await this.store(group, inDoubt || failures > 0);
-        return group.forEach((pending) => pending.resolve(landed.has(pending.write.runId)));
+        const stored = await this.store(group, inDoubt || failures > 0);
+        return group.forEach((queued) => queued.resolve(stored.has(queued.write.runId)));
       } catch (error) {
-        if (!isPassing(error)) return await this.isolate(group, error, inDoubt || failures > 0);
+        if (!isTransient(error)) return await this.isolate(group, error, inDoubt || failures > 0);
         if (failures === 0) log.warn({ err: error }, 'a commit failed, and will be sent again');
       }
       // One failure may be only a connection that broke while idle.
@@ -89,18 +93,18 @@ export class Committer {
     }
   }
 
-  private async store(group: readonly Pending[], inDoubt: boolean): Promise<Set<string>> {
+  private async store(group: readonly QueuedWrite[], inDoubt: boolean): Promise<Set<string>> {
     const { text, values } = commitStatement(group.map(({ write }) => write));
     const rows = await this.db.prepared<{ id: string }>(text, values);
-    const landed = new Set(rows.map(({ id }) => id));
-    if (!inDoubt) return landed;
+    const stored = new Set(rows.map(({ id }) => id));
+    if (!inDoubt) return stored;
     for (const { write } of group) {
-      if (!landed.has(write.runId) && (await this.wasStored(write))) landed.add(write.runId);
+      if (!stored.has(write.runId) && (await this.wasStored(write))) stored.add(write.runId);
     }
-    return landed;
+    return stored;
   }
 
-  /** Whether a copy whose reply was lost is what the repeat ran into. */
+  /** Whether an earlier attempt, whose reply was lost, has stored this write. */
   private async wasStored({ runId, events, jobs }: Write): Promise<boolean> {
     const event = events.findLast(({ run_id }) => run_id === runId);
     const job = jobs.find(({ run_id }) => run_id === runId);
@@ -110,7 +114,7 @@ export class Committer {
 
   /** Halves a group that Postgres refused, until only the write at fault fails. */
   private async isolate(
-    group: readonly Pending[],
+    group: readonly QueuedWrite[],
     error: unknown,
     inDoubt: boolean,
   ): Promise<void> {

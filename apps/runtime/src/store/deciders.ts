@@ -1,8 +1,9 @@
 import { awaitedAudiences, awaitsInitiator, type Caller, type Run } from '@interlock/interpreter';
-import { keyOf } from './database';
+import { type RouteRef, toKey } from '@interlock/namespaces';
+import { audienceKey } from './keys';
 import type { DeciderRow } from './write';
 
-/** Names come from tokens and from users' data. Quoted, any of them fits a text column. */
+/** Names come from tokens and from users' data, and may hold NUL. As JSON, any name fits a text column. */
 export const quoted = (name: string): string => JSON.stringify(name);
 
 const roleMember = (role: string): string => `role:${quoted(role)}`;
@@ -18,12 +19,13 @@ export const membersOf = ({ sub, roles, human }: Caller): string[] => [
 const barredByBoth = (known: readonly string[] | null | undefined, barred: string[]): string[] =>
   known ? barred.filter((sub) => known.includes(sub)) : barred;
 
-/** The index form of `canSee` and of who can move now. */
-function decidersOf(route_id: string, run: Run): Map<string, DeciderRow> {
+/** Who may see the run (as `canSee` says) and who can move now, as rows that lists can search. */
+function decidersOf(route: RouteRef, run: Run): Map<string, DeciderRow> {
+  const route_id = toKey(route);
   const rows = new Map<string, DeciderRow>();
   const add = (member: string, needs: readonly string[], bars: readonly string[]): DeciderRow => {
     const claims = needs.map(quoted).sort();
-    const audience = keyOf(route_id, member, claims);
+    const audience = audienceKey(route, member, claims);
     const known = rows.get(audience);
     const barred = barredByBoth(known?.barred, bars.map(quoted));
     const row = { run_id: run.id, audience, route_id, member, claims, status: run.status, barred };
@@ -51,13 +53,17 @@ function decidersOf(route_id: string, run: Run): Map<string, DeciderRow> {
   return rows;
 }
 
-export function changedDeciders(route: string, before: Run | undefined, after: Run): DeciderRow[] {
+export function changedDeciders(
+  route: RouteRef,
+  before: Run | undefined,
+  after: Run,
+): DeciderRow[] {
   const isSame =
     before?.status === after.status &&
-    before.decision === after.decision &&
+    before.wait === after.wait &&
     before.audiences === after.audiences &&
     before.moves === after.moves;
-  if (isSame || after.decisions === 0) return [];
+  if (isSame || after.waitIds === 0) return [];
   const stored = before ? decidersOf(route, before) : new Map<string, DeciderRow>();
   const rows = decidersOf(route, after);
   for (const [audience, row] of stored) {

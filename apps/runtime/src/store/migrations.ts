@@ -1,12 +1,12 @@
 import { migrate } from '@interlock/postgres';
 import { type Migration, sql } from 'kysely';
-import { installQueues, JOB_SCHEMA, TIMER_QUEUE } from '../queue/queues';
+import { installQueues, wakeTimersSql } from '../job-queue';
 
 const migration = (statements: string): Migration => ({
   up: async (db) => void (await sql.raw(statements).execute(db)),
 });
 
-/** Release 0.1.0 listed its migrations in another table, so its work is known by what it left. */
+/** Release 0.1.0 listed its migrations in another table, so a table that exists shows that it ran this one. */
 const unlessPresent = (table: string, statements: string): Migration => ({
   async up(db) {
     const { rows } = await sql`SELECT WHERE to_regclass(${table}) IS NULL`.execute(db);
@@ -140,15 +140,14 @@ const migrationsOf = (url: string): Record<string, Migration> => ({
 
   // Release 0.1.0 would misread these events, and does not look for migrations that it lacks.
   '0003-changes': migration(`
-    -- It names this column whenever it reads, takes or changes a run, so one that is running fails.
+    -- 0.1.0 names this column in every statement on a run, so a running replica of it now fails.
     ALTER TABLE runtime.runs RENAME attempt TO job_attempt;
     ALTER TABLE runtime.events ADD changes text;
 
-    -- It put no bound on a service's Retry-After. Runs that wait for a retry wake, to meet today's.
-    UPDATE ${JOB_SCHEMA}.job SET start_after = now()
-    WHERE name = '${TIMER_QUEUE}' AND id IN (SELECT job FROM runtime.runs WHERE status = 'running');
+    -- 0.1.0 put no limit on Retry-After. Runs that wait for a retry are woken, so that the limit applies.
+    ${wakeTimersSql("SELECT job FROM runtime.runs WHERE status = 'running'")};
 
-    -- One that starts finds only this in its list of migrations, and stops with it in the error.
+    -- A replica of 0.1.0 that starts finds this unknown migration, and stops with its name as the error.
     DROP TABLE IF EXISTS runtime.kysely_migration;
     CREATE TABLE runtime.kysely_migration AS
       SELECT '0003-changes (release 0.1.0 cannot run on this database)' AS name,

@@ -1,6 +1,9 @@
 // The rows of a commit. Field names are those of the columns that they fill.
+import type { Link } from '@interlock/history';
+import type { NewJob } from '../job-queue';
+import { bytea } from './keys';
 
-interface RunState {
+interface RunColumns {
   id: string;
   status: string;
   state: string;
@@ -15,7 +18,7 @@ interface RunState {
   ended: boolean;
 }
 
-export interface NewRun extends RunState {
+export interface NewRun extends RunColumns {
   route_id: string;
   route_version: number;
   plan_digest: string;
@@ -29,13 +32,13 @@ export interface NewRun extends RunState {
   trace: string | null;
 }
 
-/** Lands only if the run still has the revision and the owner that its writer saw. */
-export interface RunUpdate extends RunState {
+/** Is stored only if the run still has the revision, job and attempt that its writer read. */
+export interface ChangedRun extends RunColumns {
   was_revision: number;
   was_job: string | null;
   was_attempt: number | null;
   strikes: number;
-  /** The writer holds the run, and so gives way to one that has reserved the next commit. */
+  /** The writer holds the run's lease, so it is refused while another has reserved the next commit. */
   yields?: boolean;
 }
 
@@ -50,17 +53,16 @@ export interface EventRow {
   hash: string;
 }
 
-export interface JobRow {
-  /** The run whose commit this job is part of. */
-  run_id: string;
-  id: string;
-  name: string;
-  data: object;
-  group_id?: string;
-  /** The committing replica holds it from the start, with no fetch. */
-  claimed?: boolean;
-  wake_at?: number;
-}
+export const eventRow = (run_id: string, link: Link): EventRow => ({
+  run_id,
+  seq: link.seq,
+  facts: link.facts,
+  payload: link.payload,
+  salt: link.salt,
+  digest: link.digest && bytea(link.digest),
+  changes: link.changes,
+  hash: bytea(link.hash),
+});
 
 export interface DeciderRow {
   run_id: string;
@@ -84,6 +86,7 @@ export interface MemoryRow {
   recall_notes?: string;
 }
 
+/** Says that the event `seq` of a run holds a copy of the memory that the run `source` left. */
 export interface RecollectionRow {
   source: string;
   run_id: string;
@@ -92,10 +95,10 @@ export interface RecollectionRow {
 
 /** All that one commit stores: a change to one run, with the children that it starts. */
 export class Write {
-  readonly updates: RunUpdate[] = [];
+  readonly updates: ChangedRun[] = [];
   readonly inserts: NewRun[] = [];
   readonly events: EventRow[] = [];
-  readonly jobs: JobRow[] = [];
+  readonly jobs: NewJob[] = [];
   readonly deciders: DeciderRow[] = [];
   readonly memories: MemoryRow[] = [];
   readonly recollections: RecollectionRow[] = [];

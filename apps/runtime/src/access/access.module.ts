@@ -1,0 +1,13 @@
+import { Module } from '@nestjs/common';
+import { DriverModule } from '../driver/driver.module';
+import { RunsModule } from '../runs/runs.module';
+import { StoreModule } from '../store/store.module';
+import { RunAccess } from './run-access';
+
+/** Finds a run for a caller, and checks that they may see it. */
+@Module({
+  imports: [StoreModule, RunsModule, DriverModule],
+  providers: [RunAccess],
+  exports: [RunAccess],
+})
+export class AccessModule {}

@@ -1,0 +1,34 @@
+import { Module } from '@nestjs/common';
+import { AccessModule } from '../access/access.module';
+import { ClockModule } from '../clock/clock.module';
+import { DriverModule } from '../driver/driver.module';
+import { LeasesModule } from '../leases/leases.module';
+import { RunsModule } from '../runs/runs.module';
+import { StoreModule } from '../store/store.module';
+import { VersionsModule } from '../versions/versions.module';
+import { WatcherModule } from '../watcher/watcher.module';
+import { Histories } from './histories';
+import { HistoryController } from './history.controller';
+import { Interventions } from './interventions';
+import { Listings } from './listings';
+import { ListsController } from './lists.controller';
+import { RunsController } from './runs.controller';
+import { Starts } from './starts';
+import { UnfinishedRunCounter } from './unfinished-runs';
+
+/** The RPCs that start, change, list and read runs. */
+@Module({
+  imports: [
+    ClockModule,
+    StoreModule,
+    VersionsModule,
+    RunsModule,
+    LeasesModule,
+    DriverModule,
+    WatcherModule,
+    AccessModule,
+  ],
+  controllers: [RunsController, ListsController, HistoryController],
+  providers: [Starts, Interventions, Listings, Histories, UnfinishedRunCounter],
+})
+export class ApiModule {}

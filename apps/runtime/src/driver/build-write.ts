@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import { hasEnded } from '@interlock/interpreter';
+import { toKey } from '@interlock/namespaces';
+import { CALLBACK_QUEUE, type DriveJob, RUN_QUEUE, TIMER_QUEUE } from '../job-queue';
+import { memoryOf } from '../runs/memories';
+import { nextWorkOf, unleasedJob } from '../runs/next-work';
+import type { PendingCommit } from '../runs/pending-commit';
+import type { RunSnapshot } from '../runs/run-snapshot';
+import { changedDeciders } from '../store/deciders';
+import { bytea } from '../store/keys';
+import { eventRow, Write } from '../store/write';
+import { callbackOf } from './callback-body';
+import { messagesOf } from './run-messages';
+
+/** Every row that follows from a commit. They are all stored, or none is. */
+export function buildWrite(
+  pending: PendingCommit,
+  next: RunSnapshot,
+  sendsCallbacks: boolean,
+): Write {
+  const write = new Write(next.row.id);
+  addRun(write, pending, next, sendsCallbacks);
+  for (const child of pending.children) {
+    const assignment = unleasedJob(nextWorkOf(child.run), child.at);
+    addRun(write, child, child.snapshot(assignment), sendsCallbacks);
+  }
+  return write;
+}
+
+function addRun(
+  write: Write,
+  pending: PendingCommit,
+  next: RunSnapshot,
+  sendsCallbacks: boolean,
+): void {
+  const { row, run } = next;
+  const { stored, route } = pending;
+  const run_id = row.id;
+  addRow(write, pending, next);
+  for (const link of pending.links) write.events.push(eventRow(run_id, link));
+  if (row.job !== null && row.job !== pending.base.row.job) {
+    write.jobs.push({
+      run_id,
+      id: row.job,
+      queue: row.wakeAt === null ? RUN_QUEUE : TIMER_QUEUE,
+      data: { kind: 'drive', run: run_id, bytes: next.bytes } satisfies DriveJob,
+      route_key: toKey(route),
+      leased: row.attempt !== null,
+      due_at: row.wakeAt ?? undefined,
+    });
+  }
+  for (const data of messagesOf(pending)) {
+    write.jobs.push({ run_id, id: randomUUID(), queue: RUN_QUEUE, data });
+  }
+  const callback = sendsCallbacks && callbackOf(stored, next);
+  if (callback)
+    write.jobs.push({ run_id, id: randomUUID(), queue: CALLBACK_QUEUE, data: callback });
+  write.deciders.push(...changedDeciders(route, stored, run));
+  const memory = pending.endsRun && memoryOf(next);
+  if (memory) write.memories.push(memory);
+  // A new run's first event is `started`, and one `remembered` follows for each memory.
+  pending.origin?.memories.forEach(({ from }, index) => {
+    write.recollections.push({ source: from, run_id, seq: index + 2 });
+  });
+}
+
+function addRow(
+  write: Write,
+  { base, origin, route, isByLeaseHolder: yields }: PendingCommit,
+  { row, run, at }: RunSnapshot,
+): void {
+  const state = {
+    id: row.id,
+    status: run.status,
+    state: run.stateName,
+    reason: run.status === 'waiting' ? (run.wait?.reason ?? null) : null,
+    revision: row.revision,
+    head: bytea(row.head),
+    job: row.job,
+    attempt: row.attempt,
+    wake_at: row.wakeAt,
+    at,
+    ended: hasEnded(run),
+  };
+  if (!origin) {
+    const { revision: was_revision, job: was_job, attempt: was_attempt } = base.row;
+    const seen = { strikes: row.strikes, yields, was_revision, was_job, was_attempt };
+    write.updates.push(Object.assign(state, seen));
+    return;
+  }
+  write.inserts.push({
+    route_id: toKey(route),
+    ...state,
+    route_version: base.plan.plan.workflow.version,
+    plan_digest: row.planDigest,
+    initiator: run.initiator,
+    parent_id: row.parentId,
+    start_key: origin.startKey,
+    session_id: origin.started.session,
+    session_key: origin.session?.key,
+    first_turn: row.firstTurn,
+    turn: row.turn,
+    trace: row.trace,
+  });
+}

@@ -1,0 +1,82 @@
+import { type ChildCall, inheritance } from '@interlock/interpreter';
+import { log, ServiceError } from '@interlock/service';
+import { Inject, Injectable } from '@nestjs/common';
+import { v7 as uuid } from 'uuid';
+import { recall } from '../runs/memories';
+import { PendingCommit } from '../runs/pending-commit';
+import { MemoryStore } from '../store/memory-store';
+import { PlanStore } from '../store/plan-store';
+import { UnsupportedData } from '../store/unsupported-data';
+import { ComplianceChecks, versionOf } from '../versions/compliance-checks';
+import type { CommandReceiver } from './command';
+
+const CHILDREN_IN_A_COMMIT = 64;
+
+/** Starts and resumes child runs. A child is always in its parent's namespace. */
+@Injectable()
+export class ChildStarter {
+  constructor(
+    @Inject(PlanStore) private readonly plans: PlanStore,
+    @Inject(MemoryStore) private readonly memories: MemoryStore,
+    @Inject(ComplianceChecks) private readonly compliance: ComplianceChecks,
+  ) {}
+
+  /** A child is stored in the commit that records its start, so it starts exactly once. */
+  async startDue(parent: PendingCommit, runs: CommandReceiver): Promise<void> {
+    for (let started = 0; started < CHILDREN_IN_A_COMMIT && !parent.isFull; started++) {
+      const call = parent.run.calls.find(
+        (open): open is ChildCall =>
+          open.request.kind === 'child' &&
+          open.status === 'ready' &&
+          (open.notBefore ?? 0) <= parent.at,
+      );
+      if (!call || parent.run.parked) return;
+      const child = call.child ?? uuid();
+      if (call.child) await this.resume(parent, child, runs);
+      else parent.children.push(await this.create(parent, call, child));
+      parent.apply({ type: 'child_started', at: parent.at, call: call.id, child });
+    }
+  }
+
+  private async create(
+    { base, run, at, route }: PendingCommit,
+    call: ChildCall,
+    id: string,
+  ): Promise<PendingCommit> {
+    const { namespace } = route;
+    const { initiator } = run;
+    const goal = call.request.body;
+    const plan = await this.plans.childOf(base.plan, call.request.route);
+    const { workflow } = plan.plan;
+    const memories = await recall(this.memories, { namespace, workflow, initiator, goal });
+    const inherited = {
+      parent: run.id,
+      budget: call.budget,
+      ...inheritance(base.plan.plan, run, call),
+    };
+    return PendingCommit.forNewRun(
+      plan,
+      { type: 'started', at, run: id, initiator, goal, ...inherited },
+      { namespace, trace: base.row.trace, memories },
+    );
+  }
+
+  private async resume(parent: PendingCommit, child: string, runs: CommandReceiver): Promise<void> {
+    const { namespace } = parent.route;
+    const apply = async (pending: PendingCommit): Promise<void> => {
+      // The API makes this check for a caller's `retry`, but a model's `retry` does not pass the API.
+      const version = versionOf(namespace, pending.base.plan.plan.workflow);
+      const problem = await this.compliance.resumeProblem(version);
+      if (problem) log.warn({ run_id: child, problem }, 'a child run was not resumed');
+      else pending.apply({ type: 'resumed', at: pending.at });
+    };
+    try {
+      await runs.submit(namespace, child, { apply });
+    } catch (error) {
+      if (!(error instanceof ServiceError) || error instanceof UnsupportedData) throw error;
+      log.warn({ run_id: child, problem: error.message }, 'a child run was not resumed');
+    }
+    // The child may stay ended, or end again before its parent is waiting for it.
+    parent.messages.push({ kind: 'child_ended', run: parent.run.id, child });
+  }
+}

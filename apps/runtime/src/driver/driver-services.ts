@@ -1,0 +1,28 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { Clock } from '../clock/clock';
+import { Executors } from '../executors';
+import { JobQueue } from '../job-queue';
+import { Admission } from '../leases/admission';
+import { Leases } from '../leases/leases';
+import { RunReader } from '../runs/run-reader';
+import { RunRows } from '../store/run-rows';
+import { ChildStarter } from './child-starter';
+import { DriverEvents } from './driver-events';
+import { RunCommitter } from './run-committer';
+
+/** What every `RunDriver` uses. A driver is created for each run, so Nest cannot inject into it. */
+@Injectable()
+export class DriverServices {
+  constructor(
+    @Inject(Clock) readonly clock: Clock,
+    @Inject(JobQueue) readonly queue: JobQueue,
+    @Inject(RunRows) readonly rows: RunRows,
+    @Inject(Executors) readonly executors: Executors,
+    @Inject(RunReader) readonly reader: RunReader,
+    @Inject(Leases) readonly leases: Leases,
+    @Inject(Admission) readonly admission: Admission,
+    @Inject(ChildStarter) readonly children: ChildStarter,
+    @Inject(RunCommitter) readonly committer: RunCommitter,
+    @Inject(DriverEvents) readonly events: DriverEvents,
+  ) {}
+}

@@ -1,0 +1,29 @@
+import { Module } from '@nestjs/common';
+import { ClockModule } from '../clock/clock.module';
+import { ExecutorsModule } from '../executors/executors.module';
+import { JobQueueModule } from '../job-queue/job-queue.module';
+import { LeasesModule } from '../leases/leases.module';
+import { RunsModule } from '../runs/runs.module';
+import { StoreModule } from '../store/store.module';
+import { VersionsModule } from '../versions/versions.module';
+import { ChildStarter } from './child-starter';
+import { DriverEvents } from './driver-events';
+import { DriverServices } from './driver-services';
+import { RunCommitter } from './run-committer';
+import { RunDrivers } from './run-drivers';
+
+/** Changes runs: commits their events, then performs their effects. */
+@Module({
+  imports: [
+    ClockModule,
+    JobQueueModule,
+    StoreModule,
+    ExecutorsModule,
+    VersionsModule,
+    RunsModule,
+    LeasesModule,
+  ],
+  providers: [RunDrivers, DriverServices, DriverEvents, RunCommitter, ChildStarter],
+  exports: [RunDrivers, DriverEvents],
+})
+export class DriverModule {}

@@ -1,0 +1,60 @@
+import { hasEnded } from '@interlock/interpreter';
+import { toKey } from '@interlock/namespaces';
+import { log, metrics, SETTINGS } from '@interlock/service';
+import type { Settings } from '@interlock/settings';
+import { Inject, Injectable } from '@nestjs/common';
+import type { PendingCommit } from '../runs/pending-commit';
+import { sessionBusy } from '../runs/run-errors';
+import type { RunSnapshot } from '../runs/run-snapshot';
+import { Committer } from '../store/committer';
+import { isMemoryConflict, isSessionConflict } from '../store/constraints';
+import type { JobAssignment } from '../store/run-row';
+import { buildWrite } from './build-write';
+import { DriverEvents } from './driver-events';
+
+/** Stores a run's pending commit, and then tells the rest of this replica about it. */
+@Injectable()
+export class RunCommitter {
+  constructor(
+    @Inject(Committer) private readonly committer: Committer,
+    @Inject(DriverEvents) private readonly events: DriverEvents,
+    @Inject(SETTINGS) private readonly settings: Pick<Settings, 'callback'>,
+  ) {}
+
+  /** Returns the run as stored, or nothing if another commit came first. */
+  async commit(
+    pending: PendingCommit,
+    assignment: JobAssignment,
+  ): Promise<RunSnapshot | undefined> {
+    const { row } = pending.base;
+    const isSameJob = assignment.job === row.job && assignment.attempt === row.attempt;
+    if (pending.links.length === 0 && isSameJob) return pending.base;
+    const snapshot = pending.snapshot(assignment);
+    const write = buildWrite(pending, snapshot, this.settings.callback !== undefined);
+    try {
+      if (!(await this.committer.commit(write))) return undefined;
+    } catch (error) {
+      if (isMemoryConflict(error)) return undefined;
+      throw isSessionConflict(error) ? sessionBusy() : error;
+    }
+    for (const job of write.jobs) if (!job.leased) this.events.emit('jobStored', job);
+    for (const stored of [pending, ...pending.children]) reportStartAndEnd(stored);
+    this.events.emit('snapshot', snapshot);
+    return snapshot;
+  }
+}
+
+function reportStartAndEnd({ run, stored, base: { row } }: PendingCommit): void {
+  const ends = hasEnded(run) && !(stored && hasEnded(stored));
+  if (stored && !ends) return;
+  const route = toKey(row.route);
+  const fields = { run_id: run.id, route_id: route, trace_id: row.trace?.split('-')[1] };
+  if (!stored) {
+    metrics.runsStarted.inc({ route });
+    log.debug(fields, 'run started');
+  }
+  if (ends) {
+    metrics.runsEnded.inc({ route, status: run.status });
+    log.info({ ...fields, status: run.status, code: run.error?.code }, 'run ended');
+  }
+}

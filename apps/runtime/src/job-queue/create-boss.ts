@@ -1,0 +1,32 @@
+import { log } from '@interlock/service';
+import { PgBoss, systemClock } from 'pg-boss';
+import type { Clock } from '../clock/clock';
+import type { Database } from '../database/database';
+import { JOB_SCHEMA } from './queues';
+
+export function createBoss(db: Database, clock: Clock): PgBoss {
+  const boss = new PgBoss({
+    db: { executeSql: (text, values) => db.execute(text, values) },
+    schema: JOB_SCHEMA,
+    clock: { ...systemClock, now: () => clock.now() },
+    // A pass of the supervisor counts every deferred job, so the worker asks for one only when needed.
+    supervise: false,
+    schedule: false,
+    monitorIntervalSeconds: 1,
+    registerInstance: false,
+    openTelemetry: { enabled: false },
+  });
+  boss.on('error', (err) => log.warn({ err }, 'pg-boss reported an error'));
+  boss.on('warning', ({ message }) => log.warn(`pg-boss: ${message}`));
+  return boss;
+}
+
+/** After a failure, it can be called again. */
+export async function startBoss(boss: PgBoss): Promise<void> {
+  try {
+    await boss.start();
+  } catch (error) {
+    await boss.stop();
+    throw error;
+  }
+}

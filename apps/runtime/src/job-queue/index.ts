@@ -1,0 +1,13 @@
+// The only folder that knows pg-boss. README.md lists where it goes around pg-boss's API.
+export { installQueues } from './install-queues';
+export { JobQueue } from './job-queue';
+export type * from './jobs';
+export { QueueProbes } from './probes';
+export {
+  CALLBACK_QUEUE,
+  HEARTBEAT_SECONDS,
+  type QueueName,
+  RUN_QUEUE,
+  TIMER_QUEUE,
+} from './queues';
+export * from './sql-fragments';

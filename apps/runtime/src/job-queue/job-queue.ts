@@ -1,0 +1,117 @@
+import { isOutage } from '@interlock/postgres';
+import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
+import pRetry, { type Options } from 'p-retry';
+import type { Job, JobAttempt as BossAttempt, PgBoss } from 'pg-boss';
+import { Clock } from '../clock/clock';
+import { Database } from '../database/database';
+import { createBoss, startBoss } from './create-boss';
+import type { FetchedJob, JobAttempt, RunJob } from './jobs';
+import {
+  CALLBACK_QUEUE,
+  JOB_NOW,
+  JOB_SCHEMA,
+  type QueueName,
+  RUN_QUEUE,
+  TIMER_QUEUE,
+} from './queues';
+
+const WHILE_POSTGRES_RESTARTS: Options = {
+  retries: Infinity,
+  minTimeout: 100,
+  maxTimeout: 500,
+  maxRetryTime: 30_000,
+  shouldRetry: ({ error }) => isOutage(error),
+};
+
+// pg-boss counts a fetch as a new attempt only if the job has `started_on`.
+const PUT_BACK = `
+  UPDATE ${JOB_SCHEMA}.job
+  SET state = 'retry', started_on = NULL, heartbeat_on = NULL, start_after = ${JOB_NOW} + interval '3s'
+  WHERE name = '${RUN_QUEUE}' AND id = $1 AND retry_count = $2 AND state = 'active'`;
+
+const fromBoss = <Data>({ id, retryCount, data, groupId }: Job<Data>): FetchedJob<Data> => ({
+  jobId: id,
+  attempt: retryCount,
+  data,
+  routeKey: groupId ?? '',
+});
+
+const toBoss = ({ jobId, attempt }: JobAttempt): BossAttempt => ({
+  id: jobId,
+  retryCount: attempt,
+});
+
+/** What the runtime does with jobs after a commit has stored them. */
+@Injectable()
+export class JobQueue implements OnModuleInit {
+  private readonly boss: PgBoss;
+
+  constructor(
+    @Inject(Database) private readonly db: Database,
+    @Inject(Clock) clock: Clock,
+  ) {
+    this.boss = createBoss(db, clock);
+  }
+
+  onModuleInit(): Promise<void> {
+    return pRetry(() => startBoss(this.boss), WHILE_POSTGRES_RESTARTS);
+  }
+
+  close(): Promise<void> {
+    return this.boss.stop();
+  }
+
+  /** Takes due jobs from the run queue, oldest first, except those of the routes with these keys. */
+  async fetchRunJobs(batchSize: number, skippedRoutes: string[]): Promise<FetchedJob<RunJob>[]> {
+    const options = { batchSize, ignoreGroups: skippedRoutes };
+    return (await this.boss.fetch<RunJob>(RUN_QUEUE, options)).map(fromBoss);
+  }
+
+  async fetchCallbacks(batchSize: number): Promise<FetchedJob<object>[]> {
+    return (await this.boss.fetch<object>(CALLBACK_QUEUE, { batchSize })).map(fromBoss);
+  }
+
+  /**
+   * Moves due jobs from the timer queue to the run queue, and returns how many. A job keeps its id, so
+   * a move that is repeated after a crash makes no second job. `onQueued` is called once they can be fetched.
+   */
+  async promoteDueTimers(batchSize: number, onQueued: () => void): Promise<number> {
+    const due = await this.boss.fetch<RunJob>(TIMER_QUEUE, { batchSize });
+    if (due.length === 0) return 0;
+    await this.boss.insert(
+      RUN_QUEUE,
+      due.map(({ id, data, groupId }) => ({ id, data, group: { id: groupId ?? '' } })),
+    );
+    onQueued();
+    await this.boss.deleteJob(TIMER_QUEUE, due);
+    return due.length;
+  }
+
+  /** Returns the ids of the jobs that are still on these attempts. */
+  async heartbeat(jobs: readonly JobAttempt[]): Promise<Set<string>> {
+    if (jobs.length === 0) return new Set();
+    return new Set((await this.boss.touch(RUN_QUEUE, jobs.map(toBoss))).settled);
+  }
+
+  async delete(queue: QueueName, jobs: readonly JobAttempt[]): Promise<void> {
+    if (jobs.length > 0) await this.boss.deleteJob(queue, jobs.map(toBoss));
+  }
+
+  /** Ends these attempts. The jobs can be fetched again after the queue's retry delay, if it has one. */
+  async fail(queue: QueueName, jobs: readonly JobAttempt[]): Promise<void> {
+    if (jobs.length > 0) await this.boss.fail(queue, jobs.map(toBoss));
+  }
+
+  /**
+   * Returns a job to the run queue without using up an attempt, because a new attempt counts as a crash
+   * of its run. The job is due again in 3 s, so that this replica does not fetch it in a tight loop.
+   */
+  async putBack({ jobId, attempt }: JobAttempt): Promise<void> {
+    await this.db.query(PUT_BACK, [jobId, attempt]);
+  }
+
+  /** Fails the active jobs that have expired. Without a queue, does that and the maintenance for all. */
+  supervise(queue?: QueueName): Promise<void> {
+    return this.boss.supervise(queue);
+  }
+}

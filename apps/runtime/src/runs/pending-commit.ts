@@ -1,0 +1,164 @@
+import { chainStart, type Link, linkEvent } from '@interlock/history';
+import {
+  advance,
+  type Advanced,
+  type EventOf,
+  hasEnded,
+  type Run,
+  type RunEvent,
+  start,
+} from '@interlock/interpreter';
+import type { Namespace, RouteRef } from '@interlock/namespaces';
+import { ServiceError } from '@interlock/service';
+import type { RunMessage } from '../job-queue';
+import type { HashedKey } from '../store/keys';
+import type { StoredMemory } from '../store/memory-store';
+import type { StoredPlan } from '../store/plan-store';
+import { type JobAssignment, NO_JOB, type RunRow } from '../store/run-row';
+import { bytesOf, type RunSnapshot } from './run-snapshot';
+
+/** What a new run needs besides its `started` event. */
+export interface RunOrigin {
+  readonly namespace: Namespace;
+  readonly trace: string | null;
+  readonly startKey?: HashedKey;
+  readonly session?: { readonly key: HashedKey; readonly firstTurn: string; readonly turn: number };
+  /** Memories that it starts with, oldest first. */
+  readonly memories: readonly StoredMemory[];
+}
+
+/** Outcomes and children past this size wait for the next commit. */
+const COMMIT_BYTES = 8 * 2 ** 20;
+
+/** New events of one run, collected for the next commit. Dropping it changes nothing. */
+export class PendingCommit {
+  run: Run;
+  readonly events: RunEvent[] = [];
+  readonly links: Link[] = [];
+  /** Runs that begin in the same commit. */
+  readonly children: PendingCommit[] = [];
+  /** Messages that are sent in the same commit. */
+  readonly messages: RunMessage[] = [];
+  /** This replica held the run's lease when it began the commit. */
+  isByLeaseHolder = false;
+  private addedBytes = 0;
+  /** Set if this commit creates the run. */
+  origin?: RunOrigin & { readonly started: EventOf<'started'> };
+
+  /** The time of its events. It is never before the run's last event, even if replicas' clocks differ. */
+  readonly at: number;
+
+  constructor(
+    readonly base: RunSnapshot,
+    now: number,
+  ) {
+    this.at = Math.max(now, base.at);
+    this.run = base.run;
+  }
+
+  static forNewRun(plan: StoredPlan, fields: EventOf<'started'>, origin: RunOrigin): PendingCommit {
+    const started = { memories: origin.memories.length || undefined, ...fields };
+    const result = start(plan.plan, started);
+    if (result.kind === 'refused') throw new ServiceError(result.code, result.message);
+    const row: RunRow = {
+      id: started.run,
+      route: { namespace: origin.namespace, id: plan.plan.workflow.route },
+      ...NO_JOB,
+      planDigest: plan.digest,
+      parentId: started.parent ?? null,
+      firstTurn: origin.session?.firstTurn ?? null,
+      turn: origin.session?.turn ?? null,
+      trace: origin.trace,
+      revision: 0,
+      head: chainStart(started.run, plan.digest),
+      strikes: 0,
+      sealed: false,
+      erasedAt: null,
+      erasedBy: null,
+    };
+    const pending = new PendingCommit(
+      { row, plan, run: result.run, bytes: 0, at: started.at },
+      started.at,
+    );
+    pending.origin = { started, ...origin };
+    pending.record(result);
+    for (const { from, notes } of origin.memories) {
+      pending.apply({ type: 'remembered', at: started.at, from, notes });
+    }
+    return pending;
+  }
+
+  get route(): RouteRef {
+    return this.base.row.route;
+  }
+
+  get bytes(): number {
+    return this.base.bytes + this.addedBytes;
+  }
+
+  get isFull(): boolean {
+    return this.children.reduce((sum, child) => sum + child.bytes, this.addedBytes) > COMMIT_BYTES;
+  }
+
+  /** Also true for a run that had failed before, was resumed by this commit, and failed again in it. */
+  get endsRun(): boolean {
+    return hasEnded(this.run) && this.links.length > 0;
+  }
+
+  /** The run before this commit. A new run has none. */
+  get stored(): Run | undefined {
+    return this.origin ? undefined : this.base.run;
+  }
+
+  /** Only an event that advances the run is kept. */
+  apply(event: RunEvent): ReturnType<typeof advance> {
+    const result = advance(this.base.plan.plan, this.run, event);
+    if (result.kind === 'advanced') {
+      this.run = result.run;
+      this.record(result);
+    }
+    return result;
+  }
+
+  /** The run as it will be once this is stored. */
+  snapshot({ job, attempt, wakeAt }: JobAssignment): RunSnapshot {
+    const { row, plan, at } = this.base;
+    const { seq: revision = row.revision, hash: head = row.head } = this.links.at(-1) ?? {};
+    const hasProgressed = this.events.some(({ type }) => type === 'call_ended' || type === 'moved');
+    const strikes = hasProgressed ? 0 : row.strikes;
+    const { id, planDigest, parentId, firstTurn, turn, trace, sealed, erasedAt, erasedBy } = row;
+    return {
+      row: {
+        id,
+        route: row.route,
+        job,
+        attempt,
+        wakeAt,
+        planDigest,
+        parentId,
+        firstTurn,
+        turn,
+        trace,
+        revision,
+        head,
+        strikes,
+        sealed,
+        erasedAt,
+        erasedBy,
+      },
+      plan,
+      run: this.run,
+      bytes: this.bytes,
+      at: this.links.length > 0 ? this.at : at,
+    };
+  }
+
+  private record({ event, changes }: Advanced): void {
+    const { head, revision } = this.base.row;
+    const previous = this.links.at(-1)?.hash ?? head;
+    const link = linkEvent(previous, revision + this.links.length + 1, event, changes);
+    this.links.push(link);
+    this.addedBytes += bytesOf([link]);
+    this.events.push(event);
+  }
+}

@@ -1,0 +1,9 @@
+// The races that a constraint of the schema decides.
+import { violates } from '../database/errors';
+
+/** A run started with a memory at the same time as that memory was erased. */
+export const isMemoryConflict = (error: unknown): boolean =>
+  violates(error, 'recollections_source');
+
+/** Two turns of one session would be unfinished at the same time. */
+export const isSessionConflict = (error: unknown): boolean => violates(error, 'runs_open_turn');

@@ -1,0 +1,35 @@
+// The hashed keys by which rows are found. Each is made from a namespace or from a route in one.
+// They are stored, so what goes into them must never change.
+import { hash } from 'node:crypto';
+import { DEFAULT_NAMESPACE, type Namespace, type RouteRef, toKey } from '@interlock/namespaces';
+
+declare const brand: unique symbol;
+
+/** Only this file makes one, so no lookup can leave its namespace out. */
+export type HashedKey = string & { readonly [brand]: true };
+
+/** A `bytea` in the text form that Postgres reads. */
+export const bytea = (hex: string): string => `\\x${hex}`;
+
+/** Has a fixed size, however long the values are and whatever characters they hold. */
+const hashed = (...values: readonly unknown[]): HashedKey =>
+  bytea(hash('sha256', JSON.stringify(values))) as HashedKey;
+
+export const startKey = (namespace: Namespace, sub: string, idempotencyKey: string): HashedKey =>
+  namespace === DEFAULT_NAMESPACE
+    ? hashed(sub, idempotencyKey)
+    : hashed(sub, idempotencyKey, namespace);
+
+/** The caller is part of the key, so nobody can name another caller's session. */
+export const sessionKey = (route: RouteRef, sub: string, sessionId: string): HashedKey =>
+  hashed(sub, toKey(route), sessionId);
+
+/** `sub` is null for long-term memory that all callers share. */
+export const recallKey = (route: RouteRef, sub: string | null, memoryKey: unknown): HashedKey =>
+  hashed(toKey(route), sub, memoryKey);
+
+export const audienceKey = (
+  route: RouteRef,
+  member: string,
+  claims: readonly string[],
+): HashedKey => hashed(toKey(route), member, claims);

@@ -1,0 +1,61 @@
+import type { RunStatus } from '@interlock/api';
+import {
+  fromKey,
+  type Namespace,
+  type RouteRef,
+  type RouteVersionRef,
+  toKey,
+} from '@interlock/namespaces';
+import { Inject, Injectable } from '@nestjs/common';
+import { Database } from '../database/database';
+import { inNamespace } from './scope';
+
+const FAILED_AND_INTACT = `status = 'failed' AND NOT sealed AND erased_at IS NULL`;
+
+export interface VersionCount {
+  readonly version: RouteVersionRef;
+  readonly runs: number;
+}
+
+@Injectable()
+export class RunCounts {
+  constructor(@Inject(Database) private readonly db: Database) {}
+
+  /** With `most`, it stops counting there. */
+  async ofRoute(route: RouteRef, statuses: readonly RunStatus[], most?: number): Promise<number> {
+    const sql = `
+      SELECT count(*)::int AS runs FROM (
+        SELECT FROM runtime.runs WHERE route_id = $1 AND status = ANY($2) LIMIT $3
+      ) past`;
+    const [row] = await this.db.query<{ runs: number }>(sql, [toKey(route), statuses, most]);
+    return row?.runs ?? 0;
+  }
+
+  /** Counts the runs that have not ended, and the failed ones from which nothing was erased. */
+  async unfinishedByVersion(namespace: Namespace): Promise<VersionCount[]> {
+    const sql = `
+      SELECT route_id AS key, route_version AS version, count(*)::int AS runs FROM runtime.runs
+      WHERE (status IN ('running', 'waiting') OR (${FAILED_AND_INTACT}))
+        AND ${inNamespace('route_id', namespace)}
+      GROUP BY route_id, route_version ORDER BY route_id, route_version`;
+    const rows = await this.db.query<{ key: string; version: number; runs: number }>(sql);
+    return rows.map(({ key, version, runs }) => ({ version: { ...fromKey(key), version }, runs }));
+  }
+
+  /** The ids of the newest failed runs among those that `unfinishedByVersion` counts. */
+  async newestFailed(route: RouteVersionRef, limit: number): Promise<string[]> {
+    const sql = `
+      SELECT id FROM runtime.runs
+      WHERE route_id = $1 AND route_version = $2 AND ${FAILED_AND_INTACT} ORDER BY id DESC LIMIT $3`;
+    const rows = await this.db.query<{ id: string }>(sql, [toKey(route), route.version, limit]);
+    return rows.map(({ id }) => id);
+  }
+
+  /** For metrics, so it counts the waiting runs of all namespaces. */
+  async waitingByReason(): Promise<Record<string, number>> {
+    const sql = `
+      SELECT reason, count(*)::int AS runs FROM runtime.runs WHERE reason IS NOT NULL GROUP BY reason`;
+    const rows = await this.db.query<{ reason: string; runs: number }>(sql);
+    return Object.fromEntries(rows.map(({ reason, runs }) => [reason, runs]));
+  }
+}

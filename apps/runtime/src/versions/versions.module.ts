@@ -1,0 +1,12 @@
+import { Module } from '@nestjs/common';
+import { StoreModule } from '../store/store.module';
+import { ActiveVersions } from './active-versions';
+import { ComplianceChecks } from './compliance-checks';
+
+/** Asks the catalogue and the hydrator about published versions. */
+@Module({
+  imports: [StoreModule],
+  providers: [ActiveVersions, ComplianceChecks],
+  exports: [ActiveVersions, ComplianceChecks],
+})
+export class VersionsModule {}

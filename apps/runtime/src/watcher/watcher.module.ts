@@ -1,0 +1,16 @@
+import { Module } from '@nestjs/common';
+import { ClockModule } from '../clock/clock.module';
+import { DriverModule } from '../driver/driver.module';
+import { RunsModule } from '../runs/runs.module';
+import { StoreModule } from '../store/store.module';
+import { LeasedRunPoller } from './leased-run-poller';
+import { LongPolls } from './long-polls';
+import { RunWatcher } from './run-watcher';
+
+/** Notices changes to runs, whichever replica made them. */
+@Module({
+  imports: [ClockModule, StoreModule, RunsModule, DriverModule],
+  providers: [RunWatcher, LongPolls, LeasedRunPoller],
+  exports: [RunWatcher, LongPolls],
+})
+export class WatcherModule {}

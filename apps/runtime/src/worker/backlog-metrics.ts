@@ -1,0 +1,24 @@
+import { type Backlog, reportBacklog } from '@interlock/service';
+import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { QueueProbes } from '../job-queue';
+import { RunCounts } from '../store/run-counts';
+
+@Injectable()
+export class BacklogMetrics implements OnApplicationBootstrap {
+  constructor(
+    @Inject(QueueProbes) private readonly probes: QueueProbes,
+    @Inject(RunCounts) private readonly counts: RunCounts,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    reportBacklog(() => this.read());
+  }
+
+  private async read(): Promise<Backlog> {
+    const [depth, waiting] = await Promise.all([
+      this.probes.runQueueDepth(),
+      this.counts.waitingByReason(),
+    ]);
+    return { queuedRuns: depth.jobs, oldestQueuedSeconds: depth.oldestSeconds, waiting };
+  }
+}

@@ -1,0 +1,41 @@
+import { Module } from '@nestjs/common';
+import { ClockModule } from '../clock/clock.module';
+import { DriverModule } from '../driver/driver.module';
+import { ExecutorsModule } from '../executors/executors.module';
+import { JobQueueModule } from '../job-queue/job-queue.module';
+import { LeasesModule } from '../leases/leases.module';
+import { RunsModule } from '../runs/runs.module';
+import { StoreModule } from '../store/store.module';
+import { WatcherModule } from '../watcher/watcher.module';
+import { BacklogMetrics } from './backlog-metrics';
+import { CallbackSender } from './callback-sender';
+import { Heartbeats } from './heartbeats';
+import { JobFetcher } from './job-fetcher';
+import { MessageDelivery } from './message-delivery';
+import { RunAdopter } from './run-adopter';
+import { RunParker } from './run-parker';
+
+/** Fetches jobs, turns them into work, and sends heartbeats for them. */
+@Module({
+  imports: [
+    ClockModule,
+    JobQueueModule,
+    StoreModule,
+    ExecutorsModule,
+    RunsModule,
+    LeasesModule,
+    DriverModule,
+    WatcherModule,
+  ],
+  providers: [
+    JobFetcher,
+    RunAdopter,
+    MessageDelivery,
+    RunParker,
+    CallbackSender,
+    Heartbeats,
+    BacklogMetrics,
+  ],
+  exports: [JobFetcher, Heartbeats],
+})
+export class WorkerModule {}
