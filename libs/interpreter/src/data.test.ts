@@ -100,7 +100,7 @@ describe('a redacted value', () => {
   ])('in %s takes that whole out of the notes that a tool is sent', (_, reply, notes) => {
     const d = noted(reply);
     expect(d.body.notes).toEqual(notes);
-    expect(d.moments.at(-1).after.calls).toEqual(d.run.calls);
+    expect(d.appliedEvents.at(-1).after.calls).toEqual(d.run.calls);
   });
 
   it('is masked as a URL spells it', () => {
@@ -130,7 +130,7 @@ describe('a redacted value', () => {
     });
     d.reply({ message: `uses ${CARD} today` }).reply({ card: CARD });
     expect(d.prompt).toContain('- uses [redacted] today');
-    expect(d.moments.at(-1).after.calls).toEqual(d.run.calls);
+    expect(d.appliedEvents.at(-1).after.calls).toEqual(d.run.calls);
   });
 });
 

@@ -1,7 +1,12 @@
 export * from './advance';
 export { childEnded, inheritance } from './calls/children';
-export { askParent } from './calls/resume-child';
-export { applyChanges, type Change, type Moment, parkedChanges } from './changes/apply-changes';
+export { parentVerdict } from './calls/resume-child';
+export {
+  applyChanges,
+  type Change,
+  type AppliedEvent,
+  parkedChanges,
+} from './changes/apply-changes';
 export { newRun, UnreadableHistory } from './changes/change-context';
 export { MASK } from './changes/text';
 export { sourceName } from './controls/controls-of';

@@ -11,7 +11,7 @@ function judgeReading({ places }: World) {
   const { faults, reached } = newVerdict();
   for (const { id, drive, runs } of places) {
     drive.events = drive.events.map((event) => RunEvent.parse(throughJson(event)));
-    drive.moments.forEach(({ event, after }, index) => {
+    drive.appliedEvents.forEach(({ event, after }, index) => {
       const difference = differenceOf(after, runs[index], 'run');
       if (difference) faults.push(`after event ${index + 1} of ${id}, ${difference}`);
       reached.add(event.type);
@@ -24,7 +24,7 @@ function judgeReading({ places }: World) {
 function judgeDeciding({ places }: World) {
   const { faults, reached } = newVerdict();
   for (const { id, drive, runs } of places) {
-    drive.moments.forEach(({ event, before }, index) => {
+    drive.appliedEvents.forEach(({ event, before }, index) => {
       const next = before ? advance(drive.plan, before, event) : start(drive.plan, event);
       const difference = differenceOf(next.run, runs[index], 'run');
       if (difference) faults.push(`at event ${index + 1} of ${id}, ${difference}`);

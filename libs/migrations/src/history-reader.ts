@@ -3,7 +3,7 @@ import {
   type Change,
   EVENT_FORMAT,
   EVENT_TYPES,
-  type Moment,
+  type AppliedEvent,
   type Run,
   type RunEvent,
 } from '@interlock/interpreter';
@@ -50,7 +50,7 @@ export class HistoryReader {
     this.isPastFormat1 = known !== undefined;
   }
 
-  next(format: number, event: RunEvent, changes?: readonly Change[]): Moment {
+  next(format: number, event: RunEvent, changes?: readonly Change[]): AppliedEvent {
     checkEventKind({ format, type: event.type });
     if (format === 1) return this.nextOfFormat1(event);
     if (!changes) throw new Error(`a ${event.type} event has lost its changes`);
@@ -61,7 +61,7 @@ export class HistoryReader {
     return { event, before, after };
   }
 
-  private nextOfFormat1(event: RunEvent): Moment {
+  private nextOfFormat1(event: RunEvent): AppliedEvent {
     if (this.isPastFormat1) throw new Error('an event of format 1 follows a later one');
     const before = this.latest;
     this.format1 ??= new Format1Reader(this.stored.plan, this.stored.text, this.isPrivate);

@@ -1,14 +1,14 @@
-import { advance, type Moment, type Run, type RunEvent, start } from '@interlock/interpreter';
+import { advance, type AppliedEvent, type Run, type RunEvent, start } from '@interlock/interpreter';
 import type { Plan } from '@interlock/plan';
 
 /** A past run: the plan that it ran on, and what happened to it. */
 export interface History {
   readonly plan: Plan;
-  readonly moments: Iterable<Moment>;
+  readonly appliedEvents: Iterable<AppliedEvent>;
 }
 
 /** What today's interpreter makes of a run's events. Throws at the first that it would not take. */
-export function* decideAgain(plan: Plan, events: readonly RunEvent[]): Generator<Moment> {
+export function* decideAgain(plan: Plan, events: readonly RunEvent[]): Generator<AppliedEvent> {
   let before: Run | undefined;
   for (const recorded of events) {
     if (recorded.type === 'rebuilt') continue;

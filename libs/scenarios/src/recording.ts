@@ -4,7 +4,7 @@ import {
   type Caller,
   decisionOf,
   isInFlight,
-  type Moment,
+  type AppliedEvent,
   nextTimer,
   type Outcome,
   type Run,
@@ -96,7 +96,7 @@ export class Recording {
   /** Joined children that have not ended, by call id. */
   readonly #children = new Map<number, Call>();
 
-  add({ event, before, after }: Moment): void {
+  add({ event, before, after }: AppliedEvent): void {
     if (!before) return;
     const call = 'call' in event ? before.calls.find(({ id }) => id === event.call) : undefined;
     const by = 'by' in event && event.by ? whoOf(event.by, before) : { roles: ['operator'] };

@@ -1,4 +1,4 @@
-import { redactEvent } from '@interlock/views';
+import { redactEvent } from '@interlock/interpreter';
 import { expect, test } from 'vitest';
 import { drive } from '../../interpreter/src/testing/drive';
 import {
@@ -83,7 +83,7 @@ test('a run that paid to a redacted value from a model gives one that passes', (
     ],
   });
   d.say('DE89370400440532013000').reply({});
-  const events = d.moments.map(({ event }) => redactEvent(d.run, event));
+  const events = d.appliedEvents.map(({ event }) => redactEvent(d.run, event));
   const text = writeScenario({ plan: d.plan, events });
   expect(text).toMatch(/^route: .*to: \(redacted\)/s);
   expect(text).not.toContain('DE89');

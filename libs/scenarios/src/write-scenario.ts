@@ -1,5 +1,5 @@
 import { readYaml, writeYaml } from '@interlock/definitions';
-import { hasEnded, MASK, type Moment, type Run, type RunEvent } from '@interlock/interpreter';
+import { hasEnded, MASK, type AppliedEvent, type Run, type RunEvent } from '@interlock/interpreter';
 import { RawJson, writeJson } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
 import { factsOf } from './expectations';
@@ -20,7 +20,7 @@ interface Exported {
 }
 
 /** A run refuses a mask that a child, a model or a person gives it, where the real run had a value. */
-function momentsOf({ plan, events }: Exported): Moment[] {
+function appliedEventsOf({ plan, events }: Exported): AppliedEvent[] {
   try {
     return [...decideAgain(withoutGoalSchema(plan), events)];
   } catch {
@@ -33,9 +33,9 @@ function record(history: Exported): { recording: Recording; run: Run } {
   const recording = new Recording();
   let run: Run | undefined;
   try {
-    for (const moment of momentsOf(history)) {
-      recording.add(moment);
-      run = moment.after;
+    for (const applied of appliedEventsOf(history)) {
+      recording.add(applied);
+      run = applied.after;
     }
   } catch (error) {
     const message = `the run cannot be repeated without its redacted values, or under today's rules: ${(error as Error).message}`;

@@ -1,4 +1,3 @@
-export { redactEvent } from '@interlock/interpreter';
 export { viewEvent } from './view-event';
 export * from './view-run';
 export * from './view-timeline';

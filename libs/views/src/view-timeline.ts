@@ -3,7 +3,7 @@ import {
   type Call,
   type Caller,
   kindRulesOf,
-  type Moment,
+  type AppliedEvent,
   type RunEvent,
 } from '@interlock/interpreter';
 import type { Plan, Workflow } from '@interlock/plan';
@@ -39,20 +39,20 @@ function entryOf(
 /** History with each call's request. */
 export function viewTimeline(
   { workflow }: Plan,
-  moments: Iterable<Moment>,
+  appliedEvents: Iterable<AppliedEvent>,
   caller: Caller,
   { after, limit, whole }: PageOfEvents,
 ): TimelinePage {
   const page: { seq: number; event: RunEvent; call?: Call }[] = [];
-  let last: Moment | undefined;
+  let last: AppliedEvent | undefined;
   let count = 0;
-  for (const moment of moments) {
-    last = moment;
+  for (const applied of appliedEvents) {
+    last = applied;
     count += 1;
     if (count <= after || page.length >= limit) continue;
-    const { event } = moment;
+    const { event } = applied;
     const call =
-      'call' in event ? moment.before?.calls.find(({ id }) => id === event.call) : undefined;
+      'call' in event ? applied.before?.calls.find(({ id }) => id === event.call) : undefined;
     page.push({ seq: count, event, call });
   }
   if (!last) return { path: [], entries: [] };

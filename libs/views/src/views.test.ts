@@ -13,12 +13,13 @@ import {
   REQUESTER,
   SECOND,
 } from '../../interpreter/src/testing/drive';
-import { redactEvent, viewGoal, viewOutput, viewRun, viewTimeline } from '.';
+import { redactEvent } from '@interlock/interpreter';
+import { viewGoal, viewOutput, viewRun, viewTimeline } from '.';
 
 const view = (d, caller) =>
   RunView.parse(JSON.parse(writeJson(viewRun({ ...d, planDigest: 'sha256:0' }, caller))));
 const timeline = (d, caller, page = { after: 0, limit: 100 }) =>
-  TimelinePage.parse(JSON.parse(writeJson(viewTimeline(d.plan, d.moments, caller, page))));
+  TimelinePage.parse(JSON.parse(writeJson(viewTimeline(d.plan, d.appliedEvents, caller, page))));
 const allSeenBy = (d, caller) =>
   JSON.stringify([view(d, caller), timeline(d, caller), viewGoal(d.run, caller)]);
 
@@ -330,7 +331,8 @@ it('a long prompt can be had whole, and is still redacted', () => {
   const goal = { pin: 'pin-4821', text: 'x'.repeat(40_000) };
   const stages = [{ id: 'a', llm_role: 'synthesis' }];
   const d = drive({ route: { redact: ['goal.pin'] }, stages }, goal).say();
-  const bodyIn = (page) => viewTimeline(d.plan, d.moments, REQUESTER, page).entries[0].request.body;
+  const bodyIn = (page) =>
+    viewTimeline(d.plan, d.appliedEvents, REQUESTER, page).entries[0].request.body;
   expect(bodyIn({ after: 1, limit: 1 })).toMatchObject({
     $shortened: { url: '/v1/runs/r/timeline/2' },
   });

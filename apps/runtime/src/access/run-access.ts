@@ -1,5 +1,5 @@
 import type { RunView } from '@interlock/api';
-import { askParent, type Caller, canSee, hasEnded } from '@interlock/interpreter';
+import { parentVerdict, type Caller, canSee, hasEnded } from '@interlock/interpreter';
 import { Inject, Injectable } from '@nestjs/common';
 import { isTransient } from '../database/errors';
 import { RunDrivers } from '../driver/run-drivers';
@@ -46,7 +46,7 @@ export class RunAccess {
     const row = await this.rows.read(route.namespace, parentId);
     const parent = row && !row.sealed && (await this.load(row));
     if (!parent) return `data of the parent run ${parentId} was erased; start a new run instead`;
-    const { problem, isJoined } = askParent(parent.plan.plan.workflow, parent.run, id);
+    const { problem, isJoined } = parentVerdict(parent.plan.plan.workflow, parent.run, id);
     return problem ?? (isJoined ? this.childResumeProblem(parent.row) : undefined);
   }
 

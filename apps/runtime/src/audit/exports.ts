@@ -11,7 +11,8 @@ import {
   decisionOf,
   describeRequest,
   mask,
-  type Moment,
+  type AppliedEvent,
+  redactEvent,
   type Run,
   type Unit,
   type TrailEntry,
@@ -19,7 +20,6 @@ import {
 import { RawJson } from '@interlock/json';
 import { log, ServiceError, SETTINGS } from '@interlock/service';
 import type { Settings } from '@interlock/settings';
-import { redactEvent } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
 import { isLoaded, viewOf } from '../access/found-run';
 import type { Requester } from '../access/request-fields';
@@ -118,17 +118,17 @@ export class Exports {
 
 /** What a move was shown, or what a call sent if its event recorded that. */
 function requestsAt(
-  moment: Moment,
+  applied: AppliedEvent,
   isRecorded: boolean,
   final: Run,
 ): Pick<ExportedEvent, 'requests' | 'sent'> {
-  const { event } = moment;
+  const { event } = applied;
   if (event.type === 'moved') {
-    const decision = moment.before && decisionOf(moment.before);
+    const decision = applied.before && decisionOf(applied.before);
     return { requests: decision?.requests?.map((unit) => masked(unit, final)) };
   }
   if (!isRecorded || (event.type !== 'call_sent' && event.type !== 'child_started')) return {};
-  const call = moment.before?.calls.find(({ id }) => id === event.call);
+  const call = applied.before?.calls.find(({ id }) => id === event.call);
   if (!call) return {};
   const { step: name, request, key } = call;
   const hasKey = request.kind !== 'model';

@@ -70,7 +70,7 @@ export class Replays {
     const line = { type: 'verdict', run_id: row.id } as const;
     if (row.sealed) return { ...line, verdict: 'erased' };
     const stored = await this.plans.get(row.planDigest);
-    const moments = await readHistory(this.events, row, stored);
-    return { ...line, ...replayRun({ plan: stored.plan, moments }, candidate) };
+    const appliedEvents = await readHistory(this.events, row, stored);
+    return { ...line, ...replayRun({ plan: stored.plan, appliedEvents }, candidate) };
   }
 }

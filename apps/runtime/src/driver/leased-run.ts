@@ -65,7 +65,7 @@ export class LeasedRun implements CallOwner {
     return { job: this.lease.jobId, attempt: this.lease.attempt, wakeAt: null };
   }
 
-  isHeld(): boolean {
+  hasLease(): boolean {
     return isCertain(this.lease);
   }
 

@@ -19,7 +19,7 @@ const ABORTED = new Error('the call is no longer wanted');
 export interface CallOwner {
   readonly runId: string;
   readonly trace: Context | undefined;
-  isHeld(): boolean;
+  hasLease(): boolean;
   /** A slot came free, or a call ended. */
   wake(): void;
 }
@@ -135,8 +135,8 @@ export class OpenCalls {
     this.inFlight.set(call.id, abort);
     const { runId, trace } = this.owner;
     const began = performance.now();
-    const isHeld = (): boolean => this.owner.isHeld();
-    const outcome = await slot.perform(call, { runId, trace, isHeld, signal: abort.signal });
+    const hasLease = (): boolean => this.owner.hasLease();
+    const outcome = await slot.perform(call, { runId, trace, hasLease, signal: abort.signal });
     measureCall(call, outcome, performance.now() - began);
     this.inFlight.delete(call.id);
     if (!abort.signal.aborted) this.spareAbort = abort;

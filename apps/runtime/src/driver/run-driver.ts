@@ -217,7 +217,7 @@ export class RunDriver implements CommitOwner {
       if (this.leased && snapshot !== pending.base) this.leased.lease.confirmedAt = began;
       if (this.leased && !isLeasedAs(assignment, this.leased.lease)) this.releaseLease();
       // After a freeze or an outage the lease may have expired, so it is checked before any call is sent.
-      while (this.leased && !this.leased.isHeld()) await this.confirmLease();
+      while (this.leased && !this.leased.hasLease()) await this.confirmLease();
       if (this.leased) leases.resize(this.leased.lease, snapshot.bytes);
       this.leased?.performEffects(snapshot.run, pending.at, !admission.isDraining);
       return true;

@@ -6,7 +6,7 @@ export interface Attempt {
   /** The idempotency key and the trace context, by their header names. */
   readonly headers: Readonly<Record<string, string>>;
   /** Checked just before the request is sent. If it returns false, nothing is sent. */
-  readonly isHeld?: (() => boolean) | undefined;
+  readonly hasLease?: (() => boolean) | undefined;
 }
 
 export type Replied = Extract<Outcome, { kind: 'replied' }>;

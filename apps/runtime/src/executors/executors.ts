@@ -20,7 +20,7 @@ export interface PerformOptions {
   /** The parent of the call's span. The active context by default. */
   readonly trace?: Context;
   /** Checked just before the request is sent. If it returns false, nothing is sent. */
-  readonly isHeld?: () => boolean;
+  readonly hasLease?: () => boolean;
 }
 
 /**
@@ -115,12 +115,12 @@ function slotOf(executor: Executor<SentRequest>): Slot {
   };
 
   async function perform(call: SendableCall, options: PerformOptions): Promise<Outcome> {
-    const { runId, signal, isHeld, trace = context.active() } = options;
+    const { runId, signal, hasLease, trace = context.active() } = options;
     const headers: Record<string, string> = { 'idempotency-key': call.key };
     const endSpan = startCallSpan(executor.describe(call.request), call, runId, trace, headers);
     let outcome: Outcome;
     try {
-      outcome = await executor.perform(call.request, { signal, headers, isHeld }, runId);
+      outcome = await executor.perform(call.request, { signal, headers, hasLease }, runId);
     } catch (error) {
       // Nothing is known about how far it got, so it counts as a call that may have applied.
       outcome = failed('unusable', 'EXECUTOR_FAILED', `the call broke down (${codeOf(error)})`);

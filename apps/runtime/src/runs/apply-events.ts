@@ -1,5 +1,5 @@
 import { changesOf, joinEvent } from '@interlock/history';
-import type { Moment, Run } from '@interlock/interpreter';
+import type { AppliedEvent, Run } from '@interlock/interpreter';
 import { HistoryReader } from '@interlock/migrations';
 import type { EventStore, StoredLink } from '../store/event-store';
 import type { StoredPlan } from '../store/plan-store';
@@ -7,7 +7,7 @@ import type { RunRow } from '../store/run-row';
 import { readOrRefuse } from '../store/unsupported-data';
 
 /** Takes a run's stored events in order, and returns each with the run before and after it. */
-export type EventApplier = (link: StoredLink) => Moment;
+export type EventApplier = (link: StoredLink) => AppliedEvent;
 
 /** It begins at the first event, or at the event that follows `known`. */
 export function eventApplier(
@@ -32,7 +32,7 @@ export async function readHistory(
   row: RunRow,
   plan: StoredPlan,
   isPrivate?: boolean,
-): Promise<Iterable<Moment>> {
+): Promise<Iterable<AppliedEvent>> {
   const links: StoredLink[] = [];
   for await (const page of events.readPages(row)) links.push(...page);
   const apply = eventApplier(row, plan, undefined, isPrivate);

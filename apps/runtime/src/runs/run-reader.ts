@@ -1,5 +1,5 @@
 import { linkHash } from '@interlock/history';
-import type { Moment } from '@interlock/interpreter';
+import type { AppliedEvent } from '@interlock/interpreter';
 import { mayInheritPrivacy, startedPrivately } from '@interlock/migrations';
 import { Inject, Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
@@ -81,7 +81,7 @@ export class RunReader {
   private async applyNewEvents(row: RunRow, known?: RunSnapshot): Promise<RunSnapshot | undefined> {
     const plan = known?.plan ?? (await this.plans.get(row.planDigest));
     let apply: EventApplier | undefined;
-    let last: Moment | undefined;
+    let last: AppliedEvent | undefined;
     let bytes = known?.bytes ?? 0;
     let head = known?.row.head;
     for await (const links of this.events.readPages(row, known?.row.revision)) {

@@ -53,7 +53,7 @@ function waitsToRetry(parent: Run, child: string): boolean {
  * A child that is resumed directly skips its parent's gates and controls. Also, a parent that has
  * left the step would never learn of the child's writes, and would start another child.
  */
-export function askParent(workflow: Workflow, parent: Run, child: string): ParentVerdict {
+export function parentVerdict(workflow: Workflow, parent: Run, child: string): ParentVerdict {
   const starts = startsOf(workflow, parent, child);
   const name = `the parent run ${parent.id}`;
   if (!starts.some(({ join }) => join)) {

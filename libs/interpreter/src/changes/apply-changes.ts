@@ -58,7 +58,7 @@ export function applyChanges(
 export const parkedChanges = (failure: Failure): Change[] => [['parked', failure]];
 
 /** A recorded event, with the run on either side of it. */
-export interface Moment {
+export interface AppliedEvent {
   readonly event: RunEvent;
   /** Absent for the start. */
   readonly before?: Run;

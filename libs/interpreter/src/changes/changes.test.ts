@@ -43,7 +43,7 @@ it('no change holds a copy of a remembered note, so erasing its run leaves none'
   expect(JSON.stringify(d.changes)).not.toContain('EARLIER');
 
   d.events[1] = { ...d.events[1], notes: [] };
-  const { after } = d.moments.at(-1);
+  const { after } = d.appliedEvents.at(-1);
   expect(after.trail).toEqual(d.run.trail);
   expect(JSON.stringify([after.calls, after.undo])).not.toContain('EARLIER');
 });

@@ -89,13 +89,13 @@ export class Drive {
   }
 
   /** The run's history as it is read back, with nothing decided again. */
-  get moments() {
+  get appliedEvents() {
     let before;
     return this.events.map((event, index) => {
       const after = applyChanges(this.plan, before, event, this.changes[index]);
-      const moment = { event, before, after };
+      const applied = { event, before, after };
       before = after;
-      return moment;
+      return applied;
     });
   }
 

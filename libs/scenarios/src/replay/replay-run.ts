@@ -51,7 +51,7 @@ export function replayRun(history: History, plan: Plan): ReplayVerdict {
     doubtful.size > 0 ? { ...verdict, doubtful: [...doubtful] } : verdict;
 
   let run: Run | undefined;
-  for (const { event, before, after } of history.moments) {
+  for (const { event, before, after } of history.appliedEvents) {
     const call = 'call' in event ? before?.calls.find(({ id }) => id === event.call) : undefined;
     const agreed = before?.trail.size ?? 0;
     let next: Advance;

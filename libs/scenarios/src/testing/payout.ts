@@ -83,7 +83,7 @@ export function historyOf(plan: Plan, lines: string[]) {
   const playback = new Playback(plan, scenarios[0], goal!);
   playback.play();
   const { events } = playback;
-  return { plan, events, moments: [...decideAgain(plan, events)] };
+  return { plan, events, appliedEvents: [...decideAgain(plan, events)] };
 }
 
 export const scored = (points: number) => ['replies:', `  score: { body: { points: ${points} } }`];

@@ -3,7 +3,8 @@
 import type { ChainEntry, DecisionView } from '@interlock/api';
 import { type Caller, canSee, type Run } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
-import { redactEvent, viewEvent, viewGoal, viewOutput, viewRun, viewTimeline } from '..';
+import { redactEvent } from '@interlock/interpreter';
+import { viewEvent, viewGoal, viewOutput, viewRun, viewTimeline } from '..';
 import type { Site } from '../../../interpreter/src/testing/properties/outline';
 import {
   AUDITOR,
@@ -124,12 +125,12 @@ class Witness {
   }
 
   readHistory(place: Played): void {
-    const { plan, moments, run, events } = place.drive;
+    const { plan, appliedEvents, run, events } = place.drive;
     const names = Object.keys(view(place, run, AUDITOR).outputs);
     for (const to of [INITIATOR, AUDITOR]) {
       for (const name of names) this.show(place, to, 'an output', viewOutput(run, to, name));
       const page = { after: 0, limit: Infinity, whole: true };
-      this.show(place, to, 'the timeline', viewTimeline(plan, moments, to, page));
+      this.show(place, to, 'the timeline', viewTimeline(plan, appliedEvents, to, page));
       this.show(place, to, 'the goal', viewGoal(run, to));
     }
     const exported = events.map((event) => redactEvent(run, event));

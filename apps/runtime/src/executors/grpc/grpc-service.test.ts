@@ -175,7 +175,7 @@ test('a call that is no longer held does not leave, and an abort stops one that 
   const controller = new AbortController();
   const { attempt, calls } = await ledger(() => controller.abort());
 
-  expect((await attempt(POST, { isHeld: () => false })).how).toBe('not_sent');
+  expect((await attempt(POST, { hasLease: () => false })).how).toBe('not_sent');
   expect(await attempt(POST, { signal: controller.signal })).toMatchObject({
     how: 'interrupted',
     code: 'ABORTED',

@@ -110,7 +110,7 @@ export class GrpcService implements Executor<GrpcRequest> {
       this.prepare(request, deadline).then(resolve, reject).finally(endWatch);
     });
     if (prepared.kind === 'failed') return prepared;
-    if (attempt.signal.aborted || attempt.isHeld?.() === false) return withheld(this.subject);
+    if (attempt.signal.aborted || attempt.hasLease?.() === false) return withheld(this.subject);
     return this.send(request, prepared, attempt, deadline);
   }
 

@@ -107,7 +107,7 @@ class Exchange implements Dispatcher.DispatchHandler {
    */
   onRequestStart(controller: Dispatcher.DispatchController): void {
     if (this.controller) this.stop(this.broken('closed'));
-    else if (this.attempt.isHeld?.() === false) this.stop(withheld(this.subject));
+    else if (this.attempt.hasLease?.() === false) this.stop(withheld(this.subject));
     if (this.settled) controller.abort(new Error('withheld'));
     else this.controller = controller;
   }

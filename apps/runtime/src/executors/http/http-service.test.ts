@@ -148,12 +148,12 @@ describe('a call has provably not left', () => {
       await serve((request, response) => response.end(String(paths.push(request.url)))),
     );
     const controller = new AbortController();
-    const isHeld = () => {
+    const hasLease = () => {
       if (why === 'aborted') controller.abort();
       return why === 'aborted';
     };
 
-    expect((await attempt(POST, { signal: controller.signal, isHeld })).how).toBe('not_sent');
+    expect((await attempt(POST, { signal: controller.signal, hasLease })).how).toBe('not_sent');
     await attempt({ ...POST, path: '/next' });
     expect(paths).toEqual(['/next']);
   });

@@ -46,7 +46,7 @@ export class Script implements Executor<ScriptRequest> {
   }
 
   async perform(request: ScriptRequest, attempt: Attempt, runId: string): Promise<Outcome> {
-    if (attempt.signal.aborted || attempt.isHeld?.() === false) return withheld(this.subject);
+    if (attempt.signal.aborted || attempt.hasLease?.() === false) return withheld(this.subject);
     const { command, cwd } = this.settings;
     const env = {
       ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),

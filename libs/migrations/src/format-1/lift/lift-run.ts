@@ -21,7 +21,7 @@ function nextKey({ keys }: Observations, run: Run, key: string): today.UnitKey |
   return fate && !isOpen ? { key: `${key}:r1` } : undefined;
 }
 
-/** Turns the runs of one history into today's. What its moments share is lifted only once. */
+/** Turns the runs of one history into today's. What they share is lifted only once. */
 export class RunLifter {
   private readonly known = new WeakMap<object, unknown>();
   private readonly notes: today.Note[] = [];
@@ -74,7 +74,7 @@ export class RunLifter {
     return this.known.get(source) as T;
   }
 
-  /** Notes were only ever added, so those of every moment are the first of one list. */
+  /** Notes were only ever added, so those after each event are the first of one list. */
   private notesOf(
     all: readonly JsonText[],
     recalled: number,
