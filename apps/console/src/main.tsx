@@ -1,4 +1,4 @@
-import { Api } from './api/api';
+import { ApiClient } from './api/api';
 import { makeFirstRequests } from './shell/first-requests';
 import './theme.css';
 import './ui/ui.css';
@@ -14,25 +14,25 @@ import { SignInFailed } from './sign-in/sign-in-page';
 applyStoredTheme();
 const root = createRoot(document.getElementById('root') ?? document.body);
 
-function takeDown(): void {
+function unmount(): void {
   flushSync(() => root.render(null));
 }
 
-function startOver(): void {
-  takeDown();
+function unmountAndReload(): void {
+  unmount();
   location.reload();
 }
 
-// A page in the back/forward cache hears of no sign-out, and is drawn before it could ask. So it
-// goes in empty, and loads afresh when it comes out.
-addEventListener('pagehide', ({ persisted }) => persisted && takeDown());
-addEventListener('pageshow', ({ persisted }) => persisted && startOver());
+// A page in the back/forward cache gets no sign-out event, and is shown again before it can check.
+// So it is emptied before it enters the cache, and reloaded when it is restored.
+addEventListener('pagehide', ({ persisted }) => persisted && unmount());
+addEventListener('pageshow', ({ persisted }) => persisted && unmountAndReload());
 
 async function start(): Promise<void> {
   const shared = new SharedSignIn();
-  shared.onEndedElsewhere(startOver);
+  shared.onEndedElsewhere(unmountAndReload);
   const signIn = await restoreSignIn(shared);
-  const api = new Api(signIn);
+  const api = new ApiClient(signIn);
   if (signIn.token()) await makeFirstRequests(api);
   root.render(
     <StrictMode>

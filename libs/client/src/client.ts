@@ -37,7 +37,10 @@ export class InterlockClient {
     this.connection = new Connection(options);
   }
 
-  /** Starts a run and waits for it to rest. It always sends a key, so a retry never makes two. */
+  /**
+   * Starts a run, and returns when it waits or ends. It always sends an idempotency key, so a retry
+   * never starts two.
+   */
   async startRun({ goal, ...input }: StartInput, options?: CallOptions): Promise<v1.Run> {
     const idempotencyKey = input.idempotencyKey ?? randomUUID();
     const request = { ...input, idempotencyKey, goalJson: writeJson(goal) };
@@ -73,7 +76,10 @@ export class InterlockClient {
     return this.connection.call(runs.resumeRun, request, rules);
   }
 
-  /** Gives each event once and in order, and the run whenever it has caught up, until the run ends. */
+  /**
+   * Returns each event once and in order, and the run whenever it has caught up, until the run
+   * ends.
+   */
   watchRun(
     { runId, after = 0 }: { runId: string; after?: number },
     options?: CallOptions,

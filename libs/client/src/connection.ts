@@ -86,9 +86,11 @@ export class Connection {
       try {
         return await this.attempt(method, request, deadline, { signal, repeatable });
       } catch (error) {
-        // OVERLOADED is said before any work is done, so every call may be repeated after it.
+        // The server answers OVERLOADED before it does any work, so any call may be repeated after
+        // it.
         if (!isTransient(error) || !(repeatable || error.code === 'OVERLOADED')) throw error;
-        // The time allowed for a run to rest is not spent on a server that cannot be reached.
+        // `waitSeconds` is time for the run. It does not extend the retries against an unreachable
+        // server.
         giveUpAt = Math.min(giveUpAt, Date.now() + (timeoutMs ?? this.timeoutMs));
         const pause = backoffMs(error, failures);
         if (Date.now() + pause >= giveUpAt) throw error;
@@ -140,7 +142,8 @@ export class Connection {
     { signal, repeatable }: CallRules,
   ): Promise<Reply> {
     const metadata = await this.metadata(signal);
-    // A call that gets one attempt holds it back until there is a connection to send it on.
+    // A call that cannot be repeated waits for a connection, so that its only attempt is not
+    // wasted.
     metadata.setOptions({ waitForReady: !repeatable });
     return new Promise((resolve, reject) => {
       const cancel = (): void => call.cancel();
@@ -164,7 +167,8 @@ export class Connection {
   private async metadata(signal: AbortSignal | undefined): Promise<Metadata> {
     const { token } = this.options;
     const metadata = new Metadata();
-    // A token read from a file ends in a newline, for which grpc-js would throw it in an error.
+    // A token read from a file ends in a newline. grpc-js would refuse it, with the token in the
+    // error message.
     const current = (typeof token === 'string' ? token : await token()).trim();
     metadata.set('authorization', `Bearer ${current}`);
     signal?.throwIfAborted();

@@ -33,9 +33,10 @@ export async function* watchRun(
       if (!(error instanceof InterlockError) || Date.now() >= deadline) throw error;
       if (delivered) [failures, failingSince] = [0, Date.now()];
       // The next stream gets a new deadline and, from a token function, a new token.
-      const wornOut = delivered && ['DEADLINE_EXCEEDED', 'UNAUTHENTICATED'].includes(error.code);
-      const patient = Date.now() - failingSince < connection.timeoutMs;
-      if (!wornOut && !(patient && isTransient(error))) throw error;
+      const streamExpired =
+        delivered && ['DEADLINE_EXCEEDED', 'UNAUTHENTICATED'].includes(error.code);
+      const isWithinTimeout = Date.now() - failingSince < connection.timeoutMs;
+      if (!streamExpired && !(isWithinTimeout && isTransient(error))) throw error;
       await sleep(backoffMs(error, failures++), undefined, { signal });
     }
   }

@@ -15,7 +15,7 @@ export interface CheckResult {
 /**
  * Reads, compiles and checks files with no catalogue. Without `settings`, any service, model or
  * script name will do. The `context` files stand in for what is published: they are consulted for
- * ids that `files` do not define, and their faults matter only where they are.
+ * ids that `files` do not define, and their errors matter only where they are.
  */
 export function checkDefinitions(
   files: readonly SourceFile[],

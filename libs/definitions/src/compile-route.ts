@@ -17,7 +17,7 @@ import { Flow } from './flow/flow';
 import type { Problems } from './problems';
 import type { KnownSettings } from './settings';
 
-export interface Surroundings {
+export interface CompileContext {
   readonly library: Library;
   readonly controls: Controls;
   readonly settings: KnownSettings | undefined;
@@ -30,8 +30,8 @@ export interface CompiledRoute {
   readonly workflow?: Workflow;
 }
 
-function begin(route: Document<'route'> | undefined, around: Surroundings): Compilation {
-  const { library, controls, settings, problems } = around;
+function begin(route: Document<'route'> | undefined, compileContext: CompileContext): Compilation {
+  const { library, controls, settings, problems } = compileContext;
   const attachments = new Attachments(route, library, problems);
   const goalSchema = closeGoalSchema(route?.content.goal_schema);
   return {
@@ -48,10 +48,13 @@ function begin(route: Document<'route'> | undefined, around: Surroundings): Comp
 }
 
 /** Compiles one route and runs the checks that need no other. */
-export function compileRoute(route: Document<'route'>, around: Surroundings): CompiledRoute {
-  const { library, problems } = around;
+export function compileRoute(
+  route: Document<'route'>,
+  compileContext: CompileContext,
+): CompiledRoute {
+  const { library, problems } = compileContext;
   const before = problems.errorCount;
-  const compilation = begin(route, around);
+  const compilation = begin(route, compileContext);
   const written = library.follow(
     'workflow',
     route.content.workflow_id,
@@ -77,14 +80,17 @@ export function compileRoute(route: Document<'route'>, around: Surroundings): Co
 }
 
 /** Checks a workflow as far as it can be checked without a route. */
-export function checkLoneWorkflow(workflow: Document<'workflow'>, around: Surroundings): void {
-  const before = around.problems.errorCount;
-  const compilation = begin(undefined, around);
+export function checkLoneWorkflow(
+  workflow: Document<'workflow'>,
+  compileContext: CompileContext,
+): void {
+  const before = compileContext.problems.errorCount;
+  const compilation = begin(undefined, compileContext);
   const graph = compileGraph(workflow, compilation);
   if (!graph) return;
   const flow = new Flow(graph);
   new ExpressionChecker(flow, compilation).check();
-  const isWhole = around.problems.errorCount === before;
+  const isWhole = compileContext.problems.errorCount === before;
   checkStructure(flow, compilation);
   if (!isWhole) return;
   checkFanOuts(flow, compilation);

@@ -6,7 +6,7 @@ import { checkRepeatedWrites } from './checks/repeated-writes';
 import { Flow } from './flow/flow';
 import { worstCaseModelCalls } from './checks/model-calls';
 import { checkReferences } from './checks/references';
-import { checkLoneWorkflow, compileRoute, type Surroundings } from './compile-route';
+import { checkLoneWorkflow, compileRoute, type CompileContext } from './compile-route';
 import type { Compilation } from './compile/compilation';
 import { type ProvedControl, Prover } from './controls/prover';
 import { type Document, ofKind } from './documents/document';
@@ -24,12 +24,10 @@ export interface CheckedRoute extends RouteVersion {
 }
 
 /** Each plan holds all its descendants, so a long chain of routes would grow with its square. */
-const MOST_DESCENDANTS = 100;
+const MAX_DESCENDANTS = 100;
 
-type Route = Document<'route'>;
-
-/** Where to look for what a reading refers to but does not define. */
-type Behind =
+/** Where to look for a document that the files refer to but do not define. */
+type FallbackDocuments =
   | { readonly published: Published; readonly context?: undefined }
   | { readonly published?: undefined; readonly context: Reading };
 
@@ -39,9 +37,9 @@ export class Hydration {
   readonly numbering: Numbering;
   /** The routes in which no error was found. With nothing published, their version is 0. */
   readonly routes: CheckedRoute[];
-  private readonly around: Surroundings;
+  private readonly compileContext: CompileContext;
   private readonly prover: Prover;
-  private readonly unpublished: Map<string, Route>;
+  private readonly unpublished: Map<string, Document<'route'>>;
   private readonly done = new Map<string, CheckedRoute | undefined>();
   /** The routes being hydrated, each a child of the one before. */
   private readonly open: string[] = [];
@@ -49,17 +47,17 @@ export class Hydration {
   constructor(
     reading: Reading,
     settings: KnownSettings | undefined,
-    private readonly behind: Behind,
+    private readonly fallback: FallbackDocuments,
   ) {
     const { documents } = reading;
     const { problems } = this;
-    const { published, context } = behind;
+    const { published, context } = fallback;
     const stored = { documents: published?.documents ?? [], faulty: new Map(), unreadable: [] };
     const library = new Library(reading, context ?? stored, problems);
     const routes = ofKind(documents, 'route');
     const capabilities = library.all('capability').map(({ content }) => content);
     this.prover = new Prover(capabilities, settings?.sameServices);
-    this.around = { library, controls: this.prover.controls, settings, problems };
+    this.compileContext = { library, controls: this.prover.controls, settings, problems };
     this.numbering = new Numbering(published ?? { documents: [], routes: [], versions: [] });
     this.unpublished = new Map(
       (context ? library.all('route') : routes).map((route) => [route.id, route]),
@@ -70,11 +68,11 @@ export class Hydration {
     this.routes = routes.flatMap((route) => this.once(route) ?? []);
     const used = new Set(routes.map(({ content }) => content.workflow_id));
     for (const workflow of ofKind(documents, 'workflow')) {
-      if (!used.has(workflow.id)) checkLoneWorkflow(workflow, this.around);
+      if (!used.has(workflow.id)) checkLoneWorkflow(workflow, this.compileContext);
     }
   }
 
-  private once(route: Route): CheckedRoute | undefined {
+  private once(route: Document<'route'>): CheckedRoute | undefined {
     if (!this.done.has(route.id)) {
       this.open.push(route.id);
       this.done.set(route.id, this.hydrate(route));
@@ -83,9 +81,9 @@ export class Hydration {
     return this.done.get(route.id);
   }
 
-  private hydrate(route: Route): CheckedRoute | undefined {
+  private hydrate(route: Document<'route'>): CheckedRoute | undefined {
     const before = this.problems.errorCount;
-    const { compilation, workflow } = compileRoute(route, this.around);
+    const { compilation, workflow } = compileRoute(route, this.compileContext);
     const started = [...compilation.attachments.children];
     const children = started.flatMap(([id, place]) => this.child(id, place) ?? []);
     if (!workflow || children.length < started.length) return undefined;
@@ -96,7 +94,7 @@ export class Hydration {
       children: this.descendants(route, children),
     };
     for (const id of this.prover.embed(fresh)) {
-      const capability = this.around.library.get('capability', id);
+      const capability = this.compileContext.library.get('capability', id);
       if (capability) compilation.attachments.pinned.add(capability);
     }
     const version = this.versionOf(route, fresh, children, compilation);
@@ -133,7 +131,7 @@ export class Hydration {
       );
       return undefined;
     }
-    if (this.open.length <= MOST_DESCENDANTS) return applied ? this.once(applied) : stored;
+    if (this.open.length <= MAX_DESCENDANTS) return applied ? this.once(applied) : stored;
     this.refuseDescendants(place);
     return undefined;
   }
@@ -142,12 +140,12 @@ export class Hydration {
     this.problems.error(
       place,
       'TOO_LARGE',
-      `a route can have at most ${MOST_DESCENDANTS} descendant routes`,
+      `a route can have at most ${MAX_DESCENDANTS} descendant routes`,
     );
   }
 
   private versionOf(
-    route: Route,
+    route: Document<'route'>,
     fresh: Plan,
     children: RouteVersion[],
     compilation: Compilation,
@@ -160,7 +158,7 @@ export class Hydration {
     const self = this.numbering.pinRoute(route, pins);
     // A version that exists keeps its plan, even if this release would compile it differently.
     const stored = this.numbering.stored(route.id, self.version);
-    if (this.behind.published) fresh.workflow.version = self.version;
+    if (this.fallback.published) fresh.workflow.version = self.version;
     const plan = stored?.plan ?? fresh;
     const sources = new Map(children.flatMap((child) => [...child.sources]));
     for (const [spot, place] of compilation.places)
@@ -168,7 +166,7 @@ export class Hydration {
     return { plan, pins: [self, ...pins], sources };
   }
 
-  private descendants({ place }: Route, children: RouteVersion[]): Workflow[] {
+  private descendants({ place }: Document<'route'>, children: RouteVersion[]): Workflow[] {
     const found = new Map<string, Workflow>();
     for (const workflow of children.flatMap(({ plan }) => [plan.workflow, ...plan.children])) {
       const { route, version } = workflow;
@@ -179,7 +177,7 @@ export class Hydration {
       }
       found.set(route, workflow);
     }
-    if (found.size > MOST_DESCENDANTS) this.refuseDescendants(place);
+    if (found.size > MAX_DESCENDANTS) this.refuseDescendants(place);
     return [...found.values()].sort((a, b) => (a.route < b.route ? -1 : 1));
   }
 }

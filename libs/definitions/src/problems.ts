@@ -12,18 +12,18 @@ export interface Problem extends Location {
   readonly message: string;
 }
 
-export type Path = readonly PropertyKey[];
+export type DocumentPath = readonly PropertyKey[];
 
-type Locate = (path: Path, part?: 'key') => Location;
+type Locate = (path: DocumentPath, part?: 'key') => Location;
 
-/** A spot in a document. Its line is looked up only when something is reported there. */
+/** A position in a document. Its line is looked up only when a problem is reported there. */
 export class Place {
   constructor(
     private readonly locate: Locate,
-    private readonly path: Path = [],
+    private readonly path: DocumentPath = [],
   ) {}
 
-  at(...steps: Path): Place {
+  at(...steps: DocumentPath): Place {
     return new Place(this.locate, [...this.path, ...steps]);
   }
 
@@ -37,9 +37,9 @@ export class Place {
   }
 }
 
-const MOST_PROBLEMS = 1000;
+const MAX_PROBLEMS = 1000;
 
-/** Collects problems, once each: routes that share a workflow would report its faults again. */
+/** Collects problems, once each: routes that share a workflow would report its errors again. */
 export class Problems {
   private readonly found = new Map<string, Problem>();
   private readonly kept = { error: 0, warning: 0 };
@@ -65,7 +65,7 @@ export class Problems {
     message: string,
   ): void {
     if (severity === 'error') this.errors += 1;
-    if (this.kept[severity] === MOST_PROBLEMS) return;
+    if (this.kept[severity] === MAX_PROBLEMS) return;
     const { file, line, column } = where instanceof Place ? where.location : where;
     const problem = { file, line, column, severity, code, message };
     const key = JSON.stringify(problem);

@@ -1,4 +1,4 @@
-/** The limits of `interlock.yaml` that bear on definitions. */
+/** The limits of `interlock.yaml` that apply to definitions. */
 export interface DefinitionLimits {
   /** In bytes, for one file. */
   readonly definition_size: number;

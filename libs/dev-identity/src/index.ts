@@ -1,4 +1,4 @@
-// Apart from the stack itself, so that a command which only needs a token starts quickly.
+// This is separate from the dev stack, so that a command which only needs a token starts quickly.
 export * from './data-folder';
 export * from './personas';
 export * from './published-access';

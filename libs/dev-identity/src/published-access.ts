@@ -8,7 +8,7 @@ function gateRolesIn(value: unknown): string[] {
   return [...own, ...Object.values(value).flatMap(gateRolesIn)];
 }
 
-/** Reads what the published routes ask of people, through `get`. */
+/** Reads, through `get`, the claims and roles that the published routes require. */
 export async function publishedAccess(
   get: <Reply>(path: string) => Promise<Reply>,
 ): Promise<Access> {

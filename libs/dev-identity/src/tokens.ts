@@ -3,7 +3,7 @@ import type * as Settings from '@interlock/settings';
 import type { JSONWebKeySet } from 'jose';
 import { SignJWT } from 'jose/jwt/sign';
 
-// The types hold these to what the services expect, without loading the settings' parsers.
+// The types check that these equal the services' constants, without loading the settings' parsers.
 const DEV_ISSUER: typeof Settings.DEV_ISSUER = 'urn:interlock:dev';
 const DEV_AUDIENCE: typeof Settings.DEV_AUDIENCE = 'interlock';
 const ALGORITHM = 'ES256';

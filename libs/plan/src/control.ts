@@ -8,7 +8,7 @@ import { Expression } from './terms';
 const Aliases = z.array(z.tuple([z.string(), z.string()]));
 export type Aliases = z.infer<typeof Aliases>;
 
-/** The part of a control's `after` that only a run's real values can settle. */
+/** The part of a control's `after` that can be checked only at run time, on real values. */
 export const Precondition = z.strictObject({
   /** The capability that the control names. */
   tool: z.string(),

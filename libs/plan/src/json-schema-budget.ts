@@ -11,8 +11,8 @@ export function spend(operations: number): void {
 }
 
 /**
- * Gives a validation operations in proportion to its value's length, and no verdict if they run
- * out. Choices that refer back to themselves would else double the work at each level of nesting.
+ * Runs a validation with a budget proportional to the value's length, and returns undefined if the
+ * budget runs out. Without it, a recursive `anyOf` would double the work at each level of nesting.
  */
 export function withinBudget(
   length: number,
@@ -74,7 +74,7 @@ function writePayment({ gen, keyword, schema, data }: KeywordCxt): void {
   }
 }
 
-/** Makes the code that Ajv writes for each keyword pay before it works. */
+/** Makes the code that Ajv generates for each keyword charge the budget before it runs. */
 export function meterKeywords(ajv: Ajv): void {
   for (const keyword of Object.keys(ajv.RULES.all)) {
     const definition = ajv.getKeyword(keyword);

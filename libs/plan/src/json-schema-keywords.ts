@@ -21,7 +21,7 @@ function isMultiple(unit: number, value: number): boolean {
 }
 
 /** Gives equal values one number. It reads each part once, however many arrays lie around it. */
-class Numbering {
+class ValueInterner {
   private readonly scalars = new Map<unknown, number>();
   private readonly contents = new Map<unknown, number>();
   private readonly containers = new Map<object, number>();
@@ -49,7 +49,7 @@ class Numbering {
   }
 }
 
-const numberings = new WeakMap<object, Numbering>();
+const numberings = new WeakMap<object, ValueInterner>();
 
 function hasNoRepeats(
   unique: boolean,
@@ -59,7 +59,7 @@ function hasNoRepeats(
 ): boolean {
   if (!unique || items.length < 2) return true;
   const root = context?.rootData ?? items;
-  const numbering = numberings.get(root) ?? new Numbering();
+  const numbering = numberings.get(root) ?? new ValueInterner();
   numberings.set(root, numbering);
   return new Set(items.map((item) => numbering.of(item))).size === items.length;
 }

@@ -48,8 +48,10 @@ export const expressionsOf = (state: State): string[] =>
     (source) => source !== undefined,
   );
 
-const PASSING_VARIABLES = ['now', 'decisions', 'calls'];
+const PER_VISIT_VARIABLES = ['now', 'decisions', 'calls'];
 
-/** A field that reads only these differs from visit to visit, and says nothing of what it is sent for. */
+/**
+ * A field that reads only these variables changes at each visit, so it cannot identify a request.
+ */
 export const variesByVisit = (reads: readonly (readonly string[])[]): boolean =>
-  reads.length > 0 && reads.every(([root = '']) => PASSING_VARIABLES.includes(root));
+  reads.length > 0 && reads.every(([root = '']) => PER_VISIT_VARIABLES.includes(root));

@@ -31,7 +31,10 @@ export const toolOf = (workflow: Workflow, id: string): Tool => byId(workflow.to
 export const exitsOf = ({ transitions, onFailure }: State): readonly Transition[] =>
   onFailure.kind === 'ask' ? [...transitions, ...onFailure.moves] : transitions;
 
-/** The stage that the compiler adds to word a result. Only its failure has no consequence. */
+/**
+ * Whether it is the `respond` stage that the compiler adds to write a result. It is the only stage
+ * whose failure does not fail the run.
+ */
 export const isAddedRespond = ({ transitions }: State): boolean =>
   transitions[0]?.unlessAnswered ?? false;
 

@@ -47,7 +47,10 @@ export const Transition = z.strictObject({
   actor: Actor,
   target: z.string(),
   title: z.string().optional(),
-  /** Plumbing (a branch case, a query, the way to `respond`): no chain entry, and not counted. */
+  /**
+   * Added by the compiler (a branch case, a query, the edge to `respond`). It has no chain entry,
+   * and is not counted as a step.
+   */
   silent: z.boolean().optional(),
   guard: Expression.optional(),
   /** Taken only when the state's `switch` has exactly this text. */
@@ -60,7 +63,7 @@ export const Transition = z.strictObject({
   gate: Gate.optional(),
   /**
    * This human move has no work of its own, and its gate is the gate of the call that the target
-   * state makes next: the move approves that call if people saw its very request, and whenever the
+   * state makes next. The move approves that call if people saw its exact request. Whenever the
    * call must be approved again, it waits under this gate.
    */
   approvesTarget: z.boolean().optional(),

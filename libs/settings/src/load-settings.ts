@@ -18,7 +18,7 @@ import { SettingsFile, type SettingPath } from './settings-file';
 export const DEV_ISSUER = 'urn:interlock:dev';
 export const DEV_AUDIENCE = 'interlock';
 
-/** What a definition may refer to, and the limits that it must keep. It holds no secret. */
+/** What a definition may refer to, and the limits that apply to it. It holds no secret. */
 export interface SettingNames extends ServiceIdentities {
   services: string[];
   models: string[];

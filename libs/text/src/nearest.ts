@@ -3,10 +3,10 @@ import { quoted } from './quoted';
 
 const LONGEST_WORD = 200;
 
-/** Sorted letters make two swapped ones count as the single slip that they are. */
+/** Comparing sorted letters lets two swapped letters count as one typo. */
 const letters = (word: string): string => [...word].sort().join('');
 
-/** The known word that `word` is most likely a slip for, if any is close. */
+/** The known word that `word` is most likely a typo of, if any is close. */
 export function nearest(word: string, known: Iterable<string>): string | undefined {
   if (word.length > LONGEST_WORD) return undefined;
   const typed = word.toLowerCase();

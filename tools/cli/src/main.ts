@@ -1,8 +1,8 @@
 import { CommanderError } from 'commander';
-import { EXIT } from './failure';
+import { EXIT } from './command-error';
 import { buildProgram } from './program';
 
-// A reader such as `head` has seen enough.
+// The reader of the pipe, such as `head`, has closed it.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
   process.exit();

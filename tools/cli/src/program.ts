@@ -1,13 +1,13 @@
 import { Argument, Command, Option } from 'commander';
 import { version as release } from '../../../package.json';
 import { list, name, port, seconds, version, wholeNumber } from './arguments';
-import type { ExitCode } from './failure';
+import type { ExitCode } from './command-error';
 
-type Action = (...parameters: never[]) => ExitCode | void | Promise<ExitCode | void>;
+type CommandAction = (...parameters: never[]) => ExitCode | void | Promise<ExitCode | void>;
 
 /** Loads a command's code only when it runs, so that each starts with no more than it needs. */
 const from =
-  <Module extends Record<Name, Action>, Name extends keyof Module>(
+  <Module extends Record<Name, CommandAction>, Name extends keyof Module>(
     load: () => Promise<Module>,
     action: Name,
   ) =>

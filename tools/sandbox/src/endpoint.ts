@@ -1,10 +1,10 @@
 import type { FastifyInstance } from 'fastify';
 import * as z from 'zod';
-import { Refusal } from './refusal';
+import { HttpError } from './http-error';
 
-export type Endpoint = (server: FastifyInstance) => void;
+export type SandboxEndpoint = (server: FastifyInstance) => void;
 
-interface Options {
+interface EndpointOptions {
   /** A repeat of an `Idempotency-Key` gets the first answer, and changes nothing. */
   readonly idempotent?: boolean;
 }
@@ -14,8 +14,8 @@ export function endpoint<Shape extends z.ZodRawShape>(
   route: `${'GET' | 'POST'} /${string}`,
   shape: Shape,
   handle: (fields: z.infer<z.ZodObject<Shape>>, key: string | undefined) => object,
-  { idempotent }: Options = {},
-): Endpoint {
+  { idempotent }: EndpointOptions = {},
+): SandboxEndpoint {
   const [method = '', url = ''] = route.split(' ');
   const schema = z.object(shape);
   const answers = new Map<string, object>();
@@ -26,7 +26,7 @@ export function endpoint<Shape extends z.ZodRawShape>(
       url,
       handler: ({ body, query, params, headers }) => {
         const fields = schema.safeParse(Object.assign({}, body, query, params));
-        if (!fields.success) throw new Refusal(400, z.prettifyError(fields.error));
+        if (!fields.success) throw new HttpError(400, z.prettifyError(fields.error));
 
         const key = headers['idempotency-key']?.toString();
         if (!idempotent || key === undefined) return handle(fields.data, key);

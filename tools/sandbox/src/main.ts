@@ -15,6 +15,6 @@ const sandbox = await startSandbox(options).catch((error: Error) =>
 );
 console.log(`ready ${sandbox.url} ${sandbox.grpcUrl}`);
 
-// A program that forks the sandbox is told where it listens, and takes it along when it ends.
+// A parent process is told where the sandbox listens. When the parent ends, the sandbox closes.
 process.send?.(sandbox.env);
 process.on('disconnect', () => void sandbox.close());

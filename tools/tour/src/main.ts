@@ -5,7 +5,7 @@ import { program } from 'commander';
 import getPort from 'get-port';
 import pc from 'picocolors';
 import { chooseModel } from './model-choice';
-import { type Server, startDev, startSandbox } from './programs';
+import { type ChildServer, startDev, startSandbox } from './programs';
 import { playTour } from './stops';
 
 const options = program
@@ -24,7 +24,7 @@ const portLike = async (usual: number): Promise<string> =>
 const scratch = options.once && !options.data && mkdtempSync(join(tmpdir(), 'interlock-tour-'));
 const data = scratch || resolve(options.data ?? '.interlock');
 
-const servers: Server[] = [];
+const servers: ChildServer[] = [];
 
 async function tourAndServe(): Promise<void> {
   const sandbox = startSandbox([

@@ -16,14 +16,14 @@ const OWN_STACK: Env = {
   FORCE_COLOR: pc.isColorSupported ? '1' : undefined,
 };
 
-export interface Server {
+export interface ChildServer {
   /** Resolves, with the exit code, once it has ended for any reason. */
   readonly ended: Promise<number | undefined>;
   stop(): Promise<unknown>;
 }
 
 /** Each server has a channel to the tour, and ends by itself should the tour be killed. */
-export function startSandbox(args: string[]): Server & { ready: Promise<Env> } {
+export function startSandbox(args: string[]): ChildServer & { ready: Promise<Env> } {
   const child = execaNode(join(cwd, 'dist/sandbox/main.js'), args, {
     stderr: 'inherit',
     serialization: 'json',
@@ -41,7 +41,7 @@ export function startSandbox(args: string[]): Server & { ready: Promise<Env> } {
 }
 
 /** `interlock dev examples`. Once it is ready, `ready` gives the lines that say where it listens. */
-export function startDev(args: string[], env: Env): Server & { ready: Promise<string[]> } {
+export function startDev(args: string[], env: Env): ChildServer & { ready: Promise<string[]> } {
   const child = execaNode(CLI, ['dev', 'examples', ...args], {
     cwd,
     env: { ...env, ...OWN_STACK },

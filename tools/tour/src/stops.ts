@@ -2,14 +2,14 @@ import { stripVTControlCharacters } from 'node:util';
 import pc from 'picocolors';
 import { interlock } from './programs';
 
-interface Stop {
+interface TourStop {
   readonly route: string;
   readonly story: string;
   /** The move that finishes the run. Without one, it is left waiting. */
   readonly move?: string;
 }
 
-const STOPS: readonly Stop[] = [
+const STOPS: readonly TourStop[] = [
   {
     route: 'card_freeze',
     story:

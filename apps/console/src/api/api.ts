@@ -23,12 +23,15 @@ function withQuery(path: string, query: Query): string {
 const unavailable = (detail: string): ApiError => new ApiError({ code: 'UNAVAILABLE', detail });
 
 /** The public HTTP API. Numbers keep their digits in both directions. */
-export class Api {
+export class ApiClient {
   private readonly listeners = new Set<(accepted: boolean) => void>();
 
   constructor(private readonly signIn: SignIn) {}
 
-  /** Says at each answer whether the sign-in was accepted. Returns the way to stop. */
+  /**
+   * Calls the listener after each response, with whether the token was accepted. Returns a function
+   * that unsubscribes.
+   */
   onAnswer(listener: (accepted: boolean) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
@@ -39,7 +42,10 @@ export class Api {
     return readJson(await reply.text()) as T;
   }
 
-  /** Answers within two seconds; the pages follow a run that takes longer. */
+  /**
+   * A POST that starts or moves a run. The server answers within two seconds, and pages poll a run
+   * that takes longer.
+   */
   async drive<T>(path: string, body: object): Promise<T> {
     return this.post(withQuery(path, { wait: 2 }), body);
   }

@@ -11,7 +11,7 @@ import {
 } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
 import { useSession } from '../sign-in/session';
-import type { Api } from './api';
+import type { ApiClient } from './api';
 import { FRESH_MS } from './query-cache';
 
 // Pages poll, and only while their tab is in view. A stream for each tab would use up the six
@@ -30,7 +30,7 @@ const paging = {
 };
 
 export const inboxQuery = (
-  api: Api,
+  api: ApiClient,
 ): UseInfiniteQueryOptions<
   RunList,
   Error,
@@ -46,7 +46,10 @@ export const inboxQuery = (
   staleTime: FRESH_MS,
 });
 
-export const runsQuery = (api: Api, filters: Record<string, string>): UseQueryOptions<RunList> => ({
+export const runsQuery = (
+  api: ApiClient,
+  filters: Record<string, string>,
+): UseQueryOptions<RunList> => ({
   queryKey: ['runs', filters],
   queryFn: () => api.get('/v1/runs', { ...filters, page_size: PAGE_SIZE }),
   refetchInterval: POLL_MS.list,

@@ -26,7 +26,10 @@ export const destinationOf = (request: RequestView): string =>
 interface Props {
   label: string;
   request: RequestView;
-  /** A request under decision always arrives whole, so nothing in it may pass for a shortening. */
+  /**
+   * The API never shortens a request that waits for a decision, so do not interpret a `$shortened`
+   * key in it.
+   */
   whole?: boolean;
   /** The title of the move that sends it. */
   sentBy?: string;

@@ -8,7 +8,7 @@ function shortened(value: unknown): Shortened['$shortened'] | undefined {
   if (!isRecord(value) || Object.keys(value).length !== 1) return undefined;
   const { bytes, preview, url } = isRecord(value.$shortened) ? value.$shortened : {};
   if (typeof bytes !== 'number' || typeof preview !== 'string') return undefined;
-  // Users' data can take this shape too, so the token follows no link that leaves the API.
+  // Users' data can have this shape too, so never send the token to a URL outside the API.
   const ours = typeof url === 'string' && url.startsWith('/v1/runs/');
   return { bytes, preview, url: ours ? url : undefined };
 }

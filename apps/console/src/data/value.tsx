@@ -4,7 +4,7 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { visibleText } from './visible-text';
 
 /** Past this many characters, a value is one block of text instead of an element for each field. */
-const MOST_FOR_FIELDS = 20_000;
+const MAX_CHARACTERS_AS_FIELDS = 20_000;
 const DEEPEST_FIELDS = 3;
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
@@ -58,7 +58,7 @@ export interface ValueProps {
 export function Value({ label, value, heading }: ValueProps): ReactNode {
   const json = useMemo(() => writeJson(value), [value]);
   const [asJson, setAsJson] = useState(false);
-  const large = json.length > MOST_FOR_FIELDS && typeof value !== 'string';
+  const large = json.length > MAX_CHARACTERS_AS_FIELDS && typeof value !== 'string';
   const indented = useMemo(
     () => (asJson || large ? visibleText(indentJson(json)) : undefined),
     [asJson, large, json],

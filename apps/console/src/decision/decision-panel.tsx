@@ -14,8 +14,8 @@ import { DecisionDetails } from './decision-details';
 import { type ChosenMove, type MoveDraft, MoveForm } from './move-form';
 import { MoveRecorded } from './move-recorded';
 import { NewProposal } from './new-proposal';
-import { Overtaken } from './overtaken';
-import { newsSince, type Seen, seenOf } from './seen';
+import { DecisionClosed } from './decision-closed';
+import { changeSince, type ShownDecision, shownDecisionOf } from './shown-decision';
 import { REASONS } from './wording';
 
 /**
@@ -26,10 +26,10 @@ export function DecisionPanel({ run }: { run: RunView }): ReactNode {
   const { api, me } = useSession();
   const showRun = useShowRun();
   const { decision } = run;
-  const [kept, setDraft] = useDraft<MoveDraft & { seen: Seen }>(`move ${run.run_id}`);
+  const [kept, setDraft] = useDraft<MoveDraft & { seen: ShownDecision }>(`move ${run.run_id}`);
   const [seen, setSeen] = useState(kept?.seen);
   const draft = kept?.seen.decisionId === seen?.decisionId ? kept : undefined;
-  const now = seenOf(run, me.sub);
+  const now = shownDecisionOf(run, me.sub);
 
   function forget(): void {
     setDraft(undefined);
@@ -37,7 +37,7 @@ export function DecisionPanel({ run }: { run: RunView }): ReactNode {
   }
 
   const submit = useMutation({
-    mutationFn: ({ chosen, seen }: { chosen: ChosenMove; seen: Seen }) =>
+    mutationFn: ({ chosen, seen }: { chosen: ChosenMove; seen: ShownDecision }) =>
       api.drive<RunView>(`${runUrl(run.run_id)}/moves`, {
         decision_id: seen.decisionId,
         move: chosen.move.move,
@@ -50,14 +50,14 @@ export function DecisionPanel({ run }: { run: RunView }): ReactNode {
   });
 
   if (!submit.isPending) {
-    const news = seen && newsSince(seen, run, me.sub);
+    const news = seen && changeSince(seen, run, me.sub);
     if (seen && news === 'closed') {
       const dismiss = (): void => {
         submit.reset();
         forget();
       };
       const props = { runId: run.run_id, decisionId: seen.decisionId, comment: draft?.comment };
-      return <Overtaken {...props} onDismiss={dismiss} />;
+      return <DecisionClosed {...props} onDismiss={dismiss} />;
     }
     if (seen && decision && news === 'proposal') {
       const dismiss = (): void => {

@@ -1,7 +1,7 @@
 import type { DecisionView, MoveView } from '@interlock/api';
 import type { RawJson } from '@interlock/json';
 import { type ReactNode, useRef, useState } from 'react';
-import { type Entry, entryOf } from '../forms/entry';
+import { type FormEntry, entryOf } from '../forms/entry';
 import { EntryEditor, type EntryHandle } from '../forms/entry-editor';
 import { Confirm } from '../ui/confirm';
 import { Notice } from '../ui/notice';
@@ -10,7 +10,7 @@ import { adviceOf, titleOf, warningOf } from './wording';
 
 export interface MoveDraft {
   comment: string;
-  entries: Partial<Record<string, Entry>>;
+  entries: Partial<Record<string, FormEntry>>;
   /** The person has asked to enter other values than the proposal's. */
   proposing?: boolean;
 }
@@ -45,7 +45,7 @@ export function MoveForm({ decision, draft, busy, onEdit, onMove }: Props): Reac
   const proposing = proposedMove && draft.proposing;
   const advice = adviceOf(decision);
 
-  function entryFor(move: MoveView): Entry | undefined {
+  function entryFor(move: MoveView): FormEntry | undefined {
     const typed = draft.entries[`for ${move.move}`];
     return (
       typed ?? (isProposed(move) && proposed ? entryOf(move.input_schema, proposed) : undefined)
@@ -80,7 +80,7 @@ export function MoveForm({ decision, draft, busy, onEdit, onMove }: Props): Reac
             ref={(editor) => void editors.current.set(move.move, editor)}
             label={`Sent with “${titleOf(move)}”`}
             schema={move.input_schema}
-            // Later steps would take a blank for what the service had answered.
+            // Later steps would treat an empty value as the service's real reply.
             noBlanks={decision.reason === 'outcome_unknown'}
             entry={entryFor(move)}
             onChange={(entry) =>

@@ -3,20 +3,20 @@ import type { ReactNode } from 'react';
 import { useSession } from '../sign-in/session';
 import { Notice } from '../ui/notice';
 import type { ChosenMove } from './move-form';
-import { type Seen, seenOf } from './seen';
+import { type ShownDecision, shownDecisionOf } from './shown-decision';
 import { titleOf } from './wording';
 
 interface Props {
   chosen: ChosenMove;
   /** The decision that the move was made on. */
-  seen: Seen;
+  seen: ShownDecision;
   /** The run as the move gave it back, and as it is now. */
   answer: RunView;
   run: RunView;
 }
 
 export function MoveRecorded({ chosen, seen, answer, run }: Props): ReactNode {
-  const now = seenOf(run, useSession().me.sub);
+  const now = shownDecisionOf(run, useSession().me.sub);
   const isNext = now !== undefined && now.decisionId !== seen.decisionId;
   if (isNext && now.voted && now.decisionId === answer.decision?.id) {
     return (

@@ -2,17 +2,17 @@ import type { DecisionView } from '@interlock/api';
 import type { ReactNode } from 'react';
 import { Notice } from '../ui/notice';
 import { ProposedValues } from './proposed-values';
-import { type Seen, seenProposal } from './seen';
+import { type ShownDecision, shownProposal } from './shown-decision';
 
 interface Props {
-  seen: Seen;
+  seen: ShownDecision;
   decision: DecisionView;
   onDismiss: () => void;
 }
 
-/** Stands in for a decision whose values changed while it was on screen. */
+/** Shown in place of a decision whose values changed while it was on screen. */
 export function NewProposal({ seen, decision, onDismiss }: Props): ReactNode {
-  const before = seenProposal(seen);
+  const before = shownProposal(seen);
   return (
     <Notice
       tone="warn"

@@ -6,7 +6,9 @@ import { Text, Value } from '../data/value';
 interface Props {
   label: string;
   proposal: ProposalView;
-  /** Its voters are given it whole, so nothing in it may pass for a shortening. */
+  /**
+   * The API never shortens a proposal for its voters, so do not interpret a `$shortened` key in it.
+   */
   whole: boolean;
 }
 

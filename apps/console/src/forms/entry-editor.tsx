@@ -2,8 +2,8 @@ import './forms.css';
 import { type RawJson, readJson } from '@interlock/json';
 import type Form from '@rjsf/core/lib/components/Form.js';
 import { lazy, type ReactNode, type Ref, useImperativeHandle, useRef, useState } from 'react';
-import { Contained } from '../ui/contained';
-import { blankEntry, type Entry, jsonOf, switched } from './entry';
+import { ErrorBoundary } from '../ui/error-boundary';
+import { blankEntry, type FormEntry, jsonOf, switched } from './entry';
 import { fitsFields, withoutClearedGroups } from './form-schema';
 import { hintsOf, unfilledIn } from './required-fields';
 
@@ -22,17 +22,17 @@ function FieldHints({ schema }: { schema: unknown }): ReactNode {
 }
 
 export interface EntryHandle {
-  /** The JSON to send, or nothing once the editor has shown what is wrong. */
+  /** The JSON to send. If the entry is invalid, it shows the errors and returns undefined. */
   read(): RawJson | undefined;
 }
 
 interface Props {
   label: string;
   schema: unknown;
-  entry: Entry | undefined;
-  /** An empty text does not do for a required field, even in JSON. */
+  entry: FormEntry | undefined;
+  /** Refuses an empty string in a required field, in the JSON editor too. */
   noBlanks?: boolean;
-  onChange: (entry: Entry) => void;
+  onChange: (entry: FormEntry) => void;
   ref: Ref<EntryHandle>;
 }
 
@@ -52,7 +52,7 @@ export function EntryEditor({ label, schema, onChange, ref, ...props }: Props): 
     }
   }
   // The form's own data holds the schema's defaults, even before anything is typed.
-  const shown = (): Entry =>
+  const shown = (): FormEntry =>
     form.current ? { fields: withoutClearedGroups(schema, form.current.state.formData) } : entry;
 
   useImperativeHandle(ref, () => ({
@@ -82,14 +82,14 @@ export function EntryEditor({ label, schema, onChange, ref, ...props }: Props): 
         )}
       </div>
       {'fields' in entry ? (
-        <Contained>
+        <ErrorBoundary>
           <SchemaFields
             ref={form}
             schema={schema}
             data={entry.fields}
             onChange={(fields) => onChange({ fields })}
           />
-        </Contained>
+        </ErrorBoundary>
       ) : (
         <textarea
           aria-label={`${label}, as JSON`}

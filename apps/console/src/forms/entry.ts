@@ -4,20 +4,20 @@ import { outlineOf } from './required-fields';
 import { toFormData, withNumbers } from './typed-numbers';
 
 /** What someone has filled in so far: the data of a form's fields, or JSON as they typed it. */
-export type Entry = { readonly fields: unknown } | { readonly text: string };
+export type FormEntry = { readonly fields: unknown } | { readonly text: string };
 
-export function blankEntry(schema: unknown): Entry {
+export function blankEntry(schema: unknown): FormEntry {
   if (fitsFields(schema)) return { fields: toFormData(defaultsOf(schema)) };
   return { text: indentJson(writeJson(outlineOf(schema))) };
 }
 
 /** An entry that starts out as these values. */
-export function entryOf(schema: unknown, { json }: RawJson): Entry {
+export function entryOf(schema: unknown, { json }: RawJson): FormEntry {
   return fitsFields(schema) ? { fields: toFormData(readJson(json)) } : { text: indentJson(json) };
 }
 
 /** The entry as JSON with the digits that were typed. Throws, for the user, if it is not JSON. */
-export function jsonOf(entry: Entry): RawJson {
+export function jsonOf(entry: FormEntry): RawJson {
   if ('fields' in entry) {
     const exact = withNumbers(entry.fields ?? {}, (digits) => new RawJson(trustJson(digits)));
     return new RawJson(writeJson(exact));
@@ -28,7 +28,7 @@ export function jsonOf(entry: Entry): RawJson {
 }
 
 /** The same data in the other way of editing it. */
-export function switched(entry: Entry): Entry {
+export function switched(entry: FormEntry): FormEntry {
   const { json } = jsonOf(entry);
   return 'fields' in entry ? { text: indentJson(json) } : { fields: toFormData(readJson(json)) };
 }

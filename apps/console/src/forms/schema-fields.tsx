@@ -44,7 +44,8 @@ const TEMPLATES = {
   } as TemplatesType['ButtonTemplates'],
 };
 const UI = { 'ui:submitButtonOptions': { norender: true } };
-// Any other setting makes up an optional object for the sake of a checkbox inside it.
+// With any other setting, the library creates an optional object only because it contains a
+// checkbox.
 const DEFAULTS = { emptyObjectFields: 'populateRequiredDefaults' } as const;
 
 interface Props {

@@ -3,7 +3,7 @@ import { ErrorSchemaBuilder, type RJSFSchema, type ValidatorType } from '@rjsf/u
 import { withoutClearedGroups } from './form-schema';
 import { withNumbers } from './typed-numbers';
 
-const UNSAID = new Set([
+const IGNORED_KEYWORDS = new Set([
   // Rounding could make these refuse a good value, so they are left to the server, which is exact.
   ...['multipleOf', 'exclusiveMinimum', 'exclusiveMaximum', 'uniqueItems'],
   // These only say that something inside them is wrong.
@@ -14,10 +14,12 @@ const UNSAID = new Set([
 
 const rounded = (value: unknown): unknown => withNumbers(value, Number);
 
-function faults(schema: RJSFSchema, data: unknown): OutputUnit[] {
+function errorsIn(schema: RJSFSchema, data: unknown): OutputUnit[] {
   try {
     const checker = new Validator(rounded(schema) as Schema, '2020-12', false);
-    return checker.validate(rounded(data)).errors.filter(({ keyword }) => !UNSAID.has(keyword));
+    return checker
+      .validate(rounded(data))
+      .errors.filter(({ keyword }) => !IGNORED_KEYWORDS.has(keyword));
   } catch {
     // The server's patterns are RE2, which JavaScript cannot always read. The server checks it all.
     return [];
@@ -45,7 +47,7 @@ function fieldError({ keyword, instanceLocation, error }: OutputUnit): {
 export const validator: ValidatorType = {
   validateFormData(data, schema) {
     const byField = new ErrorSchemaBuilder();
-    const errors = faults(schema, withoutClearedGroups(schema, data))
+    const errors = errorsIn(schema, withoutClearedGroups(schema, data))
       .map(fieldError)
       .map(({ names, message }) => {
         byField.addErrors(message, names);
@@ -54,8 +56,8 @@ export const validator: ValidatorType = {
     return { errors, errorSchema: byField.ErrorSchema };
   },
   isValid: (schema, data, { $defs, definitions }) =>
-    faults({ $defs, definitions, ...schema }, data).length === 0,
+    errorsIn({ $defs, definitions, ...schema }, data).length === 0,
   rawValidation: <Result>(schema: RJSFSchema, data: unknown) => ({
-    errors: faults(schema, data) as Result[],
+    errors: errorsIn(schema, data) as Result[],
   }),
 };

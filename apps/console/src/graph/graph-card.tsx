@@ -4,11 +4,11 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { ShieldCheck } from 'lucide-react';
 import { lazy, type ReactNode, useState } from 'react';
 import { Card } from '../ui/card';
-import { Contained } from '../ui/contained';
+import { ErrorBoundary } from '../ui/error-boundary';
 import { KINDS } from '../ui/kind-icon';
 import { Loaded } from '../ui/states';
 import type { Progress } from './marks';
-import { MOST_STATES_DRAWN } from './part-of';
+import { MAX_STATES_DRAWN } from './part-of';
 
 const WorkflowGraph = lazy(() => import('./workflow-graph'));
 
@@ -28,9 +28,9 @@ function Legend({ graph }: Pick<RouteDetail, 'graph'>): ReactNode {
           {label}
         </span>
       ))}
-      {graph.nodes.length > MOST_STATES_DRAWN && (
+      {graph.nodes.length > MAX_STATES_DRAWN && (
         <span className="muted">
-          {MOST_STATES_DRAWN} of {graph.nodes.length.toLocaleString()} states are drawn at a time.
+          {MAX_STATES_DRAWN} of {graph.nodes.length.toLocaleString()} states are drawn at a time.
         </span>
       )}
     </footer>
@@ -62,10 +62,10 @@ export function GraphCard({ route, progress }: Props): ReactNode {
     <Card title="Workflow" aside={finder} flush>
       <Loaded query={route} what="the workflow">
         {({ graph }) => (
-          <Contained>
+          <ErrorBoundary>
             <WorkflowGraph graph={graph} progress={progress} found={found} />
             <Legend graph={graph} />
-          </Contained>
+          </ErrorBoundary>
         )}
       </Loaded>
     </Card>

@@ -2,13 +2,13 @@ import { type EdgeLabel, Graph as Dagre, type GraphLabel, layout } from '@dagrej
 import type { NodeLabel, Point } from '@dagrejs/dagre';
 import type { Graph } from '@interlock/api';
 
-export type State = Graph['nodes'][number];
+export type GraphNode = Graph['nodes'][number];
 export type Arrow = Graph['edges'][number];
 
 /** A state, with the place of its centre. */
 export interface Box extends Point {
   key: string;
-  state: State;
+  state: GraphNode;
   /** Arrows that are written in the box instead of being drawn. */
   exits: Arrow[];
   width: number;
@@ -23,20 +23,20 @@ export interface Line {
   label?: Point & { text: string };
 }
 
-export interface Drawing {
+export interface GraphLayout {
   boxes: Box[];
   lines: Line[];
   width: number;
   height: number;
 }
 
-const MOST_ARROWS_IN = 4;
+const MAX_ARROWS_IN = 4;
 const LONGEST_LABEL = 24;
 
 const shortened = (text: string): string =>
   text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL - 1)}…` : text;
 
-const sizeOf = (state: State, exits: Arrow[]): { width: number; height: number } =>
+const sizeOf = (state: GraphNode, exits: Arrow[]): { width: number; height: number } =>
   state.kind === 'end'
     ? { width: 50 + 7 * shortened(state.id).length, height: 28 }
     : { width: 204, height: 48 + 20 * exits.length };
@@ -45,8 +45,8 @@ const sizeOf = (state: State, exits: Arrow[]): { width: number; height: number }
  * Places a workflow from top to bottom. Where many arrows share a target, as they do `reject`, only
  * one is drawn: the others would run side by side down the whole graph.
  */
-export function layOut(graph: Graph): Drawing {
-  // Keys are ours, since a state may have any name.
+export function layOut(graph: Graph): GraphLayout {
+  // The keys are generated, because a state may have any name.
   const states = new Map(
     graph.nodes.map((state, index) => [
       state.id,
@@ -61,7 +61,7 @@ export function layOut(graph: Graph): Drawing {
     const [from, to] = [states.get(arrow.from), states.get(arrow.to)];
     if (!from) return [];
     const ending = to?.state.kind === 'end';
-    if (!to || (to.arrowsIn.length > MOST_ARROWS_IN && arrow !== to.arrowsIn.at(ending ? -1 : 0))) {
+    if (!to || (to.arrowsIn.length > MAX_ARROWS_IN && arrow !== to.arrowsIn.at(ending ? -1 : 0))) {
       from.exits.push(arrow);
       return [];
     }

@@ -23,15 +23,15 @@ const LAST_MARKS: Record<RunStatus, Mark> = {
   cancelled: 'stopped',
 };
 
-type Step = Progress['path'][number];
+type PathStep = Progress['path'][number];
 
-const moveOf = (step: Step): string => step.move ?? step.transition;
+const moveOf = (step: PathStep): string => step.move ?? step.transition;
 
-/** People said no, or nothing in time. The step neither failed nor did its work. */
-const isDeclined = (step: Step): boolean =>
+/** People rejected the step, or the wait timed out. The step neither failed nor did its work. */
+const isDeclined = (step: PathStep): boolean =>
   step.actor === 'human' && ['reject', 'timeout'].includes(moveOf(step));
 
-function markOf(step: Step): Mark {
+function markOf(step: PathStep): Mark {
   if (isDeclined(step)) return 'stopped';
   return step.ok ? 'done' : 'failed';
 }

@@ -4,7 +4,7 @@ import { Controls, MarkerType, MiniMap, ReactFlow } from '@xyflow/react';
 import type { ReactFlowInstance } from '@xyflow/react';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { joinCases } from './join-cases';
-import { type Drawing, layOut } from './lay-out';
+import { type GraphLayout, layOut } from './lay-out';
 import { type Marks, marksOf, type Progress } from './marks';
 import { partOf, startOfPart } from './part-of';
 import { type ArrowEdge, ArrowShape, type StateNode, StateShape } from './shapes';
@@ -14,12 +14,12 @@ const EDGE_TYPES = { arrow: ArrowShape };
 
 /** A graph that would have to shrink further to fit opens on one state instead. */
 const READABLE_ZOOM = 0.75;
-const MOST_STATES_WITHOUT_MAP = 20;
+const MAX_STATES_WITHOUT_MAP = 20;
 
 const clamp = (value: number, margin: number, size: number): number =>
   size <= 2 * margin ? size / 2 : Math.min(Math.max(value, margin), size - margin);
 
-function edgesOf(drawing: Drawing, marks: Marks | undefined): ArrowEdge[] {
+function edgesOf(drawing: GraphLayout, marks: Marks | undefined): ArrowEdge[] {
   return drawing.lines.map((line, index) => {
     const { from, to, kind, label } = line.arrow;
     const taken = marks?.taken.has(line.arrow);
@@ -104,7 +104,7 @@ export default function WorkflowGraph({ progress, found, ...props }: Props): Rea
         proOptions={{ hideAttribution: true }}
       >
         <Controls showInteractive={false} position="top-right" />
-        {graph.nodes.length > MOST_STATES_WITHOUT_MAP && (
+        {graph.nodes.length > MAX_STATES_WITHOUT_MAP && (
           <MiniMap pannable style={{ width: 90, height: 140 }} />
         )}
       </ReactFlow>

@@ -7,12 +7,12 @@ export interface ChangedDocument {
   name: string;
   before?: string;
   after?: string;
-  /** Runs of lines, each of which starts with `+`, `-` or a space. */
+  /** Groups of lines. Each line starts with `+`, `-` or a space. */
   hunks: string[][];
 }
 
-/** Comparing line by line costs the square of the changes, so past this the whole text is shown. */
-const MOST_EDITS = 2000;
+/** A line diff takes time quadratic in the number of edits. Above this, the whole text is shown. */
+const MAX_EDITS = 2000;
 
 function byName(documents: Documents): Map<string, { versions: string; text: string }> {
   const named = new Map<string, { versions: string; text: string }>();
@@ -41,7 +41,7 @@ export function changedDocuments(from: Documents, to: Documents): ChangedDocumen
     if (was === is) return [];
     const patch = structuredPatch('', '', was, is, '', '', {
       context: 3,
-      maxEditLength: MOST_EDITS,
+      maxEditLength: MAX_EDITS,
     });
     const hunks = patch?.hunks.map(({ lines }) => lines) ?? [
       [...signed('-', was), ...signed('+', is)],

@@ -2,13 +2,13 @@ import type { RouteDetail } from '@interlock/api';
 import type { ReactNode } from 'react';
 import { visibleText } from '../data/visible-text';
 import { Card } from '../ui/card';
-import { ForReaders } from './for-readers';
+import { RoleRequired } from './role-required';
 
 export function Documents({ route }: { route: RouteDetail }): ReactNode {
   if (route.outline) {
     return (
       <Card title="Definition">
-        <ForReaders what="this route's documents" />
+        <RoleRequired what="this route's documents" />
       </Card>
     );
   }

@@ -2,14 +2,14 @@ import type { RouteDetail } from '@interlock/api';
 import { ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Card } from '../ui/card';
-import { ForReaders } from './for-readers';
-import { promisesOf } from './promises';
+import { RoleRequired } from './role-required';
+import { guaranteesOf } from './guarantees';
 
 export function ProvedControls({ route }: { route: RouteDetail }): ReactNode {
   if (route.outline) {
     return (
       <Card title="Controls">
-        <ForReaders what="the controls on this route's tools" />
+        <RoleRequired what="the controls on this route's tools" />
       </Card>
     );
   }
@@ -24,7 +24,7 @@ export function ProvedControls({ route }: { route: RouteDetail }): ReactNode {
         <div key={index} className="stack tight">
           <h3>{control.tool}</h3>
           <ul className="promises">
-            {[...new Set(promisesOf(control))].map((promise) => (
+            {[...new Set(guaranteesOf(control))].map((promise) => (
               <li key={promise}>
                 <ShieldCheck />
                 {promise}

@@ -7,7 +7,7 @@ import { Link, useNavigate } from 'react-router';
 import { v4 as uuid } from 'uuid';
 import { useShowRun } from '../api/run-queries';
 import { Text } from '../data/value';
-import type { Entry } from '../forms/entry';
+import type { FormEntry } from '../forms/entry';
 import { EntryEditor, type EntryHandle } from '../forms/entry-editor';
 import { useDraft } from '../forms/use-draft';
 import { useSession } from '../sign-in/session';
@@ -16,7 +16,7 @@ import { routePath, runPath } from '../ui/links';
 import { Notice } from '../ui/notice';
 
 interface StartDraft {
-  goal?: Entry;
+  goal?: FormEntry;
   session?: string;
   /** Kept until the next edit, so that starting again after a lost answer gives the same run. */
   key?: string;

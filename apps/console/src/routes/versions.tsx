@@ -11,7 +11,7 @@ import { routePath } from '../ui/links';
 import { Notice } from '../ui/notice';
 import { Loaded } from '../ui/states';
 import { Moment } from '../ui/time';
-import { ForReaders } from './for-readers';
+import { RoleRequired } from './role-required';
 import { VersionDiff } from './version-diff';
 
 const newestFirst = (route: RouteDetail): RouteDetail['versions'] =>
@@ -126,7 +126,7 @@ export function Versions({ route }: { route: RouteDetail }): ReactNode {
       ) : (
         <Card title="What changed">
           {route.versions.length > 1 ? (
-            <ForReaders what="what changed between versions" />
+            <RoleRequired what="what changed between versions" />
           ) : (
             <p className="muted">There is only one version so far.</p>
           )}

@@ -1,14 +1,14 @@
 import type { TimelineEntry } from '@interlock/api';
 
-export interface Attempt {
+export interface CallAttempt {
   readonly start: TimelineEntry;
   end?: TimelineEntry;
 }
 
 /** A call with all its attempts, or an event that has none, such as a move. */
-export interface Happening {
+export interface TimelineItem {
   readonly entry: TimelineEntry;
-  readonly attempts: Attempt[];
+  readonly attempts: CallAttempt[];
   /** Its place, from 1, in a fan-out. */
   readonly item?: number;
 }
@@ -17,10 +17,10 @@ const STARTS = ['call_sent', 'child_started'];
 const ENDS = ['call_ended', 'child_ended'];
 
 /** Pairs each call's start with its end, and puts its retries under its first attempt. */
-export function groupAttempts(entries: readonly TimelineEntry[]): Happening[] {
-  const happenings: Happening[] = [];
-  const open = new Map<number | undefined, Attempt>();
-  const latest = new Map<string, Happening>();
+export function groupAttempts(entries: readonly TimelineEntry[]): TimelineItem[] {
+  const items: TimelineItem[] = [];
+  const open = new Map<number | undefined, CallAttempt>();
+  const latest = new Map<string, TimelineItem>();
 
   const repeated = new Set(entries.filter(({ index }) => index).map(({ step }) => step));
 
@@ -37,11 +37,11 @@ export function groupAttempts(entries: readonly TimelineEntry[]): Happening[] {
       if (retried) retried.attempts.push(attempt);
       else {
         const item = repeated.has(entry.step) ? (entry.index ?? 0) + 1 : undefined;
-        const happening = { entry, attempts: [attempt], item };
-        latest.set(key, happening);
-        happenings.push(happening);
+        const timelineItem = { entry, attempts: [attempt], item };
+        latest.set(key, timelineItem);
+        items.push(timelineItem);
       }
-    } else happenings.push({ entry, attempts: [] });
+    } else items.push({ entry, attempts: [] });
   }
-  return happenings;
+  return items;
 }

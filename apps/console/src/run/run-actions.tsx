@@ -6,9 +6,9 @@ import { useSession } from '../sign-in/session';
 import { Confirm } from '../ui/confirm';
 import { Notice } from '../ui/notice';
 
-type Action = RunView['actions'][number];
+type RunAction = RunView['actions'][number];
 
-const ACTIONS: Record<Action, { label: string; style: string; warning: string }> = {
+const ACTIONS: Record<RunAction, { label: string; style: string; warning: string }> = {
   cancel: {
     label: 'Cancel run',
     style: 'button danger',
@@ -24,9 +24,9 @@ const ACTIONS: Record<Action, { label: string; style: string; warning: string }>
 
 export function RunActions({ run }: { run: RunView }): ReactNode {
   const { api } = useSession();
-  const [asked, setAsked] = useState<Action>();
+  const [asked, setAsked] = useState<RunAction>();
   const act = useMutation({
-    mutationFn: (action: Action) => api.drive<RunView>(`${runUrl(run.run_id)}/${action}`, {}),
+    mutationFn: (action: RunAction) => api.drive<RunView>(`${runUrl(run.run_id)}/${action}`, {}),
     onSuccess: useShowRun(),
   });
 

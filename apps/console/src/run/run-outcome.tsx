@@ -18,7 +18,7 @@ export function RunGoal({ run }: { run: RunView }): ReactNode {
   return <ValueCard label="Goal" value={run.goal} />;
 }
 
-/** How a run ended, and anything else that it has to say. */
+/** How a run ended: its error, rejection, warning or result. */
 export function RunOutcome({ run }: { run: RunView }): ReactNode {
   return (
     <>

@@ -5,16 +5,16 @@ import { Failure } from '../data/failure';
 import { destinationOf, Request } from '../data/request';
 import { StoredValue } from '../data/stored-value';
 import { isRecord, Text } from '../data/value';
-import { ForReaders } from '../routes/for-readers';
+import { RoleRequired } from '../routes/role-required';
 import { duration, msBetween } from '../ui/durations';
 import { Facts } from '../ui/facts';
-import { type Kind, KindIcon } from '../ui/kind-icon';
+import { type NodeKind, KindIcon } from '../ui/kind-icon';
 import { RunLink } from '../ui/links';
 import { ClockTime } from '../ui/time';
-import type { Attempt, Happening } from './group-attempts';
+import type { CallAttempt, TimelineItem } from './group-attempts';
 
 /** The kind of node whose icon stands for each kind of call. */
-const NODE_KINDS: Record<NonNullable<TimelineEntry['kind']>, Kind> = {
+const NODE_KINDS: Record<NonNullable<TimelineEntry['kind']>, NodeKind> = {
   http: 'code',
   grpc: 'code',
   script: 'code',
@@ -28,7 +28,7 @@ function Prompt({ request }: { request: RequestView }): ReactNode {
   const hasSystem = messages.some((message) => isRecord(message) && message.role === 'system');
   return (
     <>
-      {!hasSystem && <ForReaders what="a system prompt" />}
+      {!hasSystem && <RoleRequired what="a system prompt" />}
       {messages.filter(isRecord).map(({ role, content }, index) => (
         <StoredValue key={index} label={`Prompt: ${String(role)}`} value={content} />
       ))}
@@ -41,7 +41,7 @@ function Prompt({ request }: { request: RequestView }): ReactNode {
 const plainCompletion = (data: unknown): unknown =>
   isRecord(data) && data.finish === 'stop' && !data.tool_calls ? data.text : data;
 
-function AttemptDetail({ start, end }: Attempt): ReactNode {
+function AttemptDetail({ start, end }: CallAttempt): ReactNode {
   const model = start.kind === 'model';
   return (
     <>
@@ -72,7 +72,7 @@ function AttemptDetail({ start, end }: Attempt): ReactNode {
   );
 }
 
-function Verdict({ end, live }: { end: TimelineEntry | undefined; live: boolean }): ReactNode {
+function OutcomeBadge({ end, live }: { end: TimelineEntry | undefined; live: boolean }): ReactNode {
   if (end && end.ok !== false) return null;
   return (
     <span className="badge" data-tone={end ? 'bad' : 'plain'}>
@@ -86,7 +86,7 @@ export function TimelineCall({
   attempts,
   item,
   live,
-}: Happening & { live: boolean }): ReactNode {
+}: TimelineItem & { live: boolean }): ReactNode {
   const [open, setOpen] = useState(false);
   // A newer server may send a kind that this page does not know.
   const kind = (entry.kind && NODE_KINDS[entry.kind]) ?? 'code';
@@ -113,7 +113,7 @@ export function TimelineCall({
           <span className="muted">
             <Text>{summary.filter(Boolean).join(' · ')}</Text>
           </span>
-          <Verdict end={end} live={live} />
+          <OutcomeBadge end={end} live={live} />
         </span>
         <span className="label">{end && duration(msBetween(entry.at, end.at))}</span>
         <ChevronRight />

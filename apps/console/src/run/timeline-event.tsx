@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Failure } from '../data/failure';
 import { StoredValue } from '../data/stored-value';
 import { Text } from '../data/value';
-import { type Kind, KindIcon } from '../ui/kind-icon';
+import { type NodeKind, KindIcon } from '../ui/kind-icon';
 import { RunLink } from '../ui/links';
 import { ClockTime } from '../ui/time';
 
@@ -19,7 +19,7 @@ const TITLES: Partial<Record<string, string>> = {
   rebuilt: 'Unsent requests checked after an upgrade',
 };
 
-function kindOf(entry: TimelineEntry): Kind {
+function kindOf(entry: TimelineEntry): NodeKind {
   if (entry.type !== 'moved') return 'end';
   return entry.actor === 'agent' ? 'agent' : 'person';
 }

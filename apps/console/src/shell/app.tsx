@@ -1,7 +1,7 @@
 import { QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
 import { BrowserRouter, Navigate, Route, Routes } from 'react-router';
-import { type Api, codeOf } from '../api/api';
+import { type ApiClient, codeOf } from '../api/api';
 import { queryCache } from '../api/query-cache';
 import { InboxPage } from '../inbox/inbox-page';
 import { RoutePage } from '../routes/route-page';
@@ -16,7 +16,7 @@ import { Frame } from './frame';
 
 interface Props {
   signIn: SignIn;
-  api: Api;
+  api: ApiClient;
 }
 
 function SignedIn({ signIn, api, signOut }: Props & { signOut: () => void }): ReactNode {

@@ -1,14 +1,14 @@
-import type { Api } from '../api/api';
+import type { ApiClient } from '../api/api';
 import { queryCache } from '../api/query-cache';
 import { inboxQuery, runsQuery } from '../api/run-queries';
 import { filtersOf } from '../runs/filters';
 import { meQuery } from '../sign-in/session';
 
 /** Past this, the page shows that it is loading. */
-const PATIENCE_MS = 200;
+const PREFETCH_WAIT_MS = 200;
 
 /** Asks for all that the first page needs at once, so that it is usually drawn once, and whole. */
-export async function makeFirstRequests(api: Api): Promise<void> {
+export async function makeFirstRequests(api: ApiClient): Promise<void> {
   const { pathname, search } = location;
   const requests = [
     queryCache.prefetchQuery(meQuery(api)),
@@ -16,5 +16,8 @@ export async function makeFirstRequests(api: Api): Promise<void> {
       ? queryCache.prefetchQuery(runsQuery(api, filtersOf(new URLSearchParams(search))))
       : queryCache.prefetchInfiniteQuery(inboxQuery(api)),
   ];
-  await Promise.race([Promise.all(requests), new Promise((done) => setTimeout(done, PATIENCE_MS))]);
+  await Promise.race([
+    Promise.all(requests),
+    new Promise((done) => setTimeout(done, PREFETCH_WAIT_MS)),
+  ]);
 }

@@ -12,7 +12,7 @@ import {
 import { useInbox } from '../api/run-queries';
 import { useSession } from '../sign-in/session';
 import { SignInAction } from '../sign-in/sign-in-page';
-import { Contained } from '../ui/contained';
+import { ErrorBoundary } from '../ui/error-boundary';
 import { ThemeButton } from './theme-button';
 
 function InboxCount(): ReactNode {
@@ -39,7 +39,7 @@ function Identity(): ReactNode {
   );
 }
 
-/** What stands around every page. The page stays in place when a sign-in expires. */
+/** The header and navigation around every page. The page stays in place when a sign-in expires. */
 export function Frame({ expired }: { expired: boolean }): ReactNode {
   const { signIn, signOut } = useSession();
   const { pathname } = useLocation();
@@ -90,9 +90,9 @@ export function Frame({ expired }: { expired: boolean }): ReactNode {
         )}
       </header>
       <main id="page" tabIndex={-1}>
-        <Contained key={pathname.split('/')[1]}>
+        <ErrorBoundary key={pathname.split('/')[1]}>
           <Outlet />
-        </Contained>
+        </ErrorBoundary>
       </main>
     </>
   );

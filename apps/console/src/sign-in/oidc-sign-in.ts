@@ -12,7 +12,7 @@ interface Provider {
 }
 
 /** What a tab gets back when it returns from the provider. */
-interface Departure {
+interface RedirectState {
   path: string;
   signInId: string;
 }
@@ -30,7 +30,7 @@ class TokenStore extends WebStorageStateStore {
 
 async function finishSignIn(manager: UserManager, shared: SharedSignIn): Promise<User> {
   const user = await manager.signinRedirectCallback();
-  const { path, signInId } = user.state as Departure;
+  const { path, signInId } = user.state as RedirectState;
   history.replaceState(null, '', path);
   if (signInId !== shared.id || shared.ended) {
     await manager.removeUser();
@@ -84,7 +84,7 @@ export async function oidcSignIn(provider: Provider, shared: SharedSignIn): Prom
         state: {
           path: location.pathname + location.search,
           signInId: shared.id,
-        } satisfies Departure,
+        } satisfies RedirectState,
         // The provider's own session may have outlived the sign-out, and would let anyone back in.
         prompt: shared.followsSignOut ? 'login' : undefined,
       }),

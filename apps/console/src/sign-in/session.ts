@@ -1,6 +1,6 @@
 import type { UseQueryOptions } from '@tanstack/react-query';
 import { createContext, use } from 'react';
-import type { Api } from '../api/api';
+import type { ApiClient } from '../api/api';
 import { FRESH_MS } from '../api/query-cache';
 import type { SignIn } from './sign-in';
 
@@ -11,7 +11,7 @@ export interface Me {
   claims: string[];
 }
 
-export const meQuery = (api: Api): UseQueryOptions<Me> => ({
+export const meQuery = (api: ApiClient): UseQueryOptions<Me> => ({
   queryKey: ['me'],
   queryFn: () => api.get('/v1/me'),
   staleTime: FRESH_MS,
@@ -19,7 +19,7 @@ export const meQuery = (api: Api): UseQueryOptions<Me> => ({
 
 export interface Session {
   readonly signIn: SignIn;
-  readonly api: Api;
+  readonly api: ApiClient;
   readonly me: Me;
   readonly signOut: () => void;
 }

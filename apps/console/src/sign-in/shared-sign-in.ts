@@ -26,7 +26,10 @@ export class SharedSignIn {
     return this.#id;
   }
 
-  /** Read from storage each time, because word from another tab can come after a click. */
+  /**
+   * Read from storage each time, because the `storage` event from another tab can arrive after a
+   * click.
+   */
   get ended(): boolean {
     return localStorage.getItem(ID) !== this.#id;
   }

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Notice } from '../ui/notice';
 import type { SignIn } from './sign-in';
 
-function Entrance({ title, children }: { title: string; children: ReactNode }): ReactNode {
+function SignInLayout({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <main className="entrance">
       <title>{`${title} · Interlock`}</title>
@@ -36,7 +36,7 @@ export function SignInAction({ signIn, label }: { signIn: SignIn; label: string 
 
 export function SignInPage({ signIn, refusal }: { signIn: SignIn; refusal?: string }): ReactNode {
   return (
-    <Entrance title="Sign in">
+    <SignInLayout title="Sign in">
       <p className="muted">Approve what waits for you, and see what each run did.</p>
       {refusal && (
         <Notice tone="warn" title="Your last sign-in is no longer accepted">
@@ -44,25 +44,25 @@ export function SignInPage({ signIn, refusal }: { signIn: SignIn; refusal?: stri
         </Notice>
       )}
       <SignInAction signIn={signIn} label="Sign in" />
-    </Entrance>
+    </SignInLayout>
   );
 }
 
 export function SigningOut(): ReactNode {
   return (
-    <Entrance title="Signing out">
+    <SignInLayout title="Signing out">
       <p className="muted">You are signed out of the console, in every tab.</p>
-    </Entrance>
+    </SignInLayout>
   );
 }
 
 export function SignInFailed({ error }: { error: Error }): ReactNode {
   return (
-    <Entrance title="Could not sign in">
+    <SignInLayout title="Could not sign in">
       <p role="alert">{error.message}</p>
       <a className="button" href="/">
         Try again
       </a>
-    </Entrance>
+    </SignInLayout>
   );
 }

@@ -7,7 +7,7 @@ export interface Persona {
 
 /** How this tab proves who is using it. */
 export interface SignIn {
-  /** Nothing once the sign-in has ended, in this tab or in another. */
+  /** Undefined once the sign-in has ended, in this tab or in another. */
   token(): string | undefined;
   /** Gets a new token without the user's help, and says whether it could. */
   renew?: () => Promise<boolean>;

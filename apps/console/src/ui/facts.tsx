@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** Labelled values in a row. Those with nothing to say are left out. */
+/** Labelled values in a row. Empty values are left out. */
 export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
   const known = Object.entries(of).filter(([, value]) => Boolean(value) || value === 0);
   return (

@@ -2,10 +2,10 @@ import type { Graph } from '@interlock/api';
 import { Bot, Code, Flag, GitFork, Sparkles, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 
-export type Kind = Graph['nodes'][number]['kind'];
+export type NodeKind = Graph['nodes'][number]['kind'];
 
 /** Who does a step. Each has its own icon, so that colour is never the only sign. */
-export const KINDS: Record<Kind, { label: string; tone: string; icon: ReactNode }> = {
+export const KINDS: Record<NodeKind, { label: string; tone: string; icon: ReactNode }> = {
   code: { label: 'Code', tone: 'plain', icon: <Code /> },
   model: { label: 'Model', tone: 'model', icon: <Sparkles /> },
   agent: { label: 'Agent', tone: 'model', icon: <Bot /> },
@@ -14,7 +14,7 @@ export const KINDS: Record<Kind, { label: string; tone: string; icon: ReactNode 
   end: { label: 'Run', tone: 'plain', icon: <Flag /> },
 };
 
-export function KindIcon({ kind }: { kind: Kind }): ReactNode {
+export function KindIcon({ kind }: { kind: NodeKind }): ReactNode {
   const { label, tone, icon } = KINDS[kind];
   return (
     <span className="kind-icon" data-tone={tone} role="img" aria-label={label} title={label}>

@@ -1,7 +1,9 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { wholeMinutes } from './durations';
 
-/** A format is slow to make, so each waits for its first use instead of holding up the start. */
+/**
+ * Creating an `Intl.DateTimeFormat` is slow, so each is created on first use and not at page load.
+ */
 function formatWith(options: Intl.DateTimeFormatOptions): { format(date: Date): string } {
   let format: Intl.DateTimeFormat | undefined;
   return {

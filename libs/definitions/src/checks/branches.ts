@@ -23,6 +23,7 @@ export function checkBranch(
   const uncovered = [...values].filter((value) => !cases.has(value));
   if (cases.has(undefined) || uncovered.length === 0) return;
   const message = `the branch has no case for ${listed(uncovered)}, and no "default"`;
-  // A designer may want a service's other answers to fail. A label is there to be chosen.
+  // A designer may want a service's other answers to fail the step. But a model may choose any
+  // label, so each needs a case.
   problems.report(place, areLabels ? 'error' : 'warning', 'UNCOVERED_LABEL', message);
 }

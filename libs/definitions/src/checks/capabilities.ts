@@ -1,5 +1,5 @@
-// What a capability must say about its request. A published one may be older than these rules, so
-// they bind it only when it is applied again, or when a route that calls it is.
+// What a capability must declare about its request. A published one may be older than these rules,
+// so they apply only when it, or a route that calls it, is applied again.
 import { placeholdersOf } from '@interlock/plan';
 import { didYouMean, nearest, quoted } from '@interlock/text';
 import type { Document } from '../documents/document';
@@ -11,9 +11,7 @@ import type { Place, Problems } from '../problems';
 import { checkControlTerms } from './control-terms';
 import { checkRetry } from './retries';
 
-type Capability = Document<'capability'>;
-
-function checkSend({ id, content, place }: Capability, problems: Problems): void {
+function checkSend({ id, content, place }: Document<'capability'>, problems: Problems): void {
   const { send, kind, invoke, input_schema: schema } = content;
   const hasBody = kind !== 'agent' && invoke.method !== 'GET';
   if (hasBody && !send && !propertiesOf(schema)) {
@@ -42,8 +40,11 @@ function checkSend({ id, content, place }: Capability, problems: Problems): void
   });
 }
 
-/** When the fields are listed no other is sent, so no other can be meant. */
-function checkNeededFields({ content, place }: Capability, problems: Problems): void {
+/**
+ * When a capability lists its fields, no other is sent. So the URL and the schema may need only
+ * listed fields.
+ */
+function checkNeededFields({ content, place }: Document<'capability'>, problems: Problems): void {
   const fields = sentFieldsOf(content);
   const { invoke, input_schema: schema, send } = content;
   const expectField = (name: string, where: Place): void => {
@@ -63,8 +64,8 @@ function checkNeededFields({ content, place }: Capability, problems: Problems): 
   );
 }
 
-/** A slip in a path would leave the value in plain view. */
-function checkRedact({ content, place }: Capability, problems: Problems): void {
+/** A typo in a `redact` path would leave the value unredacted. */
+function checkRedact({ content, place }: Document<'capability'>, problems: Problems): void {
   const fields = [...listedFieldsOf(content), ...(propertiesOf(content.output_schema) ?? [])];
   content.redact?.forEach((text, index) => {
     const [name] = fieldPathOf(text) ?? [];
@@ -80,7 +81,7 @@ function checkRedact({ content, place }: Capability, problems: Problems): void {
 
 /** The `reconcile` tool is asked with fields of the call's own body, and has no other source. */
 function checkReconcile(
-  { id, content, place }: Capability,
+  { id, content, place }: Document<'capability'>,
   library: Library,
   problems: Problems,
 ): void {
@@ -95,7 +96,11 @@ function checkReconcile(
   }
 }
 
-export function checkRequest(capability: Capability, library: Library, problems: Problems): void {
+export function checkRequest(
+  capability: Document<'capability'>,
+  library: Library,
+  problems: Problems,
+): void {
   checkSend(capability, problems);
   checkNeededFields(capability, problems);
   checkRedact(capability, problems);

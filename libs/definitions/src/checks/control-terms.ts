@@ -10,11 +10,9 @@ import { CHILD_OUTPUT } from './executor-rules';
 import { parseExpression } from './parse-expression';
 import { follow, shapeOf, typesOf } from './shapes';
 
-type Capability = Document<'capability'>;
-
 function expectListed(
   name: string,
-  { id, content }: Capability,
+  { id, content }: Document<'capability'>,
   at: Place,
   problems: Problems,
 ): void {
@@ -29,7 +27,7 @@ function expectListed(
 
 function checkRequire(
   source: string,
-  tools: { readonly request: Capability; readonly sent: Capability },
+  tools: { readonly request: Document<'capability'>; readonly sent: Document<'capability'> },
   at: Place,
   problems: Problems,
 ): void {
@@ -47,9 +45,14 @@ function checkRequire(
       const tool = tools[root];
       if (name !== undefined && sentFieldsOf(tool.content)) expectListed(name, tool, at, problems);
     } else if (root === 'reply') {
-      const { misfit, shape } = follow(reply, path, 1);
-      if (misfit)
-        problems.report(at, misfit.certain ? 'error' : 'warning', 'UNKNOWN_FIELD', misfit.message);
+      const { mismatch, shape } = follow(reply, path, 1);
+      if (mismatch)
+        problems.report(
+          at,
+          mismatch.certain ? 'error' : 'warning',
+          'UNKNOWN_FIELD',
+          mismatch.message,
+        );
       const types = expression.path && typesOf(shape);
       if (types?.includes('boolean') === false) {
         const message = `${source} is of type ${types.join(' or ')}, but boolean is needed here`;
@@ -62,7 +65,11 @@ function checkRequire(
   }
 }
 
-export function checkControlTerms(owner: Capability, library: Library, problems: Problems): void {
+export function checkControlTerms(
+  owner: Document<'capability'>,
+  library: Library,
+  problems: Problems,
+): void {
   const { controls } = owner.content;
   const place = owner.place.at('controls');
   controls?.trusted_inputs?.forEach((text, index) => {

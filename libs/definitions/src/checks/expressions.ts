@@ -1,22 +1,22 @@
 import { type CompiledExpression, type FieldPath, mistakeIn } from '@interlock/plan';
 import { didYouMean, nearest, quoted } from '@interlock/text';
-import type { Compilation, ExpressionUse, Scope } from '../compile/compilation';
+import type { Compilation, ExpressionUse, StepScope } from '../compile/compilation';
 import { fieldPathOf } from '../documents/field-paths';
-import { Certainties } from '../flow/certainties';
+import { GuaranteedFacts } from '../flow/guaranteed-facts';
 import { describePath } from '../flow/describe-path';
 import type { Flow } from '../flow/flow';
 import type { Place } from '../problems';
 import { checkBranch } from './branches';
 import { type Output, outputsByName } from './outputs';
 import { parseExpression, validExpression } from './parse-expression';
-import { follow, type Found, itemShape, type Shape, shapeOf, typesOf } from './shapes';
+import { follow, type ShapeLookup, itemShape, type Shape, shapeOf, typesOf } from './shapes';
 import {
   entriesOn,
   entriesWithin,
   ENTRY_SHAPES,
   FIXED_SHAPES,
   isByStep,
-  LACKS,
+  MISSING_ENTRY_MESSAGES,
   skippedDecisionOf,
   variablesIn,
 } from './variables';
@@ -37,7 +37,7 @@ export class ExpressionChecker {
   private readonly outputs: Map<string, Output>;
   /** Each entry of `outputs`, `decisions` and `calls` that some step sets, as `calls.pay`. */
   private readonly entries = new Set<string>();
-  private readonly produced: Certainties;
+  private readonly produced: GuaranteedFacts;
   private readonly goal: Shape | undefined;
 
   constructor(
@@ -56,7 +56,7 @@ export class ExpressionChecker {
         return [...reads, ...tests].map(([root, name]) => `${root}.${name}`);
       }),
     );
-    this.produced = new Certainties(flow, (edge) => {
+    this.produced = new GuaranteedFacts(flow, (edge) => {
       const skipped = edge.kind === 'taken' && skippedDecisionOf(edge.from, flow);
       return (gains.get(edge) ?? []).filter((entry) => read.has(entry) && entry !== skipped);
     });
@@ -104,7 +104,11 @@ export class ExpressionChecker {
     }
   }
 
-  private isKnown([root = '', name]: FieldPath, place: Place, scope: Scope | undefined): boolean {
+  private isKnown(
+    [root = '', name]: FieldPath,
+    place: Place,
+    scope: StepScope | undefined,
+  ): boolean {
     const { problems } = this.compilation;
     const variables = variablesIn(scope);
     if (!variables.includes(root)) {
@@ -119,13 +123,13 @@ export class ExpressionChecker {
       problems.error(
         place,
         'UNKNOWN_OUTPUT',
-        `${LACKS[root]} ${quoted(name)}${didYouMean(name, names)}`,
+        `${MISSING_ENTRY_MESSAGES[root]} ${quoted(name)}${didYouMean(name, names)}`,
       );
     } else return true;
     return false;
   }
 
-  private find(path: FieldPath, scope: Scope | undefined, wild = false): Found {
+  private find(path: FieldPath, scope: StepScope | undefined, wild = false): ShapeLookup {
     const [root = '', name = ''] = path;
     if (root === 'goal') return follow(this.goal, path, 1, wild);
     if (root === 'args') return follow(shapeOf(scope?.args), path, 1);
@@ -141,17 +145,17 @@ export class ExpressionChecker {
     return follow(whole, path, 2, wild);
   }
 
-  private report({ misfit }: Found, place: Place): void {
-    if (!misfit) return;
-    const severity = misfit.certain ? 'error' : 'warning';
-    this.compilation.problems.report(place, severity, 'UNKNOWN_FIELD', misfit.message);
+  private report({ mismatch }: ShapeLookup, place: Place): void {
+    if (!mismatch) return;
+    const severity = mismatch.certain ? 'error' : 'warning';
+    this.compilation.problems.report(place, severity, 'UNKNOWN_FIELD', mismatch.message);
   }
 
   private expectProduced(
     [root = '', name]: FieldPath,
     expression: CompiledExpression,
     place: Place,
-    scope: Scope,
+    scope: StepScope,
   ): void {
     const entry = `${root}.${name}`;
     const state = this.flow.states.get(scope.state);

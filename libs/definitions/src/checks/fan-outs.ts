@@ -11,7 +11,7 @@ import {
 import { quoted } from '@interlock/text';
 import { type Compilation, placeOf } from '../compile/compilation';
 import { ownSitesOf } from '../flow/call-sites';
-import { type Edge, followsFailure } from '../flow/edges';
+import { type FlowEdge, followsFailure } from '../flow/edges';
 import type { Flow } from '../flow/flow';
 import { secondRefusals } from '../flow/gated-calls';
 
@@ -21,17 +21,20 @@ const offersRetry = ({ onFailure, failureCases = [] }: State): boolean =>
   );
 
 interface Exits {
-  /** The written ways on from a visit that left some work undone. */
-  readonly failed: Edge[];
-  /** The ways on when a failed visit waits for approval again, and does not get it. */
-  readonly refused: Edge[];
+  /** The edges that leave the state after a visit that left some work undone. */
+  readonly failed: FlowEdge[];
+  /**
+   * The edges that leave the state when a failed visit waits for approval again and is rejected or
+   * times out.
+   */
+  readonly refused: FlowEdge[];
 }
 
 function exitsAfterFailure(
   state: State,
   transition: Transition,
   flow: Flow,
-  refusals: Edge[],
+  refusals: FlowEdge[],
 ): Exits {
   const { work } = transition;
   const own = [...flow.from(state.id), ...refusals.filter(({ from }) => from === state)];
@@ -107,7 +110,10 @@ export function checkFanOuts(flow: Flow, compilation: Compilation): void {
   checkAgain(steps, flow, compilation);
 }
 
-/** A joined child is a fan-out of one. Only the whole plan says whether it can write. */
+/**
+ * A joined child follows the same rules as a fan-out. Only the whole plan shows whether it can
+ * write.
+ */
 export function checkJoinedChildren(plan: Plan, flow: Flow, compilation: Compilation): void {
   const steps = flow.graph.states.flatMap((state) =>
     exitsOf(state).flatMap((transition) => {

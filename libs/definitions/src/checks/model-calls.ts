@@ -16,10 +16,10 @@ import { CALLS_WITH_REPAIR, rulesOf } from './executor-rules';
 const MODEL_RETRIES = 3;
 
 /** Past this many steps the count is scaled up, which can only overstate it. */
-const MOST_ROUNDS = 4000;
+const MAX_ROUNDS = 4000;
 
 /** One counted step: where it leads, and the model calls made on the way. */
-interface Step {
+interface CountedStep {
   readonly to: number;
   readonly calls: number;
 }
@@ -62,7 +62,7 @@ class CallCounter {
   }
 
   /** Silent transitions count as no step, so each is joined to the step that follows it. */
-  private stepsFrom(state: State, workflow: Workflow, indexes: Map<string, number>): Step[] {
+  private stepsFrom(state: State, workflow: Workflow, indexes: Map<string, number>): CountedStep[] {
     const to = (id: string): number => indexes.get(id) ?? 0;
     const deciding = workflow.decider ? CALLS_WITH_REPAIR : 0;
     const work = (transition: Transition): number => this.ofTransition(transition);
@@ -72,7 +72,7 @@ class CallCounter {
     const mayFail = state.transitions.some((exit) => exit.work ?? exit.guard);
     const retried = deciding && moves && mayFail ? MODEL_RETRIES * (deciding + failed) : 0;
 
-    const steps = edgesOf(state).flatMap((edge): Step[] => {
+    const steps = edgesOf(state).flatMap((edge): CountedStep[] => {
       const { kind, to: id, transition } = edge;
       const before = retried + (followsFailure(edge) ? failed : 0);
       if (!transition) return [{ to: to(id), calls: before }];
@@ -106,7 +106,7 @@ class CallCounter {
         into[to]?.push({ from, calls });
       }
     });
-    const rounds = Math.min(maxSteps, MOST_ROUNDS);
+    const rounds = Math.min(maxSteps, MAX_ROUNDS);
     const most = states.map(() => 0);
     let risen = new Map(most.entries());
     for (let round = 0; round < rounds && risen.size > 0; round += 1) {

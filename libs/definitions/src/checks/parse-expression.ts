@@ -14,7 +14,7 @@ export function parseExpression(source: string): CompiledExpression | string {
   }
 }
 
-/** Nothing for one whose fault is reported where it stands. */
+/** Undefined for an invalid expression. Another check reports its error. */
 export function validExpression(source: string | undefined): CompiledExpression | undefined {
   const expression = source === undefined ? undefined : parseExpression(source);
   return typeof expression === 'string' ? undefined : expression;

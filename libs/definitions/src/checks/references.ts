@@ -7,7 +7,10 @@ import type { KnownSettings } from '../settings';
 import { checkRequest } from './capabilities';
 import { checkRetry } from './retries';
 
-/** Checks manifests, capabilities and corpora and what they name, whether or not a route uses them yet. */
+/**
+ * Checks manifests, capabilities and corpora and what they name, whether or not a route uses them
+ * yet.
+ */
 export function checkReferences(
   documents: readonly Document[],
   library: Library,

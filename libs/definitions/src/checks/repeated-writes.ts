@@ -1,4 +1,4 @@
-// Warns where mending a failure would make a write again that has already succeeded.
+// Warns where the path that handles a failure would repeat a write that has already succeeded.
 import {
   exitsOf,
   isFanOut,
@@ -13,26 +13,29 @@ import {
 import { quoted } from '@interlock/text';
 import { type Compilation, placeOf } from '../compile/compilation';
 import { describePath } from '../flow/describe-path';
-import { type Edge, followsFailure } from '../flow/edges';
+import { type FlowEdge, followsFailure } from '../flow/edges';
 import type { Flow } from '../flow/flow';
 import { rulesOf } from './executor-rules';
 import { validExpression } from './parse-expression';
 
-interface Write {
+interface WriteStep {
   readonly state: State;
   readonly transition: Transition;
   /** Those of its tasks that write. */
   readonly tasks: readonly Task[];
 }
 
-/** A way on when nothing fails, times out or is declined. */
-const isOrdinary = (edge: Edge): boolean =>
+/** An edge that a run takes when nothing fails, times out or is rejected. */
+const isOrdinary = (edge: FlowEdge): boolean =>
   edge.kind === 'taken' &&
   !followsFailure(edge) &&
   !(edge.transition?.actor === 'human' && edge.transition.name === 'reject');
 
-/** Whether the designer has seen to the write on this edge: by testing for it, or by undoing it. */
-function seesTo({ tasks }: Write, { from, transition }: Edge): boolean {
+/**
+ * Whether the workflow handles the earlier write on this edge, by testing for it or by compensating
+ * it.
+ */
+function handlesWrite({ tasks }: WriteStep, { from, transition }: FlowEdge): boolean {
   const conditions = [from.switch, ...exitsOf(from).map(({ guard }) => guard)];
   const reads = conditions
     .flatMap((source) => validExpression(source) ?? [])
@@ -49,9 +52,9 @@ function seesTo({ tasks }: Write, { from, transition }: Edge): boolean {
 function waysTo(
   end: string,
   flow: Flow,
-  open: (edge: Edge) => boolean,
-): Map<string, Edge | undefined> {
-  const ways = new Map<string, Edge | undefined>([[end, undefined]]);
+  open: (edge: FlowEdge) => boolean,
+): Map<string, FlowEdge | undefined> {
+  const ways = new Map<string, FlowEdge | undefined>([[end, undefined]]);
   for (const state of ways.keys()) {
     for (const edge of flow.into(state)) {
       if (!ways.has(edge.from.id) && open(edge)) ways.set(edge.from.id, edge);
@@ -61,11 +64,15 @@ function waysTo(
 }
 
 /** A path back to the write, which begins with the failure of a step that comes after it. */
-function pathBack(write: Write, flow: Flow): Edge[] | undefined {
+function pathBack(write: WriteStep, flow: Flow): FlowEdge[] | undefined {
   const { state, transition } = write;
   const own = flow.from(state.id).find((edge) => edge.transition === transition);
-  if (!own || (transition.guard !== undefined && seesTo(write, own))) return undefined;
-  const ways = waysTo(state.id, flow, (edge) => !followsFailure(edge) && !seesTo(write, edge));
+  if (!own || (transition.guard !== undefined && handlesWrite(write, own))) return undefined;
+  const ways = waysTo(
+    state.id,
+    flow,
+    (edge) => !followsFailure(edge) && !handlesWrite(write, edge),
+  );
   const loop = waysTo(state.id, flow, isOrdinary);
   // A fan-out and a joined child keep what they have done when their own branch fails.
   const keeps = isFanOut(transition.work) || joinedChildOf(transition) !== undefined;
@@ -74,13 +81,13 @@ function pathBack(write: Write, flow: Flow): Edge[] | undefined {
   for (const id of later) {
     if (id === state.id) continue;
     for (const edge of flow.from(id)) {
-      if (edge.from.name === state.name || !seesTo(write, edge)) later.add(edge.to);
+      if (edge.from.name === state.name || !handlesWrite(write, edge)) later.add(edge.to);
       if (!followsFailure(edge) || !ways.has(edge.to)) continue;
       // Where a success leads back too, the write is meant to be made again and again.
       if (loop.has(id) || (keeps && edge.from.name === state.name)) continue;
       // A write that only handles failures is meant for each of them.
       if (!unfailing.has(state.id) && unfailing.has(id)) continue;
-      if (edge.transition && seesTo(write, edge)) continue;
+      if (edge.transition && handlesWrite(write, edge)) continue;
       const path = [edge];
       for (let next = ways.get(edge.to); next; next = ways.get(next.to)) path.push(next);
       if (path.slice(1).every(({ from }) => from !== edge.from)) return path;
@@ -89,7 +96,7 @@ function pathBack(write: Write, flow: Flow): Edge[] | undefined {
   return undefined;
 }
 
-function checkPathBack(write: Write, plan: Plan, flow: Flow, compilation: Compilation): void {
+function checkPathBack(write: WriteStep, plan: Plan, flow: Flow, compilation: Compilation): void {
   const { state, transition } = write;
   const { work, step } = transition;
   if (work?.kind !== 'prefetch' && work?.again === 'all') return;
@@ -107,8 +114,8 @@ function checkPathBack(write: Write, plan: Plan, flow: Flow, compilation: Compil
   compilation.problems.warning(place, 'WRITE_REPEATED', message);
 }
 
-/** Finished items are matched by their requests, and `now` is another at each visit. */
-function checkMatching({ state, transition, tasks }: Write, compilation: Compilation): void {
+/** Finished items are matched by their requests, and `now` differs at each visit. */
+function checkMatching({ state, transition, tasks }: WriteStep, compilation: Compilation): void {
   const { work } = transition;
   if (work?.kind === 'prefetch' || work?.again !== 'unfinished') return;
   for (const { name, executor } of tasks) {
@@ -123,14 +130,14 @@ function checkMatching({ state, transition, tasks }: Write, compilation: Compila
 }
 
 export function checkRepeatedWrites(plan: Plan, flow: Flow, compilation: Compilation): void {
-  const canMend = flow.edges.some(followsFailure);
+  const hasFailurePath = flow.edges.some(followsFailure);
   for (const state of flow.graph.states) {
     for (const transition of exitsOf(state)) {
       const tasks = tasksOf(transition).filter(({ executor }) =>
         rulesOf(executor).isKnownToWrite(plan, compilation.settings),
       );
       if (tasks.length === 0) continue;
-      if (canMend) checkPathBack({ state, transition, tasks }, plan, flow, compilation);
+      if (hasFailurePath) checkPathBack({ state, transition, tasks }, plan, flow, compilation);
       checkMatching({ state, transition, tasks }, compilation);
     }
   }

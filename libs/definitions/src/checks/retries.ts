@@ -1,9 +1,13 @@
-import type { Retry } from '../documents/terms';
+import type { WrittenRetry } from '../documents/terms';
 import type { Place, Problems } from '../problems';
 import { milliseconds } from '../yaml/fields';
 
 /** Refuses a `retry` under `owner` whose keys contradict each other. */
-export function checkRetry(retry: Retry | undefined, owner: Place, problems: Problems): void {
+export function checkRetry(
+  retry: WrittenRetry | undefined,
+  owner: Place,
+  problems: Problems,
+): void {
   const { backoff, attempts } = retry ?? {};
   if (!retry || backoff === undefined) return;
   const place = owner.at('retry');

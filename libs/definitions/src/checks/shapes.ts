@@ -13,7 +13,7 @@ export interface Shape {
   readonly enum?: readonly unknown[];
 }
 
-/** With any of these, `properties` and `items` are not the whole story. */
+/** With any of these keywords, `properties` and `items` do not describe the value completely. */
 const INDIRECT = ['$ref', 'allOf', 'anyOf', 'oneOf', 'if', 'patternProperties', 'prefixItems'];
 
 const plain = (shape: Shape | boolean | undefined): Shape | undefined =>
@@ -52,40 +52,43 @@ export const itemShape = (list: Shape | undefined): Shape | undefined => plain(l
 export const typesOf = (shape: Shape | undefined): string[] | undefined =>
   shape?.type === undefined ? undefined : [shape.type].flat();
 
-export interface Found {
+export interface ShapeLookup {
   readonly shape?: Shape;
   /** `certain` unless the schema merely does not list the field, and lists nothing like it. */
-  readonly misfit?: { readonly message: string; readonly certain: boolean };
+  readonly mismatch?: { readonly message: string; readonly certain: boolean };
 }
 
-function fieldOf(shape: Shape, name: string, owner: string): Found {
+function fieldOf(shape: Shape, name: string, owner: string): ShapeLookup {
   const types = typesOf(shape);
   if (types?.includes('array') && /^\d+$/.test(name)) return { shape: itemShape(shape) };
   if (types && !types.includes('object')) {
     const message = `${owner} is of type ${types.join(' or ')}, so it has no field ${quoted(name)}`;
-    return { misfit: { message, certain: true } };
+    return { mismatch: { message, certain: true } };
   }
   const { properties = {}, required = [], additionalProperties: others } = shape;
   if (Object.hasOwn(properties, name)) return { shape: plain(properties[name]) };
   const names = Object.keys(properties);
   if (required.includes(name) || (others !== false && (others || names.length === 0))) return {};
   const message = `the schema of ${owner} has no field ${quoted(name)}${didYouMean(name, names)}`;
-  return { misfit: { message, certain: others === false || nearest(name, names) !== undefined } };
+  return { mismatch: { message, certain: others === false || nearest(name, names) !== undefined } };
 }
 
-/** Follows a path from its `known`-th name on. `wild` reads it as `redact` does. */
+/**
+ * Follows a path, skipping its first `known` names. With `wild`, it enters lists and accepts `*`,
+ * as `redact` does.
+ */
 export function follow(
   start: Shape | undefined,
   path: FieldPath,
   known: number,
   wild = false,
-): Found {
-  let found: Found = { shape: start };
+): ShapeLookup {
+  let found: ShapeLookup = { shape: start };
   for (const [index, name] of path.entries()) {
     if (index < known) continue;
     let { shape } = found;
     while (wild && typesOf(shape)?.includes('array')) shape = itemShape(shape);
-    if (!shape || (wild && name === '*')) return { misfit: found.misfit };
+    if (!shape || (wild && name === '*')) return { mismatch: found.mismatch };
     found = fieldOf(shape, name, path.slice(0, index).join('.'));
   }
   return found;

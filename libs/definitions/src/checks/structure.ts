@@ -1,7 +1,7 @@
-// Faults in the shape of the graph.
+// Finds unreachable states, dead ends and endless loops.
 import type { State } from '@interlock/plan';
 import { quoted } from '@interlock/text';
-import { type Compilation, spotOf } from '../compile/compilation';
+import { type Compilation, placeKey } from '../compile/compilation';
 import type { Flow } from '../flow/flow';
 import type { Place } from '../problems';
 
@@ -44,7 +44,7 @@ function checkHiddenTransitions(state: State, { places, problems }: Compilation)
   const taken = transitions[always];
   if (!taken) return;
   transitions.forEach(({ name, actor }, index) => {
-    const place = places.get(spotOf(id, name));
+    const place = places.get(placeKey(id, name));
     if (!place || (actor === 'deterministic' && index <= always)) return;
     const message = `${quoted(name)} is never taken, because ${quoted(taken.name)} is deterministic and has no guard`;
     problems.warning(place, 'UNREACHABLE_TRANSITION', message);

@@ -7,8 +7,8 @@ import {
   type Tool,
   type Transition,
 } from '@interlock/plan';
-import type { Scope } from '../compile/compilation';
-import { type Edge, followsFailure } from '../flow/edges';
+import type { StepScope } from '../compile/compilation';
+import { type FlowEdge, followsFailure } from '../flow/edges';
 import type { Flow } from '../flow/flow';
 import { approvesCall } from '../flow/gated-calls';
 import { ERROR, outputsOf } from './outputs';
@@ -27,15 +27,16 @@ export const ENTRY_SHAPES = {
 };
 
 /** For each variable that has an entry for each step: how a message says that there is none. */
-export const LACKS = {
+export const MISSING_ENTRY_MESSAGES = {
   outputs: 'no step gives the output',
   decisions: 'nothing is decided at',
   calls: 'no call is made at',
 };
 
-export const isByStep = (root: string): root is keyof typeof LACKS => Object.hasOwn(LACKS, root);
+export const isByStep = (root: string): root is keyof typeof MISSING_ENTRY_MESSAGES =>
+  Object.hasOwn(MISSING_ENTRY_MESSAGES, root);
 
-export const variablesIn = (scope: Scope | undefined): string[] =>
+export const variablesIn = (scope: StepScope | undefined): string[] =>
   scope
     ? [
         'goal',
@@ -68,7 +69,7 @@ function failedCallOf({ name, transitions }: State): string[] {
 }
 
 /** The entries, such as `outputs.pay`, that are set once a run has gone along an edge. */
-export function entriesOn(edge: Edge, tools: ReadonlyMap<string, Tool>): string[] {
+export function entriesOn(edge: FlowEdge, tools: ReadonlyMap<string, Tool>): string[] {
   const { kind, from, transition } = edge;
   const failed = followsFailure(edge) ? failedCallOf(from) : [];
   if (kind === 'failure') return failed;
@@ -89,7 +90,7 @@ export function skippedDecisionOf(
 }
 
 /** The entries that a step's own progress has set by the time that an expression of it is evaluated. */
-export function entriesWithin({ form, finished, afterFailure }: Scope, state: State): string[] {
+export function entriesWithin({ form, finished, afterFailure }: StepScope, state: State): string[] {
   const entries = afterFailure ? failedCallOf(state) : [];
   if (form !== undefined) entries.push(`outputs.${form}`);
   if (finished === undefined) return entries;

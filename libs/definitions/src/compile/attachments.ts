@@ -1,7 +1,7 @@
 import type { Tool, ToolExecutor, Work } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
 import { checkRetry } from '../checks/retries';
-import type { Document, Kind } from '../documents/document';
+import type { Document, DocumentKind } from '../documents/document';
 import type { Library } from '../documents/library';
 import type { Place, Problems } from '../problems';
 import { capabilityTool, corpusTool } from './tools';
@@ -11,8 +11,9 @@ const DEFAULT_BUDGET = 24_000;
 type Corpora = Extract<Work, { kind: 'prefetch' }>['corpora'];
 
 /**
- * What a route attaches to its workflow: a prompt, a manifest and corpora. It hands them to the
- * steps that ask, and remembers what must be pinned. With no route, nothing is out of bounds.
+ * What a route attaches to its workflow: a prompt, a manifest and corpora. It resolves them for the
+ * steps, and records the documents that must be pinned. With no route, a step may use any tool or
+ * corpus.
  */
 export class Attachments {
   readonly pinned = new Set<Document>();
@@ -120,7 +121,9 @@ export class Attachments {
     });
   }
 
-  /** Once every step has asked: refuses what the route attaches to no purpose. */
+  /**
+   * Call this after every step is compiled. It refuses a manifest or a retrieval that no step uses.
+   */
   refuseUnused(): void {
     if (!this.route) return;
     const { content, place } = this.route;
@@ -134,7 +137,11 @@ export class Attachments {
     }
   }
 
-  private pin<K extends Kind>(kind: K, id: string | undefined, at: Place): Document<K> | undefined {
+  private pin<K extends DocumentKind>(
+    kind: K,
+    id: string | undefined,
+    at: Place,
+  ): Document<K> | undefined {
     const document = id === undefined ? undefined : this.library.follow(kind, id, at);
     if (document) this.pinned.add(document);
     return document;

@@ -7,7 +7,7 @@ import type { KnownSettings } from '../settings';
 import type { Attachments } from './attachments';
 
 /** What is in scope where a step's expressions are evaluated. */
-export interface Scope {
+export interface StepScope {
   /** The state that the run is in. */
   readonly state: string;
   /** In a move: the schema of `args`. */
@@ -28,14 +28,14 @@ export interface ExpressionUse {
   readonly source: string;
   readonly place: Place;
   /** Absent for an expression over the goal alone. */
-  readonly scope?: Scope;
+  readonly scope?: StepScope;
   /** The JSON types that its value may have, if they are declared. */
   readonly types?: readonly string[];
 }
 
 /** The compiling of one workflow for one route, and what it gathers for the checks that follow. */
 export interface Compilation {
-  /** Absent for a workflow that no route at hand uses. */
+  /** Absent for a workflow that no route in these files uses. */
   readonly route: Document<'route'> | undefined;
   readonly settings: KnownSettings | undefined;
   readonly attachments: Attachments;
@@ -55,7 +55,7 @@ export interface StepContext extends Compilation {
   /** The stage or transition. */
   readonly name: string;
   readonly place: Place;
-  readonly scope: Scope;
+  readonly scope: StepScope;
   /** The state that a written target means. */
   readonly target: (written: string, place: Place) => string;
   /** Whether the designer gave a stage or state this name. */
@@ -64,29 +64,29 @@ export interface StepContext extends Compilation {
   readonly form?: string;
 }
 
-export interface Graph {
+export interface StateGraph {
   readonly initial: string;
   readonly states: State[];
   readonly stateMachine?: boolean;
 }
 
-/** Names a state, a transition of that state, or a task of that transition. */
-export const spotOf = (...names: [state: string, transition?: string, task?: string]): string =>
+/** The key in `places` of a state, a transition of that state, or a task of that transition. */
+export const placeKey = (...names: [state: string, transition?: string, task?: string]): string =>
   names.filter((name) => name !== undefined).join('/');
 
-/** The spots that may have a place for a task, the most exact first. */
-export const spotsOf = (state: string, transition?: string, task?: string): string[] => [
-  spotOf(state, transition, task),
-  spotOf(state, transition),
+/** The keys under which a task's place may be stored, the most exact first. */
+export const placeKeys = (state: string, transition?: string, task?: string): string[] => [
+  placeKey(state, transition, task),
+  placeKey(state, transition),
   state,
 ];
 
 export const placeOf = (
   { places }: Compilation,
-  ...names: Parameters<typeof spotsOf>
-): Place | undefined => spotsOf(...names).flatMap((spot) => places.get(spot) ?? [])[0];
+  ...names: Parameters<typeof placeKeys>
+): Place | undefined => placeKeys(...names).flatMap((spot) => places.get(spot) ?? [])[0];
 
-/** Notes an expression for the checks, and gives it back. */
+/** Records an expression for the checks, and returns it. */
 export function expression(
   { expressions, scope }: StepContext,
   source: string,

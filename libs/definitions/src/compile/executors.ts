@@ -5,7 +5,7 @@ import { refuseKeys } from '../documents/keys';
 import { everRequiredOf, propertySchemas } from '../documents/schemas';
 import { howToSend, sentFieldsOf } from '../documents/sent-fields';
 import type { CapabilityDocument } from '../documents/tools';
-import type { Answer, Step } from '../documents/workflow';
+import type { AnswerOptions, WrittenStep } from '../documents/workflow';
 import type { Place } from '../problems';
 import { expression, type StepContext } from './compilation';
 import { systemMessage } from './system-messages';
@@ -44,7 +44,7 @@ export function compileInputs(
 
 export function modelExecutor(
   role: ModelExecutor['role'],
-  answer: Answer,
+  answer: AnswerOptions,
   input: Inputs,
   context: StepContext,
 ): ModelExecutor {
@@ -110,7 +110,7 @@ export function scriptExecutor(script: string, input: Written, context: StepCont
   return { kind: 'script', script, input: compileInputs(input, context) };
 }
 
-function compensation({ compensate }: Step, context: StepContext): Task['compensate'] {
+function compensation({ compensate }: WrittenStep, context: StepContext): Task['compensate'] {
   if (compensate === undefined) return undefined;
   const { tool, input } = typeof compensate === 'string' ? { tool: compensate } : compensate;
   const place = context.place.at('compensate');
@@ -120,7 +120,7 @@ function compensation({ compensate }: Step, context: StepContext): Task['compens
   return { tool, input: compileInputs(input, undoing, capability?.content) };
 }
 
-export const compileTask = (step: Step, executor: Executor, context: StepContext): Task => ({
+export const compileTask = (step: WrittenStep, executor: Executor, context: StepContext): Task => ({
   name: context.name,
   executor,
   private: step.private || undefined,

@@ -1,11 +1,11 @@
 import type { Approval, Gate, WaitOptions } from '@interlock/plan';
 import { refuseKeys } from '../documents/keys';
-import type { Step, WrittenGate } from '../documents/workflow';
+import type { WrittenStep, WrittenGate } from '../documents/workflow';
 import { milliseconds } from '../yaml/fields';
 import { expression, type StepContext } from './compilation';
 import { REJECT } from './targets';
 
-export const needsApproval = (step: Step): boolean =>
+export const needsApproval = (step: WrittenStep): boolean =>
   step.requires_approval ?? step.side_effect ?? false;
 
 export function compileGate(gate: WrittenGate, context: StepContext): Gate {
@@ -48,5 +48,5 @@ export const compileApproval = (gate: WrittenGate, context: StepContext): Approv
   form: gate.form && { schema: gate.form, output: formOutputOf(context.name) },
 });
 
-export const refuseIdleGate = (step: Step, context: StepContext): void =>
+export const refuseIdleGate = (step: WrittenStep, context: StepContext): void =>
   refuseKeys(step, ['gate'], 'needs "side_effect: true" or "requires_approval: true"', context);

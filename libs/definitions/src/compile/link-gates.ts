@@ -7,12 +7,12 @@ import {
   type Transition,
 } from '@interlock/plan';
 import { addressOfSite } from '../controls/address';
-import { type Control, needsValues } from '../controls/controls';
+import { type DeclaredControl, needsValues } from '../controls/controls';
 import { ownSitesOf } from '../flow/call-sites';
 import { callStateOf } from '../flow/gated-calls';
-import type { Compilation, Graph } from './compilation';
+import type { Compilation, StateGraph } from './compilation';
 
-function controlsOn(state: State, call: Transition, compilation: Compilation): Control[] {
+function controlsOn(state: State, call: Transition, compilation: Compilation): DeclaredControl[] {
   const { controls, attachments } = compilation;
   return ownSitesOf(state, call).flatMap((site) => {
     const address = addressOfSite(site, attachments.tools.get(site.tool), controls.services);
@@ -20,7 +20,10 @@ function controlsOn(state: State, call: Transition, compilation: Compilation): C
   });
 }
 
-/** A broken precondition fails the gate before anyone is asked, and is handled as the call's failure. */
+/**
+ * A broken precondition fails the gate before anyone is asked, and is handled as the call's
+ * failure.
+ */
 function inheritFailures(gate: State, call: State): void {
   if (gate.onFailure.kind !== 'unstated' || gate.failureCases) return;
   // Going back to the gate would only fail it again.
@@ -33,9 +36,12 @@ function inheritFailures(gate: State, call: State): void {
   }));
 }
 
-/** `selfGated` holds the stages that have a `gate` of their own, which no other stands in for. */
+/**
+ * `selfGated` holds the stages that have their own `gate`. An earlier gate cannot approve their
+ * calls.
+ */
 export function linkStageGates(
-  { states }: Graph,
+  { states }: StateGraph,
   selfGated: ReadonlySet<string>,
   compilation: Compilation,
 ): void {
@@ -55,7 +61,7 @@ export function linkStageGates(
   }
 }
 
-export function linkHumanMoves({ states }: Graph, compilation: Compilation): void {
+export function linkHumanMoves({ states }: StateGraph, compilation: Compilation): void {
   const isDue = (state: State): boolean => {
     const calls = state.transitions.filter(
       ({ actor, approval }) => actor === 'deterministic' && !approval,

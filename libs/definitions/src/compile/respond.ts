@@ -1,7 +1,7 @@
 import { mayRunNoTask, type State, type Task, tasksOf, type Transition } from '@interlock/plan';
-import { type Edge, retarget } from '../flow/edges';
+import { type FlowEdge, retarget } from '../flow/edges';
 import { Flow } from '../flow/flow';
-import type { Compilation, Graph } from './compilation';
+import type { Compilation, StateGraph } from './compilation';
 import { systemMessage } from './system-messages';
 import { END } from './targets';
 
@@ -10,15 +10,18 @@ export const RESPOND = 'respond';
 const isAnswer = ({ executor, private: hidden }: Task): boolean =>
   executor.kind === 'model' && executor.role !== 'query_formulation' && !hidden;
 
-/** A `for_each` may have no item, so it promises no answer. */
-const answers = ({ kind, transition }: Edge): boolean =>
+/** A `for_each` may have no item, so it does not guarantee an answer. */
+const answers = ({ kind, transition }: FlowEdge): boolean =>
   kind === 'taken' &&
   transition !== undefined &&
   !mayRunNoTask(transition.work) &&
   tasksOf(transition).some(isAnswer);
 
 /** Sends the paths that may reach the end with no answer through one more synthesis stage. */
-export function addRespond(graph: Graph, { attachments, places, problems }: Compilation): void {
+export function addRespond(
+  graph: StateGraph,
+  { attachments, places, problems }: Compilation,
+): void {
   const flow = new Flow(graph);
   const unanswered = flow.reach((edge) => !answers(edge));
   const ends = flow.into(END).filter((edge) => unanswered.has(edge.from.id) && !answers(edge));

@@ -1,5 +1,5 @@
 import type { Retry } from '@interlock/plan';
-import type { Retry as WrittenRetry } from '../documents/terms';
+import type { WrittenRetry } from '../documents/terms';
 import { milliseconds } from '../yaml/fields';
 
 const BACKOFF_MS = 200;

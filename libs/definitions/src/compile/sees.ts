@@ -1,9 +1,9 @@
 import { exitsOf, tasksOf } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
-import type { Compilation, Graph } from './compilation';
+import type { Compilation, StateGraph } from './compilation';
 
 /** The steps whose notes each name stands for. A `parallel` stage stands for those inside it. */
-function notesByName({ states }: Graph): Map<string, Set<string>> {
+function notesByName({ states }: StateGraph): Map<string, Set<string>> {
   const notes = new Map([['goal', new Set(['goal'])]]);
   const add = (name: string, step: string | undefined): void => {
     const steps = notes.get(name) ?? new Set();
@@ -22,7 +22,7 @@ function notesByName({ states }: Graph): Map<string, Set<string>> {
 }
 
 /** Once every step is known: turns the names in each `sees` into the steps that leave notes. */
-export function resolveSees(graph: Graph, noun: string, compilation: Compilation): void {
+export function resolveSees(graph: StateGraph, noun: string, compilation: Compilation): void {
   const { narrowed, problems } = compilation;
   if (narrowed.length === 0) return;
   const notes = notesByName(graph);

@@ -1,7 +1,7 @@
 import { quoted } from '@interlock/text';
 import type { Stage } from '../documents/workflow';
 import type { Place } from '../problems';
-import type { Compilation, Graph } from './compilation';
+import type { Compilation, StateGraph } from './compilation';
 import { linkStageGates } from './link-gates';
 import { addRespond } from './respond';
 import { resolveSees } from './sees';
@@ -31,12 +31,12 @@ function checkIds(stages: Stage[], place: Place, { problems }: Compilation): boo
   return problems.errorCount === before;
 }
 
-/** Gives nothing when the stages do not form a graph, which it has then reported. */
+/** Reports errors and returns undefined if the stages do not form a graph. */
 export function compileStageList(
   stages: Stage[],
   place: Place,
   compilation: Compilation,
-): Graph | undefined {
+): StateGraph | undefined {
   const distinct = checkIds(stages, place, compilation);
   const ids = new Set(stages.map(({ id }) => id));
   const targets = new Targets(ids, 'stage', compilation.problems);

@@ -2,7 +2,7 @@ import { joinedChildOf, type Approval, type State, type Transition } from '@inte
 import { quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
 import type { Stage } from '../documents/workflow';
-import { expression, spotOf, type StepContext } from './compilation';
+import { expression, placeKey, type StepContext } from './compilation';
 import { compileFailures } from './failures';
 import {
   compileApproval,
@@ -16,7 +16,7 @@ import {
 import { compileStageWork, memberContext, refuseTaskKeys } from './stage-work';
 
 /** A state before the parts that all the states of one stage share are added. */
-type Part = Pick<State, 'id' | 'transitions' | 'switch' | 'wait'>;
+type StatePart = Pick<State, 'id' | 'transitions' | 'switch' | 'wait'>;
 
 const step = (name: string, target: string): Transition => ({
   name,
@@ -25,7 +25,7 @@ const step = (name: string, target: string): Transition => ({
   target,
 });
 
-function branchPart(branch: NonNullable<Stage['branch']>, context: StepContext): Part {
+function branchPart(branch: NonNullable<Stage['branch']>, context: StepContext): StatePart {
   const { name } = context;
   const [id, place] = [`${name}:branch`, context.place.at('branch')];
   const way = (written: string, ...path: string[]): Transition => ({
@@ -45,7 +45,7 @@ function branchPart(branch: NonNullable<Stage['branch']>, context: StepContext):
   return { id, switch: value, transitions };
 }
 
-function gatePart(stage: Stage, target: string, context: StepContext): Part {
+function gatePart(stage: Stage, target: string, context: StepContext): StatePart {
   const { id, gate: written = {} } = stage;
   refuseTaskKeys(stage, 'a human gate', context);
   const keys = ['side_effect', 'requires_approval', 'parallel', 'allow_empty'] as const;
@@ -83,7 +83,7 @@ function approvalOf(stage: Stage, context: StepContext): Approval | undefined {
   return undefined;
 }
 
-function workParts(stage: Stage, target: string, context: StepContext): Part[] {
+function workParts(stage: Stage, target: string, context: StepContext): StatePart[] {
   const { id } = stage;
   const withForm = [stage, ...(stage.parallel ?? [])].find(({ gate }) => gate?.form);
   const form = withForm && formOutputOf(withForm.id);
@@ -98,7 +98,7 @@ function workParts(stage: Stage, target: string, context: StepContext): Part[] {
   // The query is a step of its own, so that a retried call sends the query that was recorded.
   const callId = queries ? `${id}:call` : id;
   stage.parallel?.forEach((member, index) => {
-    context.places.set(spotOf(callId, id, member.id), context.place.at('parallel', index));
+    context.places.set(placeKey(callId, id, member.id), context.place.at('parallel', index));
   });
   if (!queries) return [call];
   context.places.set(callId, context.place);

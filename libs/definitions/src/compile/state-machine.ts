@@ -4,7 +4,13 @@ import type { Document } from '../documents/document';
 import { refuseKeys } from '../documents/keys';
 import { Name } from '../documents/terms';
 import type { FailureCases, WrittenState, WrittenTransition } from '../documents/workflow';
-import { type Compilation, expression, type Graph, spotOf, type StepContext } from './compilation';
+import {
+  type Compilation,
+  expression,
+  type StateGraph,
+  placeKey,
+  type StepContext,
+} from './compilation';
 import { compileFailures } from './failures';
 import { linkHumanMoves } from './link-gates';
 import { resolveSees } from './sees';
@@ -59,7 +65,7 @@ function compileExits(
       const message = 'a move after a failure is chosen by an "agent" or a "human"';
       problems.error(place.at('actor'), 'INVALID_VALUE', message);
     }
-    state.places.set(spotOf(state.name, name), place);
+    state.places.set(placeKey(state.name, name), place);
     const compiled = compileTransition(exit, {
       ...state,
       name,
@@ -126,11 +132,11 @@ function compileState(written: WrittenState, context: StepContext): State {
   };
 }
 
-/** Gives nothing when the states do not form a graph, which it has then reported. */
+/** Reports errors and returns undefined if the states do not form a graph. */
 export function compileStateMachine(
   { content, place }: Document<'workflow'>,
   compilation: Compilation,
-): Graph | undefined {
+): StateGraph | undefined {
   const { problems } = compilation;
   const names = Object.keys(content.states ?? {});
   const targets = new Targets(new Set(names), 'state', problems);

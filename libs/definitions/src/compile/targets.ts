@@ -16,7 +16,7 @@ const ending = (id: string, name: string, status: 'completed' | 'rejected'): Sta
 /** Resolves written targets, and makes the endings that `end` and `reject` stand for. */
 export class Targets {
   private readonly added = new Map<string, State>();
-  /** False after an unknown target, when checks of the graph would only repeat that fault. */
+  /** False after an unknown target, when checks of the graph would only repeat that error. */
   sound = true;
 
   constructor(

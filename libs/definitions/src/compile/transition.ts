@@ -23,7 +23,7 @@ const NO_ARGUMENTS = trustJson('{"type":"object","additionalProperties":false}')
 
 export interface CompiledTransition {
   readonly transition: Transition;
-  /** What a human move asks of the wait in which it is offered. */
+  /** The timeout and notifications that a human move adds to its state's wait. */
   readonly wait?: WaitOptions;
 }
 
@@ -93,7 +93,7 @@ export function compileTransition(
   if (actor !== 'human' && !gated) refuseIdleGate(written, context);
 
   const executor = executorOf(written, context);
-  // Who may make a human move is settled before it is made, so with no `args` in scope.
+  // Who may make a human move is decided before it is made, so `args` is not in scope.
   const approval = gated ? compileApproval(gate, actor === 'human' ? outer : context) : undefined;
   const own = isOwnGate ? ownGate(written, outer) : undefined;
   const transition: Transition = {

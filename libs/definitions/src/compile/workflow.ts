@@ -6,22 +6,20 @@ import { FIELD_PATH_HINT, fieldPathOf } from '../documents/field-paths';
 import { refuseKeys } from '../documents/keys';
 import { DEFAULT_LIMITS } from '../settings';
 import { milliseconds } from '../yaml/fields';
-import type { Compilation, Graph } from './compilation';
+import type { Compilation, StateGraph } from './compilation';
 import { retryOf } from './retry';
 import { compileStageList } from './stage-list';
 import { compileStateMachine } from './state-machine';
 import { systemMessage } from './system-messages';
 
-type Route = Document<'route'>;
-
 const DEFAULT_TTL = '24h';
 const DEFAULT_RECALL = 5;
 
-/** The graph of a workflow in either form, or nothing if it has none, which is then reported. */
+/** The graph of a workflow in either form, or undefined if it has none, which is then reported. */
 export function compileGraph(
   workflow: Document<'workflow'>,
   compilation: Compilation,
-): Graph | undefined {
+): StateGraph | undefined {
   const { content, place } = workflow;
   const { problems, route, settings } = compilation;
   const { stages, states } = content;
@@ -59,7 +57,7 @@ export function compileGraph(
 }
 
 function memoryOf(
-  { content, place }: Route,
+  { content, place }: Document<'route'>,
   compilation: Compilation,
 ): Pick<Workflow, 'session' | 'longTerm'> {
   const { memory = {} } = content;
@@ -83,7 +81,10 @@ function memoryOf(
 }
 
 /** A path that names neither `goal` nor `outputs` is looked for in the goal and in every output. */
-function redactOf({ content, place }: Route, { problems }: Compilation): FieldPath[] | undefined {
+function redactOf(
+  { content, place }: Document<'route'>,
+  { problems }: Compilation,
+): FieldPath[] | undefined {
   return content.redact?.flatMap((text, index) => {
     const path = fieldPathOf(text);
     if (!path) {
@@ -103,8 +104,8 @@ function redactOf({ content, place }: Route, { problems }: Compilation): FieldPa
 }
 
 function modelOf(
-  route: Route,
-  graph: Graph,
+  route: Document<'route'>,
+  graph: StateGraph,
   { settings, problems }: Compilation,
 ): Workflow['model'] {
   const { model = {}, decided_by: decidedBy } = route.content;
@@ -121,7 +122,11 @@ function modelOf(
 }
 
 /** Joins a route's own settings to its graph. The version is 0 until it is published. */
-export function workflowOf(route: Route, graph: Graph, compilation: Compilation): Workflow {
+export function workflowOf(
+  route: Document<'route'>,
+  graph: StateGraph,
+  compilation: Compilation,
+): Workflow {
   const { attachments, settings } = compilation;
   const { content } = route;
   const { limits = {} } = content;

@@ -11,30 +11,33 @@ import type { CallSite } from '../flow/call-sites';
 import type { ServiceNames } from '../settings';
 
 /** What a capability reaches: an endpoint, or a child route. */
-export interface Address {
+export interface CallAddress {
   /** The same for two capabilities that surely make the same call. */
   readonly key: string;
-  /** The same for two that might. */
+  /** The same for two capabilities that might make the same call. */
   readonly family: string;
-  /** The path's segments, without the differences that servers commonly overlook. */
+  /**
+   * The path's segments, normalised as servers commonly do: in lower case, with ASCII escapes
+   * decoded.
+   */
   readonly segments: readonly string[];
   /** The fields that fill each segment. */
   readonly fields: readonly (readonly string[])[];
 }
 
-const pathless = (key: string): Address => ({
+const pathless = (key: string): CallAddress => ({
   key,
   family: key.toLowerCase(),
   segments: [],
   fields: [],
 });
 
-export const childAddress = (route: string): Address => ({ ...pathless(route), family: route });
+export const childAddress = (route: string): CallAddress => ({ ...pathless(route), family: route });
 
 const unescaped = (segment: string): string =>
   segment.replace(/%([0-7][\da-f])/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
 
-export function endpointAddress(endpoint: Endpoint, services?: ServiceNames): Address {
+export function endpointAddress(endpoint: Endpoint, services?: ServiceNames): CallAddress {
   const service = services?.get(endpoint.service) ?? endpoint.service;
   switch (endpoint.protocol) {
     case 'grpc':
@@ -44,7 +47,7 @@ export function endpointAddress(endpoint: Endpoint, services?: ServiceNames): Ad
   }
 }
 
-function httpAddress(service: string, method: string, url: string): Address {
+function httpAddress(service: string, method: string, url: string): CallAddress {
   const written = url.replace(/\?.*/, '').split('/').filter(Boolean);
   return {
     key: `${service} ${method} ${url.replace(PLACEHOLDER, '{}')}`,
@@ -57,7 +60,7 @@ function httpAddress(service: string, method: string, url: string): Address {
 export const capabilityAddress = (
   { invoke }: Pick<CapabilityDocument, 'invoke'>,
   services?: ServiceNames,
-): Address =>
+): CallAddress =>
   invoke.route_id ? childAddress(invoke.route_id) : endpointAddress(endpointOf(invoke), services);
 
 /** `tool` is the plan's tool of the site's id. A child has none. */
@@ -65,11 +68,11 @@ export const addressOfSite = (
   { child }: CallSite,
   tool: Tool | undefined,
   services?: ServiceNames,
-): Address | undefined =>
+): CallAddress | undefined =>
   child === undefined ? tool && endpointAddress(tool.endpoint, services) : childAddress(child);
 
 /** The names that `other` gives to the placeholders of `own`, where they differ. */
-export const aliasesOf = (own: Address, other: Address): Aliases =>
+export const aliasesOf = (own: CallAddress, other: CallAddress): Aliases =>
   own.fields.flatMap((names, index) =>
     names.flatMap((name, position): Aliases => {
       const alias = other.fields[index]?.[position];
@@ -79,7 +82,7 @@ export const aliasesOf = (own: Address, other: Address): Aliases =>
   );
 
 /** The placeholders of `own` for which no one field of `other` holds the value. */
-export const unnamedIn = (own: Address, other: Address): string[] =>
+export const unnamedIn = (own: CallAddress, other: CallAddress): string[] =>
   own.fields.filter((_, index) => own.segments[index] !== other.segments[index]).flat();
 
 /** Compares the fixed text before the first placeholder and after the last. */
@@ -99,6 +102,6 @@ function segmentsMayMatch(a: string, b: string): boolean {
 }
 
 /** Whether some values for their placeholders would make the two the same call. */
-export const mayMatch = (a: Address, b: Address): boolean =>
+export const mayMatch = (a: CallAddress, b: CallAddress): boolean =>
   a.family === b.family &&
   a.segments.every((segment, index) => segmentsMayMatch(segment, b.segments[index] ?? ''));

@@ -1,25 +1,25 @@
-// Whether people approve the very request that a site sends, on every way to it.
+// Checks that, on every path to a call, people approve the exact request that it sends.
 import type { Gate } from '@interlock/plan';
 import { listed } from '@interlock/text';
 import type { CallSite } from '../flow/call-sites';
 import { describeCall } from '../flow/describe-path';
-import type { Edge } from '../flow/edges';
+import type { FlowEdge } from '../flow/edges';
 import type { Flow, Reach } from '../flow/flow';
 import { approvesCall, entryOf, secondRefusals } from '../flow/gated-calls';
-import type { Control } from './controls';
-import type { Fault } from './violation';
+import type { DeclaredControl } from './controls';
+import type { ControlFault } from './violation';
 
-/** One way to a call, with the gate under which its request is approved on that way. */
-interface Way {
+/** One path to a call, with the gate that approves its request on that path. */
+interface ApprovalPath {
   readonly gate: Gate | undefined;
   /** The last edge, if the way depends on it. */
-  readonly edge?: Edge;
+  readonly edge?: FlowEdge;
 }
 
-type Demand = Omit<Fault, 'path'> & { readonly isMet: (gate: Gate) => boolean };
+type GateRequirement = Omit<ControlFault, 'path'> & { readonly isMet: (gate: Gate) => boolean };
 
-function demandsOf({ roles, approvals }: Control): Demand[] {
-  const demands: Demand[] = [
+function requirementsOf({ roles, approvals }: DeclaredControl): GateRequirement[] {
+  const demands: GateRequirement[] = [
     {
       part: 'approval',
       isMet: ({ allowInitiator }) => !allowInitiator,
@@ -43,7 +43,7 @@ function demandsOf({ roles, approvals }: Control): Demand[] {
 }
 
 export class Approvals {
-  private readonly refusals = new Map<string, Edge[]>();
+  private readonly refusals = new Map<string, FlowEdge[]>();
   /** For a stage, what a run reaches without meeting any of its gates. */
   private readonly ungated = new Map<string, Reach>();
 
@@ -61,10 +61,10 @@ export class Approvals {
     return this.waysTo(site).every(({ gate }) => gate);
   }
 
-  faultsOf(site: CallSite, control: Control): Fault[] {
+  faultsOf(site: CallSite, control: DeclaredControl): ControlFault[] {
     const ways = this.waysTo(site);
     const unapproved = ways.filter(({ gate }) => !gate);
-    const faults = demandsOf(control).flatMap(({ isMet, ...fault }): Fault[] => {
+    const faults = requirementsOf(control).flatMap(({ isMet, ...fault }): ControlFault[] => {
       const weak = ways.filter(({ gate }) => gate && !isMet(gate));
       return weak.length > 0 ? [{ ...fault, path: this.shortest(site, weak) }] : [];
     });
@@ -80,7 +80,7 @@ export class Approvals {
     return [{ part: 'approval', how: 'without an approval', path, fix }, ...faults];
   }
 
-  private waysTo({ state, transition, purpose, reconciles }: CallSite): Way[] {
+  private waysTo({ state, transition, purpose, reconciles }: CallSite): ApprovalPath[] {
     if (purpose !== 'task' || reconciles || !transition) return [{ gate: undefined }];
     const own = transition.approval?.gate ?? transition.gate;
     // A gate shows no prefetch, and in a state machine a transition's own approval always asks.
@@ -89,13 +89,16 @@ export class Approvals {
     // A move's gate counts for the call that it leads straight to, and for no later one.
     const entry = entryOf(state);
     const ways = [...this.flow.into(entry), ...(this.refusals.get(entry) ?? [])]
-      .filter((edge) => this.reach.has(edge.from.id) && !(own && this.goesRound(edge)))
-      .map((edge): Way => ({ edge, gate: approvesCall(edge) ? edge.transition?.gate : own }));
+      .filter((edge) => this.reach.has(edge.from.id) && !(own && this.hasPassedGate(edge)))
+      .map((edge): ApprovalPath => ({
+        edge,
+        gate: approvesCall(edge) ? edge.transition?.gate : own,
+      }));
     return entry === this.flow.graph.initial ? [{ gate: own }, ...ways] : ways;
   }
 
   /** Whether a run on this edge has met a gate of the stage that it enters, and so waits under it. */
-  private goesRound(edge: Edge): boolean {
+  private hasPassedGate(edge: FlowEdge): boolean {
     const gates = new Set(
       this.flow
         .into(edge.to)
@@ -108,7 +111,7 @@ export class Approvals {
     return gates.has(edge.from) || !ungated.has(edge.from.id);
   }
 
-  private shortest(site: CallSite, ways: Way[]): string {
+  private shortest(site: CallSite, ways: ApprovalPath[]): string {
     const paths = ways.map(({ edge }) =>
       edge ? [...this.reach.pathTo(edge.from.id), edge] : this.reach.pathTo(site.state.id),
     );

@@ -1,13 +1,13 @@
 // Whether the way that a run takes out of a state depends on one step's output.
 import { compileExpression, type State } from '@interlock/plan';
-import { type Edge, followsFailure } from '../flow/edges';
+import { type FlowEdge, followsFailure } from '../flow/edges';
 import type { Flow } from '../flow/flow';
-import type { Partings } from '../flow/partings';
+import type { PostDominators } from '../flow/post-dominators';
 
 /** Every outcome other than the one that is asked about. */
 export const ELSEWHERE = ':elsewhere';
 
-export interface Verdict {
+export interface PrerequisiteOutput {
   /** The name under which `outputs` holds it. */
   readonly output: string;
   /** Only the `result` of a child's output can hold it. */
@@ -15,7 +15,10 @@ export interface Verdict {
 }
 
 /** `has(outputs.name)` only asks whether the step has run, so it does not count. */
-export function readsVerdict(source: string | undefined, { output, isChild }: Verdict): boolean {
+export function readsOutput(
+  source: string | undefined,
+  { output, isChild }: PrerequisiteOutput,
+): boolean {
   if (source === undefined) return false;
   const { reads, tests } = compileExpression(source);
   return [...reads, ...tests.filter((path) => path.length > 2)].some(
@@ -25,7 +28,7 @@ export function readsVerdict(source: string | undefined, { output, isChild }: Ve
 }
 
 /** The conditions that a run has evaluated when it leaves by this edge. */
-function conditionsOn(edge: Edge): (string | undefined)[] {
+function conditionsOn(edge: FlowEdge): (string | undefined)[] {
   const { from, transition } = edge;
   if (!transition || followsFailure(edge)) return [transition?.guard];
   const automatic = from.transitions.filter(({ actor }) => actor === 'deterministic');
@@ -34,7 +37,7 @@ function conditionsOn(edge: Edge): (string | undefined)[] {
   return [from.switch, transition.guard, ...passedOver.map(({ guard }) => guard)];
 }
 
-function waysOutOf(state: State, flow: Flow): (Edge | string)[] {
+function waysOutOf(state: State, flow: Flow): (FlowEdge | string)[] {
   const taken = flow
     .from(state.id)
     .filter((edge) => edge.kind === 'taken' && !followsFailure(edge));
@@ -45,8 +48,16 @@ function waysOutOf(state: State, flow: Flow): (Edge | string)[] {
   return isExhaustive ? taken.filter(({ transition }) => transition?.when !== undefined) : taken;
 }
 
-/** A branch whose ways all come together again before the outcome has decided nothing. */
-export function branchesOn(edge: Edge, verdict: Verdict, flow: Flow, partings: Partings): boolean {
-  if (!conditionsOn(edge).some((source) => readsVerdict(source, verdict))) return false;
-  return followsFailure(edge) || partings.part(edge.from, waysOutOf(edge.from, flow));
+/**
+ * Whether an edge depends on the output. A branch whose paths all join again before the controlled
+ * call does not count.
+ */
+export function branchesOn(
+  edge: FlowEdge,
+  verdict: PrerequisiteOutput,
+  flow: Flow,
+  postDominators: PostDominators,
+): boolean {
+  if (!conditionsOn(edge).some((source) => readsOutput(source, verdict))) return false;
+  return followsFailure(edge) || postDominators.diverge(edge.from, waysOutOf(edge.from, flow));
 }

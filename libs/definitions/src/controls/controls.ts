@@ -3,7 +3,7 @@ import { fieldPathOf } from '../documents/field-paths';
 import type { CapabilityDocument } from '../documents/tools';
 import type { ServiceNames } from '../settings';
 import { milliseconds } from '../yaml/fields';
-import { type Address, aliasesOf, capabilityAddress, mayMatch, unnamedIn } from './address';
+import { type CallAddress, aliasesOf, capabilityAddress, mayMatch, unnamedIn } from './address';
 
 /** One entry of `after`. */
 export interface Prerequisite {
@@ -15,7 +15,7 @@ export interface Prerequisite {
 }
 
 /** What one capability's owner asks of the calls of a tool. */
-export interface Control {
+export interface DeclaredControl {
   /** The capability on which it is written. */
   readonly owner: string;
   readonly approval: boolean;
@@ -28,14 +28,17 @@ export interface Control {
   readonly trusted: readonly string[];
 }
 
-/** A control as it bears on one tool, which may spell the owner's path in another way. */
-export interface BoundControl extends Control {
+/**
+ * A control as it applies to one tool, whose URL may name the placeholders differently from the
+ * owner's.
+ */
+export interface BoundControl extends DeclaredControl {
   readonly aliases: Aliases;
   /** The placeholders of the owner's path that no one field of this tool fills. */
   readonly unnamed: readonly string[];
 }
 
-export function controlOf({ capability, controls = {} }: CapabilityDocument): Control {
+export function controlOf({ capability, controls = {} }: CapabilityDocument): DeclaredControl {
   const { approval = false, after = [], trusted_inputs: trusted = [] } = controls;
   const { roles, approvals = approval ? 1 : 0 } = typeof approval === 'object' ? approval : {};
   return {
@@ -56,14 +59,14 @@ export function controlOf({ capability, controls = {} }: CapabilityDocument): Co
 export const conditionOf = ({ require }: Prerequisite): string | undefined =>
   require?.trim() === 'true' ? undefined : require;
 
-/** Whether only a run's real values can settle it. */
+/** Whether it can be checked only at run time, on real values. */
 export const needsValues = (entry: Prerequisite): boolean =>
   entry.match.length > 0 || entry.withinMs !== undefined || conditionOf(entry) !== undefined;
 
 /** Today's controls, from every capability there is, whichever manifest lists it. */
 export class Controls {
-  private readonly bound: { control: Control; address: Address }[] = [];
-  private readonly addresses = new Map<string, Address>();
+  private readonly bound: { control: DeclaredControl; address: CallAddress }[] = [];
+  private readonly addresses = new Map<string, CallAddress>();
   private readonly awaited = new Set<string>();
   private readonly awaitedByKey = new Map<string, string[]>();
 
@@ -91,7 +94,7 @@ export class Controls {
   }
 
   /** The controls of the tool's own id, and of each capability whose endpoint it may reach. */
-  on(tool: string, address: Address): BoundControl[] {
+  on(tool: string, address: CallAddress): BoundControl[] {
     return this.bound
       .filter((bound) => bound.control.owner === tool || mayMatch(bound.address, address))
       .map(({ control, address: owners }) => {
@@ -109,13 +112,13 @@ export class Controls {
   }
 
   /** The capabilities that some `after` names, and that count as called once this tool has been. */
-  namesOf(tool: string, address: Address): string[] {
+  namesOf(tool: string, address: CallAddress): string[] {
     const sharing = this.awaitedByKey.get(address.key) ?? [];
     return this.awaited.has(tool) && !sharing.includes(tool) ? [tool, ...sharing] : sharing;
   }
 
   /** The names that a tool at `address` gives to the placeholders of `capability`. */
-  aliasesFor(capability: string, address: Address): Aliases {
+  aliasesFor(capability: string, address: CallAddress): Aliases {
     return aliasesOf(this.addresses.get(capability) ?? address, address);
   }
 }

@@ -3,7 +3,7 @@ import { type Control, type Precondition, toolOf, type Workflow } from '@interlo
 import type { CallSite } from '../flow/call-sites';
 
 /** The tool, or for a child its executor. */
-export function holderOf(
+export function controlsHolderOf(
   { tool, child, task }: CallSite,
   workflow: Workflow,
 ): { controls?: Control[] } {

@@ -19,17 +19,20 @@ import { type CallSite, passedFieldsOf } from '../flow/call-sites';
 export const WHOLE_GOAL = '*';
 
 /** Where a value may come from. A service's or a script's reply, and a person's form, are trusted. */
-export interface Origin {
-  /** Whose words may be in it, as a message says so. */
-  words?: string;
+export interface ValueOrigin {
+  /**
+   * Set if a model's or an agent's text may be in it. It describes the source, for an error
+   * message.
+   */
+  untrustedText?: string;
   /** A person's arguments or comment may be in it. */
   isSupplied?: boolean;
-  /** The goal fields that may be in it. A child's goal can hold its parent's model's words. */
+  /** The goal fields that may be in it. A child's goal can hold text from its parent's model. */
   readonly goal: Set<string>;
 }
 
 /** How a request is built: by `input`, over the goal's fields that are `passed` (absent for all). */
-interface Fields {
+interface RequestFields {
   readonly input: Inputs;
   readonly passed: readonly string[] | undefined;
 }
@@ -56,7 +59,7 @@ export class Origins {
   private readonly transitions: Transition[];
   /** The moves, by the names under which `decisions` holds them. */
   private readonly moves = new Map<string, Transition[]>();
-  private result: Origin | undefined;
+  private result: ValueOrigin | undefined;
 
   constructor(
     private readonly workflow: Workflow,
@@ -86,15 +89,15 @@ export class Origins {
   }
 
   /** The origin of one field of the request that a site sends. */
-  ofField(site: CallSite, field: string): Origin {
-    const origin: Origin = { goal: new Set() };
+  ofField(site: CallSite, field: string): ValueOrigin {
+    const origin: ValueOrigin = { goal: new Set() };
     const { task, purpose, child, input, transition } = site;
     const passed = passedFieldsOf(
       site,
       child === undefined ? toolOf(this.workflow, site.tool) : undefined,
     );
     const isQuery = purpose === 'task' && task?.executor.kind === 'tool' && task.executor.query;
-    if (field === 'query' && isQuery) origin.words = `the query that a model writes`;
+    if (field === 'query' && isQuery) origin.untrustedText = `the query that a model writes`;
     else if (field === 'notes' && child === undefined && !input.some(([name]) => name === field)) {
       if (passed?.includes(field) ?? true) this.traceNotes(origin);
     } else if (transition?.work?.kind === 'prefetch') origin.goal.add(WHOLE_GOAL);
@@ -107,34 +110,36 @@ export class Origins {
     return [WHOLE_GOAL, 'notes'].some((field) => this.ofField(site, field).isSupplied);
   }
 
-  private traceNotes(origin: Origin): void {
+  private traceNotes(origin: ValueOrigin): void {
     const { session, longTerm, notesArguments } = this.workflow;
-    const worded = this.tasks.some(({ executor }) => MAY_HOLD_MODEL_TEXT[executor.kind]);
-    if (worded || session || longTerm) origin.words = "the notes, which can hold a model's words,";
+    const hasModelText = this.tasks.some(({ executor }) => MAY_HOLD_MODEL_TEXT[executor.kind]);
+    if (hasModelText || session || longTerm)
+      origin.untrustedText = "the notes, which can hold a model's words,";
     for (const { actor, argumentsSchema, approval } of notesArguments ? this.transitions : []) {
       if (argumentsSchema && actor === 'agent')
-        origin.words ??= "the notes, which can hold an agent's arguments,";
+        origin.untrustedText ??= "the notes, which can hold an agent's arguments,";
       if ((argumentsSchema && actor === 'human') || approval?.form) origin.isSupplied = true;
     }
   }
 
-  private ofResult(): Origin {
+  private ofResult(): ValueOrigin {
     if (this.result) return this.result;
-    const origin: Origin = { goal: new Set() };
+    const origin: ValueOrigin = { goal: new Set() };
     const answering = this.tasks.find(({ executor }) => executor.kind === 'model');
     for (const { ending } of this.workflow.states) {
       if (ending?.status !== 'completed') continue;
       if (ending.result) this.trace(ending.result, undefined, origin, new Set());
-      else if (answering) origin.words ??= `the model's answer at ${quoted(answering.name)}`;
+      else if (answering)
+        origin.untrustedText ??= `the model's answer at ${quoted(answering.name)}`;
     }
     return (this.result = origin);
   }
 
   private traceField(
-    { input, passed }: Fields,
+    { input, passed }: RequestFields,
     field: string,
     at: Transition | undefined,
-    origin: Origin,
+    origin: ValueOrigin,
     seen: Set<Task>,
   ): void {
     const sources = input.filter(([name]) => name === field || field === WHOLE_GOAL);
@@ -146,12 +151,17 @@ export class Origins {
     }
   }
 
-  private trace(source: string, at: Transition | undefined, origin: Origin, seen: Set<Task>): void {
+  private trace(
+    source: string,
+    at: Transition | undefined,
+    origin: ValueOrigin,
+    seen: Set<Task>,
+  ): void {
     for (const path of compileExpression(source).reads) {
       const [root, name] = path;
       if (root === 'goal') origin.goal.add(name ?? WHOLE_GOAL);
       else if (root === 'args' && at?.actor === 'agent') {
-        origin.words ??= `the agent's arguments to ${quoted(at.name)}`;
+        origin.untrustedText ??= `the agent's arguments to ${quoted(at.name)}`;
       } else if (root === 'args') origin.isSupplied = true;
       else if (root === 'decisions') this.traceDecision(path, origin);
       else if (root === 'calls') this.traceCall(path, origin);
@@ -166,36 +176,38 @@ export class Origins {
   }
 
   /** Only a decision's comments are free text. */
-  private traceDecision([, name, field = 'comments']: FieldPath, origin: Origin): void {
+  private traceDecision([, name, field = 'comments']: FieldPath, origin: ValueOrigin): void {
     if (field !== 'comments') return;
     const moves = name === undefined ? [...this.moves.values()].flat() : this.moves.get(name);
     for (const move of moves ?? []) {
-      if (move.actor === 'agent') origin.words ??= `the agent's comment on ${quoted(move.name)}`;
+      if (move.actor === 'agent')
+        origin.untrustedText ??= `the agent's comment on ${quoted(move.name)}`;
       if (move.actor === 'human' || move.approval) origin.isSupplied = true;
     }
   }
 
   /** The error of a model's call or of a child may quote an answer. */
-  private traceCall([, name, field, detail]: FieldPath, origin: Origin): void {
+  private traceCall([, name, field, detail]: FieldPath, origin: ValueOrigin): void {
     if (field === 'status' || detail === 'code') return;
     for (const transition of this.transitions) {
       const task = tasksOf(transition).find(
         ({ name: own, executor }) =>
           [undefined, own, transition.step].includes(name) && MAY_HOLD_MODEL_TEXT[executor.kind],
       );
-      if (task) origin.words ??= `the error of ${quoted(task.name)}, which can quote a model,`;
+      if (task)
+        origin.untrustedText ??= `the error of ${quoted(task.name)}, which can quote a model,`;
     }
   }
 
   private traceOutput(
     { transition, task, isForm }: Producer,
     path: FieldPath,
-    origin: Origin,
+    origin: ValueOrigin,
     seen: Set<Task>,
   ): void {
     if (isForm || (!task && transition.actor === 'human')) origin.isSupplied = true;
     else if (!task && transition.actor === 'agent' && transition.argumentsSchema) {
-      origin.words ??= `the agent's arguments to ${quoted(transition.name)}`;
+      origin.untrustedText ??= `the agent's arguments to ${quoted(transition.name)}`;
     }
     if (!task || !MAY_HOLD_MODEL_TEXT[task.executor.kind]) return;
 
@@ -203,13 +215,14 @@ export class Origins {
     if (executor.kind !== 'child') {
       // A query is sent to a tool, and is not an output.
       const isQuery = executor.kind === 'model' && executor.role === 'query_formulation';
-      if (!isQuery) origin.words ??= `the model's answer at ${quoted(task.name)}`;
+      if (!isQuery) origin.untrustedText ??= `the model's answer at ${quoted(task.name)}`;
       return;
     }
     if (!executor.join || seen.has(task) || path[2] === 'run_id' || path[2] === 'status') return;
     seen.add(task);
     const result = this.originsIn(childWorkflow(this.plan, executor.route)).ofResult();
-    origin.words ??= result.words && `${result.words} in route ${quoted(executor.route)}`;
+    origin.untrustedText ??=
+      result.untrustedText && `${result.untrustedText} in route ${quoted(executor.route)}`;
     origin.isSupplied ||= result.isSupplied;
     const request = { input: executor.input, passed: executor.fields };
     for (const field of result.goal) this.traceField(request, field, transition, origin, seen);

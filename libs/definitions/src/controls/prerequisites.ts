@@ -6,18 +6,20 @@ import { type CallSite, passedFieldsOf } from '../flow/call-sites';
 import { describeCall } from '../flow/describe-path';
 import type { Reach } from '../flow/flow';
 import { type BoundControl, conditionOf, needsValues, type Prerequisite } from './controls';
-import type { Evidence } from './evidence';
-import { pathOf, UnjudgedCalls } from './unjudged-calls';
-import type { Fault } from './violation';
+import type { PriorCalls } from './prior-calls';
+import { pathOf, UncheckedCalls } from './unchecked-calls';
+import type { ControlFault } from './violation';
 
 export class Prerequisites {
   private readonly sitesByTool = new Map<string, CallSite[]>();
-  private readonly unjudged = new Map<Prerequisite, Map<Evidence, UnjudgedCalls>>();
-  /** The entries whose order only a `for_each` keeps, with the tools that rely on that. */
+  private readonly unchecked = new Map<Prerequisite, Map<PriorCalls, UncheckedCalls>>();
+  /**
+   * The entries that only a call inside a `for_each` satisfies, with the tools that rely on them.
+   */
   private readonly unsure = new Map<Prerequisite, Set<string>>();
 
   constructor(
-    private readonly evidence: Evidence,
+    private readonly priorCalls: PriorCalls,
     private readonly reach: Reach,
     sites: readonly CallSite[],
   ) {
@@ -28,14 +30,14 @@ export class Prerequisites {
     }
   }
 
-  faultsOf(site: CallSite, control: BoundControl): Fault[] {
+  faultsOf(site: CallSite, control: BoundControl): ControlFault[] {
     return control.after.flatMap((entry) => {
       const { tool } = entry;
-      if (!this.evidence.precedes(tool, site, 'listed')) {
-        const path = describeCall(this.evidence.pathWithout(tool, site), site);
+      if (!this.priorCalls.precedes(tool, site, 'listed')) {
+        const path = describeCall(this.priorCalls.pathWithout(tool, site), site);
         return [{ part: `after ${tool}`, how: `before ${quoted(tool)} has succeeded`, path }];
       }
-      if (!this.evidence.precedes(tool, site, 'sure')) {
+      if (!this.priorCalls.precedes(tool, site, 'sure')) {
         this.unsure.set(entry, (this.unsure.get(entry) ?? new Set<string>()).add(site.tool));
       }
       return [
@@ -51,25 +53,29 @@ export class Prerequisites {
       .filter((entry) => needsValues(entry) || this.unsure.get(entry)?.has(tool))
       .map((entry) => ({
         tool: entry.tool,
-        sources: this.evidence.sourcesOf(entry.tool),
+        sources: this.priorCalls.sourcesOf(entry.tool),
         match: [...entry.match],
         require: conditionOf(entry),
         withinMs: entry.withinMs,
       }));
   }
 
-  private unjudgedCalls(entry: Prerequisite, evidence: Evidence): UnjudgedCalls {
-    const known = this.unjudged.get(entry) ?? new Map<Evidence, UnjudgedCalls>();
+  private uncheckedCalls(entry: Prerequisite, priorCalls: PriorCalls): UncheckedCalls {
+    const known = this.unchecked.get(entry) ?? new Map<PriorCalls, UncheckedCalls>();
     const calls =
-      known.get(evidence) ??
-      new UnjudgedCalls(entry, evidence, (child) => this.unjudgedCalls(entry, child));
-    this.unjudged.set(entry, known.set(evidence, calls));
+      known.get(priorCalls) ??
+      new UncheckedCalls(entry, priorCalls, (child) => this.uncheckedCalls(entry, child));
+    this.unchecked.set(entry, known.set(priorCalls, calls));
     return calls;
   }
 
-  private missingBranch(site: CallSite, entry: Prerequisite, { owner }: BoundControl): Fault[] {
+  private missingBranch(
+    site: CallSite,
+    entry: Prerequisite,
+    { owner }: BoundControl,
+  ): ControlFault[] {
     if (entry.require !== undefined) return [];
-    const call = this.unjudgedCalls(entry, this.evidence).at(
+    const call = this.uncheckedCalls(entry, this.priorCalls).at(
       site,
       this.sitesByTool.get(site.tool) ?? [],
     );
@@ -93,11 +99,11 @@ export class Prerequisites {
   }
 
   /** Another capability on the endpoint may fix a value in its URL, where no run could compare it. */
-  private hiddenFields(site: CallSite, entry: Prerequisite, control: BoundControl): Fault[] {
+  private hiddenFields(site: CallSite, entry: Prerequisite, control: BoundControl): ControlFault[] {
     const { tool, match, require } = entry;
     const passed = passedFieldsOf(
       site,
-      site.child === undefined ? toolOf(this.evidence.workflow, site.tool) : undefined,
+      site.child === undefined ? toolOf(this.priorCalls.workflow, site.tool) : undefined,
     );
     const aliases = new Map(control.aliases);
     const isSent = (name: string): boolean =>

@@ -6,13 +6,16 @@ import { Flow, type Reach } from '../flow/flow';
 import { childAddress, endpointAddress } from './address';
 import { Approvals } from './approvals';
 import type { BoundControl, Controls } from './controls';
-import { holderOf, missingParts } from './embedding';
-import { Evidence } from './evidence';
+import { controlsHolderOf, missingParts } from './embedding';
+import { PriorCalls } from './prior-calls';
 import { Origins, WHOLE_GOAL } from './origins';
 import { Prerequisites } from './prerequisites';
-import type { Fault, Violation } from './violation';
+import type { ControlFault, Violation } from './violation';
 
-/** A goal field that reaches a trusted input, so a parent or a caller must keep words out of it. */
+/**
+ * A goal field that reaches a trusted input, so a parent or a caller must not put a model's text in
+ * it.
+ */
 interface Exposure extends Pick<Violation, 'owner' | 'part'> {
   readonly goal: string;
   /** The input, and the way to it, as the end of a message. */
@@ -34,7 +37,7 @@ const ruleOf = ({ tool }: CallSite, owner: string): string =>
  * directly, so it must hold by itself; what it is sure to have called counts for its parent.
  */
 export class Proof {
-  /** The controls that bear on each tool that the workflow can call. */
+  /** The controls that apply to each tool that the workflow can call. */
   readonly proved = new Map<string, BoundControl[]>();
   private readonly broken: Violation[] = [];
   private readonly exposures = new Map<string, Exposure & { readonly site: CallSite }>();
@@ -42,7 +45,7 @@ export class Proof {
   private readonly origins: Origins;
   private readonly reach: Reach;
   private readonly approvals: Approvals;
-  private readonly evidence: Evidence;
+  private readonly priorCalls: PriorCalls;
   private readonly prerequisites: Prerequisites;
 
   constructor(
@@ -55,14 +58,14 @@ export class Proof {
     this.origins = new Origins(workflow, plan, (child) => proofOf(child).origins);
     this.reach = flow.reach();
     this.approvals = new Approvals(flow, this.reach, workflow.stateMachine ?? false);
-    this.evidence = new Evidence(
+    this.priorCalls = new PriorCalls(
       workflow,
       flow,
       controls,
-      (route) => this.childProof(route).evidence,
+      (route) => this.childProof(route).priorCalls,
     );
     this.sites = callSitesOf(workflow).filter(({ state }) => this.reach.has(state.id));
-    this.prerequisites = new Prerequisites(this.evidence, this.reach, this.sites);
+    this.prerequisites = new Prerequisites(this.priorCalls, this.reach, this.sites);
     for (const site of this.sites) this.prove(site);
   }
 
@@ -72,7 +75,7 @@ export class Proof {
       const needed = this.controlsOn(site)
         .map((control) => this.checkedAtRun(site, control))
         .filter(({ approval, after }) => approval || after.length > 0);
-      if (needed.length > 0) holderOf(site, this.workflow).controls = needed;
+      if (needed.length > 0) controlsHolderOf(site, this.workflow).controls = needed;
     }
     const fields = new Set(this.unshownExposures().map(({ goal }) => goal));
     if (fields.size > 0) this.workflow.trustedGoal = [...fields].sort();
@@ -115,7 +118,7 @@ export class Proof {
   }
 
   private unembedded(site: CallSite): Violation[] {
-    const embedded = holderOf(site, this.workflow).controls;
+    const embedded = controlsHolderOf(site, this.workflow).controls;
     return this.controlsOn(site).flatMap((control) => {
       const faults = missingParts(this.checkedAtRun(site, control), embedded).map((part) => ({
         part,
@@ -158,7 +161,7 @@ export class Proof {
       for (const field of isBound ? [] : trusted) {
         const target = `the trusted input ${quoted(field)} of ${quoted(site.tool)}${ruleOf(site, owner)}`;
         const isShown = this.approvals.isApproved(site);
-        this.keepWordsOut(site, {
+        this.refuseUntrustedText(site, {
           owner,
           part: `trusted_inputs ${field}`,
           goal: field,
@@ -170,19 +173,19 @@ export class Proof {
     }
     if (site.child === undefined) return;
     for (const exposure of this.childProof(site.child).exposures.values()) {
-      this.keepWordsOut(site, {
+      this.refuseUntrustedText(site, {
         ...exposure,
         path: () => ` -> route ${site.child}: ${exposure.path()}`,
       });
     }
   }
 
-  private keepWordsOut(site: CallSite, exposure: Exposure): void {
+  private refuseUntrustedText(site: CallSite, exposure: Exposure): void {
     const { owner, part, target, isShown } = exposure;
-    const { words, goal } = this.origins.ofField(site, exposure.goal);
+    const { untrustedText, goal } = this.origins.ofField(site, exposure.goal);
     const path = (): string => this.pathTo(site) + exposure.path();
-    if (words) {
-      const what = `${words} can reach ${target} with no approval of that request: ${path()}`;
+    if (untrustedText) {
+      const what = `${untrustedText} can reach ${target} with no approval of that request: ${path()}`;
       this.broken.push(this.violation({ site, owner, part, kind: 'broken' }, what));
     }
     for (const name of goal) {
@@ -196,7 +199,7 @@ export class Proof {
     return describeCall(this.reach.pathTo(site.state.id), site);
   }
 
-  private violationOf(site: CallSite, { owner }: BoundControl, fault: Fault): Violation {
+  private violationOf(site: CallSite, { owner }: BoundControl, fault: ControlFault): Violation {
     const { part, how, path, fix, kind = 'broken' } = fault;
     const purpose = site.reconciles ? ' to reconcile' : PURPOSES[site.purpose];
     const what = `${quoted(site.tool)} can be called${purpose} ${how}${ruleOf(site, owner)}`;

@@ -1,9 +1,9 @@
 import type { Plan, Workflow } from '@interlock/plan';
-import { spotsOf } from '../compile/compilation';
+import { placeKeys } from '../compile/compilation';
 import type { CapabilityDocument } from '../documents/tools';
 import type { Location, Problems } from '../problems';
 import type { ServiceNames } from '../settings';
-import { type Control, Controls, needsValues } from './controls';
+import { type DeclaredControl, Controls, needsValues } from './controls';
 import { Proof } from './proof';
 import type { Violation } from './violation';
 
@@ -26,7 +26,7 @@ export interface ProvedControl {
   }[];
 }
 
-function describeControls(tool: string, controls: readonly Control[]): ProvedControl {
+function describeControls(tool: string, controls: readonly DeclaredControl[]): ProvedControl {
   const entries = controls.flatMap(({ after }) => after);
   const gates = controls
     .filter(({ roles, approvals }) => roles !== undefined || approvals > 1)
@@ -46,7 +46,7 @@ function describeControls(tool: string, controls: readonly Control[]): ProvedCon
 
 /** Where the call that a violation is about was written. */
 export function locationOf({ route, site }: Violation, sources: Sources): Location {
-  const spots = spotsOf(site.state.id, site.transition?.name, site.task?.name);
+  const spots = placeKeys(site.state.id, site.transition?.name, site.task?.name);
   const [location] = spots.flatMap((spot) => sources.get(`${route}/${spot}`) ?? []);
   return location ?? { file: route, line: 1, column: 1 };
 }

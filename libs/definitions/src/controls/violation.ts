@@ -1,6 +1,6 @@
 import type { CallSite } from '../flow/call-sites';
 
-/** One way in which a workflow does not keep one part of one owner's controls. */
+/** One way in which a workflow does not satisfy one part of one owner's controls. */
 export interface Violation {
   /** The route whose workflow it is in: the plan's own, or a descendant. */
   readonly route: string;
@@ -19,9 +19,9 @@ export interface Violation {
 }
 
 /** A violation, before the call and the route are put into its message. */
-export interface Fault {
+export interface ControlFault {
   readonly part: string;
-  /** It goes on from "the tool can be called". */
+  /** The text that follows "the tool can be called" in the message. */
   readonly how: string;
   readonly path: string;
   readonly fix?: string;

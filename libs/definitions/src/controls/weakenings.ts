@@ -1,18 +1,19 @@
-// Compares two states of the safeguards. Only a control owner may weaken them.
+// Compares applied controls and effects with the published ones. Only a control owner may weaken
+// them.
 import type { Effect, Plan } from '@interlock/plan';
 import { listed, quoted } from '@interlock/text';
 import { type Document, ofKind } from '../documents/document';
 import { effectOf } from '../documents/tool-rules';
 import type { CapabilityDocument } from '../documents/tools';
 import type { ServiceNames } from '../settings';
-import { type Address, capabilityAddress, endpointAddress, mayMatch } from './address';
-import { conditionOf, type Control, controlOf, type Prerequisite } from './controls';
+import { type CallAddress, capabilityAddress, endpointAddress, mayMatch } from './address';
+import { conditionOf, type DeclaredControl, controlOf, type Prerequisite } from './controls';
 
 const CAUTION: Readonly<Record<Effect, number>> = { read: 0, idempotent: 1, write: 2 };
 
 interface Callable {
   readonly id: string;
-  readonly address: Address;
+  readonly address: CallAddress;
   readonly effect: Effect;
 }
 
@@ -32,7 +33,7 @@ const callablesIn = (documents: readonly Document[], services?: ServiceNames): C
 ];
 
 /** The same call, however its path is spelt. */
-const isSameCall = (a: Address, b: Address): boolean =>
+const isSameCall = (a: CallAddress, b: CallAddress): boolean =>
   mayMatch(a, b) && a.segments.join('/') === b.segments.join('/');
 
 /** A new name for an endpoint must not be a way to have its writes resent. */
@@ -78,8 +79,11 @@ function lossIn(entry: Prerequisite, kept: readonly Prerequisite[]): string {
     : `requires something else of ${tool}`;
 }
 
-/** What `before` asks for and `after` does not. Each goes on from the capability's name. */
-function* losses(before: Control, after: Control): Generator<string> {
+/**
+ * What `before` requires and `after` does not. In a message, each text follows the capability's
+ * name.
+ */
+function* losses(before: DeclaredControl, after: DeclaredControl): Generator<string> {
   if (before.approval && !after.approval) yield 'no longer needs an approval';
   else if (before.approval) {
     if (after.approvals < before.approvals) yield 'needs fewer approvals';
@@ -94,7 +98,7 @@ function* losses(before: Control, after: Control): Generator<string> {
   if (trusted.length > 0) yield `loses the trusted inputs ${listed(trusted)}`;
 }
 
-const asksAnything = ({ approval, after, trusted }: Control): boolean =>
+const asksAnything = ({ approval, after, trusted }: DeclaredControl): boolean =>
   approval || after.length + trusted.length > 0;
 
 /** Whether it reaches another endpoint, or a field that a control names fills another place in it. */

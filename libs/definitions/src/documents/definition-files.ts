@@ -5,7 +5,10 @@ import { KINDS } from './document';
 
 const OTHER_FILES = /^interlock\.ya?ml$|\.test\.\w+$|^goal([.-].*)?\.json$|(^|\.)goal\.\w+$/i;
 
-/** With these, a document whose type key is misspelt is still taken, and so reported. */
+/**
+ * With these keys, a document whose type key is misspelt is still read, so that the typo is
+ * reported.
+ */
 const TELLING_KEYS = [...KINDS, 'workflow_id', 'stages', 'states', 'invoke', 'by_llm_role'];
 
 /** A key at the margin, or one stray space or a byte-order mark away from it. */

@@ -15,11 +15,11 @@ export const SHAPES = {
   corpus: CorpusDocument,
 };
 
-export type Kind = keyof typeof SHAPES;
+export type DocumentKind = keyof typeof SHAPES;
 
-export const KINDS = Object.keys(SHAPES) as Kind[];
+export const KINDS = Object.keys(SHAPES) as DocumentKind[];
 
-export interface Document<K extends Kind = Kind> {
+export interface Document<K extends DocumentKind = DocumentKind> {
   readonly kind: K;
   readonly id: string;
   readonly content: z.infer<(typeof SHAPES)[K]>;
@@ -30,5 +30,8 @@ export interface Document<K extends Kind = Kind> {
 
 export const keyOf = ({ kind, id }: { kind: string; id: string }): string => `${kind} ${id}`;
 
-export const ofKind = <K extends Kind>(documents: readonly Document[], kind: K): Document<K>[] =>
+export const ofKind = <K extends DocumentKind>(
+  documents: readonly Document[],
+  kind: K,
+): Document<K>[] =>
   documents.filter((document) => document.kind === kind) as unknown as Document<K>[];

@@ -3,7 +3,7 @@ import { KINDS, SHAPES } from './document';
 
 /**
  * A JSON Schema for one document of any kind, which gives editors completion. The type key picks
- * the shape, so an editor reports a fault against that kind alone.
+ * the shape, so an editor reports an error against that kind alone.
  */
 export function editorSchema(): Record<string, unknown> {
   const shapes = KINDS.map((kind) => {

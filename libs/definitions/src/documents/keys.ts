@@ -1,7 +1,7 @@
 import { quoted } from '@interlock/text';
 import type { Place, Problems } from '../problems';
 
-/** Refuses each of `keys` that is written, since nothing here would honour it. */
+/** Reports an error for each of `keys` that is written, because it would have no effect here. */
 export function refuseKeys<T extends object>(
   written: T,
   keys: readonly (keyof T & string)[],

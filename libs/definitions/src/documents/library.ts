@@ -1,36 +1,39 @@
 import { didYouMean, quoted } from '@interlock/text';
 import type { Place, Problem, Problems } from '../problems';
-import { type Document, keyOf, type Kind, ofKind } from './document';
+import { type Document, keyOf, type DocumentKind, ofKind } from './document';
 import type { Reading } from './read-documents';
 
-/** All that a reference can reach: the files at hand, over the documents behind them. */
+/**
+ * Every document that a reference can reach. The files being checked override the fallback
+ * documents.
+ */
 export class Library {
   private readonly documents = new Map<string, Document>();
 
   constructor(
     private readonly reading: Reading,
-    private readonly behind: Reading,
+    private readonly fallback: Reading,
     private readonly problems: Problems,
   ) {
-    for (const document of behind.documents) this.documents.set(keyOf(document), document);
+    for (const document of fallback.documents) this.documents.set(keyOf(document), document);
     for (const key of reading.faulty.keys()) this.documents.delete(key);
     for (const document of reading.documents) this.documents.set(keyOf(document), document);
   }
 
-  get<K extends Kind>(kind: K, id: string): Document<K> | undefined {
+  get<K extends DocumentKind>(kind: K, id: string): Document<K> | undefined {
     return this.documents.get(keyOf({ kind, id })) as Document<K> | undefined;
   }
 
-  all<K extends Kind>(kind: K): Document<K>[] {
+  all<K extends DocumentKind>(kind: K): Document<K>[] {
     return ofKind([...this.documents.values()], kind);
   }
 
   /** The document that `place` refers to. If there is none, the check in progress has failed. */
-  follow<K extends Kind>(kind: K, id: string, place: Place): Document<K> | undefined {
+  follow<K extends DocumentKind>(kind: K, id: string, place: Place): Document<K> | undefined {
     const found = this.get(kind, id);
     if (found) return found;
     const key = keyOf({ kind, id });
-    const causes = causesIn(this.reading, key) ?? causesIn(this.behind, key);
+    const causes = causesIn(this.reading, key) ?? causesIn(this.fallback, key);
     if (causes) this.problems.add(causes);
     else {
       const hint = didYouMean(
@@ -44,6 +47,6 @@ export class Library {
   }
 }
 
-/** The faults that may be why a document is missing. They say more than "unknown" would. */
+/** The errors that may explain why a document is missing. They are more useful than "unknown". */
 const causesIn = ({ faulty, unreadable }: Reading, key: string): readonly Problem[] | undefined =>
   faulty.get(key) ?? (unreadable.length > 0 ? unreadable : undefined);

@@ -4,16 +4,16 @@ import { formatProblem, Place, type Problem, Problems } from '../problems';
 import { DEFAULT_LIMITS, type DefinitionLimits } from '../settings';
 import { parseShape } from '../yaml/parse-shape';
 import { readYaml, type SourceFile, type YamlDocument } from '../yaml/read-yaml';
-import { type Document, keyOf, type Kind, KINDS, ofKind, SHAPES } from './document';
+import { type Document, keyOf, type DocumentKind, KINDS, ofKind, SHAPES } from './document';
 import { Id } from './terms';
 import { checkCapability, checkCorpus } from './tool-rules';
 
-/** What a set of files holds, before any reference is followed. */
+/** The documents in a set of files, before any reference is followed. */
 export interface Reading {
   readonly documents: readonly Document[];
-  /** The faults of each document that has some, by its key. */
+  /** The errors of each document that has some, by its key. */
   readonly faulty: ReadonlyMap<string, readonly Problem[]>;
-  /** The faults that hide what a file or a document defines. */
+  /** The errors that hide what a file or a document defines. */
   readonly unreadable: readonly Problem[];
 }
 
@@ -31,7 +31,7 @@ const spread = (document: YamlDocument): YamlDocument[] =>
       }))
     : [document];
 
-function kindOf(keys: string[], place: Place, problems: Problems): Kind | undefined {
+function kindOf(keys: string[], place: Place, problems: Problems): DocumentKind | undefined {
   const [kind, second] = keys.flatMap((key) => KINDS.filter((known) => known === key));
   if (kind && !second) return kind;
   const slip = keys.find((key) => nearest(key, KINDS));
@@ -124,8 +124,8 @@ export function readDocuments(
 }
 
 /**
- * Reads text that the catalogue stored. It met the limits of its day, so today's do not apply.
- * Throws if it has a fault: to go on without a capability would drop its controls.
+ * Reads text that the catalogue stored. It met the limits when it was published, so today's do not
+ * apply. Throws if it is invalid, because going on without a capability would drop its controls.
  */
 export function readStoredDocument(file: SourceFile): Document {
   const reader = new DocumentReader();

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Count, Duration, Flag, Text, valueField } from '../yaml/fields';
-import { Description, Id, JsonSchema, Names, OptionalCount, Redact, Retry } from './terms';
+import { Description, Id, JsonSchema, Names, OptionalCount, Redact, WrittenRetry } from './terms';
 
 const OTHER_MODES: Readonly<Record<string, string>> = {
   0: 'single inference',
@@ -23,7 +23,7 @@ const Model = z.strictObject({
   name: Text.optional().describe("In place of the provider's own model."),
   temperature: valueField(z.number().min(0).max(2)).optional(),
   max_output_tokens: OptionalCount,
-  retry: Retry.optional(),
+  retry: WrittenRetry.optional(),
 });
 
 const Retrieval = z.strictObject({

@@ -14,7 +14,7 @@ const stepInto = (json: JsonText, step: string): JsonText =>
   (kindOf(json) === 'array' ? itemsOf(json)[Number(step)] : fieldsOf(json).get(step)) ?? NULL;
 
 /** A schema, with the nearest one around it that has an `$id`: its pointers start there. */
-type Located = readonly [schema: JsonText, base: JsonText];
+type SchemaWithBase = readonly [schema: JsonText, base: JsonText];
 
 function baseOf(schema: JsonText, outer: JsonText): JsonText {
   const id = fieldsOf(schema).get('$id');
@@ -22,8 +22,8 @@ function baseOf(schema: JsonText, outer: JsonText): JsonText {
 }
 
 /** The schema that has this `$id` or anchor. */
-function named(root: JsonText, name: string): Located {
-  const due: Located[] = [[root, root]];
+function named(root: JsonText, name: string): SchemaWithBase {
+  const due: SchemaWithBase[] = [[root, root]];
   for (const [json, base] of due) {
     const keywords = fieldsOf(json);
     const [id, anchor] = ['$id', '$anchor'].map((key) => textOf(keywords.get(key) ?? NULL));
@@ -35,7 +35,7 @@ function named(root: JsonText, name: string): Located {
   return [NULL, root];
 }
 
-function resolve(reference: string, base: JsonText, root: JsonText): Located {
+function resolve(reference: string, base: JsonText, root: JsonText): SchemaWithBase {
   const [id = '', fragment = ''] = reference.split('#');
   const [start] = id ? named(root, id) : [base];
   if (fragment && !fragment.startsWith('/')) return named(start, `#${fragment}`);
@@ -51,7 +51,7 @@ export function partsOf(root: JsonText | undefined): SchemaPart[] {
   if (root === undefined) return [];
   const parts: SchemaPart[] = [];
   const seen = new Set<string>();
-  const due: [Located, SchemaPart['binds']][] = [[[root, root], 'always']];
+  const due: [SchemaWithBase, SchemaPart['binds']][] = [[[root, root], 'always']];
   for (const [[schema, outer], binds] of due) {
     if (seen.has(binds + schema)) continue;
     seen.add(binds + schema);

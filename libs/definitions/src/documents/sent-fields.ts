@@ -3,7 +3,7 @@ import { placeholdersOf } from '@interlock/plan';
 import { propertiesOf } from './schemas';
 import type { CapabilityDocument } from './tools';
 
-/** The only fields that it is sent. Nothing for `send: all`, or if it does not say. */
+/** The only fields that it is sent. Undefined for `send: all`, or if it does not say. */
 export function sentFieldsOf({
   send,
   input_schema: schema,

@@ -9,7 +9,10 @@ export const Id = textField(
     .regex(/^\w[\w.-]{0,127}$/, 'must be up to 128 ASCII letters, digits, "_", "-" and "."'),
 );
 
-/** A stage, state or transition. Model servers accept only such names for the moves they are offered. */
+/**
+ * A stage, state or transition. Model servers accept only such names for the moves they are
+ * offered.
+ */
 export const Name = z
   .string()
   .regex(
@@ -31,13 +34,13 @@ export const JsonSchema = Json.superRefine((text, context) => {
 /** Node fires a longer timer at once. */
 export const CallTimeout = durationField('1ms', '24d');
 
-export const Retry = z.strictObject({
+export const WrittenRetry = z.strictObject({
   attempts: valueField(z.int().min(1).max(100)).optional().describe('Counting the first.'),
   backoff: durationField('0ms', '24d').optional().describe('The first wait. It doubles.'),
   max_backoff: durationField('1ms', '24d').optional().describe('The longest wait.'),
   within: Duration.optional().describe('No attempt begins later than this after the first.'),
 });
-export type Retry = z.infer<typeof Retry>;
+export type WrittenRetry = z.infer<typeof WrittenRetry>;
 
 export const Redact = z
   .array(Text)

@@ -9,7 +9,7 @@ import {
   Names,
   OptionalCount,
   Redact,
-  Retry,
+  WrittenRetry,
 } from './terms';
 
 export const ManifestDocument = z.strictObject({
@@ -55,7 +55,7 @@ export const CapabilityDocument = z.strictObject({
   invoke: Invoke.extend({ route_id: Id.optional().describe('With `kind: agent`.') }),
   effect: Effect.optional().describe('Whether a call with an unknown outcome may be sent again.'),
   timeout: CallTimeout.optional(),
-  retry: Retry.optional(),
+  retry: WrittenRetry.optional(),
   send: z
     .union([z.literal('all'), Names], {
       error: 'must be a list of fields, such as [amount], or all',
@@ -76,6 +76,6 @@ export const CorpusDocument = z.strictObject({
   invoke: Invoke.optional().describe('Where a prefetch asks.'),
   collection: Text.optional().describe('Defaults to the id.'),
   timeout: CallTimeout.optional(),
-  retry: Retry.optional(),
+  retry: WrittenRetry.optional(),
 });
 export type CorpusDocument = z.infer<typeof CorpusDocument>;

@@ -19,7 +19,7 @@ const WrittenGate = z.strictObject({
 export type WrittenGate = z.infer<typeof WrittenGate>;
 
 /** What a stage and a transition have in common. */
-const Step = z.strictObject({
+const WrittenStep = z.strictObject({
   input: Inputs.optional(),
   side_effect: Flag.optional().describe('Waits for approval, unless `requires_approval: false`.'),
   requires_approval: Flag.optional(),
@@ -30,9 +30,9 @@ const Step = z.strictObject({
     .optional()
     .describe('The tool that undoes it when the run fails, is rejected or is cancelled.'),
 });
-export type Step = z.infer<typeof Step>;
+export type WrittenStep = z.infer<typeof WrittenStep>;
 
-const Answer = z.strictObject({
+const AnswerOptions = z.strictObject({
   prompt: Text.optional().describe('The system message.'),
   labels: Names.min(1).optional().describe('The only answers that `classify` accepts.'),
   output_schema: JsonSchema.optional().describe("The shape of the model's answer."),
@@ -40,17 +40,17 @@ const Answer = z.strictObject({
     'All that the prompt holds: `goal`, and the notes of these steps.',
   ),
 });
-export type Answer = z.infer<typeof Answer>;
+export type AnswerOptions = z.infer<typeof AnswerOptions>;
 
 const TaskStage = z.strictObject({
   id: textField(Name),
   description: Description,
   tool: Id.optional(),
   llm_role: z.enum(['none', 'query_formulation', 'classify', 'synthesis']).optional(),
-  ...Answer.shape,
+  ...AnswerOptions.shape,
   corpus: Id.optional(),
   join: Flag.optional().describe('`false` goes on without waiting for the child.'),
-  ...Step.shape,
+  ...WrittenStep.shape,
 });
 export type TaskStage = z.infer<typeof TaskStage>;
 
@@ -97,7 +97,7 @@ const WrittenExecutor = z.discriminatedUnion('kind', [
   z.strictObject({
     kind: z.literal('llm'),
     role: z.enum(['classify', 'synthesis']).optional(),
-    ...Answer.shape,
+    ...AnswerOptions.shape,
   }),
 ]);
 
@@ -109,7 +109,7 @@ const WrittenTransition = z.strictObject({
   input_schema: JsonSchema.optional().describe("A schema for the move's arguments."),
   executor: WrittenExecutor.optional(),
   again: Again,
-  ...Step.shape,
+  ...WrittenStep.shape,
 });
 export type WrittenTransition = z.infer<typeof WrittenTransition>;
 

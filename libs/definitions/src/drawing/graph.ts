@@ -1,5 +1,5 @@
 import { type State, type Task, tasksOf, type Transition, type Workflow } from '@interlock/plan';
-import { type Edge, edgesOf } from '../flow/edges';
+import { type FlowEdge, edgesOf } from '../flow/edges';
 
 export interface DrawnNode {
   readonly id: string;
@@ -72,7 +72,7 @@ function nodeOf(id: string, states: State[]): DrawnNode {
   };
 }
 
-function drawEdge({ kind, from, to, transition, code }: Edge): DrawnEdge {
+function drawEdge({ kind, from, to, transition, code }: FlowEdge): DrawnEdge {
   const ends = { from: nodeIdOf(from.id), to: nodeIdOf(to) };
   if (kind === 'rejected') return { ...ends, label: 'reject', kind: 'human' };
   if (kind !== 'taken' || !transition) {

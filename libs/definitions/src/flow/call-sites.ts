@@ -73,7 +73,9 @@ function addSitesOf(state: State, add: (site: CallSite) => void): void {
   }
 }
 
-/** The fields that a site's request takes from the goal or the notes. Nothing stands for all. */
+/**
+ * The fields that a site's request takes from the goal or the notes. Undefined means all of them.
+ */
 export function passedFieldsOf(
   { task, child }: CallSite,
   tool: Tool | undefined,

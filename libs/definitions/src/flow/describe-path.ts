@@ -1,17 +1,17 @@
 import type { State } from '@interlock/plan';
 import type { CallSite } from './call-sites';
-import type { Edge } from './edges';
+import type { FlowEdge } from './edges';
 
 const SHOWN_AT_EACH_END = 25;
 
-function labelOf({ kind, from, transition, code }: Edge): string | undefined {
+function labelOf({ kind, from, transition, code }: FlowEdge): string | undefined {
   if (kind !== 'taken') return code ?? kind;
   if (from.switch) return transition?.when ?? 'default';
   return transition?.name === from.name ? undefined : transition?.name;
 }
 
 /** A path as the designer would say it: `identity -> review [timeout] -> refund`. */
-export function describePath(path: readonly Edge[], last: State): string {
+export function describePath(path: readonly FlowEdge[], last: State): string {
   const steps = path.flatMap((edge) => {
     const [label, { name }] = [labelOf(edge), edge.from];
     if (edge.to === `${name}:call` || (edge.to === `${name}:branch` && !label)) return [];
@@ -23,7 +23,7 @@ export function describePath(path: readonly Edge[], last: State): string {
 }
 
 /** A path to a call, which ends with its transition where that has a name of its own. */
-export function describeCall(path: readonly Edge[], { state, transition }: CallSite): string {
+export function describeCall(path: readonly FlowEdge[], { state, transition }: CallSite): string {
   const move = transition && transition.name !== state.name ? ` [${transition.name}]` : '';
   return describePath(path, state) + move;
 }

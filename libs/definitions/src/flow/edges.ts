@@ -1,7 +1,7 @@
 import { exitsOf, type State, type Transition } from '@interlock/plan';
 
 /** One way out of a state. Only a `taken` edge has done its transition's work. */
-export interface Edge {
+export interface FlowEdge {
   readonly kind: 'taken' | 'rejected' | 'timeout' | 'failure';
   readonly from: State;
   readonly to: string;
@@ -11,9 +11,9 @@ export interface Edge {
 }
 
 /** Every way out, whatever guards and branch values may turn out to be. */
-export function edgesOf(from: State): Edge[] {
-  const edges: Edge[] = [];
-  const add = (kind: Edge['kind'], to: string | undefined, transition?: Transition): void => {
+export function edgesOf(from: State): FlowEdge[] {
+  const edges: FlowEdge[] = [];
+  const add = (kind: FlowEdge['kind'], to: string | undefined, transition?: Transition): void => {
     if (to !== undefined) edges.push({ kind, from, to, transition });
   };
   for (const transition of exitsOf(from)) {
@@ -30,12 +30,12 @@ export function edgesOf(from: State): Edge[] {
 }
 
 /** Whether a run takes it only when a step of its state has failed. */
-export const followsFailure = ({ kind, from, transition }: Edge): boolean =>
+export const followsFailure = ({ kind, from, transition }: FlowEdge): boolean =>
   kind === 'failure' ||
   (!!transition && from.onFailure.kind === 'ask' && from.onFailure.moves.includes(transition));
 
 /** Points an edge at another state. */
-export function retarget({ kind, from, transition, code }: Edge, to: string): void {
+export function retarget({ kind, from, transition, code }: FlowEdge, to: string): void {
   const timeout = (transition ? transition.approval : from.wait)?.timeout;
   const failureCase = from.failureCases?.find((entry) => entry.code === code);
   if (failureCase) failureCase.route = { kind: 'goto', target: to };

@@ -1,12 +1,12 @@
 import type { State } from '@interlock/plan';
-import { type Edge, edgesOf } from './edges';
+import { type FlowEdge, edgesOf } from './edges';
 
 /** States with their edges, indexed both ways. */
 export class Flow {
-  readonly edges: readonly Edge[];
+  readonly edges: readonly FlowEdge[];
   readonly states = new Map<string, State>();
-  private readonly leaving = new Map<string, Edge[]>();
-  private readonly entering = new Map<string, Edge[]>();
+  private readonly leaving = new Map<string, FlowEdge[]>();
+  private readonly entering = new Map<string, FlowEdge[]>();
 
   constructor(readonly graph: { readonly initial: string; readonly states: readonly State[] }) {
     for (const state of graph.states) {
@@ -18,17 +18,17 @@ export class Flow {
     for (const edge of this.edges) this.entering.get(edge.to)?.push(edge);
   }
 
-  from(state: string): readonly Edge[] {
+  from(state: string): readonly FlowEdge[] {
     return this.leaving.get(state) ?? [];
   }
 
-  into(state: string): readonly Edge[] {
+  into(state: string): readonly FlowEdge[] {
     return this.entering.get(state) ?? [];
   }
 
   /** All that the start reaches along `open` edges, nearest first. */
-  reach(open: (edge: Edge) => boolean = () => true): Reach {
-    const arrivals = new Map<string, Edge | undefined>([[this.graph.initial, undefined]]);
+  reach(open: (edge: FlowEdge) => boolean = () => true): Reach {
+    const arrivals = new Map<string, FlowEdge | undefined>([[this.graph.initial, undefined]]);
     for (const state of arrivals.keys()) {
       for (const edge of this.from(state)) {
         if (!arrivals.has(edge.to) && open(edge)) arrivals.set(edge.to, edge);
@@ -56,15 +56,15 @@ export class Flow {
 }
 
 export class Reach {
-  constructor(private readonly arrivals: ReadonlyMap<string, Edge | undefined>) {}
+  constructor(private readonly arrivals: ReadonlyMap<string, FlowEdge | undefined>) {}
 
   has(state: string): boolean {
     return this.arrivals.has(state);
   }
 
   /** A shortest path from the start to a state that was reached. */
-  pathTo(state: string): Edge[] {
-    const path: Edge[] = [];
+  pathTo(state: string): FlowEdge[] {
+    const path: FlowEdge[] = [];
     for (let edge = this.arrivals.get(state); edge; edge = this.arrivals.get(edge.from.id)) {
       path.push(edge);
     }

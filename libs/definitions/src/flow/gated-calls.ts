@@ -1,6 +1,6 @@
 // The calls that a human move approves in advance.
 import type { State } from '@interlock/plan';
-import type { Edge } from './edges';
+import type { FlowEdge } from './edges';
 import type { Flow } from './flow';
 
 /** The state that makes a stage's call: its second, when it writes a query first. */
@@ -10,25 +10,27 @@ export const callStateOf = (entry: string, states: ReadonlyMap<string, State>): 
 /** The state at which a run enters the stage whose call `state` makes. */
 export const entryOf = ({ id, name }: State): string => (id === `${name}:call` ? name : id);
 
-export const approvesCall = ({ kind, transition }: Edge): boolean =>
+export const approvesCall = ({ kind, transition }: FlowEdge): boolean =>
   kind === 'taken' && transition?.approvesTarget === true;
 
 /**
  * Where a run goes when such a call waits again and is not approved. They are no part of the flow:
  * each arrives with all that the gate's own edge to that state has.
  */
-export function secondRefusals(flow: Flow): Edge[] {
-  return flow.edges.filter(approvesCall).flatMap(({ from: gate, to, transition: move }): Edge[] => {
-    const from = callStateOf(to, flow.states);
-    if (!from) return [];
-    const reject = gate.transitions.find(
-      ({ name, step }) => name === 'reject' && step === move?.step,
-    );
-    const rejected: Edge = { kind: 'rejected', from, to: reject?.target ?? gate.id };
-    const timeout = gate.wait?.timeout;
-    const refusals: Edge[] = timeout
-      ? [rejected, { kind: 'timeout', from, to: timeout.target }]
-      : [rejected];
-    return refusals.filter((edge) => edge.to !== to);
-  });
+export function secondRefusals(flow: Flow): FlowEdge[] {
+  return flow.edges
+    .filter(approvesCall)
+    .flatMap(({ from: gate, to, transition: move }): FlowEdge[] => {
+      const from = callStateOf(to, flow.states);
+      if (!from) return [];
+      const reject = gate.transitions.find(
+        ({ name, step }) => name === 'reject' && step === move?.step,
+      );
+      const rejected: FlowEdge = { kind: 'rejected', from, to: reject?.target ?? gate.id };
+      const timeout = gate.wait?.timeout;
+      const refusals: FlowEdge[] = timeout
+        ? [rejected, { kind: 'timeout', from, to: timeout.target }]
+        : [rejected];
+      return refusals.filter((edge) => edge.to !== to);
+    });
 }

@@ -1,7 +1,7 @@
 import { RawJson } from '@interlock/json';
 import { didYouMean, quoted } from '@interlock/text';
 import type * as z from 'zod';
-import { type Path, type Problem, Problems } from '../problems';
+import { type DocumentPath, type Problem, Problems } from '../problems';
 import type { YamlDocument } from './read-yaml';
 
 type Issue = z.core.$ZodIssue;
@@ -16,7 +16,7 @@ const KINDS: Readonly<Record<string, string>> = {
   record: 'a mapping',
 };
 
-const valueAt = (root: unknown, path: Path): unknown =>
+const valueAt = (root: unknown, path: DocumentPath): unknown =>
   path.reduce((value, step) => (value as Record<PropertyKey, unknown> | null)?.[step], root);
 
 function described(value: unknown): string {
@@ -27,7 +27,10 @@ function described(value: unknown): string {
   return Array.isArray(value) ? 'a list' : 'a mapping';
 }
 
-/** Zod keeps the schema out of its issues, so what a suggestion needs is worded while it has it. */
+/**
+ * A Zod issue does not include its schema. The error map does get it, so suggestions are built
+ * here.
+ */
 const wording: z.core.$ZodErrorMap = (issue) => {
   const choice = (known: readonly unknown[], value: unknown): string =>
     `cannot be ${described(value)}${didYouMean(String(value), known.map(String))}`;
@@ -72,7 +75,7 @@ function specific(issue: Issue): Issue[] {
   return meant.flatMap((inner) => specific({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
-function subjectOf(path: Path): string {
+function subjectOf(path: DocumentPath): string {
   const name = path.findLast((step) => typeof step === 'string');
   const owner = name === undefined ? 'the document' : quoted(name);
   return typeof path.at(-1) === 'number' ? `an item of ${owner}` : owner;
@@ -95,7 +98,7 @@ function report(issue: Issue, { value, locate }: YamlDocument, problems: Problem
   }
 }
 
-/** Fits a document to a schema of `z.strictObject`s, with each fault at its line. */
+/** Fits a document to a schema of `z.strictObject`s, with each error at its line. */
 export function parseShape<T>(
   schema: z.ZodType<T>,
   document: YamlDocument,

@@ -1,9 +1,9 @@
 import { LineCounter } from 'yaml';
-import type { Location, Path, Problem } from '../problems';
+import type { Location, DocumentPath, Problem } from '../problems';
 import { DEFAULT_LIMITS, type DefinitionLimits } from '../settings';
-import { Refusal } from './refusal';
+import { YamlError } from './yaml-error';
 import { strayText, syntaxTrees } from './syntax';
-import { type Located, ValueReader } from './value-reader';
+import { type LocatedValue, ValueReader } from './value-reader';
 
 export interface SourceFile {
   readonly path: string;
@@ -14,7 +14,7 @@ export interface YamlDocument {
   /** Plain data. A number whose digits JavaScript would change is `RawJson`. */
   readonly value: unknown;
   /** Where the value at `path` was written, or else the nearest value around it. */
-  readonly locate: (path: Path, part?: 'key') => Location;
+  readonly locate: (path: DocumentPath, part?: 'key') => Location;
 }
 
 export interface YamlFile {
@@ -22,7 +22,7 @@ export interface YamlFile {
   readonly problems: Problem[];
 }
 
-function offsetOf(root: Located, path: Path, part?: 'key'): number {
+function offsetOf(root: LocatedValue, path: DocumentPath, part?: 'key'): number {
   let found = root;
   for (const step of path) {
     const next = found.parts?.get(step);
@@ -33,7 +33,7 @@ function offsetOf(root: Located, path: Path, part?: 'key'): number {
   return (part === 'key' || found.parts ? found.keyOffset : undefined) ?? found.offset;
 }
 
-/** Reads YAML 1.2 or JSON. Empty documents are left out; a file with a fault gives none. */
+/** Reads YAML 1.2 or JSON. Empty documents are left out; a file with an error gives none. */
 export function readYaml(file: SourceFile, limits: DefinitionLimits = DEFAULT_LIMITS): YamlFile {
   const lines = new LineCounter();
   const locationAt = (offset: number): Location => {
@@ -45,7 +45,7 @@ export function readYaml(file: SourceFile, limits: DefinitionLimits = DEFAULT_LI
   try {
     if (Buffer.byteLength(file.text) > limits.definition_size) {
       const message = `the file is larger than ${limits.definition_size} bytes (limits.definition_size)`;
-      throw new Refusal(0, 'TOO_LARGE', message);
+      throw new YamlError(0, 'TOO_LARGE', message);
     }
     text = file.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
     const reader = new ValueReader(limits);
@@ -60,7 +60,7 @@ export function readYaml(file: SourceFile, limits: DefinitionLimits = DEFAULT_LI
     }
     return { documents, problems: [] };
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof YamlError)) throw error;
     const stray = error.code === 'SYNTAX' && strayText(text.slice(0, error.offset + 100));
     const { offset, code } = error;
     const message = stray

@@ -1,10 +1,10 @@
 import { quoted } from '@interlock/text';
 import { Composer, CST, type Document, Lexer, type LineCounter, Parser } from 'yaml';
 import type { DefinitionLimits } from '../settings';
-import { Refusal } from './refusal';
+import { YamlError } from './yaml-error';
 
 /** The parser keeps some hundred bytes for each token, so size alone does not bound its memory. */
-const MOST_TOKENS = 1_000_000;
+const MAX_TOKENS = 1_000_000;
 
 /**
  * The key of a workflow's stages or states, if those read so far are already too many. The last
@@ -34,23 +34,23 @@ function* tokensOf(
     for (const token of parser.next(lexeme)) {
       if (token.type === 'directive' && !/^%YAML\s+1\.2\b/.test(token.source)) {
         const message = `${quoted(token.source)} would change what values mean; files are YAML 1.2, so remove this line`;
-        throw new Refusal(token.offset, 'YAML_VERSION', message);
+        throw new YamlError(token.offset, 'YAML_VERSION', message);
       }
-      if (token.type === 'error') throw new Refusal(token.offset, 'SYNTAX', token.message);
+      if (token.type === 'error') throw new YamlError(token.offset, 'SYNTAX', token.message);
       yield token;
     }
     // The stack also holds the document and the scalar that is being read.
     if (parser.stack.length > nesting + 2) {
-      throw new Refusal(parser.offset, 'TOO_DEEP', `this nests more than ${nesting} levels deep`);
+      throw new YamlError(parser.offset, 'TOO_DEEP', `this nests more than ${nesting} levels deep`);
     }
     const overfull = overfullKey(parser.stack, states);
     if (overfull) {
       const message = `there are more than ${states} ${overfull} (limits.states)`;
-      throw new Refusal(parser.offset, 'TOO_LARGE', message);
+      throw new YamlError(parser.offset, 'TOO_LARGE', message);
     }
-    if ((count += 1) > MOST_TOKENS) {
-      const message = `the file has more than ${MOST_TOKENS} tokens; split it`;
-      throw new Refusal(parser.offset, 'TOO_LARGE', message);
+    if ((count += 1) > MAX_TOKENS) {
+      const message = `the file has more than ${MAX_TOKENS} tokens; split it`;
+      throw new YamlError(parser.offset, 'TOO_LARGE', message);
     }
   }
   yield* parser.end();
@@ -64,23 +64,26 @@ const HINTS: Readonly<Record<string, string>> = {
   BAD_SCALAR_START: NEEDS_QUOTES,
 };
 
-/** What text picks up from a web page or another language. The parser would blame a later line. */
+/**
+ * Characters that are often pasted from a web page or another language. The parser would report a
+ * later line.
+ */
 const STRAYS: readonly [RegExp, string][] = [
   [/^```/m, 'remove the Markdown fence'],
   [/(^ *|:)\u00a0/m, 'this is a no-break space; type a plain one'],
   [/^[ \t]*\/\//m, 'a comment starts with #'],
 ];
 
-/** A likely cause of a syntax fault, to name beside the parser's own words. */
-export function strayText(text: string): Refusal | undefined {
+/** A likely cause of a syntax error, to name beside the parser's own words. */
+export function strayText(text: string): YamlError | undefined {
   for (const [pattern, message] of STRAYS) {
     const offset = text.search(pattern);
-    if (offset >= 0) return new Refusal(offset, 'SYNTAX', message);
+    if (offset >= 0) return new YamlError(offset, 'SYNTAX', message);
   }
   return undefined;
 }
 
-/** Syntax trees whose scalars are all still text. Throws `Refusal` at the first fault. */
+/** Syntax trees whose scalars are all still text. Throws `Refusal` at the first error. */
 export function* syntaxTrees(
   text: string,
   lines: LineCounter,
@@ -92,7 +95,7 @@ export function* syntaxTrees(
     const [fault] = [...tree.errors, ...tree.warnings].sort((a, b) => a.pos[0] - b.pos[0]);
     if (fault) {
       const message = [fault.message.slice(0, 200), HINTS[fault.code]].filter(Boolean).join('; ');
-      throw new Refusal(fault.pos[0], 'SYNTAX', message);
+      throw new YamlError(fault.pos[0], 'SYNTAX', message);
     }
     yield tree;
   }

@@ -15,7 +15,7 @@ import {
 const keyToFind = (value: Value): Key | undefined =>
   value instanceof Fraction ? value.whole() : asKey(value);
 
-/** `container[key]`, or nothing if there is no such item. */
+/** `container[key]`, or undefined if there is no such item. */
 export function itemOf(container: Value, key: Value): Value | undefined {
   if (container instanceof MapValue) {
     const wanted = keyToFind(key);
@@ -29,7 +29,9 @@ export function itemOf(container: Value, key: Value): Value | undefined {
 const isPresent = (map: MapValue, key: Key, nullIsAbsent: boolean): boolean =>
   map.has(key) && !(nullIsAbsent && map.get(key) === null);
 
-/** `has(container.field)`. Text where an object was expected must not pass for "no such field". */
+/**
+ * `has(container.field)`. A string where an object was expected is an error, not a missing field.
+ */
 export function hasField(container: Value, field: string, nullIsAbsent: boolean): boolean {
   if (container instanceof MapValue) return isPresent(container, field, nullIsAbsent);
   return nullIsAbsent ? false : fail(`has() looks for ${field} in a value that is not a map`);

@@ -14,8 +14,8 @@ export function startBudget(): void {
 }
 
 /**
- * Call this before the work that it pays for. A cost may depend on the values, but never on a
- * clock or a cache: every replica must give the same verdict.
+ * Charges the budget. Call it before the work. A cost may depend on the values, but never on a
+ * clock or a cache, because every replica must get the same result.
  */
 export function spend(operations: number): void {
   left -= operations;
@@ -26,10 +26,13 @@ export function spend(operations: number): void {
   });
 }
 
-/** Pays for reading or copying text. */
+/** Charges the budget for reading or copying text. */
 export const spendOnText = (length: number): void => spend(length / CHARACTERS_PER_OPERATION);
 
-/** Pays once in each evaluation for something that is then cached, such as a compiled pattern. */
+/**
+ * Charges the budget once in each evaluation for something that is then cached, such as a compiled
+ * pattern.
+ */
 export function spendOnce(key: string, operations: () => number): void {
   spendOnText(key.length);
   if (paidFor.has(key)) return;

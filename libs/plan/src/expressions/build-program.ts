@@ -10,7 +10,7 @@ import { fail } from './expression-error';
 import { accepts, definitionsOf, usageOf } from './functions/library';
 import { buildLogical, buildMacro } from './logic';
 import { digitsOf } from './parse-expression';
-import type { Build, Program } from './program';
+import type { Build, CelProgram } from './program';
 import { macroOf, partsOf, pathOf, TYPE_NAMES } from './syntax';
 import { Fraction } from './values/fraction';
 import {
@@ -37,7 +37,7 @@ function valueOf(constant: Constant): Value {
 const found = (value: Value | undefined, problem: string): Value =>
   value === undefined ? fail(problem) : value;
 
-function buildName(name: string, bound: readonly string[]): Program {
+function buildName(name: string, bound: readonly string[]): CelProgram {
   const slot = bound.lastIndexOf(name);
   if (slot >= 0) return ({ items }) => items[slot] ?? null;
   if (TYPE_NAMES.includes(name)) return () => new TypeValue(name);
@@ -45,7 +45,10 @@ function buildName(name: string, bound: readonly string[]): Program {
   return (frame) => found(frame.variable(name), problem);
 }
 
-function buildSelect({ operand, field, testOnly }: Expr_Select, bound: readonly string[]): Program {
+function buildSelect(
+  { operand, field, testOnly }: Expr_Select,
+  bound: readonly string[],
+): CelProgram {
   const container = buildProgram(operand, bound);
   const path = pathOf(operand);
   if (testOnly) {
@@ -70,9 +73,9 @@ export function misuseOf({ function: name, target, args }: Expr_Call): string | 
   return `write ${forms.map(usageOf).join(' or ')}`;
 }
 
-function buildCall(expr: Expr, call: Expr_Call, bound: readonly string[]): Program {
+function buildCall(expr: Expr, call: Expr_Call, bound: readonly string[]): CelProgram {
   const parts = partsOf(expr).map((part) => buildProgram(part, bound));
-  const [first, second, third, fourth] = parts as [Program, Program, Program, Program];
+  const [first, second, third, fourth] = parts as [CelProgram, CelProgram, CelProgram, CelProgram];
   switch (call.function) {
     case '_||_':
     case '_&&_':
@@ -102,7 +105,7 @@ function buildCall(expr: Expr, call: Expr_Call, bound: readonly string[]): Progr
   return (frame) => run(first(frame), second(frame), third(frame), fourth(frame));
 }
 
-function buildPart(expr: Expr, bound: readonly string[]): Program {
+function buildPart(expr: Expr, bound: readonly string[]): CelProgram {
   const macro = macroOf(expr);
   if (macro) return buildMacro(macro, bound, buildProgram);
   const { case: kind, value } = expr.exprKind;

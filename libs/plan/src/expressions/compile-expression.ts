@@ -25,7 +25,10 @@ export interface CompiledExpression extends References {
 /** The variables that hold only JSON, whose text a path can copy. */
 const JSON_VARIABLES = ['goal', 'outputs', 'args', 'item', 'calls', 'sent', 'reply', 'request'];
 
-/** Most expressions are only this, and need no parser. CEL takes none of its four words as a field. */
+/**
+ * Most expressions are a plain path, and need no parser. CEL does not allow these four keywords as
+ * field names.
+ */
 const DOTTED_PATH = /^[a-z]+(\.(?!(true|false|null|in)\b)[a-zA-Z_]\w*)*$/;
 
 const isCopied = (path: FieldPath | undefined): path is FieldPath =>
@@ -116,7 +119,7 @@ export const compileExpression = (source: string): CompiledExpression => compile
 export const evaluate = (source: string, scope: Scope): JsonText =>
   compileExpression(source).evaluate(scope);
 
-/** A guard's verdict. Any value but `true` or `false` throws, as a failed evaluation does. */
+/** Evaluates a guard. Any value but `true` or `false` throws, as a failed evaluation does. */
 export function holds(source: string, scope: Scope): boolean {
   const json = evaluate(source, scope);
   return explaining(source, () => asBoolean(json));

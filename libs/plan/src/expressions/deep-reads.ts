@@ -3,13 +3,13 @@ import type { FieldPath } from '../terms';
 import { keyOf, type Macro, macroOf, partsOf, pathOf } from './syntax';
 
 /** Where a value lies in the variables. A filtered list no longer has its items' positions. */
-interface Origin {
+interface ReadPath {
   readonly path: FieldPath;
   readonly filtered?: boolean;
 }
 
 /** The macro variables in scope. One that ranges over a computed list has no origin. */
-type Bound = ReadonlyMap<string, Origin | undefined>;
+type Bound = ReadonlyMap<string, ReadPath | undefined>;
 
 /** Each path whose whole value an expression may use. `*` stands for any item or field. */
 export function deepReadsOf(root: Expr): FieldPath[] {
@@ -21,7 +21,7 @@ export function deepReadsOf(root: Expr): FieldPath[] {
     if (origin) reads.push(origin.path);
   }
 
-  function followMacro(macro: Macro, bound: Bound): Origin | undefined {
+  function followMacro(macro: Macro, bound: Bound): ReadPath | undefined {
     const list = follow(macro.range, bound)?.path;
     const inner = new Map(bound).set(macro.variable, list && { path: [...list, '*'] });
     if (list) ranges.push(list);
@@ -34,8 +34,8 @@ export function deepReadsOf(root: Expr): FieldPath[] {
     return undefined;
   }
 
-  /** Gives the origin of a value that is passed on as it is, and notes all else that is read. */
-  function follow(expr: Expr, bound: Bound): Origin | undefined {
+  /** Returns the origin of a value that is passed on as it is, and notes all else that is read. */
+  function follow(expr: Expr, bound: Bound): ReadPath | undefined {
     const macro = macroOf(expr);
     if (macro) return followMacro(macro, bound);
     const { case: kind, value } = expr.exprKind;

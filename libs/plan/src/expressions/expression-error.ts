@@ -11,8 +11,8 @@ export class ExpressionError extends Error {
 }
 
 /**
- * Ends an evaluation, unless `&&`, `||` or a macro can do without the value. A reason never quotes
- * the data, because people who may not see that data can read a step's error.
+ * Fails an evaluation, unless `&&`, `||` or a macro does not need the value. A reason must never
+ * quote the data, because people who may not see that data can read a step's error.
  */
 export function fail(reason: string): never {
   // A macro may drop one such error for each item, and a stack trace costs more than all the rest.

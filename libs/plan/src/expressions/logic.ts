@@ -1,11 +1,11 @@
 import { spend } from './budget';
 import { ExpressionError } from './expression-error';
-import type { Build, Frame, Program } from './program';
+import type { Build, Frame, CelProgram } from './program';
 import type { Macro } from './syntax';
 import { asBoolean, BuiltList, ListValue, MapValue, type Value, wrongType } from './values/value';
 
 /** CEL ignores a failure when another part decides the result. A spent budget is never ignored. */
-function attempt(test: Program, frame: Frame): boolean | ExpressionError {
+function attempt(test: CelProgram, frame: Frame): boolean | ExpressionError {
   try {
     return asBoolean(test(frame));
   } catch (error) {
@@ -17,7 +17,7 @@ function attempt(test: Program, frame: Frame): boolean | ExpressionError {
 
 /** `||` is decided by the first `true`, and `&&` by the first `false`. */
 export const buildLogical =
-  (decisive: boolean, left: Program, right: Program): Program =>
+  (decisive: boolean, left: CelProgram, right: CelProgram): CelProgram =>
   (frame) => {
     const first = attempt(left, frame);
     if (first === decisive) return decisive;
@@ -38,10 +38,10 @@ function some(range: Value, visit: (item: Value) => boolean): boolean {
   return false;
 }
 
-export function buildMacro(macro: Macro, bound: readonly string[], build: Build): Program {
+export function buildMacro(macro: Macro, bound: readonly string[], build: Build): CelProgram {
   const [slot, inner] = [bound.length, [...bound, macro.variable]];
   const range = build(macro.range, bound);
-  const test: Program = macro.test ? build(macro.test, inner) : () => true;
+  const test: CelProgram = macro.test ? build(macro.test, inner) : () => true;
 
   if (macro.name === 'all' || macro.name === 'exists') {
     const decisive = macro.name === 'exists';
@@ -58,7 +58,7 @@ export function buildMacro(macro: Macro, bound: readonly string[], build: Build)
     };
   }
 
-  const value: Program = macro.value ? build(macro.value, inner) : () => null;
+  const value: CelProgram = macro.value ? build(macro.value, inner) : () => null;
   return (frame) => {
     const kept: Value[] = [];
     some(range(frame), (item) => {

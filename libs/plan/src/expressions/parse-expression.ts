@@ -8,7 +8,9 @@ const written = new WeakMap<Constant, string>();
 export const digitsOf = (constant: Constant): string =>
   written.get(constant) ?? String(Number(constant.constantKind.value));
 
-/** Parses CEL, and joins the names that have dots in them, which would else be read as paths. */
+/**
+ * Parses CEL, and joins the names that have dots in them, which would otherwise be read as paths.
+ */
 export function parseExpression(source: string): Expr {
   const { expr: root, sourceInfo } = parse(source);
   const literal = /-?\d*\.?\d+(e[+-]?\d+)?/iy;

@@ -10,7 +10,7 @@ export interface Frame {
 }
 
 /** Throws `ExpressionError`. */
-export type Program = (frame: Frame) => Value;
+export type CelProgram = (frame: Frame) => Value;
 
 /** Makes the program for one part. `bound` names the variables of the macros around it. */
-export type Build = (expr: Expr | undefined, bound: readonly string[]) => Program;
+export type Build = (expr: Expr | undefined, bound: readonly string[]) => CelProgram;

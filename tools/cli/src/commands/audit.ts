@@ -4,7 +4,7 @@ import { rename, rm } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { verifyExport } from '@interlock/history';
-import { Failure } from '../failure';
+import { CommandError } from '../command-error';
 import { linesOf } from '../files/lines';
 import { readText, unreadable } from '../files/text';
 import { path } from '../remote/api';
@@ -44,9 +44,9 @@ async function keyIn(file: string): Promise<string> {
   try {
     if (createPublicKey(pem).asymmetricKeyType === 'ed25519') return pem;
   } catch {
-    // The refusal below says more than OpenSSL does.
+    // The error below is clearer than OpenSSL's.
   }
-  throw new Failure(
+  throw new CommandError(
     'INVALID_KEY',
     `${file} holds no Ed25519 key in PEM form; \`interlock audit key\` prints the server's`,
   );

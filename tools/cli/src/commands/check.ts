@@ -1,5 +1,5 @@
 import { editorSchema } from '@interlock/definitions';
-import { EXIT, type ExitCode } from '../failure';
+import { EXIT, type ExitCode } from '../command-error';
 import { checkPaths } from '../files/project';
 import { counted, dim, green, out } from '../terminal/print';
 import { printProblem } from '../terminal/problems';

@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { type DevStack, startDevStack } from '@interlock/dev-stack';
 import { LiveProject } from '../dev/live-project';
 import { watchProject } from '../dev/watch';
-import { EXIT, Failure } from '../failure';
+import { EXIT, CommandError } from '../command-error';
 import { bold, cyan, dim, err, out, yellow } from '../terminal/print';
 
 interface DevOptions {
@@ -14,7 +14,7 @@ interface DevOptions {
   readonly runtimes: number;
 }
 
-/** The first signal asks for an orderly stop. A second Ctrl-C gives that up. */
+/** The first signal asks for a graceful stop. A second Ctrl-C exits at once. */
 function stopSignal(): AbortSignal {
   const stopping = new AbortController();
   let askedAt = Infinity;
@@ -61,7 +61,10 @@ function start(
 
 export async function dev(folder: string, options: DevOptions): Promise<void> {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new Failure('NOT_FOUND', `${folder} is not a folder; \`interlock init\` makes a project`);
+    throw new CommandError(
+      'NOT_FOUND',
+      `${folder} is not a folder; \`interlock init\` makes a project`,
+    );
   }
   const signal = stopSignal();
   const stopped = once(signal, 'abort');

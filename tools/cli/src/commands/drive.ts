@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { RunView } from '@interlock/api';
-import { EXIT, type ExitCode, Failure } from '../failure';
+import { EXIT, type ExitCode, CommandError } from '../command-error';
 import { readJsonOption } from '../files/json-option';
 import { isUnavailable, path } from '../remote/api';
 import { findServer } from '../remote/server';
@@ -54,12 +54,15 @@ export async function move(runId: string, name: string, options: MoveOptions): P
   const current = await api.get<RunView>(path`/v1/runs/${runId}`);
   const decision = options.decision ?? current.decision?.id;
   if (decision === undefined) {
-    throw new Failure('DECISION_CLOSED', `the run is ${current.status}, and waits for no decision`);
+    throw new CommandError(
+      'DECISION_CLOSED',
+      `the run is ${current.status}, and waits for no decision`,
+    );
   }
   const { proposal } = current.decision ?? {};
   if (proposal?.replaces && proposal.move === name && !options.decision && given === undefined) {
     const way = `read them with \`interlock show ${runId}\`, then vote with --decision ${decision}`;
-    throw new Failure('DECISION_CLOSED', `${proposal.by} has proposed other values; ${way}`);
+    throw new CommandError('DECISION_CLOSED', `${proposal.by} has proposed other values; ${way}`);
   }
   if (server.choosesCaller) {
     const movers = await findMovers(server, current);
@@ -71,7 +74,7 @@ export async function move(runId: string, name: string, options: MoveOptions): P
     body: { decision_id: decision, move: name, arguments: given, comment },
     repeatable: true,
   });
-  // A rejection is often what the move was for.
+  // A move often rejects the run on purpose, so `rejected` is not an error here.
   const { status } = await followRun(server, api, moved, options);
   return status === 'failed' ? EXIT.badEnding : EXIT.ok;
 }
@@ -85,7 +88,7 @@ async function act(
   const api = await server.api();
   const reply = await api.call<RunView>(path`/v1/runs/${runId}/${action}?wait=0`, {
     body: {},
-    // A second resume would take up a run that has failed again.
+    // A repeated request could resume a run that has failed again.
     repeatable: action === 'cancel',
   });
   return followRun(server, api, reply, options);

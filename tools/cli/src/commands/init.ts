@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { editorSchema } from '@interlock/definitions';
-import { Failure } from '../failure';
+import { CommandError } from '../command-error';
 import { STARTER_FILES } from '../starter/files';
 import { cyan, dim, green, out } from '../terminal/print';
 
@@ -15,7 +15,7 @@ export function init(folder: string): void {
   );
   const taken = files.map(({ path }) => path).filter(existsSync);
   if (taken.length > 0) {
-    throw new Failure(
+    throw new CommandError(
       'ALREADY_EXISTS',
       `nothing was written, because that would replace ${taken.join(', ')}`,
     );

@@ -3,7 +3,7 @@ import { writeJson } from '@interlock/json';
 import { path, query } from '../remote/api';
 import { findServer, type RemoteOptions } from '../remote/server';
 import { printHeading, printStep, printValue, statusOf } from '../runs/print-run';
-import { followRun, printOutlook } from '../runs/report';
+import { followRun, printStatusAndMoves } from '../runs/report';
 import { counted, dim, err, out } from '../terminal/print';
 
 const LARGEST_PAGE = 100;
@@ -84,5 +84,5 @@ export async function show(runId: string, options: ShowOptions): Promise<void> {
     `${counted(model_calls, 'model call')},`,
     counted(input_tokens + output_tokens, 'token'),
   );
-  await printOutlook(server, api, run);
+  await printStatusAndMoves(server, api, run);
 }

@@ -1,7 +1,7 @@
 import type { ReplayLine } from '@interlock/api';
 import { writePlan } from '@interlock/plan';
 import progress from 'cli-progress';
-import { EXIT, type ExitCode } from '../failure';
+import { EXIT, type ExitCode } from '../command-error';
 import { linesOf } from '../files/lines';
 import { compileRoute } from '../files/project';
 import { path } from '../remote/api';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import type { ServiceName } from '@interlock/settings';
-import { Failure } from '../failure';
+import { CommandError } from '../command-error';
 import { out } from '../terminal/print';
 
 /** Every program is built into a folder beside this one's. */
@@ -19,7 +19,7 @@ export function migrate(): void {
       stdio: 'inherit',
     });
     if (status !== 0)
-      throw new Failure('MIGRATION_FAILED', `the ${service}'s tables were not migrated`);
+      throw new CommandError('MIGRATION_FAILED', `the ${service}'s tables were not migrated`);
   }
   out.line('The database is up to date.');
 }

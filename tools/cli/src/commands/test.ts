@@ -1,13 +1,13 @@
 import { readExport } from '@interlock/history';
 import { readStoredPlan } from '@interlock/migrations';
 import { testScenarios, writeScenario } from '@interlock/scenarios';
-import { EXIT, type ExitCode, Failure } from '../failure';
+import { EXIT, type ExitCode, CommandError } from '../command-error';
 import { findFiles, isFolder } from '../files/find-files';
 import { linesOf } from '../files/lines';
 import { findDefinitions, folderOf, Project, routesOf } from '../files/project';
 import { path } from '../remote/api';
 import { findServer, type RemoteOptions } from '../remote/server';
-import { printReport, type Report, writeJunit } from '../scenarios/report';
+import { printReport, type TestReport, writeJunit } from '../scenarios/report';
 import { out } from '../terminal/print';
 
 interface TestOptions extends RemoteOptions {
@@ -24,16 +24,16 @@ async function printScenarioOf(runId: string, options: RemoteOptions): Promise<v
     linesOf(api.stream(path`/v1/runs/${runId}/export`)),
   );
   if (erased)
-    throw new Failure('RUN_ERASED', 'the run was erased, so its goal and replies are gone');
+    throw new CommandError('RUN_ERASED', 'the run was erased, so its goal and replies are gone');
   out.block(writeScenario({ plan: readStoredPlan(plan), events }));
 }
 
-async function runScenarios(paths: string[]): Promise<Report> {
+async function runScenarios(paths: string[]): Promise<TestReport> {
   const project = new Project(paths);
   const found = await findFiles(paths, '**/*.test.{yaml,yml}', project.sizeLimit);
   const scenarios = found.filter((file) => isScenarioFile(file.path));
   if (scenarios.length === 0)
-    throw new Failure('NO_SCENARIOS', `found no *.test.yaml in ${paths.join(', ')}`);
+    throw new CommandError('NO_SCENARIOS', `found no *.test.yaml in ${paths.join(', ')}`);
 
   const routesIn = async (places: string[]): Promise<ReturnType<typeof routesOf>> =>
     routesOf(await project.check(await findDefinitions(places, project.sizeLimit)));
@@ -46,7 +46,7 @@ async function runScenarios(paths: string[]): Promise<Report> {
   const report = testScenarios(scenarios, new Map(routes.map(({ id, plan }) => [id, plan])));
   if (report.results.length + report.problems.length === 0) {
     const names = scenarios.map((file) => file.path).join(', ');
-    throw new Failure('NO_SCENARIOS', `there is no scenario in ${names}`);
+    throw new CommandError('NO_SCENARIOS', `there is no scenario in ${names}`);
   }
   const tested = new Set(report.results.map(({ route }) => route));
   return {
@@ -58,7 +58,7 @@ async function runScenarios(paths: string[]): Promise<Report> {
 export async function test(paths: string[], options: TestOptions): Promise<ExitCode> {
   if (options.from !== undefined) {
     if (paths.length > 0)
-      throw new Failure(
+      throw new CommandError(
         'INVALID_OPTION',
         '--from takes no path; it prints the scenario, so redirect it to a file',
         EXIT.usage,

@@ -1,5 +1,5 @@
 import { type Identity, mintToken } from '@interlock/dev-identity';
-import { Failure } from '../failure';
+import { CommandError } from '../command-error';
 import { findDataFolder } from '../remote/local-stack';
 import { out } from '../terminal/print';
 
@@ -8,7 +8,7 @@ export async function token({ data, ...identity }: Identity & { data?: string })
   const keys = folder.readKeys();
   if (!keys) {
     const message = `no dev stack has run on ${folder.path}; start one with \`interlock dev\`, or name its folder with --data`;
-    throw new Failure('NO_DEV_STACK', message);
+    throw new CommandError('NO_DEV_STACK', message);
   }
   out.line(await mintToken(keys.tokenKey, identity));
 }

@@ -27,7 +27,7 @@ export class LiveProject {
   takeSettings(): boolean {
     const text = readFileSync(this.settingsFile, 'latin1');
     if (text === this.#settings) return false;
-    // The stack brings its own issuer and audit key, so production's need not be at hand.
+    // The dev stack has its own issuer and audit key, so the production values need not be set.
     const variables = { ...process.env, INTERLOCK_DEV_JWKS_URL: 'http://127.0.0.1/' };
     const sections = [
       'services',
@@ -52,8 +52,8 @@ export class LiveProject {
         await this.#syncDefinitions(stack);
       } catch (error) {
         if (signal.aborted) return;
-        if (isPassing(error)) setTimeout(() => void this.sync(stack, signal), RETRY_MS).unref();
-        else this.#complain(error);
+        if (isTransient(error)) setTimeout(() => void this.sync(stack, signal), RETRY_MS).unref();
+        else this.#reportError(error);
       }
     }));
   }
@@ -86,7 +86,7 @@ export class LiveProject {
     this.#definitions = state;
   }
 
-  #complain(error: unknown): void {
+  #reportError(error: unknown): void {
     const problems = error instanceof Refused ? error.problem.problems : undefined;
     if (problems) for (const problem of problems) printProblem(err, problem);
     else reportFailure(error);
@@ -95,8 +95,8 @@ export class LiveProject {
   }
 }
 
-/** A service is on its way back. */
-const isPassing = (error: unknown): boolean =>
+/** A service is restarting, so the same request may succeed soon. */
+const isTransient = (error: unknown): boolean =>
   error instanceof Refused
     ? error.code === 'UNAVAILABLE'
     : error instanceof TypeError && 'cause' in error;

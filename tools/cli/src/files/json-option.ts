@@ -1,6 +1,6 @@
 import { checkJson, kindOf, RawJson } from '@interlock/json';
 import { parse, type ParseError } from 'jsonc-parser';
-import { Failure } from '../failure';
+import { CommandError } from '../command-error';
 import { readText } from './text';
 
 /** The server has its own, lower limit. */
@@ -23,16 +23,16 @@ export async function readJsonOption(
   const isFile = value.startsWith('@');
   const source = isFile ? value.slice(1) : option;
   const text = isFile ? await readText(source) : value;
-  if (!text.trim()) throw new Failure(code, `${source} is empty; it must hold a JSON object`);
+  if (!text.trim()) throw new CommandError(code, `${source} is empty; it must hold a JSON object`);
 
   const checked = checkJson(text, DEEPEST);
   if (checked.ok) {
     if (kindOf(checked.json) === 'object') return new RawJson(checked.json);
-    throw new Failure(code, `${source}: it is a JSON ${kindOf(checked.json)}, not an object`);
+    throw new CommandError(code, `${source}: it is a JSON ${kindOf(checked.json)}, not an object`);
   }
   const place = isFile && checked.problem.code === 'NOT_JSON' ? placeOfFault(text) : '';
   const hint = !isFile && /\.json$/i.test(value) ? `; to read that file, write @${value}` : '';
-  throw new Failure(
+  throw new CommandError(
     code,
     `${source}${place}: ${checked.problem.message.replace(/\s+/g, ' ')}${hint}`,
   );

@@ -1,9 +1,15 @@
 import { dirname, relative, resolve } from 'node:path';
 import type { RouteDetail } from '@interlock/api';
-import { checkDefinitions, drawingOf, isDefinitionFile, mermaidOf } from '@interlock/definitions';
+import {
+  checkDefinitions,
+  drawingOf,
+  isDefinitionFile,
+  mermaidOf,
+  type SourceFile,
+} from '@interlock/definitions';
 import { loadSettingNames, type SettingNames } from '@interlock/settings';
 import { didYouMean } from '@interlock/text';
-import { Failure } from '../failure';
+import { CommandError } from '../command-error';
 import { counted, err } from '../terminal/print';
 import { printProblem } from '../terminal/problems';
 import { findFiles, isFolder } from './find-files';
@@ -11,7 +17,6 @@ import { LARGEST_TEXT } from './text';
 import { findUpward } from './upward';
 
 export type Checked = ReturnType<typeof checkDefinitions>;
-type SourceFile = Parameters<typeof isDefinitionFile>[0];
 
 export const folderOf = (path: string): string => (isFolder(path) ? path : dirname(path));
 
@@ -35,7 +40,7 @@ export async function readDefinitions(
 ): Promise<SourceFile[]> {
   const files = await findDefinitions(paths, sizeLimit);
   if (files.length > 0) return files;
-  throw new Failure(
+  throw new CommandError(
     'NO_DEFINITIONS',
     `found no definitions (.yaml, .yml or .json) in ${paths.join(', ')}`,
   );
@@ -75,12 +80,12 @@ export async function checkPaths(paths: readonly string[]): Promise<Checked> {
   return project.check(await readDefinitions(paths, project.sizeLimit));
 }
 
-/** Gives the routes, or prints the errors and fails. */
+/** Returns the routes, or prints the errors and fails. */
 export function routesOf({ problems, routes }: Checked): Checked['routes'] {
   const errors = problems.filter(({ severity }) => severity === 'error');
   if (errors.length === 0) return routes;
   for (const error of errors) printProblem(err, error);
-  throw new Failure(
+  throw new CommandError(
     'INVALID_DEFINITION',
     `the definitions have ${counted(errors.length, 'error')}`,
   );
@@ -97,7 +102,7 @@ export async function compileRoute(
     id,
     routes.map((each) => each.id),
   );
-  throw new Failure('NOT_FOUND', `there is no route "${id}" in ${paths.join(', ')}${hint}`);
+  throw new CommandError('NOT_FOUND', `there is no route "${id}" in ${paths.join(', ')}${hint}`);
 }
 
 export async function drawRoute(

@@ -1,17 +1,17 @@
 import { RawJson, readJson, trustJson, writeJson } from '@interlock/json';
 import pRetry from 'p-retry';
-import { EXIT, Failure } from '../failure';
-import { refusalOf, strangeReply } from './refusal';
+import { EXIT, CommandError } from '../command-error';
+import { refusalOf, unexpectedReply } from './refusal';
 
 const RETRIES = { retries: 3, minTimeout: 250, factor: 2 };
 
-export interface Reply<Value> {
+export interface ApiReply<Value> {
   readonly value: Value;
   /** The body as it came, which `--json` prints. */
   readonly text: string;
 }
 
-export interface CallOptions {
+export interface ApiCallOptions {
   /** Makes it a POST. */
   readonly body?: object;
   readonly headers?: Readonly<Record<string, string>>;
@@ -26,7 +26,7 @@ export const path = (fixed: TemplateStringsArray, ...values: string[]): string =
 
 function segmentOf(value: string): string {
   // A URL has no way to spell these as a segment.
-  if (/^\.{0,2}$/.test(value)) throw new Failure('NOT_FOUND', `"${value}" is not an id`);
+  if (/^\.{0,2}$/.test(value)) throw new CommandError('NOT_FOUND', `"${value}" is not an id`);
   return encodeURIComponent(value);
 }
 
@@ -42,10 +42,10 @@ export class Api {
     private readonly token: string,
   ) {}
 
-  async call<Value>(target: string, options: CallOptions = {}): Promise<Reply<Value>> {
-    return this.#persist(options, async () => {
+  async call<Value>(target: string, options: ApiCallOptions = {}): Promise<ApiReply<Value>> {
+    return this.#withRetries(options, async () => {
       const response = await this.#send(target, options);
-      if (!response.headers.get('content-type')?.includes('json')) throw strangeReply(response);
+      if (!response.headers.get('content-type')?.includes('json')) throw unexpectedReply(response);
       const text = await response.text();
       return { text, value: readJson(text) as Value };
     });
@@ -58,14 +58,14 @@ export class Api {
   /** As `get`, for what this caller may not be allowed to see. */
   find<Value>(target: string): Promise<Value | undefined> {
     return this.get<Value>(target).catch((error: unknown) => {
-      if (error instanceof Failure && error.code === 'NOT_FOUND') return undefined;
+      if (error instanceof CommandError && error.code === 'NOT_FOUND') return undefined;
       throw error;
     });
   }
 
-  /** Gives the body's text as it arrives. */
-  async *stream(target: string, options: CallOptions = {}): AsyncGenerator<string> {
-    const { body } = await this.#persist(options, () => this.#send(target, options));
+  /** Returns the body's text as it arrives. */
+  async *stream(target: string, options: ApiCallOptions = {}): AsyncGenerator<string> {
+    const { body } = await this.#withRetries(options, () => this.#send(target, options));
     try {
       yield* body?.pipeThrough(new TextDecoderStream()) ?? [];
     } catch (error) {
@@ -77,10 +77,10 @@ export class Api {
   relay(
     target: string,
     json: string,
-    headers: CallOptions['headers'],
+    headers: ApiCallOptions['headers'],
   ): Promise<{ text: string; isEventStream: boolean }> {
     const options = { body: new RawJson(trustJson(json)), headers };
-    return this.#persist(options, async () => {
+    return this.#withRetries(options, async () => {
       const response = await this.#fetch(target, options);
       const type = response.headers.get('content-type') ?? '';
       if (!response.ok && !type.startsWith('application/json')) throw await refusalOf(response);
@@ -88,13 +88,13 @@ export class Api {
     });
   }
 
-  async #send(target: string, options: CallOptions): Promise<Response> {
+  async #send(target: string, options: ApiCallOptions): Promise<Response> {
     const response = await this.#fetch(target, options);
     if (!response.ok) throw await refusalOf(response);
     return response;
   }
 
-  #fetch(target: string, { body, headers, signal }: CallOptions): Promise<Response> {
+  #fetch(target: string, { body, headers, signal }: ApiCallOptions): Promise<Response> {
     return fetch(`${this.url}${target}`, {
       redirect: 'manual',
       signal,
@@ -107,8 +107,8 @@ export class Api {
     });
   }
 
-  #persist<Result>(
-    { body, repeatable = !body }: CallOptions,
+  #withRetries<Result>(
+    { body, repeatable = !body }: ApiCallOptions,
     attempt: () => Promise<Result>,
   ): Promise<Result> {
     return pRetry(() => attempt().catch((error) => Promise.reject(this.#explain(error))), {
@@ -117,11 +117,11 @@ export class Api {
     });
   }
 
-  /** `fetch` reports every network fault as a TypeError, with the reason as its cause. */
+  /** `fetch` reports every network error as a TypeError, with the reason as its cause. */
   #explain(error: unknown): Error {
     if (!(error instanceof TypeError && error.cause instanceof Error)) return error as Error;
     const { message, code } = error.cause as NodeJS.ErrnoException;
-    return new Failure(
+    return new CommandError(
       'UNAVAILABLE',
       `no answer from ${this.url}: ${message || code}`,
       EXIT.unavailable,
@@ -130,4 +130,4 @@ export class Api {
 }
 
 export const isUnavailable = (error: unknown): boolean =>
-  error instanceof Failure && error.exitCode === EXIT.unavailable;
+  error instanceof CommandError && error.exitCode === EXIT.unavailable;

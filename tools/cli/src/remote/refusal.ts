@@ -1,29 +1,29 @@
 import type { Problem } from '@interlock/api';
-import { EXIT, Failure } from '../failure';
+import { EXIT, CommandError } from '../command-error';
 
-export class ApiRefusal extends Failure {
+export class ApiRefusal extends CommandError {
   constructor(
     readonly problem: Problem,
     /** The body as it came. */
     readonly text: string,
   ) {
-    const isPassing = problem.code === 'OVERLOADED' || problem.code === 'UNAVAILABLE';
-    super(problem.code, problem.detail, isPassing ? EXIT.unavailable : EXIT.refused);
+    const isTransient = problem.code === 'OVERLOADED' || problem.code === 'UNAVAILABLE';
+    super(problem.code, problem.detail, isTransient ? EXIT.unavailable : EXIT.refused);
   }
 }
 
-/** What answers may be a proxy, or another program altogether. */
-export async function refusalOf(response: Response): Promise<Failure> {
+/** The response may come from a proxy, or from another program altogether. */
+export async function refusalOf(response: Response): Promise<CommandError> {
   const text = await response.text();
   if (response.headers.get('content-type')?.startsWith('application/problem+json')) {
     return new ApiRefusal(JSON.parse(text) as Problem, text);
   }
-  return strangeReply(response);
+  return unexpectedReply(response);
 }
 
-export function strangeReply({ url, status }: Response): Failure {
+export function unexpectedReply({ url, status }: Response): CommandError {
   const message = `${new URL(url).origin} answered HTTP ${status}, and not as Interlock does`;
   return [502, 503, 504].includes(status)
-    ? new Failure('UNAVAILABLE', message, EXIT.unavailable)
-    : new Failure('UNEXPECTED_REPLY', `${message}; check INTERLOCK_URL`);
+    ? new CommandError('UNAVAILABLE', message, EXIT.unavailable)
+    : new CommandError('UNEXPECTED_REPLY', `${message}; check INTERLOCK_URL`);
 }

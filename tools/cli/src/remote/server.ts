@@ -7,7 +7,7 @@ import {
   publishedAccess,
   requester,
 } from '@interlock/dev-identity';
-import { EXIT, Failure } from '../failure';
+import { EXIT, CommandError } from '../command-error';
 import { Api } from './api';
 import { findDataFolder } from './local-stack';
 
@@ -23,7 +23,7 @@ export interface RemoteOptions {
 type Credential = { readonly token: string } | { readonly tokenKey: string };
 
 /** The server that a command talks to, and who it is there. */
-export class Server {
+export class RemoteServer {
   constructor(
     private readonly url: string,
     private readonly credential: Credential,
@@ -61,7 +61,7 @@ function givenUrl(): string | undefined {
   const text = process.env.INTERLOCK_URL?.trim();
   if (!text) return undefined;
   if (/^https?:\/\/[^@?#]+$/i.test(text) && URL.canParse(text)) return text.replace(/\/+$/, '');
-  throw new Failure(
+  throw new CommandError(
     'INVALID_SETTING',
     'INTERLOCK_URL must be a URL such as https://interlock.example.com',
   );
@@ -71,31 +71,31 @@ function givenToken({ as, roles, claims }: RemoteOptions): string | undefined {
   const token = process.env.INTERLOCK_TOKEN?.trim();
   if (!token) return undefined;
   if (!/^[\w.~+/=-]+$/.test(token)) {
-    throw new Failure(
+    throw new CommandError(
       'INVALID_SETTING',
       'INTERLOCK_TOKEN must hold the token alone, without "Bearer" or quotes',
     );
   }
   if (as ?? roles ?? claims) {
     const message = 'INTERLOCK_TOKEN says who you are; unset it to use --as, --roles or --claims';
-    throw new Failure('INVALID_OPTION', message, EXIT.usage);
+    throw new CommandError('INVALID_OPTION', message, EXIT.usage);
   }
   return token;
 }
 
-export function findServer(options: RemoteOptions): Server {
+export function findServer(options: RemoteOptions): RemoteServer {
   const [url, token] = [givenUrl(), givenToken(options)];
-  if (url && token) return new Server(url, { token }, options);
+  if (url && token) return new RemoteServer(url, { token }, options);
 
   const folder = findDataFolder(options.data, 'dev.json');
   const local = folder.readStatus()?.url;
   // A token minted here goes to this stack and nowhere else.
   if (url && url.replace('//localhost:', '//127.0.0.1:') !== local) {
-    throw new Failure('UNAUTHENTICATED', `set INTERLOCK_TOKEN to a token that ${url} accepts`);
+    throw new CommandError('UNAUTHENTICATED', `set INTERLOCK_TOKEN to a token that ${url} accepts`);
   }
   const credential = token ? { token } : folder.readKeys();
-  if (local && credential) return new Server(local, credential, options);
-  throw new Failure(
+  if (local && credential) return new RemoteServer(local, credential, options);
+  throw new CommandError(
     'NO_DEV_STACK',
     `no dev stack is running on ${folder.path}; start one with \`interlock dev\`, name its folder with --data, or set INTERLOCK_URL and INTERLOCK_TOKEN`,
     EXIT.unavailable,

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunView } from '@interlock/api';
 import { readJson } from '@interlock/json';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { type Api, isUnavailable, path, query, type Reply } from '../remote/api';
+import { type Api, isUnavailable, path, query, type ApiReply } from '../remote/api';
 
-const RECONNECT = { pauseMs: 500, mostInARow: 15 };
+const RECONNECT = { pauseMs: 500, maxInARow: 15 };
 const CHILD_WAIT_SECONDS = 20;
 
 /** Past any event, so that the stream carries only the run, however long its history. */
@@ -17,7 +17,7 @@ async function* viewsOf(
   api: Api,
   runId: string,
   signal?: AbortSignal,
-): AsyncGenerator<Reply<RunView>> {
+): AsyncGenerator<ApiReply<RunView>> {
   const messages: EventSourceMessage[] = [];
   const parser = createParser({ onEvent: (message) => messages.push(message) });
   const target = path`/v1/runs/${runId}/events` + query({ after: NO_EVENTS });
@@ -32,8 +32,11 @@ async function* viewsOf(
   }
 }
 
-/** A parent waits whether its child is busy or waits too, but a read returns early only for the latter. */
-async function rests(api: Api, run: RunView, signal?: AbortSignal): Promise<boolean> {
+/**
+ * A parent has the status `waiting` whether its child is running or waiting. A read with `wait`
+ * tells the two apart: it returns early only if the child is waiting too.
+ */
+async function waitsOrHasEnded(api: Api, run: RunView, signal?: AbortSignal): Promise<boolean> {
   if (run.decision?.reason !== 'child') return run.status !== 'running';
   const target = path`/v1/runs/${run.run_id}` + query({ wait: CHILD_WAIT_SECONDS });
   for (;;) {
@@ -45,24 +48,24 @@ async function rests(api: Api, run: RunView, signal?: AbortSignal): Promise<bool
 }
 
 /**
- * Gives the run each time it changes, until it rests or `signal` aborts. A broken stream is opened
- * again, so a restart of the server goes unnoticed.
+ * Yields the run each time it changes, until it waits or ends, or `signal` aborts. A broken stream
+ * is opened again, so it survives a restart of the server.
  */
-export async function* untilRest(
+export async function* untilWaitOrEnd(
   api: Api,
   runId: string,
   signal?: AbortSignal,
-): AsyncGenerator<Reply<RunView>> {
+): AsyncGenerator<ApiReply<RunView>> {
   for (let failures = 0; !signal?.aborted; await sleep(RECONNECT.pauseMs)) {
     try {
       for await (const view of viewsOf(api, runId, signal)) {
         failures = 0;
         yield view;
-        if (await rests(api, view.value, signal)) return;
+        if (await waitsOrHasEnded(api, view.value, signal)) return;
       }
     } catch (error) {
       if (signal?.aborted) return;
-      if (!isUnavailable(error) || (failures += 1) > RECONNECT.mostInARow) throw error;
+      if (!isUnavailable(error) || (failures += 1) > RECONNECT.maxInARow) throw error;
     }
   }
 }

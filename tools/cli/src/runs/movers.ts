@@ -1,7 +1,7 @@
 import type { MoveView, RunView } from '@interlock/api';
 import { approver, OPERATOR } from '@interlock/dev-identity';
 import { type Api, path } from '../remote/api';
-import type { Server } from '../remote/server';
+import type { RemoteServer } from '../remote/server';
 
 export interface Mover {
   readonly name: string;
@@ -21,7 +21,7 @@ function nextApprover({ initiator, decision }: RunView): string {
  * Which of a dev stack's people can move in this run. It asks the server as each of them, so the
  * rules of access stand in one place only.
  */
-export async function findMovers(server: Server, run: RunView): Promise<Mover[]> {
+export async function findMovers(server: RemoteServer, run: RunView): Promise<Mover[]> {
   async function ask(name: string): Promise<Mover> {
     const api = await server.api(name);
     const seen = await api.find<RunView>(path`/v1/runs/${run.run_id}`);

@@ -7,7 +7,17 @@ import type {
   RunView,
 } from '@interlock/api';
 import { indentJson, writeJson } from '@interlock/json';
-import { bold, counted, cyan, dim, green, out, type Part, red, yellow } from '../terminal/print';
+import {
+  bold,
+  counted,
+  cyan,
+  dim,
+  green,
+  out,
+  type LinePart,
+  red,
+  yellow,
+} from '../terminal/print';
 
 const STATUS_STYLE = {
   running: cyan,
@@ -18,7 +28,7 @@ const STATUS_STYLE = {
   cancelled: dim,
 };
 
-export const statusOf = (status: RunStatus): Part => STATUS_STYLE[status](status);
+export const statusOf = (status: RunStatus): LinePart => STATUS_STYLE[status](status);
 
 export function printHeading({ run_id, route_id, route_version }: RunView): void {
   out.line('run', bold(run_id), dim(`${route_id} v${route_version}`));
@@ -98,8 +108,8 @@ function printDecision({ state, decision }: RunView): void {
   if (deadline) out.line(dim('deadline:'), deadline);
 }
 
-/** Where the run stands: what it waits for, or how it ended. */
-export function printStanding(run: RunView): void {
+/** Prints what the run waits for, or how it ended. */
+export function printStatus(run: RunView): void {
   const { status, state, result, error, rejection, warning } = run;
   if (status === 'waiting') return printDecision(run);
   out.line(statusOf(status), status === 'running' && `at ${state}`, run.erased && dim('(erased)'));

@@ -1,17 +1,17 @@
 import type { ReplayLine } from '@interlock/api';
 import { bold, counted, dim, out, yellow } from '../terminal/print';
 
-type Verdict = Extract<ReplayLine, { type: 'verdict' }>;
+type ReplayVerdict = Extract<ReplayLine, { type: 'verdict' }>;
 
 const EXAMPLES = 5;
 
-const WOULD: Partial<Record<Verdict['verdict'], string>> = {
+const WOULD: Partial<Record<ReplayVerdict['verdict'], string>> = {
   other_path: 'would take another path',
   other_request: 'would send another request',
   unrecorded_answer: 'would need an answer that was never recorded',
 };
 
-interface Divergence extends Pick<Verdict, 'verdict' | 'step' | 'message'> {
+interface Divergence extends Pick<ReplayVerdict, 'verdict' | 'step' | 'message'> {
   runs: number;
   readonly examples: string[];
 }
@@ -34,7 +34,7 @@ export class ReplayTally {
 
   constructor(private readonly route: string) {}
 
-  add({ run_id, verdict, step, message, doubtful }: Verdict): void {
+  add({ run_id, verdict, step, message, doubtful }: ReplayVerdict): void {
     for (const name of new Set(doubtful))
       this.#doubtful.set(name, (this.#doubtful.get(name) ?? 0) + 1);
     if (verdict === 'same' || verdict === 'erased') {

@@ -1,13 +1,13 @@
 import type { ChainEntry, MoveView, RunView } from '@interlock/api';
-import { type Api, path, type Reply } from '../remote/api';
-import type { RemoteOptions, Server } from '../remote/server';
+import { type Api, path, type ApiReply } from '../remote/api';
+import type { RemoteOptions, RemoteServer } from '../remote/server';
 import { cyan, dim, out } from '../terminal/print';
-import { mayMoveByItself, untilRest } from './follow';
+import { mayMoveByItself, untilWaitOrEnd } from './follow';
 import { findMovers } from './movers';
-import { hasValues, printHeading, printStanding, printStep } from './print-run';
+import { hasValues, printHeading, printStatus, printStep } from './print-run';
 
 export interface DriveOptions extends RemoteOptions {
-  /** In seconds. Without it, the command waits until the run rests. */
+  /** In seconds. Without it, the command follows the run until it waits or ends. */
   readonly wait?: number;
 }
 
@@ -25,7 +25,7 @@ class ChainPrinter {
 }
 
 /** Lists the moves as commands that can be pasted. */
-async function printNextMoves(server: Server, run: RunView): Promise<void> {
+async function printNextMoves(server: RemoteServer, run: RunView): Promise<void> {
   const { run_id, decision } = run;
   if (!decision) return;
   const print = ({ move, title, input_schema }: MoveView, name?: string): void => {
@@ -46,22 +46,28 @@ async function printNextMoves(server: Server, run: RunView): Promise<void> {
   }
 }
 
-/** Where the run stands and what can be done next, in it or in the children that it waits for. */
-export async function printOutlook(server: Server, api: Api, run: RunView): Promise<void> {
-  printStanding(run);
+/** Prints the run's status and possible moves, then those of the children that it waits for. */
+export async function printStatusAndMoves(
+  server: RemoteServer,
+  api: Api,
+  run: RunView,
+): Promise<void> {
+  printStatus(run);
   await printNextMoves(server, run);
   for (const id of run.decision?.children ?? []) {
     const child = await api.find<RunView>(path`/v1/runs/${id}`);
     out.line(dim('child'), id, child && dim(`${child.route_id} v${child.route_version}`));
-    if (child) await printOutlook(server, api, child);
+    if (child) await printStatusAndMoves(server, api, child);
   }
 }
 
-/** Follows a run until it rests, printing its steps as they finish. Returns its last view. */
+/**
+ * Follows a run until it waits or ends, and prints its steps as they finish. Returns its last view.
+ */
 export async function followRun(
-  server: Server,
+  server: RemoteServer,
   api: Api,
-  first: Reply<RunView>,
+  first: ApiReply<RunView>,
   { json, wait }: DriveOptions,
 ): Promise<RunView> {
   const chain = new ChainPrinter();
@@ -71,12 +77,12 @@ export async function followRun(
     chain.update(first.value);
   }
   if (mayMoveByItself(first.value) && wait !== 0) {
-    const patience = wait === undefined ? undefined : AbortSignal.timeout(Math.ceil(wait * 1000));
-    for await (latest of untilRest(api, first.value.run_id, patience)) {
+    const timeout = wait === undefined ? undefined : AbortSignal.timeout(Math.ceil(wait * 1000));
+    for await (latest of untilWaitOrEnd(api, first.value.run_id, timeout)) {
       if (!json) chain.update(latest.value);
     }
   }
   if (json) out.json(latest.text);
-  else await printOutlook(server, api, latest.value);
+  else await printStatusAndMoves(server, api, latest.value);
   return latest.value;
 }

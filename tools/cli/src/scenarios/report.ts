@@ -3,17 +3,17 @@ import junit from 'junit-report-builder';
 import { counted, dim, green, out, red, yellow } from '../terminal/print';
 import { printProblem } from '../terminal/problems';
 
-export type Report = ReturnType<typeof testScenarios>;
-type ScenarioProblem = Report['problems'][number];
+export type TestReport = ReturnType<typeof testScenarios>;
+type ReportedProblem = TestReport['problems'][number];
 
-function printWithDiff(problem: ScenarioProblem): void {
+function printWithDiff(problem: ReportedProblem): void {
   printProblem(out, problem);
   for (const line of problem.diff?.split('\n') ?? []) {
     out.line(' ', (line.startsWith('-') ? green : line.startsWith('+') ? red : dim)(line));
   }
 }
 
-export function printReport({ problems, results, coverage }: Report): void {
+export function printReport({ problems, results, coverage }: TestReport): void {
   problems.forEach(printWithDiff);
   for (const { route, name, problems: faults } of results) {
     out.line(faults.length === 0 ? green('✓') : red('✗'), dim(`${route}:`), name);
@@ -32,10 +32,10 @@ export function printReport({ problems, results, coverage }: Report): void {
   );
 }
 
-const describe = ({ file, line, column, code, message, diff }: ScenarioProblem): string =>
+const describe = ({ file, line, column, code, message, diff }: ReportedProblem): string =>
   [`${file}:${line}:${column}: ${code} ${message}`, diff].filter(Boolean).join('\n');
 
-export function writeJunit(path: string, { problems, results }: Report): void {
+export function writeJunit(path: string, { problems, results }: TestReport): void {
   const report = junit.newBuilder();
   for (const route of new Set(results.map((result) => result.route))) {
     const suite = report.testSuite().name(route);

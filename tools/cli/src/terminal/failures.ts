@@ -1,4 +1,4 @@
-import { EXIT, type ExitCode, Failure } from '../failure';
+import { EXIT, type ExitCode, CommandError } from '../command-error';
 import { ApiRefusal } from '../remote/refusal';
 import { dim, err, out, red } from './print';
 import { printProblem } from './problems';
@@ -10,7 +10,7 @@ export function reportFailure(error: unknown, alsoAsJson = false): ExitCode {
     err.block(error.message);
     return EXIT.refused;
   }
-  // Our own errors and the system's have a code. Any other is a fault here, worth its stack.
+  // Our own errors and the system's have a code. Any other error is a bug, so print its stack.
   if (!('code' in error) || typeof error.code !== 'string') {
     err.block(error.stack ?? error.message);
     return EXIT.refused;
@@ -30,5 +30,5 @@ export function reportFailure(error: unknown, alsoAsJson = false): ExitCode {
   if (rest.length > 0) err.block(rest.join('\n'), '  ');
   const moves = problem?.run?.decision?.moves.map(({ move }) => move);
   if (moves) err.line(dim('your moves:'), moves.join(', ') || 'none');
-  return error instanceof Failure ? error.exitCode : EXIT.refused;
+  return error instanceof CommandError ? error.exitCode : EXIT.refused;
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { type Endpoint, endpoint } from '../endpoint';
-import { found } from '../refusal';
+import { type SandboxEndpoint, endpoint } from '../endpoint';
+import { found } from '../http-error';
 import type { Records } from './records';
 import { SCANS } from './scans';
 
@@ -12,7 +12,11 @@ const SCREENINGS = {
   match: 'The applicant is on a sanctions list.',
 };
 
-export const applicantEndpoints = ({ applicants, customers, documents }: Records): Endpoint[] => [
+export const applicantEndpoints = ({
+  applicants,
+  customers,
+  documents,
+}: Records): SandboxEndpoint[] => [
   endpoint(
     'POST /applicants/:applicant_id/verify',
     { applicant_id, document_id: z.string(), date_of_birth: z.string() },

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { type Endpoint, endpoint } from '../endpoint';
-import { found, Refusal } from '../refusal';
+import { type SandboxEndpoint, endpoint } from '../endpoint';
+import { found, HttpError } from '../http-error';
 import type { Records } from './records';
 
 const card_id = z.string();
 
-export const cardEndpoints = ({ cards }: Records): Endpoint[] => [
+export const cardEndpoints = ({ cards }: Records): SandboxEndpoint[] => [
   endpoint('GET /cards/:card_id', { card_id }, (fields) => found(cards, fields.card_id)),
 
   endpoint('GET /cards/:card_id/limits', { card_id, customer_id: z.string() }, (fields) => {
@@ -23,7 +23,7 @@ export const cardEndpoints = ({ cards }: Records): Endpoint[] => [
     { card_id, reason: z.string() },
     (fields) => {
       const card = found(cards, fields.card_id);
-      if (card.status === 'closed') throw new Refusal(409, 'The card is closed.');
+      if (card.status === 'closed') throw new HttpError(409, 'The card is closed.');
       const already = card.status === 'frozen' ? 'was already' : 'is now';
       card.status = 'frozen';
       const message = `Card ${fields.card_id} ${already} frozen (${fields.reason}).`;

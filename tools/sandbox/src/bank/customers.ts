@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { type Endpoint, endpoint } from '../endpoint';
-import { found } from '../refusal';
+import { type SandboxEndpoint, endpoint } from '../endpoint';
+import { found } from '../http-error';
 import { centsOf, money, type Records } from './records';
 
 const customer_id = z.string();
 
-export const customerEndpoints = ({ customers }: Records): Endpoint[] => [
+export const customerEndpoints = ({ customers }: Records): SandboxEndpoint[] => [
   endpoint('GET /customers/:customer_id', { customer_id }, (fields) => {
     const { balanceCents, messages } = found(customers, fields.customer_id);
     return { balance: money(balanceCents), messages };

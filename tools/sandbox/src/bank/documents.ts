@@ -1,12 +1,16 @@
 import * as z from 'zod';
-import { type Endpoint, endpoint } from '../endpoint';
-import { found, Refusal } from '../refusal';
+import { type SandboxEndpoint, endpoint } from '../endpoint';
+import { found, HttpError } from '../http-error';
 import type { Records } from './records';
 import { SCANS } from './scans';
 
 const [scan_id, document_id] = [z.string(), z.string()];
 
-export const documentEndpoints = ({ documents, disputes, purchases }: Records): Endpoint[] => [
+export const documentEndpoints = ({
+  documents,
+  disputes,
+  purchases,
+}: Records): SandboxEndpoint[] => [
   endpoint('GET /scans/:scan_id/text', { scan_id }, (fields) => ({
     text: found(SCANS, fields.scan_id),
   })),
@@ -33,10 +37,10 @@ export const documentEndpoints = ({ documents, disputes, purchases }: Records): 
     { customer_id: z.string(), purchase_id: z.string(), document_id, complaint: z.string() },
     (fields) => {
       if (found(purchases, fields.purchase_id).owner !== fields.customer_id) {
-        throw new Refusal(403, 'The purchase belongs to another customer.');
+        throw new HttpError(403, 'The purchase belongs to another customer.');
       }
       if (found(documents, fields.document_id).discarded) {
-        throw new Refusal(410, 'The document was discarded.');
+        throw new HttpError(410, 'The document was discarded.');
       }
       const dispute = disputes.get(fields.purchase_id) ?? {
         id: `case-${disputes.size + 1}`,

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Endpoint, endpoint } from '../endpoint';
+import { type SandboxEndpoint, endpoint } from '../endpoint';
 import { money } from './records';
 
 const RECEIPT_ABOVE_CENTS: ReadonlyMap<string, number> = new Map([
@@ -8,7 +8,7 @@ const RECEIPT_ABOVE_CENTS: ReadonlyMap<string, number> = new Map([
   ['equipment', 0],
 ]);
 
-export const expensePolicyEndpoint: Endpoint = endpoint(
+export const expensePolicyEndpoint: SandboxEndpoint = endpoint(
   'GET /expense-categories/:category',
   { category: z.string() },
   ({ category }) => {

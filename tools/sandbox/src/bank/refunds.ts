@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { type Endpoint, endpoint } from '../endpoint';
-import { found, Refusal } from '../refusal';
+import { type SandboxEndpoint, endpoint } from '../endpoint';
+import { found, HttpError } from '../http-error';
 import { centsOf, money, type Purchase, type Records } from './records';
 
 const [purchase_id, amount] = [z.string(), z.number()];
@@ -10,7 +10,7 @@ function obstacleToRefund({ finalSale, refunded }: Purchase): string | undefined
   return refunded ? 'The purchase has already been refunded.' : undefined;
 }
 
-export function refundEndpoints({ customers, purchases }: Records): Endpoint[] {
+export function refundEndpoints({ customers, purchases }: Records): SandboxEndpoint[] {
   const posted = new Map<string | undefined, object>();
   const voided = new Set<string | undefined>();
 
@@ -42,13 +42,16 @@ export function refundEndpoints({ customers, purchases }: Records): Endpoint[] {
     }),
 
     endpoint('POST /refunds', { purchase_id, amount }, (fields, key) => {
-      if (key && voided.has(key)) throw new Refusal(410, 'This idempotency key has been voided.');
+      if (key && voided.has(key)) throw new HttpError(410, 'This idempotency key has been voided.');
       const purchase = found(purchases, fields.purchase_id);
       const cents = centsOf(fields.amount);
       const obstacle = obstacleToRefund(purchase);
-      if (obstacle) throw new Refusal(409, obstacle);
+      if (obstacle) throw new HttpError(409, obstacle);
       if (cents <= 0 || cents > purchase.cents) {
-        throw new Refusal(422, `The amount must be above 0 and at most ${money(purchase.cents)}.`);
+        throw new HttpError(
+          422,
+          `The amount must be above 0 and at most ${money(purchase.cents)}.`,
+        );
       }
 
       purchase.refunded = true;

@@ -1,7 +1,7 @@
 import MiniSearch from 'minisearch';
 import * as z from 'zod';
-import { type Endpoint, endpoint } from '../endpoint';
-import { found } from '../refusal';
+import { type SandboxEndpoint, endpoint } from '../endpoint';
+import { found } from '../http-error';
 import { keywordsOf, proseOf } from './keywords';
 import { LIBRARY } from './library';
 
@@ -19,7 +19,7 @@ function indexOf(passages: Readonly<Record<string, string>>): MiniSearch {
 }
 
 /** Ranks by BM25. A retrieve stage sends `query`, and a prefetch sends the run's `goal`. */
-export function searchEndpoint(): Endpoint {
+export function searchEndpoint(): SandboxEndpoint {
   const indexes = new Map(Object.entries(LIBRARY).map(([name, all]) => [name, indexOf(all)]));
   return endpoint(
     'POST /search',

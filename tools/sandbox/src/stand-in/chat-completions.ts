@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { type Endpoint, endpoint } from '../endpoint';
+import { type SandboxEndpoint, endpoint } from '../endpoint';
 import { keywordsOf } from '../search/keywords';
-import { fillSchema, type Schema } from './fill-schema';
+import { fillSchema, type AnswerSchema } from './fill-schema';
 import { type Prompt, readPrompt } from './read-prompt';
 
-const AnySchema = z.custom<Schema>((value) => typeof value === 'object' && value !== null);
+const AnySchema = z.custom<AnswerSchema>((value) => typeof value === 'object' && value !== null);
 
-const Request = z.object({
+const ChatRequest = z.object({
   model: z.string(),
   messages: z.array(z.object({ role: z.string(), content: z.string() })).min(1),
   response_format: z.object({ json_schema: z.object({ schema: AnySchema }).optional() }).optional(),
@@ -15,10 +15,12 @@ const Request = z.object({
     .min(1)
     .optional(),
 });
-type Request = z.infer<typeof Request>;
+type ChatRequest = z.infer<typeof ChatRequest>;
 
-/** Takes the first move on offer. It cannot mend a failure, so where `retry` is one it escalates. */
-function toolCall(tools: NonNullable<Request['tools']>, { text }: Prompt): object {
+/**
+ * Takes the first move on offer. It cannot fix a failure, so it escalates where `retry` is offered.
+ */
+function toolCall(tools: NonNullable<ChatRequest['tools']>, { text }: Prompt): object {
   const offered = new Map(tools.map((tool) => [tool.function.name, tool.function.parameters]));
   const move = [...offered.keys()].find((name) => name !== 'escalate');
   const name = !move || (offered.has('retry') && offered.has('escalate')) ? 'escalate' : move;
@@ -35,7 +37,7 @@ function prose(system: string, { subject, notes }: Prompt): string {
   return [...new Set(sentences)].join(' ') || 'There is nothing to report.';
 }
 
-function answer({ messages, tools, response_format }: Request): object {
+function answer({ messages, tools, response_format }: ChatRequest): object {
   const said = (role: string): string => messages.find((m) => m.role === role)?.content ?? '';
   const prompt = readPrompt(said('user'));
   if (tools) return { content: null, tool_calls: [toolCall(tools, prompt)] };
@@ -48,9 +50,9 @@ function answer({ messages, tools, response_format }: Request): object {
 const tokensIn = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
 
 /** Speaks the OpenAI chat completions protocol. It is no model: fixed rules build each answer. */
-export const standInEndpoint: Endpoint = endpoint(
+export const standInEndpoint: SandboxEndpoint = endpoint(
   'POST /v1/chat/completions',
-  Request.shape,
+  ChatRequest.shape,
   (request) => {
     const message = { role: 'assistant', refusal: null, ...answer(request) };
     const [input, output] = [tokensIn([request.messages, request.tools]), tokensIn(message)];

@@ -1,12 +1,12 @@
 import { keywordsOf } from '../search/keywords';
 
-export interface Schema {
+export interface AnswerSchema {
   readonly type?: string | readonly string[];
   readonly enum?: readonly unknown[];
   readonly const?: unknown;
-  readonly anyOf?: readonly Schema[];
-  readonly properties?: Readonly<Record<string, Schema>>;
-  readonly items?: Schema;
+  readonly anyOf?: readonly AnswerSchema[];
+  readonly properties?: Readonly<Record<string, AnswerSchema>>;
+  readonly items?: AnswerSchema;
   readonly minItems?: number;
   readonly minimum?: number;
 }
@@ -28,7 +28,7 @@ function bestChoice(choices: readonly unknown[], text: string): unknown {
 }
 
 /** A value of the schema's shape, with each field read from the text by its name. */
-export function fillSchema(schema: Schema, text: string, name = ''): unknown {
+export function fillSchema(schema: AnswerSchema, text: string, name = ''): unknown {
   if (schema.const !== undefined) return schema.const;
   if (schema.enum) return bestChoice(schema.enum, text);
   if (schema.anyOf?.[0]) return fillSchema(schema.anyOf[0], text, name);

@@ -15,11 +15,11 @@ import {
   type Value,
   wrongType,
 } from '../values/value';
-import { type Definition, func } from './definition';
+import { type FunctionDefinition, func } from './definition';
 
 interface Operator {
   readonly sign: string;
-  /** Gives nothing when the result is not whole. */
+  /** Returns undefined when the result is not whole. */
   readonly onWhole: (left: bigint, right: bigint) => bigint | undefined;
   readonly onFractions: (left: Fraction, right: Fraction) => Fraction;
   readonly onOthers?: (left: Value, right: Value) => Value | undefined;
@@ -70,7 +70,7 @@ const OPERATORS: readonly Operator[] = [
   { sign: '*', onWhole: (a, b) => a * b, onFractions: (a, b) => a.times(b) },
   {
     sign: '/',
-    // JSON does not say which kind a number is, so `11 / 2` must not lose its half for want of a `.0`.
+    // JSON does not tell integers from decimals, so `11 / 2` gives 5.5 and not 5.
     onWhole: (a, b) => (b !== 0n && a % b === 0n ? a / b : undefined),
     onFractions: (a, b) => a.dividedBy(b),
   },
@@ -94,7 +94,7 @@ function negate(value: Value): Value {
   return value instanceof Fraction ? value.negated() : wrongType('an int or a double', value);
 }
 
-export const ARITHMETIC: readonly Definition[] = [
+export const ARITHMETIC: readonly FunctionDefinition[] = [
   ...OPERATORS.map((operator) =>
     func(`_${operator.sign}_`, ['left', 'right'], (left, right) => {
       if (isNumeric(left) && isNumeric(right)) return compute(operator, left, right);

@@ -3,7 +3,7 @@ import { spend, spendOnce } from '../budget';
 import { fail } from '../expression-error';
 import { Duration, HOUR, MILLISECOND, MINUTE, offsetOf, SECOND, Timestamp } from '../values/time';
 import { asString, type Value, wrongType } from '../values/value';
-import { type Definition, method } from './definition';
+import { type FunctionDefinition, method } from './definition';
 
 const DAY = 86_400_000;
 
@@ -53,14 +53,14 @@ const accessor = (
   name: string,
   ofClock: (clock: Date) => number,
   ofDuration?: (nanos: bigint) => bigint,
-): Definition =>
+): FunctionDefinition =>
   method(name, ['zone?'], (value, zone?: Value) =>
     value instanceof Duration && ofDuration && zone === undefined
       ? ofDuration(value.nanos)
       : BigInt(ofClock(clockIn(value, zone))),
   );
 
-export const CALENDAR: readonly Definition[] = [
+export const CALENDAR: readonly FunctionDefinition[] = [
   accessor('getFullYear', (clock) => clock.getUTCFullYear()),
   accessor('getMonth', (clock) => clock.getUTCMonth()),
   accessor('getDate', (clock) => clock.getUTCDate()),

@@ -12,7 +12,7 @@ import {
   Uint,
   type Value,
 } from '../values/value';
-import { type Definition, func } from './definition';
+import { type FunctionDefinition, func } from './definition';
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
@@ -108,7 +108,7 @@ function toDuration(value: Value): Duration {
   return value instanceof Duration ? value : new Duration(nanosOfSeconds('duration', value));
 }
 
-export const CONVERSIONS: readonly Definition[] = [
+export const CONVERSIONS: readonly FunctionDefinition[] = [
   func('int', ['value'], toInt),
   func('uint', ['value'], toUint),
   func('double', ['value'], toDouble),

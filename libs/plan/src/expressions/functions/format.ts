@@ -13,7 +13,7 @@ import {
   type Value,
 } from '../values/value';
 import { toBytes, toText } from './conversions';
-import { type Definition, method } from './definition';
+import { type FunctionDefinition, method } from './definition';
 
 /** What `%s` writes. */
 function describe(value: Value): string {
@@ -93,6 +93,6 @@ function format(template: string, values: ListValue): string {
   return text + template.slice(copied);
 }
 
-export const FORMAT: Definition = method('format', ['list'], (template, values) =>
+export const FORMAT: FunctionDefinition = method('format', ['list'], (template, values) =>
   format(asString(template), asList(values)),
 );

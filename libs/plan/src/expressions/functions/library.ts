@@ -6,7 +6,7 @@ import { asBoolean, asString, ListValue, MapValue, type Value, wrongType } from 
 import { ARITHMETIC } from './arithmetic';
 import { CALENDAR } from './calendar';
 import { CONVERSIONS } from './conversions';
-import { type Definition, func, method } from './definition';
+import { type FunctionDefinition, func, method } from './definition';
 import { FORMAT } from './format';
 import { countCodePoints, STRINGS } from './strings';
 
@@ -39,7 +39,7 @@ function matches(text: Value, source: Value): boolean {
 
 const SIDES = ['left', 'right'];
 
-const DEFINITIONS: readonly Definition[] = [
+const DEFINITIONS: readonly FunctionDefinition[] = [
   func('!_', ['value'], (value) => !asBoolean(value)),
   func('_==_', SIDES, (left, right) => equals(left, right)),
   func('_!=_', SIDES, (left, right) => !equals(left, right)),
@@ -59,11 +59,11 @@ const DEFINITIONS: readonly Definition[] = [
 ];
 
 /** Each way to call a name: as a function, as a method, or both. */
-export const definitionsOf = (name: string): Definition[] =>
+export const definitionsOf = (name: string): FunctionDefinition[] =>
   DEFINITIONS.filter((definition) => definition.name === name);
 
 export const accepts = (
-  { isMethod, parameters }: Definition,
+  { isMethod, parameters }: FunctionDefinition,
   asMethod: boolean,
   count: number,
 ): boolean =>
@@ -71,5 +71,5 @@ export const accepts = (
   count <= parameters.length &&
   count >= parameters.filter((name) => !name.endsWith('?')).length;
 
-export const usageOf = ({ name, isMethod, parameters }: Definition): string =>
+export const usageOf = ({ name, isMethod, parameters }: FunctionDefinition): string =>
   `${isMethod ? 'value.' : ''}${name}(${parameters.join(', ')})`;

@@ -1,7 +1,7 @@
 import { spend, spendOnText } from '../budget';
 import { fail } from '../expression-error';
 import { asList, asString, asWhole, BuiltList, type Value } from '../values/value';
-import { type Definition, func, method } from './definition';
+import { type FunctionDefinition, func, method } from './definition';
 
 // CEL counts a string's positions in code points, and JavaScript its offsets in UTF-16 units.
 
@@ -119,18 +119,18 @@ function quote(text: string): string {
 
 type OnText = (text: string, first: Value, second: Value, third: Value) => Value;
 
-const onText = (name: string, parameters: readonly string[], call: OnText): Definition =>
+const onText = (name: string, parameters: readonly string[], call: OnText): FunctionDefinition =>
   method(name, parameters, (text, first, second, third) =>
     call(asString(text), first, second, third),
   );
 
-const onEnd = (name: 'startsWith' | 'endsWith'): Definition =>
+const onEnd = (name: 'startsWith' | 'endsWith'): FunctionDefinition =>
   onText(name, ['text'], (text, end) => {
     spendOnText(2 * Math.min(text.length, asString(end).length));
     return text[name](asString(end));
   });
 
-export const STRINGS: readonly Definition[] = [
+export const STRINGS: readonly FunctionDefinition[] = [
   onEnd('startsWith'),
   onEnd('endsWith'),
   onText('contains', ['text'], (text, needle) => {

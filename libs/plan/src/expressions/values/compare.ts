@@ -47,7 +47,10 @@ function orderOf(left: Value, right: Value): number | undefined {
 export const compare = (left: Value, right: Value): number =>
   orderOf(left, right) ?? fail(`${describeType(left)} and ${describeType(right)} have no order`);
 
-/** Pays to split both texts. Each level of nesting reads its text again, so depth costs more. */
+/**
+ * Charges the budget to split both texts. Each level of nesting reads its text again, so depth
+ * costs more.
+ */
 function isSameText(
   left: ListValue | MapValue,
   right: ListValue | MapValue,

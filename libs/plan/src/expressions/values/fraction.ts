@@ -2,8 +2,8 @@ import Big from 'big.js';
 import { spend, spendOnText } from '../budget';
 import { fail } from '../expression-error';
 
-const MOST_DIGITS = 1_000;
-const TOO_LONG = 10n ** BigInt(MOST_DIGITS);
+const MAX_DIGITS = 1_000;
+const TOO_LONG = 10n ** BigInt(MAX_DIGITS);
 const LONG = 10n ** 38n;
 const LARGEST = BigInt(Number.MAX_VALUE);
 const DECIMAL = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
@@ -39,11 +39,11 @@ export class Fraction {
 
   /** Reads decimal notation, with or without an exponent, and nothing else. */
   static parse(text: string): Fraction | undefined {
-    if (text.length > MOST_DIGITS) return tooManyDigits();
+    if (text.length > MAX_DIGITS) return tooManyDigits();
     const [, sign = '', whole = '', part = '', exponent = '0'] = DECIMAL.exec(text) ?? [];
     if (!whole && !part) return undefined;
     const places = part.length - Number(exponent);
-    if (Math.abs(places) > MOST_DIGITS) return tooManyDigits();
+    if (Math.abs(places) > MAX_DIGITS) return tooManyDigits();
     return Fraction.scaled(BigInt(sign + whole + part), places);
   }
 
@@ -103,7 +103,7 @@ export class Fraction {
 
   /** The nearest count of units, where a unit is 1 in the given decimal place. */
   units(places: number, tie: 'away from zero' | 'to even'): bigint {
-    if (Math.abs(places) > MOST_DIGITS) tooManyDigits();
+    if (Math.abs(places) > MAX_DIGITS) tooManyDigits();
     spend(4 * this.cost + Math.abs(places));
     const top = abs(this.numerator) * tenTo(Math.max(places, 0));
     const bottom = this.denominator * tenTo(Math.max(-places, 0));

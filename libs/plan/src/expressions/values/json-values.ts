@@ -95,7 +95,7 @@ export function fromJson(node: JsonNode): Value {
   return converted.get(node) ?? null;
 }
 
-/** Pays for text that becomes part of an expression's value. */
+/** Charges the budget for text that becomes part of an expression's value. */
 export function paidText(json: JsonText): JsonText {
   spendOnText(json.length);
   return json;

@@ -1,16 +1,16 @@
-import type { Edge } from './edges';
+import type { FlowEdge } from './edges';
 import type { Flow, Reach } from './flow';
 
 /** The facts that hold on arrival at each state, whichever path led there. A fact is never lost. */
-export class Certainties {
+export class GuaranteedFacts {
   private readonly bits = new Map<string, bigint>();
   private readonly known = new Map<string, bigint>();
-  private readonly gains: Map<Edge, bigint>;
+  private readonly gains: Map<FlowEdge, bigint>;
   private readonly without = new Map<string, Reach>();
 
   constructor(
     private readonly flow: Flow,
-    factsOf: (edge: Edge) => readonly string[],
+    factsOf: (edge: FlowEdge) => readonly string[],
   ) {
     this.gains = new Map(flow.edges.map((edge) => [edge, this.setOf(factsOf(edge))]));
     this.known.set(flow.graph.initial, 0n);
@@ -40,7 +40,7 @@ export class Certainties {
   }
 
   /** A shortest path to a state on which the fact does not come to hold. */
-  pathWithout(state: string, fact: string): Edge[] {
+  pathWithout(state: string, fact: string): FlowEdge[] {
     const bit = this.bits.get(fact) ?? 0n;
     const reach =
       this.without.get(fact) ??

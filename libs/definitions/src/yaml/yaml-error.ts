@@ -1,5 +1,5 @@
-/** Ends the reading of a file, at the offset of the cause. */
-export class Refusal extends Error {
+/** An error that ends the reading of a file, with the offset of its cause. */
+export class YamlError extends Error {
   constructor(
     readonly offset: number,
     readonly code: string,

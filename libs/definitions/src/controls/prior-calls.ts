@@ -10,21 +10,21 @@ import {
   type Workflow,
 } from '@interlock/plan';
 import { type CallSite, capabilityOf } from '../flow/call-sites';
-import { Certainties } from '../flow/certainties';
-import type { Edge } from '../flow/edges';
+import { GuaranteedFacts } from '../flow/guaranteed-facts';
+import type { FlowEdge } from '../flow/edges';
 import type { Flow } from '../flow/flow';
-import { type Address, childAddress, endpointAddress } from './address';
+import { type CallAddress, childAddress, endpointAddress } from './address';
 import type { Controls } from './controls';
 
 /** A `for_each` may have no item, so its call is only `listed`: a run must check that one was made. */
-type Strength = 'sure' | 'listed';
+type Certainty = 'sure' | 'listed';
 
-type Sources = Precondition['sources'];
+type CallSources = Precondition['sources'];
 
-export class Evidence {
-  private readonly called: Record<Strength, Certainties>;
-  private readonly completing: Partial<Record<Strength, string[]>> = {};
-  private readonly sources = new Map<string, Sources>();
+export class PriorCalls {
+  private readonly called: Record<Certainty, GuaranteedFacts>;
+  private readonly completing: Partial<Record<Certainty, string[]>> = {};
+  private readonly sources = new Map<string, CallSources>();
   private readonly callers = new Map<string, State[]>();
   private readonly parents: State[] = [];
   private readonly names = new Map<Task, string[]>();
@@ -33,7 +33,7 @@ export class Evidence {
     readonly workflow: Workflow,
     readonly flow: Flow,
     private readonly controls: Controls,
-    private readonly ofChild: (route: string) => Evidence,
+    private readonly ofChild: (route: string) => PriorCalls,
   ) {
     for (const state of workflow.states) {
       for (const task of exitsOf(state).flatMap(tasksOf)) {
@@ -46,27 +46,27 @@ export class Evidence {
         }
       }
     }
-    const certainties = (strength: Strength): Certainties =>
-      new Certainties(flow, (edge) => this.callsOn(edge, strength));
+    const certainties = (certainty: Certainty): GuaranteedFacts =>
+      new GuaranteedFacts(flow, (edge) => this.callsOn(edge, certainty));
     this.called = { sure: certainties('sure'), listed: certainties('listed') };
   }
 
   /** The capabilities that have succeeded once a run has gone along an edge. */
-  callsOn({ kind, transition }: Edge, strength: Strength): string[] {
+  callsOn({ kind, transition }: FlowEdge, certainty: Certainty): string[] {
     if (kind !== 'taken' || !transition) return [];
-    if (strength === 'sure' && mayRunNoTask(transition.work)) return [];
-    return tasksOf(transition).flatMap((task) => this.callsOf(task, strength));
+    if (certainty === 'sure' && mayRunNoTask(transition.work)) return [];
+    return tasksOf(transition).flatMap((task) => this.callsOf(task, certainty));
   }
 
   /** A compensation follows its own task, though not the other tasks of a fan-out. */
-  precedes(tool: string, { state, task, purpose }: CallSite, strength: Strength): boolean {
-    if (this.called[strength].holds(state.id, tool)) return true;
+  precedes(tool: string, { state, task, purpose }: CallSite, certainty: Certainty): boolean {
+    if (this.called[certainty].holds(state.id, tool)) return true;
     return (
-      purpose === 'compensate' && task !== undefined && this.callsOf(task, strength).includes(tool)
+      purpose === 'compensate' && task !== undefined && this.callsOf(task, certainty).includes(tool)
     );
   }
 
-  pathWithout(tool: string, { state }: CallSite): Edge[] {
+  pathWithout(tool: string, { state }: CallSite): FlowEdge[] {
     return this.called.listed.pathWithout(state.id, tool);
   }
 
@@ -75,22 +75,25 @@ export class Evidence {
     return this.namesOf(task).includes(tool);
   }
 
-  /** The states in which a call of `tool` may be made: by a task, or by any child that is waited for. */
+  /**
+   * The states in which a call of `tool` may be made: by a task, or by any child that is waited
+   * for.
+   */
   statesCalling(tool: string): State[] {
     return [...new Set([...(this.callers.get(tool) ?? []), ...this.parents])];
   }
 
   /** The evidence of the child that a task waits for. */
-  joinedBy({ executor }: Task): Evidence | undefined {
+  joinedBy({ executor }: Task): PriorCalls | undefined {
     return executor.kind === 'child' && executor.join ? this.ofChild(executor.route) : undefined;
   }
 
   /** The capabilities whose calls count as calls of `tool`. */
-  sourcesOf(tool: string): Sources {
+  sourcesOf(tool: string): CallSources {
     const known = this.sources.get(tool);
     if (known) return known;
-    const found = new Map<string, Sources[number]>();
-    const add = (source: Sources[number]): unknown =>
+    const found = new Map<string, CallSources[number]>();
+    const add = (source: CallSources[number]): unknown =>
       found.set(`${source.route} ${source.tool}`, source);
     for (const task of this.statesCalling(tool).flatMap(exitsOf).flatMap(tasksOf)) {
       const callee = this.calleeOf(task);
@@ -104,7 +107,7 @@ export class Evidence {
     return [...found.values()];
   }
 
-  private calleeOf({ executor }: Task): { tool: string; address: Address } | undefined {
+  private calleeOf({ executor }: Task): { tool: string; address: CallAddress } | undefined {
     const capability = capabilityOf(executor);
     // A child that is not joined may never succeed, so starting it does not count as a call.
     if (!capability || (executor.kind === 'child' && !executor.join)) return undefined;
@@ -126,13 +129,15 @@ export class Evidence {
   }
 
   /** The capabilities that have succeeded once a task has. */
-  private callsOf(task: Task, strength: Strength): string[] {
-    return [...this.namesOf(task), ...(this.joinedBy(task)?.callsOnCompletion(strength) ?? [])];
+  private callsOf(task: Task, certainty: Certainty): string[] {
+    return [...this.namesOf(task), ...(this.joinedBy(task)?.callsOnCompletion(certainty) ?? [])];
   }
 
   /** A run also completes when the added `respond` fails, but that stage calls no tool. */
-  private callsOnCompletion(strength: Strength): string[] {
+  private callsOnCompletion(certainty: Certainty): string[] {
     const ends = this.workflow.states.filter(({ ending }) => ending?.status === 'completed');
-    return (this.completing[strength] ??= this.called[strength].commonTo(ends.map(({ id }) => id)));
+    return (this.completing[certainty] ??= this.called[certainty].commonTo(
+      ends.map(({ id }) => id),
+    ));
   }
 }

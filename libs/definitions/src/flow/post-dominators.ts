@@ -1,19 +1,19 @@
-// Whether the choice that a state makes bears on where a run ends up.
+// Finds out whether the choice that a state makes affects the outcome of a run.
 import type { State } from '@interlock/plan';
-import { type Edge, followsFailure } from './edges';
+import { type FlowEdge, followsFailure } from './edges';
 import type { Flow } from './flow';
 
 /** Names the outcome in which an edge ends, if it ends in one. No outcome's name is a state's id. */
-export type OutcomeOf = (edge: Edge) => string | undefined;
+export type OutcomeOf = (edge: FlowEdge) => string | undefined;
 
 /** The set of all nodes, as bits. */
 const ALL = -1n;
 
 /**
- * The ways out of a state part for good when no later state or outcome lies on all of them, that
- * is, when they have no common post-dominator. Failures are left out: nobody chooses those.
+ * The edges out of a state diverge when no later state or outcome lies on all their paths, that is,
+ * when they have no common post-dominator. Failure edges are left out, because nobody chooses them.
  */
-export class Partings {
+export class PostDominators {
   private readonly bits = new Map<string, bigint>();
   /** For each node, the nodes that every way from it must pass, itself included. */
   private readonly passed = new Map<string, bigint>();
@@ -24,13 +24,13 @@ export class Partings {
   ) {}
 
   /** `ways` are edges of the state, or the names of outcomes that it can have with no edge. */
-  part(state: State, ways: readonly (Edge | string)[]): boolean {
+  diverge(state: State, ways: readonly (FlowEdge | string)[]): boolean {
     const nodes = ways.map((way) => (typeof way === 'string' ? way : this.nodeOf(way)));
     this.explore(nodes);
     return (this.commonTo(nodes) & ~this.bitOf(state.id)) === 0n;
   }
 
-  private nodeOf(edge: Edge): string {
+  private nodeOf(edge: FlowEdge): string {
     return this.outcomeOf(edge) ?? edge.to;
   }
 

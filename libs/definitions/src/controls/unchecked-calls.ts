@@ -1,4 +1,5 @@
-// A bare `after` wants a branch on the tool's output. This finds the paths that have none.
+// An `after` with no `require` needs a branch on the tool's output. This finds the paths that have
+// none.
 import {
   exitsOf,
   isFanOut,
@@ -8,35 +9,38 @@ import {
   type Transition,
 } from '@interlock/plan';
 import type { CallSite } from '../flow/call-sites';
-import { type Edge, followsFailure } from '../flow/edges';
-import { Partings } from '../flow/partings';
-import { branchesOn, ELSEWHERE, readsVerdict, type Verdict } from './branching';
+import { type FlowEdge, followsFailure } from '../flow/edges';
+import { PostDominators } from '../flow/post-dominators';
+import { branchesOn, ELSEWHERE, readsOutput, type PrerequisiteOutput } from './branching';
 import type { Prerequisite } from './controls';
-import type { Evidence } from './evidence';
+import type { PriorCalls } from './prior-calls';
 
 const CONTROLLED_CALL = ':call';
 
 /** A call of the tool on whose output the path that ends with `edge` has not branched. */
-export interface Unjudged {
+export interface UncheckedCall {
   /** The step that made the call. */
   readonly step: string;
   /** Absent once no expression can read it. */
-  readonly verdict: Verdict | undefined;
-  readonly edge: Edge;
-  readonly before?: Unjudged;
+  readonly verdict: PrerequisiteOutput | undefined;
+  readonly edge: FlowEdge;
+  readonly before?: UncheckedCall;
 }
 
-/** What a parent has of a child's calls: nothing to judge, a `result` to judge, or no way to. */
-type Report = 'judged' | 'returned' | 'lost';
+/**
+ * How a child leaves its calls of the tool: it `checked` their output itself, `returned` it in its
+ * `result` for the parent to check, or `lost` it.
+ */
+type ChildCallStatus = 'checked' | 'returned' | 'lost';
 
 interface Search {
-  readonly partings: Partings;
-  readonly byState: Map<string, Map<string | undefined, Unjudged>>;
+  readonly postDominators: PostDominators;
+  readonly byState: Map<string, Map<string | undefined, UncheckedCall>>;
 }
 
-export function pathOf(last: Unjudged): Edge[] {
-  const path: Edge[] = [];
-  for (let at: Unjudged | undefined = last; at; at = at.before) path.push(at.edge);
+export function pathOf(last: UncheckedCall): FlowEdge[] {
+  const path: FlowEdge[] = [];
+  for (let at: UncheckedCall | undefined = last; at; at = at.before) path.push(at.edge);
   return path.reverse();
 }
 
@@ -48,20 +52,20 @@ const outputNamesOf = (transition: Transition): string[] =>
     : [];
 
 /** One prerequisite in one workflow. */
-export class UnjudgedCalls {
+export class UncheckedCalls {
   private readonly searches = new Map<readonly CallSite[], Search>();
-  private report: Report | undefined;
+  private report: ChildCallStatus | undefined;
 
   constructor(
     private readonly entry: Prerequisite,
-    private readonly evidence: Evidence,
-    private readonly inChild: (child: Evidence) => UnjudgedCalls,
+    private readonly priorCalls: PriorCalls,
+    private readonly inChild: (child: PriorCalls) => UncheckedCalls,
   ) {}
 
   /** `sites` are all the places from which the controlled tool is called. */
-  at(site: CallSite, sites: readonly CallSite[]): Unjudged | undefined {
-    const { flow } = this.evidence;
-    const { partings, byState } = this.searchFor(sites);
+  at(site: CallSite, sites: readonly CallSite[]): UncheckedCall | undefined {
+    const { flow } = this.priorCalls;
+    const { postDominators, byState } = this.searchFor(sites);
     const { state, transition, task, purpose } = site;
     const edge = flow
       .from(state.id)
@@ -71,7 +75,7 @@ export class UnjudgedCalls {
     return (
       own ??
       [...(byState.get(state.id)?.values() ?? [])].find(
-        ({ verdict }) => !edge || !verdict || !branchesOn(edge, verdict, flow, partings),
+        ({ verdict }) => !edge || !verdict || !branchesOn(edge, verdict, flow, postDominators),
       )
     );
   }
@@ -87,47 +91,50 @@ export class UnjudgedCalls {
     return search;
   }
 
-  /** For a child, to complete is to let its parent go on to the controlled call. */
-  private toParent(): Report {
-    const endings = this.evidence.workflow.states.filter(isCompleted);
-    const atEndings = (outcomeOf: (ending: State) => string): [State, Unjudged][] => {
+  /**
+   * When a child completes, its parent may go on to the controlled call. So each completed ending
+   * counts as that call.
+   */
+  private toParent(): ChildCallStatus {
+    const endings = this.priorCalls.workflow.states.filter(isCompleted);
+    const atEndings = (outcomeOf: (ending: State) => string): [State, UncheckedCall][] => {
       const { byState } = this.search((_, to) => (isCompleted(to) ? outcomeOf(to) : undefined));
       return endings.flatMap((state) =>
-        Array.from(byState.get(state.id)?.values() ?? [], (call): [State, Unjudged] => [
+        Array.from(byState.get(state.id)?.values() ?? [], (call): [State, UncheckedCall] => [
           state,
           call,
         ]),
       );
     };
-    if (atEndings(() => CONTROLLED_CALL).length === 0) return 'judged';
+    if (atEndings(() => CONTROLLED_CALL).length === 0) return 'checked';
     const isReturned = atEndings(({ ending }) => `:result ${ending?.result}`).every(
-      ([{ ending }, { verdict }]) => verdict && readsVerdict(ending?.result, verdict),
+      ([{ ending }, { verdict }]) => verdict && readsOutput(ending?.result, verdict),
     );
     return isReturned ? 'returned' : 'lost';
   }
 
-  private callsBy(task: Task, edge: Edge): Unjudged[] {
+  private callsBy(task: Task, edge: FlowEdge): UncheckedCall[] {
     const { tool } = this.entry;
     const step = task.name;
     const verdict = { output: step, isChild: task.executor.kind === 'child' };
-    if (this.evidence.isCallOf(tool, task)) return [{ step, verdict, edge }];
-    const joined = this.evidence.joinedBy(task);
+    if (this.priorCalls.isCallOf(tool, task)) return [{ step, verdict, edge }];
+    const joined = this.priorCalls.joinedBy(task);
     if (!joined?.sourcesOf(tool).length) return [];
     const child = this.inChild(joined);
     child.report ??= child.toParent();
-    if (child.report === 'judged') return [];
+    if (child.report === 'checked') return [];
     return [{ step, verdict: child.report === 'returned' ? verdict : undefined, edge }];
   }
 
   /** A fan-out or a child can fail after its call of the tool has succeeded, and then has no output. */
-  private callsOn(edge: Edge): Unjudged[] {
+  private callsOn(edge: FlowEdge): UncheckedCall[] {
     const { kind, from, transition } = edge;
     const { tool } = this.entry;
     const halfDone = (followsFailure(edge) ? exitsOf(from) : []).flatMap((failed) =>
       tasksOf(failed).filter(
         (task) =>
-          (isFanOut(failed.work) && this.evidence.isCallOf(tool, task)) ||
-          this.evidence.joinedBy(task)?.sourcesOf(tool).length,
+          (isFanOut(failed.work) && this.priorCalls.isCallOf(tool, task)) ||
+          this.priorCalls.joinedBy(task)?.sourcesOf(tool).length,
       ),
     );
     const done = kind === 'taken' && transition ? tasksOf(transition) : [];
@@ -137,35 +144,35 @@ export class UnjudgedCalls {
     ];
   }
 
-  private search(wanted: (edge: Edge, to: State) => string | undefined): Search {
-    const { entry, evidence } = this;
-    const { flow } = evidence;
-    const callsAfresh = (edge: Edge): boolean =>
-      evidence.callsOn(edge, 'sure').includes(entry.tool);
-    const partings = new Partings(flow, (edge) => {
+  private search(wanted: (edge: FlowEdge, to: State) => string | undefined): Search {
+    const { entry, priorCalls } = this;
+    const { flow } = priorCalls;
+    const callsAfresh = (edge: FlowEdge): boolean =>
+      priorCalls.callsOn(edge, 'sure').includes(entry.tool);
+    const postDominators = new PostDominators(flow, (edge) => {
       const to = flow.states.get(edge.to);
       return (to && wanted(edge, to)) ?? (to?.ending || callsAfresh(edge) ? ELSEWHERE : undefined);
     });
     const byState: Search['byState'] = new Map();
-    const due = evidence
+    const due = priorCalls
       .statesCalling(entry.tool)
       .flatMap(({ id }) => flow.from(id))
       .flatMap((edge) => this.callsOn(edge));
     for (const call of due) {
-      const known = byState.get(call.edge.to) ?? new Map<string | undefined, Unjudged>();
+      const known = byState.get(call.edge.to) ?? new Map<string | undefined, UncheckedCall>();
       const { step, verdict } = call;
       if (known.has(verdict?.output)) continue;
       byState.set(call.edge.to, known.set(verdict?.output, call));
       for (const edge of flow.from(call.edge.to)) {
         // With `match`, a later call may be about something else, and then this one still counts.
         if (entry.match.length === 0 && callsAfresh(edge)) continue;
-        if (verdict && branchesOn(edge, verdict, flow, partings)) continue;
+        if (verdict && branchesOn(edge, verdict, flow, postDominators)) continue;
         const written =
           edge.kind === 'taken' && edge.transition ? outputNamesOf(edge.transition) : [];
         const isReplaced = verdict && written.includes(verdict.output);
         due.push({ step, verdict: isReplaced ? undefined : verdict, edge, before: call });
       }
     }
-    return { partings, byState };
+    return { postDominators, byState };
   }
 }

@@ -12,7 +12,7 @@ export const EXIT = {
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
 /** An expected way for a command to end, shown without a stack trace. */
-export class Failure extends Error {
+export class CommandError extends Error {
   constructor(
     readonly code: string,
     message: string,

@@ -1,14 +1,14 @@
 import type { RouteDetail } from '@interlock/api';
 import { duration } from '../ui/durations';
 
-type Control = RouteDetail['controls'][number];
+type ControlView = RouteDetail['controls'][number];
 
-function gatePromise({ roles, approvals }: NonNullable<Control['gates']>[number]): string {
+function gateGuarantee({ roles, approvals }: NonNullable<ControlView['gates']>[number]): string {
   const people = approvals === 1 ? 'one person' : `${approvals} people`;
   return `It needs at least ${people}${roles ? ` with the role ${roles.join(' or ')}` : ''}.`;
 }
 
-function conditionPromise(condition: NonNullable<Control['conditions']>[number]): string[] {
+function conditionGuarantee(condition: NonNullable<ControlView['conditions']>[number]): string[] {
   const { tool, match, require, within_ms: within } = condition;
   const call = `call of ${tool}${match.length > 0 ? ` with the same ${match.join(' and ')}` : ''}`;
   const demands = [
@@ -22,7 +22,7 @@ function conditionPromise(condition: NonNullable<Control['conditions']>[number])
 }
 
 /** What a control guarantees, in sentences. */
-export function promisesOf(control: Control): string[] {
+export function guaranteesOf(control: ControlView): string[] {
   const { approval, gates = [], after, conditions = [], trusted_inputs: trusted } = control;
   return [
     ...(approval
@@ -31,9 +31,9 @@ export function promisesOf(control: Control): string[] {
           'One approver has neither started the run nor supplied a value in the request.',
         ]
       : []),
-    ...gates.filter(({ roles, approvals }) => roles || approvals > 1).map(gatePromise),
+    ...gates.filter(({ roles, approvals }) => roles || approvals > 1).map(gateGuarantee),
     ...after.map((tool) => `It is called only after ${tool} has succeeded.`),
-    ...conditions.flatMap(conditionPromise),
+    ...conditions.flatMap(conditionGuarantee),
     ...trusted.map((input) => `No words of a model or an agent reach “${input}” unapproved.`),
   ];
 }

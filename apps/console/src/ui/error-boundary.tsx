@@ -2,8 +2,8 @@ import { Component, type ReactNode, Suspense } from 'react';
 import { Notice } from './notice';
 import { Loading } from './states';
 
-/** Holds a part that loads late or may throw, so that the rest of the page goes on working. */
-export class Contained extends Component<{ children: ReactNode }, { error?: Error }> {
+/** Wraps a component that loads lazily or may throw, so that the rest of the page keeps working. */
+export class ErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 
   static getDerivedStateFromError(error: Error): { error: Error } {

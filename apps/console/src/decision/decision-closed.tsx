@@ -1,13 +1,13 @@
 import type { EventPage, EventView } from '@interlock/api';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Api } from '../api/api';
+import type { ApiClient } from '../api/api';
 import { runUrl } from '../api/run-queries';
 import { Text } from '../data/value';
 import { useSession } from '../sign-in/session';
 import { Notice } from '../ui/notice';
 
-async function movesOn(api: Api, runId: string, decisionId: string): Promise<EventView[]> {
+async function movesOn(api: ApiClient, runId: string, decisionId: string): Promise<EventView[]> {
   const moves: EventView[] = [];
   let token: string | undefined;
   do {
@@ -25,8 +25,8 @@ interface Props {
   onDismiss: () => void;
 }
 
-/** Stands in for a decision that closed while it was on screen. */
-export function Overtaken({ runId, decisionId, comment, onDismiss }: Props): ReactNode {
+/** Shown in place of a decision that closed while it was on screen. */
+export function DecisionClosed({ runId, decisionId, comment, onDismiss }: Props): ReactNode {
   const { api, me } = useSession();
   const { data: moves = [] } = useQuery({
     queryKey: ['moves', decisionId],

@@ -1,5 +1,5 @@
 /** A 4xx answer. Fastify reads `statusCode` from whatever a handler throws. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   constructor(
     readonly statusCode: number,
     message: string,
@@ -10,6 +10,6 @@ export class Refusal extends Error {
 
 export function found<T>(records: ReadonlyMap<string, T>, id: string): T {
   const record = records.get(id);
-  if (record === undefined) throw new Refusal(404, `There is no "${id}".`);
+  if (record === undefined) throw new HttpError(404, `There is no "${id}".`);
   return record;
 }
