@@ -17,12 +17,12 @@ export interface HttpEndpoint {
   readonly name: string;
   readonly roles?: readonly string[];
   /** Runs once the guards have passed. The body is still unread. */
-  respond(
+  readonly respond: (
     request: FastifyRequest,
     reply: FastifyReply,
     call: Call,
     reservation: Reservation,
-  ): Promise<void>;
+  ) => Promise<void>;
 }
 
 /** Serves the HTTP requests that need a token: those of the API and those of MCP. */

@@ -15,9 +15,7 @@ export class ProblemFilter implements ExceptionFilter {
   constructor(@Inject(ErrorClassifier) private readonly errors: ErrorClassifier) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
-    const reply = host.switchToHttp().getResponse<FastifyReply>();
-    const failure = this.toServiceError(error);
-    if (!reply.sent) sendProblem(reply, failure);
+    sendProblem(host.switchToHttp().getResponse<FastifyReply>(), this.toServiceError(error));
   }
 
   private toServiceError(error: unknown): ServiceError {

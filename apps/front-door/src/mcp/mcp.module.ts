@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { CallersModule } from '../callers/callers.module';
 import { HttpModule } from '../http/http.module';
-import { McpController } from './mcp.controller';
+import { McpRoutes } from './mcp-routes';
 
-@Module({ imports: [CallersModule, HttpModule], controllers: [McpController] })
+@Module({ imports: [CallersModule, HttpModule], providers: [McpRoutes] })
 export class McpModule {}

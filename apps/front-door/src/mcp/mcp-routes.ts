@@ -1,0 +1,87 @@
+import { kindOf } from '@interlock/json';
+import { ErrorClassifier, invalidRequest, SETTINGS } from '@interlock/service';
+import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { Issuer } from '../callers/issuer';
+import type { DoorSettings } from '../door-settings';
+import { AuthenticatedRequests, type HttpEndpoint } from '../http/authenticated-requests';
+import { readBody } from '../http/read-body';
+import { admitJson, goalRequestLimit } from '../operations/limits';
+import { checkOrigin } from './check-origin';
+
+const MCP_PATH = '/mcp';
+const METADATA_PATH = '/.well-known/oauth-protected-resource/mcp';
+/** A goal is three levels deep in a message, under `params.arguments`. */
+const MESSAGE = { what: 'The message', code: 'INVALID_REQUEST', envelope: 3 } as const;
+
+/** This server's origin as the caller sees it. The caller controls it, so it goes to nobody else. */
+function originOf({ headers, protocol, host }: FastifyRequest): string {
+  return `${headers['x-forwarded-proto'] === 'https' ? 'https' : protocol}://${host}`;
+}
+
+function answerPreflight({ headers }: FastifyRequest, reply: FastifyReply): void {
+  reply
+    .header('access-control-allow-methods', 'GET, POST')
+    .header('access-control-allow-headers', headers['access-control-request-headers'] ?? '')
+    .code(204)
+    .send();
+}
+
+@Injectable()
+export class McpRoutes implements OnModuleInit {
+  constructor(
+    @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
+    @Inject(SETTINGS) private readonly settings: DoorSettings,
+    @Inject(Issuer) private readonly issuer: Issuer,
+    @Inject(AuthenticatedRequests) private readonly requests: AuthenticatedRequests,
+    @Inject(ErrorClassifier) private readonly errors: ErrorClassifier,
+  ) {}
+
+  onModuleInit(): void {
+    const fastify = this.host.httpAdapter.getInstance<FastifyInstance>();
+    const { auth } = this.settings;
+    const onRequest = checkOrigin(auth.mcp_origins);
+
+    for (const path of [MCP_PATH, METADATA_PATH])
+      fastify.options(path, { onRequest }, answerPreflight);
+
+    // RFC 9728: tells a client that has no token where to get one.
+    if (this.issuer.origin) {
+      fastify.get(METADATA_PATH, { onRequest }, (request) => ({
+        resource: originOf(request) + MCP_PATH,
+        authorization_servers: [auth.issuer],
+      }));
+    }
+
+    fastify.route({
+      method: ['POST', 'GET', 'DELETE'],
+      url: MCP_PATH,
+      onRequest,
+      handler: async (request, reply) => {
+        // This header stays only on a request that the guards refuse.
+        if (this.issuer.origin) {
+          const metadata = encodeURI(originOf(request) + METADATA_PATH);
+          reply.header('www-authenticate', `Bearer resource_metadata="${metadata}"`);
+        }
+        const endpoint = { name: `${request.method} ${MCP_PATH}`, respond: this.respond };
+        await this.requests.serve(endpoint, request, reply);
+        return reply;
+      },
+    });
+  }
+
+  private readonly respond: HttpEndpoint['respond'] = async (request, reply, call, reservation) => {
+    reply.removeHeader('www-authenticate');
+    // There is no session to end, and no stream to open: the server sends no message of its own.
+    if (request.method !== 'POST') return void reply.code(405).header('allow', 'POST').send();
+
+    const body = await readBody(request.raw, goalRequestLimit(call.limits), reservation);
+    const message = admitJson(body, MESSAGE, call.limits);
+    if (kindOf(message) !== 'object') throw invalidRequest('Send one JSON-RPC message at a time.');
+    // The SDK is slow to load, and many deployments never need it.
+    const { serveMcp } = await import('./mcp-server');
+    const { classify } = this.errors;
+    await serveMcp(request.raw, reply.hijack().raw, { call, message, classify });
+  };
+}
