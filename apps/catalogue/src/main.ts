@@ -2,7 +2,8 @@ import { isOutage, migrate } from '@interlock/postgres';
 import { internal } from '@interlock/proto';
 import { bootstrap } from '@interlock/service';
 import { CatalogueModule } from './catalogue.module';
-import { migrations, SCHEMA } from './tables';
+import { migrations } from './store/migrations';
+import { SCHEMA } from './store/tables';
 
 await bootstrap({
   name: 'catalogue',

@@ -18,7 +18,7 @@ const anyText = fc.string({
 });
 const anyValue = fc.oneof(fc.jsonValue({ maxDepth: 3 }), anyText, fc.constantFrom('a', 1, {}));
 
-/** A decoder may accept or may refuse by name. Anything else would reach the caller as a 500. */
+/** A decoder may return or throw a ServiceError. Any other error would reach the caller as a 500. */
 function acceptsOrRefuses(decode: () => unknown) {
   try {
     decode();

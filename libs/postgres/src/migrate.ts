@@ -5,30 +5,30 @@ import type pg from 'pg';
 import { isOutage } from './outage';
 import { openPool, queriesIn } from './pool';
 
-const PATIENCE_MS = 10_000;
+const CONNECT_TIMEOUT_MS = 10_000;
 const UNDEFINED_TABLE = '42P01';
 
 /**
- * Brings a service's schema up to date; names sort in the order to apply. Replicas may call this
- * together, since Kysely holds a lock. With nothing to do it only reads, so an older release still
- * starts on a newer schema, as it must during a rolling upgrade. The table `ledger` lists the
- * migrations that have been applied.
+ * Brings a service's schema up to date. Migrations run in the order of their names, and
+ * `migrationTable` lists those that have run. Replicas may call this together, since Kysely holds a
+ * lock. With nothing to apply it only reads, so an older release still starts on a newer schema, as
+ * it must during a rolling upgrade.
  */
 export async function migrate(
   url: string,
   schema: string,
   migrations: Record<string, Migration>,
-  ledger = 'kysely_migration',
+  migrationTable = 'kysely_migration',
 ): Promise<void> {
   const pool = openPool(url, { max: 1, query_timeout: 0 });
   try {
-    await reach(pool);
-    const applied = await appliedMigrations(pool, schema, ledger);
+    await waitForDatabase(pool);
+    const applied = await appliedMigrations(pool, schema, migrationTable);
     if (Object.keys(migrations).every((name) => applied.has(name))) return;
     const { error } = await new Migrator({
       db: queriesIn(schema, pool),
       migrationTableSchema: schema,
-      migrationTableName: ledger,
+      migrationTableName: migrationTable,
       provider: { getMigrations: () => Promise.resolve(migrations) },
     }).migrateToLatest();
     if (error) throw new Error(`Migrating the schema ${schema} failed.`, { cause: error });
@@ -37,17 +37,17 @@ export async function migrate(
   }
 }
 
-async function reach(pool: pg.Pool): Promise<void> {
+async function waitForDatabase(pool: pg.Pool): Promise<void> {
   try {
     await pRetry(() => pool.query('SELECT 1'), {
       retries: Infinity,
       minTimeout: 100,
       maxTimeout: 500,
-      maxRetryTime: PATIENCE_MS,
+      maxRetryTime: CONNECT_TIMEOUT_MS,
       shouldRetry: ({ error }) => isOutage(error),
     });
   } catch (error) {
-    // A server that is down may come back, so only its refusal counts as a wrong setting.
+    // A server that is down may come back, so only an error that it sent counts as a wrong setting.
     const { message, code } = error as NodeJS.ErrnoException;
     const problem = `DATABASE_URL leads to no usable database: ${message || code}`;
     throw isOutage(error) ? new Error(problem) : new SettingsError([`INVALID_SETTING ${problem}`]);
@@ -57,11 +57,11 @@ async function reach(pool: pg.Pool): Promise<void> {
 async function appliedMigrations(
   pool: pg.Pool,
   schema: string,
-  ledger: string,
+  migrationTable: string,
 ): Promise<Set<string>> {
   try {
     const rows = await queriesIn<Record<string, { name: string }>>(schema, pool)
-      .selectFrom(ledger)
+      .selectFrom(migrationTable)
       .select('name')
       .execute();
     return new Set(rows.map(({ name }) => name));

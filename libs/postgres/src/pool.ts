@@ -10,7 +10,7 @@ export interface PoolOptions extends pg.PoolConfig {
   session?: Record<string, string>;
 }
 
-/** A pool that outlives a Postgres restart: broken connections are dropped, and new ones opened. */
+/** A pool that survives a Postgres restart: broken connections are dropped, and new ones opened. */
 export function openPool(url: string, { session, ...options }: PoolOptions = {}): pg.Pool {
   const pool = new pg.Pool({
     connectionString: url,
@@ -20,7 +20,7 @@ export function openPool(url: string, { session, ...options }: PoolOptions = {})
     query_timeout: 60_000,
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
-    // Not as start-up options, which connection poolers refuse.
+    // Session settings are set by a query, because connection poolers refuse start-up options.
     // eslint-disable-next-line @typescript-eslint/no-misused-promises -- pg-pool awaits this hook
     onConnect: session && ((client) => client.query(SET_SESSION, [session])),
     ...options,

@@ -19,8 +19,6 @@ export type { Sparse } from './grpc/definition';
 export { DETAILS_TRAILER, toStatus } from './grpc/error-wire';
 export type { CallOptions, Peer } from './grpc/peer';
 export { PUBLIC_GRPC_OPTIONS, type PublicGrpcOptions } from './grpc/transport.provider';
-export { runService, type ServiceProgram } from './run-service';
-export { Service } from './service';
 export { invalidRequest, ServiceError } from './service-error';
 export { log, type Logger } from './telemetry/log';
 export { type Backlog, countRequest, metrics, reportBacklog } from './telemetry/metrics';

@@ -30,7 +30,7 @@ export async function createHttpAdapter({ tls }: Environment): Promise<FastifyAd
   });
   const fastify = adapter.getInstance<FastifyInstance>();
 
-  // Bodies are left unread here: an operation reads its own as text, once the token has passed.
+  // Bodies are left unread here: an operation reads its own as text, once the token is verified.
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', (_request, _body, done) => done(null));
 

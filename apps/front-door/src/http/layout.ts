@@ -1,12 +1,12 @@
 import { OPERATIONS } from '../operations';
 import type { Operation } from '../operations/operation';
 
-/** Where each field of an operation's request travels over HTTP. */
+/** Which part of an HTTP request holds each field of an operation's input. */
 export interface Layout {
   readonly path: readonly string[];
   readonly query: readonly string[];
   readonly body: readonly string[];
-  /** Headers that may stand for a field, by field. */
+  /** The fields that may also be sent as a header. */
   readonly headers: readonly { readonly field: string; readonly header: string }[];
 }
 

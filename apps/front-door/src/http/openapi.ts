@@ -30,17 +30,17 @@ const NAMED = {
 
 const pointerTo = (name: string): string => `#/components/schemas/${name}`;
 
-function withoutHeading({ $schema, $id, ...schema }: JsonSchema): JsonSchema {
+function withoutSchemaIds({ $schema, $id, ...schema }: JsonSchema): JsonSchema {
   return schema;
 }
 
-// Replies are described as input would be, which leaves them open to the fields of later releases.
+// `io: 'input'` leaves out `additionalProperties: false`, so that a later release can add fields.
 function components(): Record<string, JsonSchema> {
   const registry = z.registry<{ id: string }>();
   for (const [id, shape] of Object.entries(NAMED)) registry.add(shape, { id });
   const { schemas } = z.toJSONSchema(registry, { io: 'input', uri: pointerTo });
   return Object.fromEntries(
-    Object.entries(schemas).map(([id, each]) => [id, withoutHeading(each)]),
+    Object.entries(schemas).map(([id, each]) => [id, withoutSchemaIds(each)]),
   );
 }
 
@@ -49,7 +49,7 @@ function replySchema(shape: z.ZodType): JsonSchema {
   if (name) return { $ref: pointerTo(name) };
   if (shape instanceof z.ZodUnion)
     return { anyOf: (shape.options as z.ZodType[]).map(replySchema) };
-  return withoutHeading(z.toJSONSchema(shape, { io: 'input' }));
+  return withoutSchemaIds(z.toJSONSchema(shape, { io: 'input' }));
 }
 
 const contentOf = (operation: Operation): object => ({
@@ -58,7 +58,11 @@ const contentOf = (operation: Operation): object => ({
   },
 });
 
-function describe(operationId: string, operation: Operation, twin: Operation | undefined): object {
+function describe(
+  operationId: string,
+  operation: Operation,
+  eventStream: Operation | undefined,
+): object {
   const { properties = {}, required = [] } = requestSchema(operation);
   const { path, query, body, headers } = layoutOf(operation);
   const parameter = (place: string, name: string, field = name): object => ({
@@ -73,18 +77,20 @@ function describe(operationId: string, operation: Operation, twin: Operation | u
     required: body.filter((name) => required.includes(name)),
     additionalProperties: false,
   };
-  const content = { ...contentOf(operation), ...(twin && contentOf(twin)) };
+  const content = { ...contentOf(operation), ...(eventStream && contentOf(eventStream)) };
   const waits = query.includes('wait');
 
   return {
     operationId,
     summary: operation.summary,
-    ...(twin && { description: `With \`Accept: text/event-stream\`: ${twin.summary}.` }),
+    ...(eventStream && {
+      description: `With \`Accept: text/event-stream\`: ${eventStream.summary}.`,
+    }),
     ...(operation.roles && { description: `Needs the role ${operation.roles.join(' or ')}.` }),
     parameters: [
       ...path.map((name) => parameter('path', name)),
       ...query.map((name) => parameter('query', name)),
-      ...(twin ? layoutOf(twin).headers : headers).map(({ header, field }) =>
+      ...(eventStream ? layoutOf(eventStream).headers : headers).map(({ header, field }) =>
         parameter('header', header, field),
       ),
     ],

@@ -41,8 +41,8 @@ export function readInput(
   for (const { field, header } of layout.headers) {
     const text = headers[header];
     if (typeof text !== 'string' || text === '') continue;
-    // A reconnecting stream keeps its URL, so Last-Event-ID rightly overrides `after`. Two keys that
-    // differ are a mistake, and choosing one could start a run twice.
+    // A reconnecting stream keeps its URL, so Last-Event-ID overrides `after`. But two different
+    // idempotency keys are a mistake, and choosing one could start a run twice.
     if (layout.body.includes(field) && (fields[field] ?? text) !== text) {
       throw invalidRequest(`The ${header} header and the body's ${field} differ.`);
     }

@@ -17,11 +17,11 @@ export type GrpcCall = ServerUnaryCall<unknown, unknown> | ServerWritableStream<
 /** Resolves to the reply, or to an async iterable of replies for a stream. */
 export type RpcHandler = (request: unknown, metadata: Metadata, call: GrpcCall) => Promise<unknown>;
 
-export interface Endpoint {
+export interface RpcEndpoint {
   /** `package.Service/Rpc` */
   name: string;
   handle: RpcHandler;
-  /** Names any failure as a ServiceError. */
+  /** Turns any failure into a ServiceError. */
   classify(error: unknown): ServiceError;
   /** The status that reports an error; undefined when it is to go in the reply's `error` field. */
   statusOf(error: ServiceError): Partial<StatusObject> | undefined;
@@ -32,7 +32,7 @@ export interface Endpoint {
 export function callSignal(call: GrpcCall): AbortSignal {
   if (call.cancelled) return AbortSignal.abort();
   const over = new AbortController();
-  // A reason of our own spares building a DOMException, with its stack, for every call.
+  // Without a reason, `abort` would build a DOMException and its stack for every call, which is slow.
   call.once('cancelled', () => over.abort(CALL_OVER));
   return over.signal;
 }
@@ -42,7 +42,7 @@ const DRAINING = new ServiceError('UNAVAILABLE', 'This replica is shutting down;
 
 /** Runs one call, traced and counted. Resolves to its failure, if it has one. */
 async function serve(
-  endpoint: Endpoint,
+  endpoint: RpcEndpoint,
   call: GrpcCall,
   respond: (result: unknown) => void | Promise<void>,
 ): Promise<ServiceError | undefined> {
@@ -70,7 +70,7 @@ async function serve(
   return failure;
 }
 
-export function unaryHandler(endpoint: Endpoint): handleUnaryCall<unknown, unknown> {
+export function unaryHandler(endpoint: RpcEndpoint): handleUnaryCall<unknown, unknown> {
   return (call, reply) =>
     void serve(endpoint, call, (result) => reply(null, result)).then((failure) => {
       if (failure) reply(endpoint.statusOf(failure) ?? null, failure);
@@ -78,7 +78,7 @@ export function unaryHandler(endpoint: Endpoint): handleUnaryCall<unknown, unkno
 }
 
 /** Sends an async iterable no faster than the caller reads it. */
-export function streamHandler(endpoint: Endpoint): handleServerStreamingCall<unknown, unknown> {
+export function streamHandler(endpoint: RpcEndpoint): handleServerStreamingCall<unknown, unknown> {
   return (call) => {
     const signal = callSignal(call);
 
@@ -97,7 +97,7 @@ export function streamHandler(endpoint: Endpoint): handleServerStreamingCall<unk
       }
     }
 
-    // A stream may never end by itself, so a drain sends its caller to another replica.
+    // A stream may never end by itself, so a shutdown ends it and its caller goes to another replica.
     if (endpoint.stopping.aborted) return finish(DRAINING);
     endpoint.stopping.addEventListener('abort', () => finish(DRAINING), { signal });
     void serve(endpoint, call, send).then(finish);

@@ -18,7 +18,7 @@ const watch = (files: TlsFiles & { ca?: string }): experimental.CertificateProvi
   new experimental.FileWatcherCertificateProvider({
     certificateFile: files.cert,
     privateKeyFile: files.key,
-    // The provider insists on an authority even where no client is checked against it.
+    // The provider needs a CA file even when no client is checked against it.
     caCertificateFile: files.ca ?? files.cert,
     refreshIntervalMs: REFRESH_MS,
   });
@@ -36,7 +36,7 @@ export function peerCredentials(files?: TlsFiles & { ca: string }): ChannelCrede
   return experimental.createCertificateProviderChannelCredentials(provider, provider);
 }
 
-/** Refuses a stranger on its headers, before its message is read. */
+/** Refuses a call without the internal secret, before its message is read. */
 export function requireSecret(secrets: string[]): ServerInterceptor {
   const digest = (secret: string | Buffer): Buffer => hash('sha256', secret, 'buffer');
   const accepted = secrets.map(digest);

@@ -15,11 +15,11 @@ import {
 } from '@nestjs/microservices';
 import { HealthImplementation } from 'grpc-health-check';
 import { ServiceError } from '../service-error';
-import { type Endpoint, type RpcHandler, streamHandler, unaryHandler } from './call-handlers';
+import { type RpcEndpoint, type RpcHandler, streamHandler, unaryHandler } from './call-handlers';
 import { type Method, namesOf, sparseEncoder } from './definition';
 import { encodeErrorReply } from './error-wire';
 
-/** How long connections may linger once every call is answered; a health watch never leaves. */
+/** How long connections may stay open once every call is answered. A health watch never closes its own. */
 const LINGER_MS = 2000;
 
 const { NO_STREAMING } = GrpcMethodStreamingType;
@@ -30,7 +30,7 @@ const listenOn = (
   credentials: ServerCredentials,
 ): Promise<number> => promisify(server.bindAsync.bind(server))(address, credentials);
 
-export interface TransportOptions extends Pick<Endpoint, 'classify' | 'statusOf' | 'stopping'> {
+export interface TransportOptions extends Pick<RpcEndpoint, 'classify' | 'statusOf' | 'stopping'> {
   address: string;
   services: ServiceDefinition[];
   credentials: ServerCredentials;
@@ -40,8 +40,8 @@ export interface TransportOptions extends Pick<Endpoint, 'classify' | 'statusOf'
 }
 
 /**
- * Serves `@GrpcMethod` handlers with ts-proto's codecs. Binding is our own because Nest's buffers a
- * stream without back-pressure, and says nothing of an RPC that has no handler.
+ * Serves RPC handlers with ts-proto's codecs. It replaces Nest's binding, which buffers a stream
+ * without back-pressure and does not report an RPC that has no handler.
  */
 export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy {
   private readonly server: GrpcServer;
@@ -49,9 +49,9 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
   private readonly serviceNames = new Set<string>();
   private callsInFlight = 0;
 
-  constructor(private readonly serving: TransportOptions) {
+  constructor(private readonly config: TransportOptions) {
     super({ package: [] });
-    this.server = new GrpcServer(serving.server);
+    this.server = new GrpcServer(config.server);
   }
 
   // Nest calls `listen` after every start-up hook, and waits for `close` before any shutdown hook.
@@ -90,7 +90,7 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
   }
 
   async open(): Promise<void> {
-    const { services, address, credentials } = this.serving;
+    const { services, address, credentials } = this.config;
     for (const method of services.flatMap((service) => Object.values(service)))
       this.register(method);
     this.health.addToServer(this.server);
@@ -102,13 +102,13 @@ export class GrpcTransport extends ServerGrpc implements CustomTransportStrategy
   private register(method: Method): void {
     const { service, rpc } = namesOf(method);
     const shortName = service.slice(service.lastIndexOf('.') + 1);
-    const handler = this.serving.handlerOf
-      ? this.serving.handlerOf(method.path)
+    const handler = this.config.handlerOf
+      ? this.config.handlerOf(method.path)
       : (this.getMessageHandler(shortName, rpc, NO_STREAMING, method) as RpcHandler | undefined);
     if (!handler) throw new Error(`${method.path} has no handler.`);
 
-    const endpoint: Endpoint = {
-      ...this.serving,
+    const endpoint: RpcEndpoint = {
+      ...this.config,
       name: `${service}/${rpc}`,
       handle: (...call) => {
         this.callsInFlight++;

@@ -6,7 +6,7 @@ import { log } from '../telemetry/log';
 import { traceparent } from '../telemetry/tracing';
 import { peerCredentials, SECRET_HEADER } from './credentials';
 
-const COMPLAINT_PAUSE_MS = 10_000;
+const WARNING_INTERVAL_MS = 10_000;
 
 export const formatAddress = ({ host, port }: Address): string =>
   host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
@@ -15,7 +15,7 @@ export const formatAddress = ({ host, port }: Address): string =>
 export class PeerChannel {
   readonly client: Client;
   private readonly secret: string;
-  private complainedAt = 0;
+  private warnedAt = 0;
 
   constructor(
     private readonly name: PeerName,
@@ -34,7 +34,7 @@ export class PeerChannel {
       'grpc.keepalive_time_ms': 5000,
       'grpc.keepalive_timeout_ms': 10_000,
       'grpc.keepalive_permit_without_calls': 1,
-      // The limits in the settings were applied where the data came in.
+      // The size limits in the settings were checked when the data first came in.
       'grpc.max_receive_message_length': -1,
       'grpc.enable_channelz': 0,
       'grpc.enable_http_proxy': 0,
@@ -49,7 +49,7 @@ export class PeerChannel {
     return new Promise((resolve, reject) =>
       this.client.waitForReady(deadline, (error) => {
         if (!error) return resolve();
-        this.complain();
+        this.logWhyUnreachable();
         reject(this.unavailable('cannot be reached', error));
       }),
     );
@@ -67,12 +67,12 @@ export class PeerChannel {
     return new ServiceError('UNAVAILABLE', `The ${this.name} service ${reason}.`, { cause });
   }
 
-  /** Only a failed call reveals why there is no connection: a name, a refusal or a certificate. */
-  private complain(): void {
-    if (Date.now() < this.complainedAt + COMPLAINT_PAUSE_MS) return;
-    this.complainedAt = Date.now();
+  /** Only a failed call shows why there is no connection: DNS, a closed port or a certificate. */
+  private logWhyUnreachable(): void {
+    if (Date.now() < this.warnedAt + WARNING_INTERVAL_MS) return;
+    this.warnedAt = Date.now();
     const { path, requestSerialize, responseDeserialize } = health.HealthService.check;
-    const options = { deadline: Date.now() + COMPLAINT_PAUSE_MS };
+    const options = { deadline: Date.now() + WARNING_INTERVAL_MS };
     this.client.makeUnaryRequest(
       path,
       requestSerialize,

@@ -7,7 +7,7 @@ const QUOTED = /["'`].*["'`]/s;
 
 /**
  * Parsers and Postgres quote the input that they refuse, and attach rows to their errors. So an
- * error is logged as its type, its code, its frames and the unquoted part of its message.
+ * error is logged as its type, its code, its stack frames and the unquoted part of its message.
  */
 export function describeError(error: unknown, depth = 0): object {
   if (!(error instanceof Error)) return { type: typeof error };

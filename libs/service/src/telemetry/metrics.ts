@@ -47,11 +47,11 @@ export function countRequest(protocol: string, method: string, code: string, ms:
   metrics.requestSeconds.observe({ protocol }, ms / 1000);
 }
 
-/** The whole store's work in hand. Every replica reports the same, so aggregate with `max`. */
+/** The unfinished work in the database. Every replica reports the same, so aggregate with `max`. */
 export interface Backlog {
   queuedRuns: number;
   oldestQueuedSeconds: number;
-  /** Waiting runs by the reason of their decision. */
+  /** Waiting runs by the reason of their wait. */
   waiting: Record<string, number>;
 }
 
@@ -59,7 +59,7 @@ export interface Backlog {
 export function reportBacklog(read: () => Promise<Backlog>): void {
   let reading: Promise<Backlog | undefined> | undefined;
 
-  // While the store is down these gauges are NaN or absent, and the scrape's others still arrive.
+  // While the database is down, these gauges are NaN or absent and the other metrics still work.
   const current = (): Promise<Backlog | undefined> =>
     (reading ??= read()
       .catch(() => undefined)

@@ -1,2 +1,0 @@
-export { migrations } from './store/migrations';
-export { SCHEMA } from './store/tables';
