@@ -2,7 +2,7 @@
 import { type CheckedRoute, drawingOf, mermaidOf, type RouteVersion } from '@interlock/definitions';
 import { RawJson } from '@interlock/json';
 import { convert, type RouteMetadata } from '@interlock/messages';
-import { readStoredPlan } from '@interlock/migrations';
+import { isEarlierPlanFormat, readStoredPlan } from '@interlock/migrations';
 import { claimsToStart, digestOf, writePlan } from '@interlock/plan';
 import type { internal } from '@interlock/proto';
 
@@ -42,12 +42,10 @@ export const metadataOf = ({ metadata, metadataLayout }: internal.RouteVersion):
 
 export function fromStored(stored: internal.RouteVersion): RouteVersion {
   const { report, sources } = metadataOf(stored);
-  const plan = readStoredPlan(stored.planJson);
-  const { format } = JSON.parse(stored.planJson) as { format: number };
   return {
-    plan,
+    plan: readStoredPlan(stored.planJson),
     pins: stored.pins,
     sources: new Map(sources.map(({ step, ...location }) => [step, location])),
-    provedEarlier: format < plan.format ? report.controls : undefined,
+    provedEarlier: isEarlierPlanFormat(stored.planJson) ? report.controls : undefined,
   };
 }

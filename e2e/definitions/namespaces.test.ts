@@ -1,0 +1,121 @@
+// The front door puts every caller in the default namespace, so these tests call the services behind it.
+import { convert } from '@interlock/messages';
+import { connectPeer } from '@interlock/service';
+import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { call, openDesk, outcome, route, tool } from './desk';
+
+const { stack, publisher, teller, publish } = await openDesk();
+
+function clientOf(name): any {
+  const [host, port] = stack[name].address.split(':');
+  const peers = { [name]: [{ host, port: Number(port) }] };
+  return connectPeer(name, { peers, internalSecrets: [stack.keys.internalSecret] } as any);
+}
+const [catalogue, hydrator] = [clientOf('catalogue'), clientOf('hydrator')];
+
+const owner = { sub: 'owner-1', controlOwner: true };
+const filesOf = (documents) => [
+  { path: 'routes.yaml', text: documents.map((each) => stringify(each)).join('---\n') },
+];
+const applyIn = (namespace, documents) =>
+  hydrator.apply({ publisher: owner, namespace, files: filesOf(documents) });
+
+/** The same ids in each namespace, told apart by the description and the tool's URL. */
+const refundIn = (namespace: string) => [
+  tool('pay', { invoke: { service: 'bank', url: `/${namespace}/pay` } }),
+  ...route('refund', [call('pay')], { description: namespace }),
+];
+
+// One name starts with another, as a query by prefix alone would confuse them.
+await publish([...refundIn('default'), tool('lend'), ...route('loan', [call('lend')])]);
+await applyIn('cards', [...refundIn('cards'), tool('block'), ...route('freeze', [call('block')])]);
+await applyIn('cards-eu', refundIn('cards-eu'));
+
+const NOT_FOUND = { code: 'NOT_FOUND' };
+
+test.each([
+  ['default', ['loan', 'refund'], ['lend', 'pay']],
+  ['cards', ['freeze', 'refund'], ['block', 'pay']],
+  ['cards-eu', ['refund'], ['pay']],
+  ['empty', [], []],
+])('%s lists only its own routes and documents', async (namespace, routeIds, toolIds) => {
+  const { routes } = convert.routeList.toView(await catalogue.listRoutes({ namespace }));
+  expect(routes.map(({ route_id }) => route_id)).toEqual(routeIds);
+  const state = await catalogue.getState({ namespace });
+  expect(state.routes.map(({ routeId }) => routeId).sort()).toEqual(routeIds);
+  const tools = state.documents.filter(({ kind }) => kind === 'capability');
+  expect(tools.map(({ id }) => id).sort()).toEqual(toolIds);
+});
+
+test.each(['default', 'cards', 'cards-eu'])(
+  'an id that others use too names the route, documents and plan of %s',
+  async (namespace) => {
+    const route = { namespace, id: 'refund' };
+    const { view } = await catalogue.describeRoute({ route, readsDocuments: true });
+    expect(view).toMatchObject({ routeId: 'refund', description: namespace, latestVersion: 1 });
+    expect(view.documents.filter(({ kind }) => kind === 'capability')).toMatchObject([
+      { id: 'pay', text: expect.stringContaining(`/${namespace}/pay`) },
+    ]);
+    const { planJson, planDigest } = await hydrator.getPlan({ route: { ...route, version: 1 } });
+    expect(planJson).toContain(`/${namespace}/pay`);
+    const active = await catalogue.getActiveVersions({ routes: [route] });
+    expect(active.routes).toMatchObject([{ route, planDigest }]);
+  },
+);
+
+test.each([
+  ['default', 'freeze'],
+  ['default', 'cards/freeze'],
+  ['cards', 'loan'],
+  ['cards', 'default/loan'],
+])('from %s, no call finds the route %s', async (namespace, id) => {
+  const route = { namespace, id, version: 1 };
+  expect((await catalogue.getActiveVersions({ routes: [route] })).routes).toEqual([]);
+  await expect(catalogue.describeRoute({ route })).rejects.toMatchObject(NOT_FOUND);
+  await expect(hydrator.getPlan({ route })).rejects.toMatchObject(NOT_FOUND);
+  await expect(hydrator.activate({ publisher: owner, route })).rejects.toMatchObject(NOT_FOUND);
+  await expect(hydrator.retire({ publisher: owner, route })).rejects.toMatchObject(NOT_FOUND);
+});
+
+test("a caller of the public API cannot name another namespace's route", async () => {
+  expect(outcome(await publisher.get('/v1/routes/cards%2Ffreeze'))).toBe('404 NOT_FOUND');
+  expect(outcome(await teller.start('cards/freeze'))).toBe('404 NOT_FOUND');
+});
+
+test("a definition cannot refer to another namespace's document", async () => {
+  const documents = route('borrow', [call('lend')]);
+  await expect(applyIn('cards', documents)).rejects.toMatchObject({ code: 'INVALID_DEFINITION' });
+  await expect(applyIn('default', documents)).resolves.toMatchObject({ view: { dryRun: false } });
+});
+
+test('retiring a route leaves the routes with that id in other namespaces active', async () => {
+  await hydrator.retire({ publisher: owner, route: { namespace: 'cards', id: 'refund' } });
+  const routes = ['default', 'cards', 'cards-eu'].map((namespace) => ({ namespace, id: 'refund' }));
+  const active = (await catalogue.getActiveVersions({ routes })).routes;
+  expect(active).toHaveLength(3);
+  expect(active.filter(({ retired }) => retired)).toMatchObject([{ route: routes[1] }]);
+});
+
+test("each version is checked against its own namespace's controls", async () => {
+  const gated = { ...refundIn('cards')[0], controls: { approval: true } };
+  await applyIn('cards', [gated]);
+  const versions = ['default', 'cards', 'default'].map((namespace) => ({
+    namespace,
+    id: 'refund',
+    version: 1,
+  }));
+  const { results } = await hydrator.checkCompliance({ versions });
+  expect(results.map(({ unmetControls }) => unmetControls)).toEqual([[], ['pay'], []]);
+});
+
+test('the default namespace stores its ids as they were written', async () => {
+  const rows = await stack.query(
+    `SELECT route_id FROM catalogue.routes WHERE route_id LIKE '%refund' ORDER BY route_id COLLATE "C"`,
+  );
+  expect(rows.map(({ route_id }) => route_id)).toEqual([
+    'cards-eu/refund',
+    'cards/refund',
+    'refund',
+  ]);
+});
