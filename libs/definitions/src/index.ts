@@ -8,16 +8,7 @@ export { drawingOf } from './drawing/graph';
 export { mermaidOf } from './drawing/mermaid';
 export type { CheckedRoute } from './hydration';
 export { formatProblem, type Location, type Problem } from './problems';
-export { Judge } from './publishing/judge';
-export * from './publishing/publication';
-export {
-  parentsOf,
-  type Pin,
-  type Published,
-  type PublishedDocument,
-  type RouteVersion,
-  type VersionId,
-} from './publishing/published';
+export * from './publishing';
 export { DEFAULT_LIMITS, type KnownSettings } from './settings';
 export { Count, Duration, durationOf, Flag, Json, milliseconds, Text } from './yaml/fields';
 export { parseShape } from './yaml/parse-shape';

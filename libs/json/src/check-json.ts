@@ -17,7 +17,7 @@ const refuse = (code: JsonProblem['code'], message: string): CheckedJson => ({
 });
 
 /**
- * Admits text from outside. A repeated key is refused because two readers could pick different
+ * Checks text from outside. A repeated key is refused because two readers could pick different
  * values, so that the amount a schema checked would not be the amount a service pays.
  */
 export function checkJson(text: string, maxDepth = 100): CheckedJson {

@@ -29,7 +29,7 @@ export function writeJson(value: unknown): JsonText {
 
 /** `JSON.parse`, except that a number whose digits JavaScript would change stays `RawJson`. */
 export function readJson(text: string): unknown {
-  JSON.parse(text); // The tree parser forgives bad syntax; this throws for it.
+  JSON.parse(text); // The tree parser accepts bad syntax; this throws for it.
   const valueOf = (node: Node | undefined): unknown => {
     const children = node?.children ?? [];
     if (node?.type === 'array') return children.map(valueOf);

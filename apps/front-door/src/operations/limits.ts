@@ -3,23 +3,23 @@ import type { ProblemCode } from '@interlock/api';
 import { ServiceError } from '@interlock/service';
 import type { LimitSettings } from '@interlock/settings';
 
-/** A bound on bytes, with the words that name it in a refusal. */
+/** A limit in bytes, with the text that describes it in an error. */
 export interface SizeLimit {
   readonly bytes: number;
-  readonly named: string;
+  readonly description: string;
 }
 
 /** Room for the fields around a goal or arguments, of which a comment is the longest. */
 const ENVELOPE_BYTES = 128 * 1024;
 
-function sizeInWords(bytes: number): string {
+function formatSize(bytes: number): string {
   if (bytes % 2 ** 20 === 0) return `${bytes / 2 ** 20} MiB`;
   return bytes % 1024 === 0 ? `${bytes / 1024} KiB` : `${bytes} bytes`;
 }
 
 const limitOf = (bytes: number, source: string): SizeLimit => ({
   bytes,
-  named: `${sizeInWords(bytes)} (${source})`,
+  description: `${formatSize(bytes)} (${source})`,
 });
 
 export const goalLimit = (limits: LimitSettings): SizeLimit =>
@@ -39,7 +39,7 @@ export const bundleLimit = (limits: LimitSettings): SizeLimit =>
 export const PLAIN_REQUEST_LIMIT = limitOf(ENVELOPE_BYTES, 'this call takes no data');
 
 export const tooLarge = (what: string, limit: SizeLimit): ServiceError =>
-  new ServiceError('TOO_LARGE', `${what} is larger than the limit of ${limit.named}.`);
+  new ServiceError('TOO_LARGE', `${what} is larger than the limit of ${limit.description}.`);
 
 export function withinSize(what: string, text: string, limit: SizeLimit): void {
   if (Buffer.byteLength(text) > limit.bytes) throw tooLarge(what, limit);
@@ -53,7 +53,7 @@ interface JsonSource {
   readonly envelope: number;
 }
 
-/** Admits JSON text from a caller. Too deep a text is refused at the level that passes the limit. */
+/** Checks JSON text from a caller. The scan stops at the first level that is nested too deeply. */
 export function admitJson(text: string, source: JsonSource, { nesting }: LimitSettings): JsonText {
   const checked = checkJson(text, nesting + source.envelope);
   if (checked.ok) return checked.json;

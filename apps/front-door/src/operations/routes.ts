@@ -64,7 +64,7 @@ export const apply = unary({
     files: z
       .array(z.unknown())
       .min(1)
-      // Counted first, so that a list of a million faults is not described a million times.
+      // Counted first, so that a list of a million bad items is not described a million times.
       .max(10_000)
       .pipe(z.array(z.strictObject({ path: WholeText.min(1).max(4096), text: WholeText }))),
     dry_run: z.boolean().optional().describe('Say what would change, but publish nothing.'),

@@ -1,4 +1,4 @@
-import { Judge, type KnownSettings, readStoredDocument } from '@interlock/definitions';
+import { ComplianceChecker, type KnownSettings, readStoredDocument } from '@interlock/definitions';
 import type { Namespace, RouteVersionRef } from '@interlock/namespaces';
 import type { internal } from '@interlock/proto';
 import { SETTINGS } from '@interlock/service';
@@ -38,12 +38,12 @@ export class ComplianceService {
     ]);
     const { owners = [], capabilities = [] } = stricter?.namespace === namespace ? stricter : {};
     const applied = capabilities.map(({ id, text }) => readStoredDocument({ path: id, text }));
-    const checker = new Judge([...documents, ...applied], this.settings);
+    const checker = new ComplianceChecker([...documents, ...applied], this.settings);
     return versions.map((version) => {
-      const unmet = new Set(checker.breaches(version).map(({ owner }) => owner));
+      const unmet = new Set(checker.unmetControls(version).map(({ owner }) => owner));
       return {
         unmetControls: [...unmet].filter((owner) => !stricter || owners.includes(owner)),
-        trustedGoalFields: checker.trustedGoal(version),
+        trustedGoalFields: checker.trustedGoalFields(version),
       };
     });
   }

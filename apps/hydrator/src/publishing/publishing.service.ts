@@ -1,6 +1,6 @@
 import type { ApplyResult, RetireResult, RouteSummary } from '@interlock/api';
 import {
-  judgeActivation,
+  checkActivation,
   type KnownSettings,
   neededVersions,
   parentsOf,
@@ -75,7 +75,7 @@ export class PublishingService {
     const { namespace, id: routeId, version } = ref;
     const stored = await this.reader.version(ref);
     return this.committer.commit(namespace, publisher, ({ documents, routes }) => {
-      requireAllowed(judgeActivation(fromStored(stored), documents, this.settings), publisher);
+      requireAllowed(checkActivation(fromStored(stored), documents, this.settings), publisher);
       const reply = {
         ...metadataOf(stored).summary,
         route_id: routeId,

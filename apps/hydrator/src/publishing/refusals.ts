@@ -1,4 +1,4 @@
-import { formatProblem, type Verdict } from '@interlock/definitions';
+import { formatProblem, type PublicationCheck } from '@interlock/definitions';
 import type { internal } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
 
@@ -12,7 +12,7 @@ function describeBlockingRoutes(routes: readonly string[]): string {
 
 /** Throws unless the change is valid and this publisher may make it. */
 export function requireAllowed(
-  { ok, problems, weakenings, blockedBy = [] }: Verdict,
+  { ok, problems, weakenings, blockedBy = [] }: PublicationCheck,
   publisher: internal.Publisher | undefined,
 ): void {
   const [first, ...others] = problems.filter(({ severity }) => severity === 'error');

@@ -5,7 +5,10 @@ import type { CheckedRoute } from '../hydration';
 import type { Problems } from '../problems';
 import type { Numbering, RouteHead, VersionId } from './published';
 
-const isHeldBack = (head: RouteHead | undefined, numbering: Numbering): head is RouteHead =>
+const isRolledBackOrRetired = (
+  head: RouteHead | undefined,
+  numbering: Numbering,
+): head is RouteHead =>
   head !== undefined &&
   (head.retired ||
     head.activeVersion !== numbering.latestVersion({ kind: 'route', id: head.routeId }));
@@ -21,14 +24,14 @@ export function activationsOf(
 ): VersionId[] {
   return routes.flatMap(({ id, plan: { workflow } }) => {
     if (workflow.version === numbering.latestVersion({ kind: 'route', id })) return [];
-    if (isHeldBack(heads.get(id), numbering) && numbering.isRecompiled(id)) return [];
+    if (isRolledBackOrRetired(heads.get(id), numbering) && numbering.isRecompiled(id)) return [];
     return { routeId: id, version: workflow.version };
   });
 }
 
 /**
- * Says so where the files are not what starts will get, or start a child that is retired. `heads` are
- * the routes as they will be after the apply.
+ * Warns of each route in the files that will not be the active version, or that starts a retired
+ * child. `heads` are the routes as they will be after the apply.
  */
 export function warnOfInactive(
   { documents }: Reading,
@@ -57,8 +60,8 @@ export function warnOfInactive(
   }
 }
 
-/** The edit that ends a rollback or a retirement may be to a document that many routes share. */
-export function warnOfReturning(
+/** An edit to a shared document can end a route's rollback or retirement, which is easy to miss. */
+export function warnOfReactivated(
   { documents }: Reading,
   activate: readonly VersionId[],
   heads: ReadonlyMap<string, RouteHead>,
@@ -68,7 +71,7 @@ export function warnOfReturning(
   const versions = new Map(activate.map(({ routeId, version }) => [routeId, version]));
   for (const { id, place } of ofKind(documents, 'route')) {
     const [head, version] = [heads.get(id), versions.get(id)];
-    if (!version || !isHeldBack(head, numbering)) continue;
+    if (!version || !isRolledBackOrRetired(head, numbering)) continue;
     const was = head.retired ? 'retired' : `rolled back to version ${head.activeVersion}`;
     const message = `route ${quoted(id)} was ${was}, but its documents changed, so version ${version} becomes active`;
     problems.warning(place, 'ACTIVE_AGAIN', message);

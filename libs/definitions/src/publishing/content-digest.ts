@@ -6,7 +6,7 @@ import type { Document } from '../documents/document';
 const ORDERED = new Set(['states', 'transitions', 'on_failure', 'properties', 'input']);
 const SCHEMAS = new Set(['goal_schema', 'input_schema', 'output_schema', 'form']);
 
-/** `key` is the one that holds the value, unless that is a name of the designer's own. */
+/** `key` is the key that holds the value. It is empty if the author chose that key, as for a state. */
 function canonical(value: unknown, key = '', inSchema = false): unknown {
   if (!inSchema && SCHEMAS.has(key) && typeof value === 'string')
     return canonical(readJson(value), '', true);
@@ -21,6 +21,6 @@ function canonical(value: unknown, key = '', inSchema = false): unknown {
   );
 }
 
-/** Layout, comments, anchors and any order of keys that has no meaning make no difference to it. */
+/** A hash of a document's meaning. It ignores layout, comments, anchors and meaningless key order. */
 export const contentDigest = ({ content }: Document): string =>
   digestOf(writeJson(canonical(content)));

@@ -1,4 +1,4 @@
-export { Judge } from './judge';
+export { ComplianceChecker } from './compliance-checker';
 export * from './publication';
 export {
   parentsOf,

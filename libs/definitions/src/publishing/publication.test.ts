@@ -3,7 +3,7 @@ import { beforeEach, describe, expect, it } from 'vitest';
 import { readDocuments, readStoredDocument } from '../documents/read-documents';
 import { DEFAULT_LIMITS } from '../settings';
 import { errorCodes, fileText, routeOf, tool } from '../testing/files';
-import { judgeActivation, neededVersions, preparePublication } from './publication';
+import { checkActivation, neededVersions, preparePublication } from './publication';
 
 let documents, heads, versions, steps;
 
@@ -240,7 +240,7 @@ describe('a change to a control', () => {
     expect(refused.blockedBy).toEqual(['outside']);
   });
 
-  it('is judged by the version that a rollback keeps active', () => {
+  it('is checked against the version that a rollback keeps active', () => {
     apply(pay({}), ...calling('r', 'pay'));
     const gated = routeOf('r', [{ id: 'pay', tool: 'pay', side_effect: true }], ['pay']);
     apply(...gated);
@@ -251,19 +251,19 @@ describe('a change to a control', () => {
 });
 
 describe('an activation', () => {
-  const judge = () => judgeActivation(versions.get('r@1'), [...documents.values()], settingsOf());
+  const check = () => checkActivation(versions.get('r@1'), [...documents.values()], settingsOf());
 
   it("meets a tool's new controls, even if the tool has moved since", () => {
     apply(tool('t'), ...calling('r', 't'));
-    expect(judge().ok).toBe(true);
+    expect(check().ok).toBe(true);
     heads.get('r').retired = true;
     apply(tool('t', { invoke: { service: 'bank', url: '/v2/t' }, controls: { approval: true } }));
-    expect(judge().problems).toMatchObject([{ code: 'CONTROL_VIOLATED', file: 'f.yaml', line: 3 }]);
+    expect(check().problems).toMatchObject([{ code: 'CONTROL_VIOLATED', file: 'f.yaml', line: 3 }]);
   });
 
   it('weakens an effect that has been tightened since', () => {
     apply(tool('t', { effect: 'idempotent' }), ...calling('r', 't'));
     apply(tool('t'));
-    expect(judge().weakenings).toEqual(['the effect of "t" goes from write to idempotent']);
+    expect(check().weakenings).toEqual(['the effect of "t" goes from write to idempotent']);
   });
 });

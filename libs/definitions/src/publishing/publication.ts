@@ -5,10 +5,10 @@ import { type CheckedRoute, Hydration } from '../hydration';
 import { type Problem, Problems } from '../problems';
 import type { KnownSettings } from '../settings';
 import { writeYaml } from '../yaml/write-yaml';
-import { activationsOf, warnOfInactive, warnOfReturning } from './activations';
-import { refuseBreaking, routesBreaking } from './binding';
+import { activationsOf, warnOfInactive, warnOfReactivated } from './activations';
+import { reportNoncompliant, noncompliantRoutes } from './noncompliant-routes';
 import { contentDigest } from './content-digest';
-import { Judge } from './judge';
+import { ComplianceChecker } from './compliance-checker';
 import {
   Numbering,
   type Pin,
@@ -17,33 +17,34 @@ import {
   type VersionId,
 } from './published';
 
-export interface Change extends Pin {
+export interface DocumentChange extends Pin {
   readonly change: 'created' | 'updated' | 'unchanged';
 }
 
-export interface Verdict {
+export interface PublicationCheck {
   /** No problem is an error. */
   readonly ok: boolean;
   readonly problems: Problem[];
   /** What only a control owner may do, a sentence for each. */
   readonly weakenings: string[];
-  /** The active routes for whose sake a new or tighter control is refused. */
+  /** The active routes that do not satisfy a new or stricter control, and so block it. */
   readonly blockedBy?: string[];
 }
 
-/** All that an apply would do. Only a verdict that is `ok` comes with changes. */
-export interface Publication extends Verdict {
-  readonly changes: Change[];
+/** Everything that an apply would do. It has changes only if it is `ok`. */
+export interface Publication extends PublicationCheck {
+  readonly changes: DocumentChange[];
   /** The new versions of documents. */
   readonly documents: (Pin & { readonly digest: string; readonly text: string })[];
   /** The new versions of routes. */
   readonly routes: CheckedRoute[];
   /** Those of them that become active. */
   readonly activate: VersionId[];
+  /** The routes outside the apply that pin a version which it replaces. */
   readonly behind: string[];
   /** The capabilities whose controls it adds or tightens. */
   readonly tightened: string[];
-  /** The active routes that would not keep those controls, if it may retire them. */
+  /** The active routes that would not satisfy those controls, if it may retire them. */
   readonly retired: string[];
 }
 
@@ -69,7 +70,7 @@ export function neededVersions(
 }
 
 /** The routes outside an apply whose active version pins an older version of something in it. */
-function routesBehind(changes: readonly Change[], { routes }: Published): string[] {
+function routesBehind(changes: readonly DocumentChange[], { routes }: Published): string[] {
   const versions = new Map(changes.map((change) => [keyOf(change), change.version]));
   return routes
     .filter(({ routeId }) => !versions.has(keyOf({ kind: 'route', id: routeId })))
@@ -80,16 +81,20 @@ function routesBehind(changes: readonly Change[], { routes }: Published): string
     .sort();
 }
 
-function outdatedRoutes({ documents }: Reading, published: Published, judge: Judge): Set<string> {
+function outdatedRoutes(
+  { documents }: Reading,
+  published: Published,
+  checker: ComplianceChecker,
+): Set<string> {
   const numbering = new Numbering(published);
   const outdated = ofKind(documents, 'route').filter((route) => {
     const latest = numbering.stored(route.id, numbering.latestVersion(route));
-    return latest && judge.isOutdated(latest);
+    return latest && checker.isOutdated(latest);
   });
   return new Set(outdated.map(({ id }) => id));
 }
 
-function changeOf(document: Document, numbering: Numbering): Change {
+function changeOf(document: Document, numbering: Numbering): DocumentChange {
   const pin = numbering.pinOf(document);
   if (pin.version === numbering.latestVersion(pin)) return { ...pin, change: 'unchanged' };
   return { ...pin, change: pin.version === 1 ? 'created' : 'updated' };
@@ -109,22 +114,22 @@ const refusal = (problems: Problems, blockedBy: string[]): Publication => ({
   retired: [],
 });
 
-/** With `mayRetire`, an active route that would not keep a tighter control is no reason to refuse. */
+/** With `mayRetire`, an active route that would not satisfy a stricter control is retired. */
 export function preparePublication(
   reading: Reading,
   settings: KnownSettings,
   published: Published,
   mayRetire = false,
 ): Publication {
-  const judge = new Judge([...published.documents, ...reading.documents], settings);
-  const outdated = outdatedRoutes(reading, published, judge);
+  const checker = new ComplianceChecker([...published.documents, ...reading.documents], settings);
+  const outdated = outdatedRoutes(reading, published, checker);
   const { problems, numbering, routes } = new Hydration(reading, settings, {
     published: { ...published, outdated },
   });
   const heads = new Map(published.routes.map((head) => [head.routeId, head]));
   const activate = activationsOf(routes, heads, numbering);
 
-  // A route in the files that has errors is named by those.
+  // A route in the files that failed to compile already has its own errors.
   const replaced = new Set(ofKind(reading.documents, 'route').map(({ id }) => id));
   for (const { id } of routes) replaced.delete(id);
   for (const { routeId } of activate) replaced.add(routeId);
@@ -132,18 +137,18 @@ export function preparePublication(
     ({ routeId, retired }) => !retired && !replaced.has(routeId),
   );
   const tightened = tightenedOwners(reading.documents, published.documents, settings.sameServices);
-  const breaking = routesBreaking(tightened, staying, numbering, judge);
-  if (!mayRetire) refuseBreaking(breaking, reading, problems);
-  const retired = breaking.map(({ route }) => route);
+  const noncompliant = noncompliantRoutes(tightened, staying, numbering, checker);
+  if (!mayRetire) reportNoncompliant(noncompliant, reading, problems);
+  const retired = noncompliant.map(({ route }) => route);
   if (problems.errorCount > 0) return refusal(problems, mayRetire ? [] : retired);
 
   const after = new Map<string, { activeVersion: number; retired: boolean }>(heads);
-  for (const { route, version } of breaking)
+  for (const { route, version } of noncompliant)
     after.set(route, { activeVersion: version, retired: true });
   for (const { routeId, version } of activate)
     after.set(routeId, { activeVersion: version, retired: false });
   warnOfInactive(reading, routes, after, problems);
-  warnOfReturning(reading, activate, heads, numbering, problems);
+  warnOfReactivated(reading, activate, heads, numbering, problems);
 
   const changes = reading.documents.map((document) => changeOf(document, numbering));
   const changed = reading.documents.filter((_, index) => changes[index]?.change !== 'unchanged');
@@ -166,14 +171,16 @@ export function preparePublication(
   };
 }
 
-/** Whether a stored version may become active, given the controls and effects of today. */
-export function judgeActivation(
+/** Whether a stored version may become active, given the current controls and effects. */
+export function checkActivation(
   version: RouteVersion,
   today: readonly Document[],
   settings: KnownSettings,
-): Verdict {
+): PublicationCheck {
   const problems = new Problems();
-  for (const { location, message } of new Judge(today, settings).breaches(version)) {
+  for (const { location, message } of new ComplianceChecker(today, settings).unmetControls(
+    version,
+  )) {
     problems.error(location, 'CONTROL_VIOLATED', message);
   }
   return {

@@ -3,6 +3,7 @@ import type { ProvedControl, Sources } from '../controls/prover';
 import { type Document, keyOf } from '../documents/document';
 import { contentDigest } from './content-digest';
 
+/** One version of a document. */
 export interface Pin {
   readonly kind: string;
   readonly id: string;
@@ -14,6 +15,7 @@ export interface PublishedDocument extends Document {
   readonly digest: string;
 }
 
+/** Which version of a route is active, and what its active and latest versions pin. */
 export interface RouteHead {
   readonly routeId: string;
   readonly activeVersion: number;
@@ -27,16 +29,17 @@ export interface RouteVersion {
   /** The route's own document and all that it refers to, through its children too. */
   readonly pins: readonly Pin[];
   readonly sources: Sources;
-  /** Present if an earlier release compiled the plan: what it proved, by the rules of its day. */
+  /** Present if an earlier release compiled the plan: the controls that its prover proved. */
   readonly provedEarlier?: readonly ProvedControl[];
 }
 
+/** A version of a route. A compilation sees one namespace, so the id is as it was written. */
 export interface VersionId {
   readonly routeId: string;
   readonly version: number;
 }
 
-/** The catalogue at one moment. */
+/** One namespace of the catalogue at one moment. */
 export interface Published {
   /** The latest version of each. */
   readonly documents: readonly PublishedDocument[];
@@ -89,7 +92,8 @@ export class Numbering {
     const added = pins.filter((pin) => !before.has(pinKey(pin)));
     const isSame = before.size === pins.length + 1 && added.length === 0;
     const isKept = isSame && !this.published.outdated?.has(route.id);
-    // A route also pins the capabilities whose controls bear on it, and those come and go.
+    // A route also pins the capabilities whose controls apply to it, and adding or
+    // dropping one of those is not an edit of the route.
     const isEdit = (pin: Pin): boolean =>
       known.has(keyOf(pin)) && !(pin.kind === 'route' && this.recompiled.has(pin.id));
     if (!isKept && this.hasSameContent(route) && !added.some(isEdit)) this.recompiled.add(route.id);
@@ -117,7 +121,7 @@ export class Numbering {
   }
 }
 
-/** The routes that take starts and whose active version starts `child`, however far down. */
+/** The routes that take starts and whose active version starts `child`, at any depth. */
 export const parentsOf = (child: string, routes: readonly RouteHead[]): string[] =>
   routes
     .filter(({ routeId, retired }) => routeId !== child && !retired)
