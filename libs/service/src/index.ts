@@ -1,5 +1,5 @@
 export { bootstrap } from './application/bootstrap';
-export type { ServiceOptions } from './application/service-options';
+export type { BootstrapOptions } from './application/bootstrap-options';
 export { SettingsModule } from './application/settings.module';
 export { SHUTDOWN_STEP_MS, shutdownStep } from './application/shutdown-step';
 export { startApplication } from './application/start-application';

@@ -25,7 +25,7 @@ const NO_SUCH_KEY = [
 
 /** The OIDC issuer. It is first called when a token arrives, so we can start while it is down. */
 @Injectable()
-export class Issuer {
+export class OidcIssuer {
   /** Undefined for an issuer that is only a name, whose keys are at `auth.jwks_url`. */
   readonly origin: string | undefined;
   private discovery?: Promise<Discovery>;

@@ -5,7 +5,7 @@ import { errors, jwtVerify } from 'jose';
 import { LRUCache } from 'lru-cache';
 import type { DoorSettings } from '../door-settings';
 import { type Caller, callerOf } from './identity';
-import { Issuer } from './issuer';
+import { OidcIssuer } from './issuer';
 
 export interface VerifiedToken {
   readonly caller: Caller;
@@ -36,7 +36,7 @@ export class TokenVerifier {
 
   constructor(
     @Inject(SETTINGS) private readonly settings: DoorSettings,
-    @Inject(Issuer) private readonly issuer: Issuer,
+    @Inject(OidcIssuer) private readonly issuer: OidcIssuer,
   ) {}
 
   async verify(authorization = ''): Promise<VerifiedToken> {

@@ -3,7 +3,7 @@ import helmet from '@fastify/helmet';
 import files from '@fastify/static';
 import type { AuthSettings } from '@interlock/settings';
 import type { FastifyInstance } from 'fastify';
-import type { Issuer } from '../callers/issuer';
+import type { OidcIssuer } from '../callers/issuer';
 
 /** The console is built beside this program. */
 const CONSOLE = new URL('../console/', import.meta.url);
@@ -14,7 +14,7 @@ const PAGES = [
 ];
 
 /** Where the page may send a sign-in: the issuer, and its token endpoint if that is elsewhere. */
-async function signInOrigins(auth: AuthSettings, issuer: Issuer): Promise<string[]> {
+async function signInOrigins(auth: AuthSettings, issuer: OidcIssuer): Promise<string[]> {
   if (!auth.console || !issuer.origin) return [];
   // While the issuer is down, the page must still load to show the error.
   const endpoint = (await issuer.discover().catch(() => undefined))?.token_endpoint;
@@ -38,7 +38,7 @@ const pagePolicy = (origins: string[]): string =>
 export async function addConsoleRoutes(
   scope: FastifyInstance,
   auth: AuthSettings,
-  issuer: Issuer,
+  issuer: OidcIssuer,
 ): Promise<void> {
   await scope.register(helmet, {
     contentSecurityPolicy: { useDefaults: false, directives: { defaultSrc: ["'none'"] } },

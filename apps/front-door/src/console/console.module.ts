@@ -3,7 +3,7 @@ import { Inject, Module, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { CallersModule } from '../callers/callers.module';
-import { Issuer } from '../callers/issuer';
+import { OidcIssuer } from '../callers/issuer';
 import type { DoorSettings } from '../door-settings';
 import { addConsoleRoutes } from './console-routes';
 
@@ -12,7 +12,7 @@ export class ConsoleModule implements OnModuleInit {
   constructor(
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(SETTINGS) private readonly settings: DoorSettings,
-    @Inject(Issuer) private readonly issuer: Issuer,
+    @Inject(OidcIssuer) private readonly issuer: OidcIssuer,
   ) {}
 
   /** The console is a Fastify plugin, so that its security headers and hooks apply to it alone. */

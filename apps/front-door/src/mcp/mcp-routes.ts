@@ -3,7 +3,7 @@ import { ErrorClassifier, invalidRequest, SETTINGS } from '@interlock/service';
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { Issuer } from '../callers/issuer';
+import { OidcIssuer } from '../callers/issuer';
 import type { DoorSettings } from '../door-settings';
 import { AuthenticatedRequests, type HttpEndpoint } from '../http/authenticated-requests';
 import { readBody } from '../http/read-body';
@@ -33,7 +33,7 @@ export class McpRoutes implements OnModuleInit {
   constructor(
     @Inject(HttpAdapterHost) private readonly host: HttpAdapterHost,
     @Inject(SETTINGS) private readonly settings: DoorSettings,
-    @Inject(Issuer) private readonly issuer: Issuer,
+    @Inject(OidcIssuer) private readonly issuer: OidcIssuer,
     @Inject(AuthenticatedRequests) private readonly requests: AuthenticatedRequests,
     @Inject(ErrorClassifier) private readonly errors: ErrorClassifier,
   ) {}

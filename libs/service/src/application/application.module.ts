@@ -11,7 +11,7 @@ import { GrpcTransport } from '../grpc/grpc-transport';
 import { transportProvider } from '../grpc/transport.provider';
 import { ServiceError } from '../service-error';
 import { ServiceModule } from './service.module';
-import type { ServiceOptions } from './service-options';
+import type { BootstrapOptions } from './bootstrap-options';
 
 /**
  * Wraps a service's root module. Nest calls the outermost module last in each start-up phase and
@@ -28,7 +28,7 @@ import type { ServiceOptions } from './service-options';
 export class ApplicationModule implements OnModuleInit, OnModuleDestroy, OnApplicationShutdown {
   private callsAnswered?: Promise<void>;
 
-  static forRoot(options: ServiceOptions, environment: Environment): DynamicModule {
+  static forRoot(options: BootstrapOptions, environment: Environment): DynamicModule {
     const stop = new AbortController();
     return {
       module: ApplicationModule,

@@ -12,7 +12,7 @@ import { log } from '../telemetry/log';
 import { serveMetrics } from '../telemetry/metrics-server';
 import { startTracing } from '../telemetry/tracing';
 import { explainListenError } from './listen-error';
-import type { ServiceOptions } from './service-options';
+import type { BootstrapOptions } from './bootstrap-options';
 import { shutdownStep } from './shutdown-step';
 import { startApplication } from './start-application';
 
@@ -20,7 +20,7 @@ import { startApplication } from './start-application';
 const BAD_SETTINGS_EXIT_CODE = 78;
 
 /** Runs a service's process, from reading its environment to its exit code. */
-export async function bootstrap(options: ServiceOptions): Promise<void> {
+export async function bootstrap(options: BootstrapOptions): Promise<void> {
   // A service has about one core, where parallel garbage collection costs more than it saves.
   setFlagsFromString('--no-parallel-scavenge');
   log.setBindings({ service: options.name });
@@ -43,7 +43,7 @@ export async function bootstrap(options: ServiceOptions): Promise<void> {
   process.exit(0);
 }
 
-async function serveUntilStopped(options: ServiceOptions): Promise<void> {
+async function serveUntilStopped(options: BootstrapOptions): Promise<void> {
   const environment = readEnvironment(options.name);
   log.level = environment.logLevel;
   const flushSpans = await startTracing(options.name);
@@ -69,7 +69,7 @@ async function serveUntilStopped(options: ServiceOptions): Promise<void> {
 }
 
 async function start(
-  options: ServiceOptions,
+  options: BootstrapOptions,
   environment: Environment,
 ): Promise<INestApplicationContext> {
   const { metricsAddress, healthAddress } = environment;

@@ -3,14 +3,14 @@ import type { Environment } from '@interlock/settings';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ErrorClassifier } from '../error-classifier';
 import { clientProviders } from '../grpc/clients';
-import type { ServiceOptions } from './service-options';
+import type { BootstrapOptions } from './bootstrap-options';
 import { ENVIRONMENT, STOP_SIGNAL } from './tokens';
 
 /** Provides to every module the environment, the stop signal, the peers and `ErrorClassifier`. */
 @Module({})
 export class ServiceModule {
   static forRoot(
-    { name, database }: ServiceOptions,
+    { name, database }: BootstrapOptions,
     environment: Environment,
     stopSignal: AbortSignal,
   ): DynamicModule {

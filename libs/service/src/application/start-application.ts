@@ -7,7 +7,7 @@ import { GrpcTransport } from '../grpc/grpc-transport';
 import { RpcErrorFilter } from '../grpc/rpc-error.filter';
 import { log } from '../telemetry/log';
 import { ApplicationModule } from './application.module';
-import type { ServiceOptions } from './service-options';
+import type { BootstrapOptions } from './bootstrap-options';
 
 const logger: LoggerService = {
   log: (message) => log.debug(String(message)),
@@ -27,7 +27,7 @@ const GRPC_SERVER: AsyncMicroserviceOptions = {
 
 /** Creates a service's Nest application and opens its API ports. `close()` shuts it down. */
 export async function startApplication(
-  options: ServiceOptions,
+  options: BootstrapOptions,
   environment: Environment,
 ): Promise<INestApplicationContext> {
   const root = ApplicationModule.forRoot(options, environment);

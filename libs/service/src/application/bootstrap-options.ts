@@ -4,7 +4,7 @@ import type { DynamicModule, Type } from '@nestjs/common';
 import type { AbstractHttpAdapter } from '@nestjs/core';
 
 /** All that a service's `main.ts` says about it. */
-export interface ServiceOptions {
+export interface BootstrapOptions {
   name: ServiceName;
   /** The root module. */
   module: Type | DynamicModule;
