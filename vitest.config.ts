@@ -23,10 +23,20 @@ export default defineConfig({
           ...slow,
         },
       },
-      ...['browser', 'containers', 'deploy', 'packaging', 'workspace'].map((name) => ({
+      ...['browser', 'containers', 'deploy', 'packaging'].map((name) => ({
         extends: true as const,
         test: { name, include: [`e2e/${name}/**/*.test.ts`], ...slow },
       })),
+      {
+        extends: true,
+        test: {
+          name: 'workspace',
+          include: ['e2e/workspace/**/*.test.ts'],
+          // One test may run Nx, ESLint and TypeScript several times.
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
+        },
+      },
     ],
   },
 });
