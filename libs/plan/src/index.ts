@@ -11,3 +11,5 @@ export { ExpressionError, type ExpressionErrorCode } from './expressions/express
 export * from './expressions/mistakes';
 export * from './json-schema';
 export type { Decided, Scope } from './expressions/scope';
+export * from './calendar';
+export * from './wait';

@@ -2,19 +2,32 @@
 import { exitsOf, stateOf, tasksOf } from './lookup';
 import type { Workflow } from './plan';
 import type { State, Transition } from './state';
+import type { Pause, WaitOptions } from './wait';
+
+const endingsOf = (
+  options?: Pick<WaitOptions, 'timeout' | 'interrupts'>,
+): (string | undefined)[] => [
+  options?.timeout?.target,
+  ...(options?.interrupts ?? []).map(({ target }) => target),
+];
 
 function targetsOf(state: State): string[] {
   const routes = [state.onFailure, ...(state.failureCases ?? []).map(({ route }) => route)];
   return [
-    ...exitsOf(state).flatMap(({ target, approval }) => [
+    ...exitsOf(state).flatMap(({ target, approval, pause }) => [
       target,
       approval?.onReject,
-      approval?.timeout?.target,
+      ...endingsOf(approval),
+      ...endingsOf(pause),
     ]),
-    state.wait?.timeout?.target,
+    ...endingsOf(state.wait),
     ...routes.map((route) => (route.kind === 'goto' ? route.target : undefined)),
   ].filter((target) => target !== undefined);
 }
+
+/** The states that are the workflow's `deadlines`. */
+export const deadlinesOf = ({ states }: Workflow): State[] =>
+  states.filter(({ deadline }) => deadline);
 
 /** The state, and every state that some path leads to from it. */
 export function statesFrom(workflow: Workflow, id: string): State[] {
@@ -31,22 +44,49 @@ export function requestExpressions(transition: Transition): string[] {
   return inputs.map(([, source]) => source).concat(work?.kind === 'for_each' ? work.list : []);
 }
 
+const expressionsOfWait = (
+  options?: Pick<WaitOptions, 'timeout' | 'interrupts'>,
+): (string | undefined)[] => [
+  options?.timeout?.at,
+  ...(options?.interrupts ?? []).map(({ key }) => key),
+];
+
+function expressionsOfPause(pause: Pause): (string | undefined)[] {
+  switch (pause.kind) {
+    case 'timer':
+      return [pause.until.at];
+    case 'signal':
+      return [pause.key];
+    case 'poll':
+      return [pause.until, pause.wake?.key];
+  }
+}
+
 export function expressionsOfTransition(transition: Transition): string[] {
-  const { guard, gate, approval } = transition;
+  const { guard, gate, approval, pause, set = [] } = transition;
   const undoing = tasksOf(transition).flatMap(({ compensate }) => compensate?.input ?? []);
   return [
     guard,
     gate?.exclude,
     approval?.gate.exclude,
     ...requestExpressions(transition),
-    ...undoing.map(([, source]) => source),
+    ...expressionsOfWait(approval),
+    ...expressionsOfWait(pause),
+    ...(pause ? expressionsOfPause(pause) : []),
+    ...[...set, ...undoing].map(([, source]) => source),
   ].filter((source) => source !== undefined);
 }
 
 export const expressionsOf = (state: State): string[] =>
-  [state.switch, state.ending?.result, ...exitsOf(state).flatMap(expressionsOfTransition)].filter(
-    (source) => source !== undefined,
-  );
+  [
+    state.switch,
+    state.ending?.result,
+    state.question,
+    state.deadline?.at,
+    state.deadline?.unless,
+    ...expressionsOfWait(state.wait),
+    ...exitsOf(state).flatMap(expressionsOfTransition),
+  ].filter((source) => source !== undefined);
 
 const PER_VISIT_VARIABLES = ['now', 'decisions', 'calls'];
 

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { Calendar } from './calendar';
 import { State } from './state';
 import { Expression, FieldPath, JsonTextSchema, Retry } from './terms';
 import { Tool } from './tool';
+import { Signal } from './wait';
 
 export const PLAN_FORMAT = 2;
 
@@ -49,6 +51,8 @@ export const Workflow = z.strictObject({
   states: z.array(State),
   /** Every tool that a task, a corpus, `compensate`, `notify` or `reconcile` names. */
   tools: z.array(Tool),
+  signals: z.array(Signal).optional(),
+  calendars: z.array(Calendar).optional(),
 });
 export type Workflow = z.infer<typeof Workflow>;
 

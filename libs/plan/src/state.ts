@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { Expression, JsonTextSchema } from './terms';
+import { Expression, Inputs, JsonTextSchema } from './terms';
+import { Pause, WaitOptions } from './wait';
 import { Work } from './work';
 
 /** Who may make a human move. */
@@ -14,17 +15,6 @@ export const Gate = z.strictObject({
   exclude: Expression.optional(),
 });
 export type Gate = z.infer<typeof Gate>;
-
-/** The timeout and the notifications of a wait for people. */
-export const WaitOptions = z.strictObject({
-  timeout: z.strictObject({ afterMs: z.number(), target: z.string() }).optional(),
-  /**
-   * Tools called as the wait opens. Each gets a stage's body with `run_id`, `decision_id`, `stage`,
-   * `roles` and `deadline` added. One that fails leaves a warning, and the wait goes on.
-   */
-  notify: z.array(z.string()).optional(),
-});
-export type WaitOptions = z.infer<typeof WaitOptions>;
 
 /** A wait, with the moves `approve` and `reject`, between building a request and sending it. */
 export const Approval = z.strictObject({
@@ -69,6 +59,9 @@ export const Transition = z.strictObject({
   approvesTarget: z.boolean().optional(),
   approval: Approval.optional(),
   work: Work.optional(),
+  pause: Pause.optional(),
+  /** These values, as one object, are its output. It has no `work`, and leaves no note. */
+  set: Inputs.optional(),
   /** Hides the comments, failure and (with no `work`) output. Tasks have their own flag. */
   private: z.boolean().optional(),
 });
@@ -111,6 +104,17 @@ export const State = z.strictObject({
   /** The first deterministic one that holds is taken. If none does, the others are offered. */
   transitions: z.array(Transition),
   wait: WaitOptions.optional(),
+  /**
+   * The text of an `ask`. The state has one transition, `answer`, for the initiator (`agent`) or for
+   * people (`human`). It has no work and is never an approval.
+   */
+  question: Expression.optional(),
+  /**
+   * The state is one of the workflow's `deadlines`, and no run ever enters it. It has one transition,
+   * whose `target` is unused and whose work is one tool. That tool is called once, between two steps or
+   * during a wait, when `at` has come and unless `unless` is then true. `at` is evaluated at the start.
+   */
+  deadline: z.strictObject({ at: Expression, unless: Expression.optional() }).optional(),
   /** By error code. They come before `onFailure`. */
   failureCases: z.array(z.strictObject({ code: z.string(), route: FailureRoute })).optional(),
   onFailure: OnFailure,

@@ -1,4 +1,5 @@
 import type { JsonNode } from '@interlock/json';
+import type { Calendar } from '../calendar';
 import type { Frame } from './program';
 import { fromJson, JsonMap } from './values/json-values';
 import { Timestamp } from './values/time';
@@ -22,6 +23,10 @@ export interface Scope {
   readonly decisions?: ReadonlyMap<string, Decided>;
   /** By step: `{status, error}` of its latest call. */
   readonly calls?: ReadonlyMap<string, JsonNode>;
+  /** By name: the data of the latest signal taken. */
+  readonly signals?: ReadonlyMap<string, JsonNode>;
+  /** For `business_days`. */
+  readonly calendars?: readonly Calendar[];
   /** In a control's `require`: the earlier call's request and reply, and this call's request. */
   readonly sent?: JsonNode;
   readonly reply?: JsonNode;
@@ -53,7 +58,7 @@ export const nodesOf = (
   name: string | undefined,
   scope: Scope,
 ): ReadonlyMap<string, JsonNode> | undefined =>
-  name === 'outputs' || name === 'calls' ? (scope[name] ?? NONE) : undefined;
+  name === 'outputs' || name === 'calls' || name === 'signals' ? (scope[name] ?? NONE) : undefined;
 
 const recordOf = (fields: Record<string, Value>): Value => new BuiltMap(Object.entries(fields));
 
