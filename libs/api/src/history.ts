@@ -12,18 +12,24 @@ export const EventView = z.object({
   hash: z.string().optional().describe("This event's link in the hash chain."),
   erased: z.boolean().optional(),
   step: z.string().optional(),
-  purpose: z.string().optional().describe('task, reconcile, compensate, notify or decide.'),
+  purpose: z
+    .string()
+    .optional()
+    .describe('task, reconcile, compensate, notify, decide or deadline.'),
   attempt: z.int().optional(),
   ok: z.boolean().optional().describe('Whether the call was answered, or the child completed.'),
   by: z.string().optional(),
   actor: z.enum(['agent', 'human']).optional().describe('Whose move it was.'),
   decision_id: z.string().optional(),
   move: z.string().optional(),
+  signal: z.string().optional().describe('The signal that was taken. `by` is its sender.'),
   offered: z.array(z.string()).optional(),
   comment: z.string().optional(),
   request_digest: z.string().optional(),
   run_id: z.string().optional().describe('A child, or the run that a memory came from.'),
-  data: UserJson.optional().describe('The goal, reply, completion, arguments or notes.'),
+  data: UserJson.optional().describe(
+    'The goal, reply, completion, arguments, notes or signal data.',
+  ),
   failure: FailureView.optional(),
   tokens: Tokens.optional(),
 });

@@ -10,6 +10,7 @@ export const PROBLEMS = {
   ACTOR_MISMATCH: { http: 403, grpc: 'PERMISSION_DENIED' },
   NOT_FOUND: { http: 404, grpc: 'NOT_FOUND' },
   DECISION_CLOSED: { http: 409, grpc: 'ABORTED' },
+  CLAIMED: { http: 409, grpc: 'ABORTED' },
   SESSION_BUSY: { http: 409, grpc: 'ABORTED' },
   VERSION_NOT_ACTIVE: { http: 409, grpc: 'FAILED_PRECONDITION' },
   ROUTE_RETIRED: { http: 409, grpc: 'FAILED_PRECONDITION' },

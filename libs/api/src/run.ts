@@ -15,7 +15,7 @@ export const ChainEntry = z.object({
   transition: z.string().describe('The stage, transition or move.'),
   actor: z.enum(['deterministic', 'agent', 'human']),
   ok: z.boolean(),
-  move: z.string().optional().describe('At a human gate: approve or reject.'),
+  move: z.string().optional().describe('At a gate, its move. Also `timeout` or `interrupt`.'),
   compensation: z.boolean().optional().describe('This entry undid the stage that it names.'),
 });
 export type ChainEntry = z.infer<typeof ChainEntry>;
@@ -58,6 +58,10 @@ export const DecisionReason = z.enum([
   'escalated',
   'outcome_unknown',
   'child',
+  'timer',
+  'signal',
+  'poll',
+  'question',
 ]);
 export type DecisionReason = z.infer<typeof DecisionReason>;
 
@@ -72,7 +76,9 @@ export type ProposalView = z.infer<typeof ProposalView>;
 
 export const DecisionView = z.object({
   id: z.string(),
-  actor: z.enum(['agent', 'human', 'deterministic']).describe('`deterministic` waits for a child.'),
+  actor: z
+    .enum(['agent', 'human', 'deterministic'])
+    .describe('`deterministic` has no move: see `reason`.'),
   reason: DecisionReason,
   goal: z.string().optional(),
   guidance: z.string().optional(),
@@ -93,6 +99,23 @@ export const DecisionView = z.object({
   idempotency_key: z.string().optional().describe('Of the call whose outcome is unknown.'),
   failure: FailureView.optional(),
   children: z.array(z.string()).optional().describe('The child runs that it waits for.'),
+  question: z.string().optional().describe('What the move `answer` answers.'),
+  wake_at: Timestamp.optional().describe('When a timer ends, or when a poll next asks.'),
+  signals: z
+    .array(
+      z.object({
+        signal: z.string(),
+        key: z.string().optional().describe('Absent if it is private to this caller.'),
+        interrupts: z.boolean().optional().describe('It takes the run away from this wait.'),
+      }),
+    )
+    .optional()
+    .describe('The signals that the run can take here.'),
+  claim: z
+    .object({ by: z.string(), until: Timestamp })
+    .optional()
+    .describe('Who has reserved the decision.'),
+  no_move_reason: z.string().optional().describe('Why this caller has none of its moves.'),
 });
 export type DecisionView = z.infer<typeof DecisionView>;
 
@@ -123,6 +146,10 @@ export const RunView = RunSummary.extend({
   rejection: z.object({ stage: z.string(), message: z.string() }).optional(),
   warning: z.string().optional(),
   children: z.array(z.object({ step: z.string(), run_id: z.string() })).optional(),
+  deadlines: z
+    .array(z.object({ step: z.string(), at: Timestamp }))
+    .optional()
+    .describe("The workflow's deadlines that are still to come."),
   actions: z.array(z.enum(['cancel', 'resume'])).describe('What else this caller may do now.'),
   usage: z.object({ model_calls: z.int(), input_tokens: z.int(), output_tokens: z.int() }),
 });

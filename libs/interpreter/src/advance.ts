@@ -3,7 +3,8 @@ import type { Change } from './changes/apply-changes';
 import { updateRun } from './changes/record';
 import { goalProblem } from './data/memory';
 import { goalPaths } from './data/redacted-paths';
-import { learnSecrets } from './data/secrets';
+import { learnSecrets, maskText } from './data/secrets';
+import { setDeadlines } from './deadlines/open-deadlines';
 import { type Draft, draftOf } from './draft';
 import { effectsOf, type RunEffect } from './effects';
 import type { EventOf, RunEvent } from './events/event';
@@ -11,15 +12,18 @@ import { applyCallEnded } from './handlers/call-ended';
 import { applyCallSent, applyCallWithheld, isWithheld } from './handlers/call-sent';
 import { applyCancel } from './handlers/cancel-requested';
 import { applyChildEnded, applyChildStarted } from './handlers/child-events';
+import { applyClaim, applyRelease } from './handlers/claims';
 import { applyMove } from './handlers/moved';
 import { applyRemembered } from './handlers/remembered';
 import { applyResume } from './handlers/resumed';
+import { applySignal } from './handlers/signal-received';
 import { applyTimer } from './handlers/timer-fired';
 import { applyParked, applyWorkerLost } from './handlers/worker-lost';
 import { tighter } from './limits';
-import { type TakenExit, hasEnded, type Run } from './run';
-import { settle } from './settle';
 import { type NotApplied, type Refusal, refuse, UNCHANGED } from './refusal';
+import { hasEnded, type Run, type TakenExit } from './run';
+import { settle } from './settle';
+import { tryTo } from './step-error';
 
 export interface Advanced {
   readonly kind: 'advanced';
@@ -52,6 +56,8 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
   const deadline = limits.timeoutMs === undefined ? undefined : at + limits.timeoutMs;
   updateRun(draft, { limits, deadline });
   learnSecrets(draft, goal, goalPaths(plan));
+  const { failure } = tryTo(() => setDeadlines(draft));
+  if (failure) return refuse('INVALID_GOAL', maskText(draft.run, failure.message));
   return advanced(draft);
 }
 
@@ -76,6 +82,12 @@ function apply(draft: Draft): NotApplied {
       return applyChildEnded(draft, event);
     case 'moved':
       return applyMove(draft, event);
+    case 'claimed':
+      return applyClaim(draft, event);
+    case 'released':
+      return applyRelease(draft, event);
+    case 'signal_received':
+      return applySignal(draft, event);
     case 'timer_fired':
       return applyTimer(draft);
     case 'cancel_requested':

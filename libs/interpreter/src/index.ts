@@ -26,7 +26,7 @@ export {
   type ShownRequest,
   type Vote,
 } from './decisions/decision';
-export { argumentsSchemaOf, legalMoves } from './decisions/legal-moves';
+export { argumentsSchemaOf, legalMoves, whyNoMove } from './decisions/legal-moves';
 export * from './effects';
 export * from './events/event';
 export type { Failure, Outcome } from './events/outcome';
@@ -39,7 +39,10 @@ export * from './run';
 export type * from './step';
 export type * from './unit';
 export type { Refusal } from './refusal';
-export { timeoutOf } from './waits/open-wait';
+export { timeoutOf, timerOf } from './waits/open-wait';
 export * from './waits/run-timers';
 export type * from './waits/timer';
 export * from './waits/wait';
+export type * from './waits/subscription';
+export { subscriptionsOf } from './waits/subscriptions-of';
+export { MAX_KEY_LENGTH } from './waits/wait-terms';

@@ -5,6 +5,7 @@ export interface Refusal {
     | 'FORBIDDEN'
     | 'ACTOR_MISMATCH'
     | 'DECISION_CLOSED'
+    | 'CLAIMED'
     | 'INVALID_GOAL'
     | 'INVALID_MOVE'
     | 'INVALID_ARGUMENTS';

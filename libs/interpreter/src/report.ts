@@ -22,5 +22,7 @@ export type Report =
     }
   /** The route's model was asked to choose a move, and cannot. */
   | { readonly kind: 'model_gave_up'; readonly failure: Failure }
+  /** A deadline has added an output, which the requests that wait to be sent may read. */
+  | { readonly kind: 'output_added' }
   /** The run keeps crashing the replica that drives it. */
   | { readonly kind: 'run_crashed'; readonly failure: Failure };

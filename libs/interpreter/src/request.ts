@@ -70,7 +70,7 @@ export interface Call<R extends Request = Request> {
   readonly id: number;
   /** The task's name: its stage or transition. */
   readonly step: string;
-  readonly purpose: 'task' | 'reconcile' | 'compensate' | 'notify' | 'decide';
+  readonly purpose: 'task' | 'reconcile' | 'compensate' | 'notify' | 'decide' | 'deadline';
   /** Its place among the step's requests, such as the index of a `for_each` item. */
   readonly index: number;
   /** The `Idempotency-Key`. */
@@ -107,3 +107,7 @@ export interface Call<R extends Request = Request> {
   /** For a `reconcile` call: the id of the call whose unknown outcome it asks about. */
   readonly subject?: number;
 }
+
+/** The call does the workflow's own work, which is wanted only while the run goes on. */
+export const isStepOrDeadline = ({ purpose }: Call): boolean =>
+  purpose === 'task' || purpose === 'deadline';

@@ -6,6 +6,7 @@ import type { Evidence, Usage } from './events/event';
 import type { Halt, StepFailure } from './failure';
 import type { Call, Request } from './request';
 import type { FinishedUnit, Step } from './step';
+import type { Interrupt } from './waits/subscription';
 import type { Wait } from './waits/wait';
 
 export type EndStatus = 'completed' | 'rejected' | 'failed' | 'cancelled';
@@ -66,6 +67,20 @@ export interface Stop {
   readonly final?: string;
 }
 
+export interface OpenDeadline {
+  /** Its place among the workflow's `deadlines`. */
+  readonly index: number;
+  readonly at: number;
+  /** Its timer has fired. Its call is made as soon as the run is between calls. */
+  readonly fired?: boolean;
+  readonly key: string;
+  readonly keyStays?: boolean;
+  /** The people who entered a value in its request. */
+  readonly suppliers?: readonly string[];
+  /** Its call has failed, and an operator has not yet said what to do. */
+  readonly failure?: StepFailure;
+}
+
 export interface MoveRecord {
   readonly decision: string;
   readonly step: string;
@@ -74,6 +89,7 @@ export interface MoveRecord {
   readonly move: string;
   /** For a vote with none of its own, those of the proposal. */
   readonly arguments: JsonText;
+  readonly comment?: string;
   readonly private: boolean;
 }
 
@@ -87,6 +103,12 @@ export interface RunFields {
   id: string;
   initiator: string;
   goal: JsonNode;
+  /** These people are barred from its gates as the initiator is: they applied or triggered its schedule. */
+  barred: readonly string[];
+  /** A schedule started it or its topmost parent, so no caller is there to make the agent's moves. */
+  unattended?: boolean;
+  /** In a child: an ancestor had made a write when it started. */
+  parentWrote?: boolean;
   session?: string;
   parent?: string;
   /** A child of a private stage: all of it is private. */
@@ -94,7 +116,10 @@ export interface RunFields {
   startedAt: number;
   updatedAt: number;
   limits: Limits;
+  /** When the route's time limit is reached. */
   deadline?: number;
+  /** The workflow's `deadlines` that are not finished. */
+  deadlines: readonly OpenDeadline[];
   memoriesDue: number;
   /** An earlier release built its unsent requests, and this release has not checked them yet. */
   stale?: boolean;
@@ -118,6 +143,10 @@ export interface RunFields {
   stop?: Stop;
 
   wait?: Wait;
+  /** The wait that is set aside while an operator decides about a deadline's call. */
+  suspendedWait?: Wait;
+  /** Those of the wait that a move has just ended. They can be taken until the next call is sent. */
+  interrupts?: readonly Interrupt[];
   /** The decision that the route's model is making. */
   deliberation?: Decision;
   /** While the run is parked: the wait that was open before. */
@@ -136,6 +165,8 @@ export interface RunFields {
   /** The variables `decisions` and `calls`. */
   decided: ReadonlyMap<string, Decided>;
   callResults: ReadonlyMap<string, JsonNode>;
+  /** The variable `signals`. */
+  signals: ReadonlyMap<string, JsonNode>;
   /** By `goal`, `result`, or a name such as `outputs.pay`. An ordinary value has no entry. */
   provenance: ReadonlyMap<string, Provenance>;
   /** Notes of earlier runs. Erasing such a run takes its notes out of this list. */
@@ -179,8 +210,8 @@ export type Run = Readonly<RunFields>;
 /** How the run left a state. */
 export interface TakenExit {
   readonly from: string;
-  readonly via: Transition | 'timeout' | 'failure' | 'rejection';
-  /** For a failure that one of the state's `failureCases` took. */
+  readonly via: Transition | 'timeout' | 'interrupt' | 'failure' | 'rejection';
+  /** The error code, if one of the state's `failureCases` was taken. For an interrupt, its signal. */
   readonly code?: string;
 }
 
@@ -189,3 +220,10 @@ export const hasEnded = (run: Run): boolean => run.status !== 'running' && run.s
 /** Why the run cannot be resumed, whoever asks. */
 export const resumeProblem = ({ status, stop }: Run): string | undefined =>
   status === 'failed' ? stop?.final : `it is ${status}, not failed`;
+
+/** The run's step is a signal or a poll after a write, whose end it may be waiting to learn. */
+export function awaitsPendingWrite({ step, wrote, parentWrote }: Run): boolean {
+  const kind = step?.transition.pause?.kind;
+  const isAwaiting = kind === 'poll' || (kind === 'signal' && !step?.results.get(0));
+  return isAwaiting && (wrote || parentWrote === true);
+}

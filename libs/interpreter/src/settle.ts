@@ -1,19 +1,20 @@
 // The one loop that decides what a run does next. Event handlers and steps only report what happened.
 import { record, updateRun } from './changes/record';
+import { runDeadlines } from './deadlines/run-deadlines';
 import { carryOut } from './decisions/carry-out';
 import { escalateModelDecision } from './decisions/escalate';
 import { offerUnknownOutcome } from './decisions/offer-recovery';
 import type { Draft } from './draft';
-import { timeLimit } from './limits';
 import type { Report } from './report';
 import { hasEnded } from './run';
 import { enterState } from './steps/enter-state';
 import { failStep } from './steps/fail-step';
 import { rebuild } from './steps/rebuild';
+import { refreshRequests } from './steps/refresh-requests';
 import { runStep, unhandledHalts } from './steps/run-step';
-import { stopAtLimit } from './stop';
 import { awaitsChild, updateChildWait } from './waits/child-wait';
-import { rulesOf } from './waits/wait';
+import { reachTimeLimit } from './waits/pending-work';
+import { decisionOf, rulesOf } from './waits/wait';
 import { windDown } from './wind-down';
 
 function react(draft: Draft, reported: Report): void {
@@ -24,6 +25,8 @@ function react(draft: Draft, reported: Report): void {
       return carryOut(draft, reported.decision, reported.offer, reported.made);
     case 'model_gave_up':
       return escalateModelDecision(draft, reported.failure);
+    case 'output_added':
+      return refreshRequests(draft);
     case 'run_crashed':
       return record(draft, 'parked', reported.failure);
   }
@@ -42,7 +45,9 @@ function proceed(draft: Draft): boolean {
     rebuild(draft);
     return true;
   }
-  if (!run.stop && draft.at >= (run.deadline ?? Infinity)) stopAtLimit(draft, timeLimit(run));
+  if (!run.stop && draft.at >= (run.deadline ?? Infinity)) reachTimeLimit(draft);
+  const deadlines = run.stop ? 'none' : runDeadlines(draft);
+  if (deadlines !== 'none') return deadlines === 'done';
   if (run.deliberation || (run.wait && rulesOf(run.wait).blocksRun)) return false;
 
   // An unknown outcome stops everything: the next step, the failure route and compensation.
@@ -66,5 +71,10 @@ export function settle(draft: Draft): void {
   const { run } = draft;
   while (!hasEnded(run) && proceed(draft));
   updateChildWait(draft);
+  // The run has come to another wait, or to its end, without sending the call that was approved.
+  const isAtWait = run.wait && decisionOf(run)?.deadlineIndex === undefined;
+  if (run.interrupts && (isAtWait || run.deliberation || run.stop || hasEnded(run))) {
+    updateRun(draft, { interrupts: undefined });
+  }
   if (!hasEnded(run)) updateRun(draft, { status: run.wait ? 'waiting' : 'running' });
 }

@@ -69,6 +69,8 @@ export interface Step {
   readonly next: number;
   /** Its units have been compared with what an earlier visit finished. */
   readonly compared?: boolean;
+  /** Its wait has been started again, after a timeout or a failure. */
+  readonly retried?: boolean;
 
   /** The gate whose move approved it. It waits under this gate whenever it must be approved again. */
   readonly mandate?: Mandate;

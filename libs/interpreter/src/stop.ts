@@ -2,15 +2,15 @@ import { closeCalls } from './calls/open-call';
 import { record, updateRun } from './changes/record';
 import type { Draft } from './draft';
 import type { Failure } from './events/outcome';
-import type { Call } from './request';
+import { type Call, isStepOrDeadline } from './request';
 import type { Stop } from './run';
-import { closeWait } from './waits/close-wait';
+import { closeWait, resumeWait } from './waits/close-wait';
 import { rulesOf } from './waits/wait';
 
 /** A call whose outcome must be known before the run may end. */
 const mustAwaitOutcome = (call: Call): boolean =>
   call.purpose === 'reconcile' ||
-  (call.purpose === 'task' &&
+  (isStepOrDeadline(call) &&
     (call.status === 'sent' ? call.effect !== 'read' : call.doubtful === true));
 
 /** Marks the run as stopping. If it already is, the first reason is kept. */
@@ -23,6 +23,7 @@ export function stopRun(draft: Draft, stop: Stop): void {
     draft,
     run.calls.filter((call) => !mustAwaitOutcome(call)),
   );
+  resumeWait(draft);
   if (!run.wait || !rulesOf(run.wait).outlastsStop) closeWait(draft);
 }
 

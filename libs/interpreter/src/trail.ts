@@ -27,7 +27,9 @@ export function startChain(draft: Draft): void {
   updateRun(draft, { chainFrom: draft.run.trail.size });
 }
 
-function declineMessage(via: TakenExit['via'], stage: string): string {
+function declineMessage({ run }: Draft, via: TakenExit['via'], stage: string): string {
+  if (via === 'interrupt') return `a signal interrupted ${stage}`;
+  if (via === 'timeout' && run.step?.transition.pause) return `${stage} timed out`;
   if (via === 'timeout') return `nobody decided ${stage} in time`;
   if (via === 'failure') return `${stage} failed`;
   return via === 'rejection' || via.actor === 'human'
@@ -41,12 +43,12 @@ export function goTo(
   target: string,
   via: TakenExit['via'],
   stage: string,
-  code?: string,
+  { code, from = draft.run.state }: Partial<Pick<TakenExit, 'code' | 'from'>> = {},
 ): void {
-  const { run, workflow, edges } = draft;
-  edges.push({ from: run.state, via, code });
+  const { workflow, edges } = draft;
+  edges.push({ from, via, code });
   keepFinishedUnits(draft, target, via);
   // Only an ending reports how the run arrived.
-  const message = stateOf(workflow, target).ending && declineMessage(via, stage);
+  const message = stateOf(workflow, target).ending && declineMessage(draft, via, stage);
   record(draft, 'entered', { state: target, stage, message });
 }

@@ -42,7 +42,8 @@ function hasDoneItsWork({ run, workflow }: Draft): boolean {
 export function windDown(draft: Draft, stop: Stop): void {
   const { run } = draft;
   const { step } = run;
-  const isWhole = step?.phase === 'running' && step.results.every(Boolean);
+  const isWhole =
+    step?.phase === 'running' && !step.transition.pause && step.results.every(Boolean);
   if (isWhole && step.transition.work?.kind !== 'prefetch') finishStep(draft, step);
 
   if (stop.error && hasDoneItsWork(draft)) {

@@ -8,10 +8,12 @@ import {
   type Offer,
   rolesOf,
   type ShownRequest,
+  timerOf,
+  whyNoMove,
 } from '@interlock/interpreter';
 import { RawJson } from '@interlock/json';
 import type { Workflow } from '@interlock/plan';
-import type { Viewer } from './viewer';
+import { timestamp, type Viewer } from './viewer';
 
 const mayMake = (viewer: Viewer, { people }: Offer): boolean =>
   people !== undefined && belongsTo(viewer.caller, people);
@@ -82,7 +84,8 @@ export function decisionDetails(
   decision: Decision,
 ): WaitDetails {
   const { run, caller } = viewer;
-  const { offers, failure } = decision;
+  const { offers, failure, question, claim } = decision;
+  const claimExpiry = timerOf(decision, 'claim_expiry');
   const roles = rolesOf(decision);
   const needed = approvalsNeeded(decision);
   const requests = requestsOf(workflow, viewer, decision);
@@ -104,5 +107,8 @@ export function decisionDetails(
       requests.length === decision.requests?.length ? decision.requestDigest : undefined,
     idempotency_key: decision.subject?.call.key,
     failure: failure && viewer.failure(failure),
+    question: question && viewer.sees(question.private) ? viewer.text(question.text) : undefined,
+    claim: claim && claimExpiry ? { by: claim, until: timestamp(claimExpiry.at) } : undefined,
+    no_move_reason: whyNoMove(run, caller)?.message,
   };
 }

@@ -97,6 +97,14 @@ function detailsOf(viewer: Viewer, event: RunEvent): Details {
         : {};
     case 'moved':
       return moveDetails(viewer, event);
+    case 'claimed':
+    case 'released':
+      return { by: event.by.sub, decision_id: event.decision };
+    case 'signal_received': {
+      const sees = viewer.sees(viewer.run.provenance.get(`signals.${event.signal}`)?.private);
+      const data = sees ? viewer.value(event.data) : undefined;
+      return { by: event.sender, signal: event.signal, data };
+    }
     case 'cancel_requested':
     case 'resumed':
       return { by: event.by?.sub };

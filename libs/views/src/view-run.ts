@@ -11,9 +11,9 @@ import {
   type Run,
 } from '@interlock/interpreter';
 import type { JsonText } from '@interlock/json';
-import type { Plan } from '@interlock/plan';
-import { Viewer, timestamp, MAX_VALUE_LENGTH } from './viewer';
+import { deadlinesOf, type Plan } from '@interlock/plan';
 import { viewWait } from './view-wait';
+import { MAX_VALUE_LENGTH, timestamp, Viewer } from './viewer';
 
 export interface PlannedRun {
   readonly plan: Plan;
@@ -60,6 +60,15 @@ function outputsOf(viewer: Viewer): RunView['outputs'] {
   return Object.fromEntries(shown.reverse());
 }
 
+function deadlinesIn({ plan, run }: PlannedRun): RunView['deadlines'] {
+  if (run.deadlines.length === 0 || hasEnded(run)) return undefined;
+  const states = deadlinesOf(plan.workflow);
+  return run.deadlines.map(({ index, at }) => ({
+    step: states[index]?.name ?? '',
+    at: timestamp(at),
+  }));
+}
+
 export function viewRun(planned: PlannedRun, caller: Caller): RunView {
   const { run } = planned;
   const { result, error, rejection, warnings, usage } = run;
@@ -81,6 +90,7 @@ export function viewRun(planned: PlannedRun, caller: Caller): RunView {
       run.children.size > 0
         ? [...run.children].map(({ step, run: id }) => ({ step, run_id: id }))
         : undefined,
+    deadlines: deadlinesIn(planned),
     actions: [...(canCancel ? ['cancel' as const] : []), ...(canResume ? ['resume' as const] : [])],
     usage: {
       model_calls: usage.modelCalls,

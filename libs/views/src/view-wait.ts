@@ -1,13 +1,17 @@
 import type { DecisionView } from '@interlock/api';
-import { timeoutOf, type Wait } from '@interlock/interpreter';
+import { timeoutOf, timerOf, type Wait } from '@interlock/interpreter';
 import { stateOf, type Workflow } from '@interlock/plan';
-import { type Viewer, timestamp } from './viewer';
 import { decisionDetails, type WaitDetails } from './view-decision';
+import { timestamp, type Viewer } from './viewer';
 
 function detailsOf(workflow: Workflow, viewer: Viewer, wait: Wait): WaitDetails {
   switch (wait.kind) {
     case 'decision':
       return decisionDetails(workflow, viewer, wait);
+    case 'pause': {
+      const next = timerOf(wait, 'wait_over') ?? timerOf(wait, 'next_poll');
+      return { actor: 'deterministic', moves: [], wake_at: next && timestamp(next.at) };
+    }
     case 'children': {
       const children = viewer.run.calls.flatMap(({ child }) => child ?? []);
       return { actor: 'deterministic', moves: [], children };
@@ -20,6 +24,11 @@ export function viewWait(workflow: Workflow, viewer: Viewer, wait: Wait): Decisi
   const { goal, guidance } = stateOf(workflow, viewer.run.state);
   const { actor, moves, ...details } = detailsOf(workflow, viewer, wait);
   const timeout = timeoutOf(wait);
+  const signals = wait.subscriptions.map(({ signal, key, privateKey, action }) => ({
+    signal,
+    key: viewer.sees(privateKey) ? viewer.text(key) : undefined,
+    interrupts: action === 'interrupt' || undefined,
+  }));
   return {
     id: wait.id,
     actor,
@@ -30,5 +39,6 @@ export function viewWait(workflow: Workflow, viewer: Viewer, wait: Wait): Decisi
     opened_at: timestamp(wait.openedAt),
     deadline: timeout && timestamp(timeout.at),
     ...details,
+    signals: signals.length > 0 ? signals : undefined,
   };
 }

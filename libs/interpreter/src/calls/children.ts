@@ -25,6 +25,9 @@ export const inheritance = (
   secrets: unlessEmpty([...run.secrets]),
   redactedGoal: unlessEmpty(redactedIn(plan, run, call.request.body)),
   private: call.private || undefined,
+  barred: unlessEmpty([...run.barred]),
+  unattended: run.unattended,
+  parentWrote: run.wrote || run.parentWrote,
   suppliers: run.step?.units?.[call.index]?.suppliers,
   watched: unlessEmpty([...new Set([...run.watched, ...watchedBy(plan.workflow)])]),
 });

@@ -6,7 +6,7 @@ import { type StoredMessage, writeMessages } from '../changes/stored-request';
 import { type Draft, report } from '../draft';
 import type { Failure } from '../events/outcome';
 import { limitBefore } from '../limits';
-import type { Call } from '../request';
+import { type Call, isStepOrDeadline } from '../request';
 import { isToolRequest } from '../request-kinds';
 import { address } from '../requests/address';
 import { continuesPastItems } from '../requests/build-units';
@@ -29,7 +29,10 @@ export function sendAgain(
   added?: readonly StoredMessage[],
 ): void {
   const { run } = draft;
-  if ((run.stop ?? run.step?.outdated) && call.purpose === 'task' && !call.doubtful) return;
+  const isUnwanted = run.stop
+    ? isStepOrDeadline(call)
+    : run.step?.outdated && call.purpose === 'task';
+  if (isUnwanted && !call.doubtful) return;
   const { request } = call;
   const next =
     added && request.kind === 'model'
@@ -95,6 +98,9 @@ export function failCall(draft: Draft, sent: Call, outcome: FailedOutcome): void
   const call = how === 'interrupted' || how === 'unusable' ? mayHaveApplied(sent) : sent;
   const next = nextAttempt(draft, call, outcome);
   if (typeof next !== 'string') return sendAgain(draft, call, next);
+  // An outage of the service is no answer, so a poll asks again at its next time.
+  const isPoll = call.purpose === 'task' && draft.run.step?.transition.pause?.kind === 'poll';
+  if (isPoll && (how === 'not_sent' || how === 'interrupted')) return;
   if (how === 'refused' && isToolRequest(call.request)) afterRefusal(draft, call);
   const remark = next === 'too_long' ? ', and asked for a wait longer than retry.within' : '';
   giveUp(draft, call, { ...outcome, message: outcome.message + remark });

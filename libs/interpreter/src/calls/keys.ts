@@ -1,15 +1,18 @@
 // A service may store its answer to an idempotency key and repeat it, so a refused call needs a new
 // key.
 import { record } from '../changes/record';
+import { updateDeadline } from '../deadlines/open-deadlines';
 import type { Draft } from '../draft';
 import type { Call } from '../request';
 
 function keyStays({ run }: Draft, { purpose, index }: Call): boolean | undefined {
+  if (purpose === 'deadline') return run.deadlines.find((each) => each.index === index)?.keyStays;
   return purpose === 'compensate' ? run.undo.last()?.keyStays : run.step?.keys.get(index)?.stays;
 }
 
 function setKey(draft: Draft, { purpose, index }: Call, key: string, stays?: true): void {
   if (purpose === 'compensate') record(draft, 'undo_key', { key, keyStays: stays });
+  else if (purpose === 'deadline') updateDeadline(draft, index, { key, keyStays: stays });
   else if (purpose === 'task') record(draft, 'unit_key', { index, key, stays });
 }
 

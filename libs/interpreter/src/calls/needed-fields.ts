@@ -71,10 +71,15 @@ function schemaOf(paths: readonly FieldPath[], declared: Declared = {}): Declare
   return { type: 'object', required, properties: Object.fromEntries(properties) };
 }
 
+/** Any step may come after a deadline. */
+const deadlineReads = (workflow: Workflow, name: string): FieldPath[] =>
+  readsBelow(workflow.states.flatMap(expressionsOf), ['outputs', name]);
+
 /** A schema for `{output}`, which stands for the reply to this call. */
 export function confirmationSchema(workflow: Workflow, { step }: Run, call: Call): JsonText {
   const { request, purpose, index } = call;
-  const paths = purpose === 'task' && step ? laterReads(workflow, step.transition, index) : [];
+  const ofStep = purpose === 'task' && step ? laterReads(workflow, step.transition, index) : [];
+  const paths = purpose === 'deadline' ? deadlineReads(workflow, call.step) : ofStep;
   const declared = isToolRequest(request) && toolOf(workflow, request.tool).outputSchema;
   const needed = schemaOf(paths, declared ? (JSON.parse(declared) as Declared) : undefined);
   const description = 'The reply that the call would have had.';

@@ -8,9 +8,11 @@ import { combined } from '../data/provenance';
 import { outputPaths } from '../data/redacted-paths';
 import { maskedValue } from '../data/scope';
 import { learnSecrets } from '../data/secrets';
+import { finishDeadline } from '../deadlines/finish-deadline';
+import { deadlineOf } from '../deadlines/open-deadlines';
 import type { Draft } from '../draft';
 import type { StepFailure } from '../failure';
-import type { Call } from '../request';
+import { type Call, isStepOrDeadline } from '../request';
 import { RequestContext } from '../requests/request-context';
 import { toolRequest } from '../requests/tool-request';
 import { type Step, taskOf, type UnitResult } from '../step';
@@ -22,15 +24,16 @@ import { failureOf } from './open-call';
 /** The request is built now, because a loop may overwrite the outputs that it reads. */
 function rememberUndo(
   draft: Draft,
-  { args, transition: { work } }: Step,
-  { name, item }: Unit,
+  step: Step | undefined,
+  { name, item }: Pick<Unit, 'name' | 'item'>,
   { tool, input }: NonNullable<Task['compensate']>,
   call: Call,
   result: UnitResult,
 ): void {
   const { run, workflow } = draft;
+  const work = step?.transition.work;
   const context = new RequestContext(draft, {
-    args,
+    args: step?.args,
     each: work?.kind === 'for_each' ? work : undefined,
   });
   const own = new Map(run.outputs).set(name, new JsonNode(result.output));
@@ -46,7 +49,7 @@ function rememberUndo(
   const hidden = call.private || (combined([context.provenance(input), result]).private ?? false);
   record(draft, 'undo_added', {
     step: name,
-    state: run.stateName,
+    state: step ? run.stateName : name,
     key: `${call.key}:undo`,
     private: hidden,
     request: value && shareRequest(draft, value.request),
@@ -64,7 +67,7 @@ export function finishUndo(draft: Draft, ok: boolean): void {
   extendTrail(draft, { transition, state, actor: 'deterministic', ok, compensation: true });
 }
 
-function keepResult(draft: Draft, index: number, result: UnitResult): void {
+export function keepResult(draft: Draft, index: number, result: UnitResult): void {
   const { output, notes, answer, status } = result;
   record(draft, 'finished', {
     index,
@@ -94,15 +97,20 @@ export function failItem(draft: Draft, index: number, failure: StepFailure): voi
 
 /** Records that a call succeeded, according to its reply, to `reconcile` or to an operator. */
 export function succeed(draft: Draft, call: Call, result: UnitResult): void {
-  const { run, plan } = draft;
+  const { run, plan, workflow } = draft;
   if (call.purpose === 'compensate') return finishUndo(draft, true);
-  const { step } = run;
-  const unit = step?.units?.[call.index];
-  if (call.purpose !== 'task' || !step || !unit) return;
+  const isDeadline = call.purpose === 'deadline';
+  const step = isDeadline ? undefined : run.step;
+  const task = isDeadline
+    ? deadlineOf(workflow, call.index).task
+    : step && taskOf(step.transition, call.index);
+  const unit = isDeadline ? task : step?.units?.[call.index];
+  if (!isStepOrDeadline(call) || !unit) return;
 
-  const compensate = taskOf(step.transition, call.index)?.compensate;
+  const compensate = task?.compensate;
   learnSecrets(draft, result.output, outputPaths(plan, unit.name));
-  keepResult(draft, call.index, result);
+  if (isDeadline) finishDeadline(draft, call.index, result);
+  else keepResult(draft, call.index, result);
   keepEvidence(draft, call.request, result.output, compensate !== undefined);
   if (call.effect !== 'read') {
     updateRun(draft, { wrote: true, lastingWrite: run.lastingWrite ?? (!compensate || undefined) });

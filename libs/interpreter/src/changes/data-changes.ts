@@ -10,6 +10,7 @@ import { type Range, type Text, writeJsonText, writeText } from './text';
 export function textOfEvent(event: RunEvent): string | undefined {
   if (event.type === 'moved') return event.arguments;
   if (event.type === 'child_ended') return event.result;
+  if (event.type === 'signal_received') return event.data;
   if (event.type !== 'call_ended') return undefined;
   const { outcome } = event;
   if (outcome.kind === 'replied') return outcome.body;
@@ -44,6 +45,10 @@ export const DATA_CHANGES = {
 
   call_result({ run }: ChangeContext, { name, json }: { name: string; json: Text }): void {
     run.callResults = new Map(run.callResults).set(name, new JsonNode(writeJsonText(run, json)));
+  },
+
+  signal({ run }: ChangeContext, { name, json }: { name: string; json: Text }): void {
+    run.signals = new Map(run.signals).set(name, new JsonNode(writeJsonText(run, json)));
   },
 
   provenance({ run }: ChangeContext, { of, ...provenance }: Provenance & { of: string }): void {

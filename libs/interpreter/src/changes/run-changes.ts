@@ -9,6 +9,8 @@ export type PlainFields = Pick<
   RunFields,
   | 'limits'
   | 'deadline'
+  | 'deadlines'
+  | 'interrupts'
   | 'stale'
   | 'status'
   | 'modelRetries'

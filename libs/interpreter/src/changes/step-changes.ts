@@ -54,6 +54,7 @@ export const STEP_CHANGES = {
       children: List(),
       next: 0,
       compared: undefined,
+      retried: undefined,
       mandate: start.mandate,
       grant: start.grant,
       grants: start.grants,

@@ -13,8 +13,10 @@ import {
 import type { Failure } from '../events/outcome';
 import type { MoveRecord, RunFields } from '../run';
 import { finishedKey } from '../step';
-import { type ChildWait, decisionOf } from '../waits/wait';
-import { existing, type ChangeContext } from './change-context';
+import type { Subscription } from '../waits/subscription';
+import type { ReminderTimer, WaitTimer } from '../waits/timer';
+import { type ChildWait, decisionOf, type PauseWait } from '../waits/wait';
+import { type ChangeContext, existing } from './change-context';
 import { type StoredUnit, writeUnit } from './stored-request';
 import { type Text, writeJsonText } from './text';
 
@@ -31,11 +33,23 @@ export type StoredRequests =
 
 export interface StoredDecision extends Omit<
   Decision,
-  'kind' | 'id' | 'openedAt' | 'timers' | 'now' | 'votes' | 'requests' | 'subject' | 'proposal'
+  | 'kind'
+  | 'id'
+  | 'openedAt'
+  | 'timers'
+  | 'subscriptions'
+  | 'claim'
+  | 'now'
+  | 'votes'
+  | 'requests'
+  | 'subject'
+  | 'proposal'
 > {
   /** The time and the target of its timeout. */
   readonly deadline?: number;
   readonly onTimeout?: string;
+  readonly reminders?: readonly ReminderTimer[];
+  readonly subscriptions?: readonly Subscription[];
   readonly now?: number;
   readonly requests?: StoredRequests;
   /** The id of the call whose outcome is unknown. */
@@ -76,7 +90,7 @@ function requestsOf(run: RunFields, stored: StoredRequests, subject?: number): S
 const nextId = (run: RunFields): string => `${run.id}.${(run.waitIds += 1)}`;
 
 function readDecision({ run, event }: ChangeContext, stored: StoredDecision): Decision {
-  const { requests, subject, deadline: at, onTimeout: target, ...same } = stored;
+  const { requests, subject, deadline: at, onTimeout: target, reminders = [], ...same } = stored;
   const hasTimeout = at !== undefined && target !== undefined;
   return {
     ...same,
@@ -84,7 +98,8 @@ function readDecision({ run, event }: ChangeContext, stored: StoredDecision): De
     now: stored.now ?? event.at,
     id: nextId(run),
     openedAt: event.at,
-    timers: hasTimeout ? [{ name: 'wait_timeout', at, target }] : [],
+    timers: hasTimeout ? [{ name: 'wait_timeout', at, target }, ...reminders] : reminders,
+    subscriptions: stored.subscriptions ?? [],
     votes: [],
     requests: requests && requestsOf(run, requests, subject),
     subject: subject === undefined ? undefined : run.halts.find(({ call }) => call.id === subject),
@@ -95,7 +110,8 @@ function open(context: ChangeContext, stored: StoredDecision | StoredChildWait):
   const { run, event } = context;
   if (stored.reason === 'child') {
     const { reason, step } = stored;
-    run.wait = { kind: 'children', reason, id: nextId(run), step, openedAt: event.at, timers: [] };
+    const [id, openedAt] = [nextId(run), event.at];
+    run.wait = { kind: 'children', reason, id, step, openedAt, timers: [], subscriptions: [] };
     return;
   }
   run.wait = readDecision(context, stored);
@@ -107,6 +123,47 @@ const openDecisionOf = (run: RunFields): Decision => existing(decisionOf(run), '
 
 export const WAIT_CHANGES = {
   decision_opened: open,
+
+  pause_opened(
+    { run, event }: ChangeContext,
+    stored: Omit<PauseWait, 'kind' | 'id' | 'openedAt'>,
+  ): void {
+    run.wait = { ...stored, kind: 'pause', id: nextId(run), openedAt: event.at };
+  },
+
+  /** The wait has these timers, in place of those that it had. */
+  timers({ run }: ChangeContext, timers: readonly WaitTimer[]): void {
+    run.wait = { ...existing(run.wait, 'a wait'), timers };
+  },
+
+  roles_added({ run }: ChangeContext, added: { moves: string[]; roles: string[] }): void {
+    const decision = openDecisionOf(run);
+    const offers = decision.offers.map((offer) => {
+      const { move, people } = offer;
+      if (!people || !added.moves.includes(move)) return offer;
+      return {
+        ...offer,
+        people: { ...people, roles: [...new Set([...people.roles, ...added.roles])] },
+      };
+    });
+    run.wait = { ...decision, offers };
+    run.audiences = distinct([...run.audiences, ...audiencesOf(offers)]);
+  },
+
+  /** This person has reserved the decision. With `null`, nobody has. */
+  claim({ run }: ChangeContext, by: string | null): void {
+    run.wait = { ...openDecisionOf(run), claim: by ?? undefined };
+  },
+
+  wait_suspended({ run }: ChangeContext): void {
+    run.suspendedWait = run.wait;
+    run.wait = undefined;
+  },
+
+  wait_resumed({ run }: ChangeContext): void {
+    run.wait = run.suspendedWait;
+    run.suspendedWait = undefined;
+  },
 
   /** The decision shows these requests, in place of any that it showed before. */
   shown({ run }: ChangeContext, requests: StoredRequests): void {
@@ -143,8 +200,13 @@ export const WAIT_CHANGES = {
     context.run.deliberation = stored ? readDecision(context, stored) : undefined;
   },
 
-  moved({ run }: ChangeContext, move: Omit<MoveRecord, 'arguments'> & { arguments: Text }): void {
-    run.moves = run.moves.concat({ ...move, arguments: writeJsonText(run, move.arguments) });
+  moved(
+    { run, event }: ChangeContext,
+    move: Omit<MoveRecord, 'arguments'> & { arguments: Text },
+  ): void {
+    const comment = event.type === 'moved' ? event.comment : undefined;
+    const args = writeJsonText(run, move.arguments);
+    run.moves = run.moves.concat({ ...move, arguments: args, comment });
   },
 
   decided({ run }: ChangeContext, { name, ...decided }: Decided & { name: string }): void {

@@ -14,5 +14,7 @@ export const areIndependent = (
   units.every(
     ({ request, suppliers = [] }) =>
       !needsApproval(workflow, request) ||
-      approvers.some((sub) => sub !== run.initiator && !suppliers.includes(sub)),
+      approvers.some(
+        (sub) => sub !== run.initiator && !run.barred.includes(sub) && !suppliers.includes(sub),
+      ),
   );

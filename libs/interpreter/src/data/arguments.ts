@@ -46,11 +46,11 @@ export function noteArguments(draft: Draft, step: string, json: JsonText, from: 
 /** A move's arguments become a note and, if it has no work to give one, its output. */
 export function publishArguments(
   draft: Draft,
-  { step, work, private: hidden }: Transition,
+  { step, work, pause, set, private: hidden }: Transition,
   args: JsonText,
   mover?: string,
 ): void {
   const provenance = enteredBy(mover, hasPrivateArguments(draft.run, step) || hidden);
-  if (!work) setOutput(draft, step, args, provenance);
+  if (!work && !pause && !set) setOutput(draft, step, args, provenance);
   noteArguments(draft, step, args, provenance);
 }

@@ -10,12 +10,17 @@ export const MEMORY_BOUND = { notes: 200, characters: 64_000 } as const;
 
 /** The route's long-term key for this goal. Undefined if it has none, or `goalProblem` has one. */
 export function memoryKey(
-  { longTerm, nullIsAbsent }: Workflow,
+  { longTerm, nullIsAbsent, calendars }: Workflow,
   goal: JsonText,
 ): string | undefined {
   if (!longTerm) return undefined;
   const { value } = tryTo(() =>
-    evaluate(longTerm.key, { goal: new JsonNode(goal), outputs: new Map(), nullIsAbsent }),
+    evaluate(longTerm.key, {
+      goal: new JsonNode(goal),
+      outputs: new Map(),
+      nullIsAbsent,
+      calendars,
+    }),
   );
   if (!value || !['string', 'number'].includes(kindOf(value))) return undefined;
   return textOf(value).trim() === '' ? undefined : textOf(value);

@@ -15,6 +15,8 @@ export const scopeOf = ({ run, workflow, at }: Draft, args?: JsonNode, now = at)
   run,
   decisions: run.decided,
   calls: run.callResults,
+  signals: run.signals,
+  calendars: workflow.calendars,
   nullIsAbsent: workflow.nullIsAbsent,
 });
 

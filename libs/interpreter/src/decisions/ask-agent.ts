@@ -14,7 +14,7 @@ import { chatRequest, shownFields } from '../requests/model-request';
 import { agentOffers, type Decision } from './decision';
 import { type DecisionSpec, storedDecision } from './open-decision';
 import { openWithRequests } from './open-with-requests';
-import { ESCALATE } from './recovery-moves';
+import { ESCALATE, forOperators } from './recovery-moves';
 
 /** How much of one output a decision's prompt holds, in characters. */
 const MAX_OUTPUT_LENGTH = 4_000;
@@ -61,8 +61,10 @@ function decisionRequest(draft: Draft, system: string, decision: Decision): Stor
 /** Opens the decision, or with `decided_by: model` puts the agent's part of it to the model. */
 export function askAgent(draft: Draft, spec: DecisionSpec, wait?: WaitOptions): void {
   const { run, workflow } = draft;
-  if (!workflow.decider || spec.offers.every(({ people }) => people)) {
-    return openWithRequests(draft, spec, wait);
+  if (spec.offers.every(({ people }) => people)) return openWithRequests(draft, spec, wait);
+  if (!workflow.decider || spec.question) {
+    const offers = run.unattended ? forOperators(spec.offers) : spec.offers;
+    return openWithRequests(draft, { ...spec, offers }, wait);
   }
   const offers = spec.offers.includes(ESCALATE) ? spec.offers : [...spec.offers, ESCALATE];
   record(draft, 'deliberation', storedDecision(draft, { ...spec, offers }, wait));

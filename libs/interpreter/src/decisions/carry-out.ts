@@ -7,6 +7,7 @@ import { acceptOutput } from '../calls/take-reply';
 import { record, share, updateRun, updateStep } from '../changes/record';
 import { enteredBy, learnArguments, setArgumentsPrivate } from '../data/arguments';
 import { setOutput } from '../data/outputs';
+import { closeDeadline, updateDeadline } from '../deadlines/open-deadlines';
 import type { Draft } from '../draft';
 import type { Halt } from '../failure';
 import { requestDigest } from '../requests/describe-request';
@@ -15,9 +16,9 @@ import { retryStep, skipStep } from '../steps/recover-step';
 import { stopRun, unpark } from '../stop';
 import { extendTrail, goTo, startChain } from '../trail';
 import {
+  type CompletedMove,
   type Decision,
   type Grant,
-  type CompletedMove,
   NO_ARGUMENTS,
   type Offer,
   requestsOfMove,
@@ -132,6 +133,12 @@ function takeApproval(draft: Draft, decision: Decision, offer: Offer, made: Comp
   updateStep(draft, { phase: 'prepare', outdated: true, grant: grantOf(decision, offer, made) });
 }
 
+/** An interrupt that arrives before the approved call is sent still wins. */
+function keepInterrupts(draft: Draft, { subscriptions }: Decision): void {
+  const interrupts = subscriptions.filter((each) => each.action === 'interrupt');
+  if (interrupts.length > 0) updateRun(draft, { interrupts });
+}
+
 /** Does what a move says, once the decision that offered it is closed. */
 export function carryOut(
   draft: Draft,
@@ -141,6 +148,7 @@ export function carryOut(
 ): void {
   const { action, move, people } = offer;
   startChain(draft);
+  if (move !== 'reject') keepInterrupts(draft, decision);
   if (action.kind === 'take') return take(draft, decision, offer, action.exit, made);
   extendTrail(draft, { transition: move, actor: people ? 'human' : 'agent', ok: true });
   if (decision.subject) return resolveUnknown(draft, decision, decision.subject, offer, made);
@@ -160,6 +168,13 @@ export function carryOut(
     case 'abandon_run':
       unpark(draft);
       return abandon(draft, decision, 'ABANDONED');
+    case 'cancel_run':
+      return stopRun(draft, { status: 'cancelled' });
+    case 'retry_deadline':
+      return updateDeadline(draft, decision.deadlineIndex, { failure: undefined });
+    case 'skip_deadline':
+      record(draft, 'warned', `an operator skipped the deadline ${decision.step}`);
+      return closeDeadline(draft, decision.deadlineIndex);
     case 'confirm_undo':
       return finishUndo(draft, true);
     case 'skip_undo':

@@ -19,7 +19,8 @@ export type Action =
   | { readonly kind: 'take'; readonly exit: number }
   | { readonly kind: 'approve' | 'reject' }
   | { readonly kind: 'retry_step' | 'skip_step' | 'continue_step' }
-  | { readonly kind: 'escalate' | 'abandon_run' | 'unpark' }
+  | { readonly kind: 'escalate' | 'abandon_run' | 'cancel_run' | 'unpark' }
+  | { readonly kind: 'retry_deadline' | 'skip_deadline' }
   | { readonly kind: 'confirm_done' | 'resend' | 'abandon_call' }
   | { readonly kind: 'retry_undo' | 'confirm_undo' | 'skip_undo' };
 
@@ -65,13 +66,19 @@ export interface ShownRequest extends Unit {
 /** The kind of wait that a move ends. */
 export interface Decision extends OpenWait {
   readonly kind: 'decision';
-  readonly reason: 'choice' | 'gate' | 'approval' | 'step_failed' | 'escalated' | 'outcome_unknown';
+  readonly reason:
+    'choice' | 'gate' | 'approval' | 'step_failed' | 'escalated' | 'outcome_unknown' | 'question';
   /** The value of `now` in the requests that it shows. */
   readonly now: number;
   readonly offers: readonly Offer[];
   /** The moves so far that still lack their full number of people. */
   readonly votes: readonly Vote[];
   readonly proposal?: Proposal;
+  /** Only this person may move, until the timer `claim_expiry`. */
+  readonly claim?: string;
+  readonly question?: { readonly text: string; readonly private?: boolean };
+  /** It is about the call of this deadline, and not about the run's step. */
+  readonly deadlineIndex?: number;
   /** For an approval: where a rejection leads. */
   readonly onReject?: string;
   /** The tools that tell people of it. */

@@ -43,7 +43,21 @@ function hasSpentVote(votes: readonly Vote[], { sub }: Caller, move: string): bo
 }
 
 /** Why this caller may not make this move. It is used both to list moves and to validate one. */
-export function callerProblem(run: Run, offer: Offer, caller: Caller): Refusal | undefined {
+export const callerProblem = (run: Run, offer: Offer, caller: Caller): Refusal | undefined =>
+  permissionProblem(run, offer, caller) ?? claimProblem(run, caller);
+
+export function claimProblem(run: Run, { sub }: Caller): Refusal | undefined {
+  const claim = decisionOf(run)?.claim;
+  if (claim === undefined || claim === sub) return undefined;
+  return refuse('CLAIMED', `${claim} has claimed this decision`);
+}
+
+function whyBarred({ initiator, barred }: Run, sub: string): string {
+  if (sub === initiator) return 'you started the run';
+  return barred.includes(sub) ? 'you applied or triggered its schedule' : 'the gate excludes you';
+}
+
+function permissionProblem(run: Run, offer: Offer, caller: Caller): Refusal | undefined {
   const { move, people } = offer;
   if (!people) {
     if (caller.sub === run.initiator) return undefined;
@@ -51,8 +65,7 @@ export function callerProblem(run: Run, offer: Offer, caller: Caller): Refusal |
   }
   if (!caller.human) return refuse('ACTOR_MISMATCH', `the move ${move} is a person's to make`);
   if (people.barred.includes(caller.sub)) {
-    const why = caller.sub === run.initiator ? 'you started the run' : 'the gate excludes you';
-    return refuse('FORBIDDEN', `someone else must decide, because ${why}`);
+    return refuse('FORBIDDEN', `someone else must decide, because ${whyBarred(run, caller.sub)}`);
   }
   if (!people.roles.some((role) => caller.roles.includes(role))) {
     return refuse('FORBIDDEN', `the move ${move} needs the role ${people.roles.join(' or ')}`);
@@ -69,6 +82,18 @@ export function callerProblem(run: Run, offer: Offer, caller: Caller): Refusal |
 
 export const legalMoves = (run: Run, caller: Caller): Offer[] =>
   decisionOf(run)?.offers.filter((offer) => !callerProblem(run, offer, caller)) ?? [];
+
+/** Why this caller can make none of the decision's moves. Undefined if they can make one. */
+export function whyNoMove(run: Run, caller: Caller): Refusal | undefined {
+  const offers = decisionOf(run)?.offers ?? [];
+  const problems = offers.map((offer) => callerProblem(run, offer, caller));
+  if (problems.includes(undefined)) return undefined;
+  // The move that is meant for this caller says most.
+  const meant = offers.findIndex(({ people }) =>
+    people?.roles.some((role) => caller.roles.includes(role)),
+  );
+  return problems.find((problem) => problem?.code === 'CLAIMED') ?? problems[meant] ?? problems[0];
+}
 
 /** What `confirm_done` asks for follows from the plan, so it is not recorded with the offer. */
 export const argumentsSchemaOf = (

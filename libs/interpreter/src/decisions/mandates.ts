@@ -17,7 +17,7 @@ import { StepError, tryTo } from '../step-error';
 import type { Audience, Mandate, Offer } from './decision';
 
 export function audienceOf(draft: Draft, gate: Gate, args?: JsonNode): Audience {
-  const barred = gate.allowInitiator ? [] : [draft.run.initiator];
+  const barred = gate.allowInitiator ? [] : [draft.run.initiator, ...draft.run.barred];
   if (gate.exclude !== undefined) {
     refuseMasks(draft.run, gate.exclude);
     const value = evaluate(gate.exclude, scopeOf(draft, args));
@@ -59,7 +59,11 @@ function mandateHere(
 ): Mandate {
   const { transitions, wait } = stateOf(workflow, run.state);
   const reject = workflow.stateMachine ? undefined : transitions[1];
-  const mandate = { ...wait, people, approvals, onReject: reject?.target ?? run.state };
+  const reminders = wait?.reminders?.map(({ moves, addRoles, ...reminder }) => ({
+    ...reminder,
+    addRoles: (moves?.includes(move.name) ?? true) ? addRoles : undefined,
+  }));
+  const mandate = { ...wait, reminders, people, approvals, onReject: reject?.target ?? run.state };
   if (move.work) return mandate;
   // A rejection must not lead back to the call, because that would only ask again.
   const { name, transitions: calls } = stateOf(workflow, move.target);
@@ -103,7 +107,7 @@ export function gateBefore({ run, workflow }: Draft, transition: Transition): Ma
 
 export function mandateOf(draft: Draft, { mandate, transition, args }: Step): Mandate | undefined {
   if (mandate || !transition.approval) return mandate;
-  const { gate, onReject, timeout, notify } = transition.approval;
+  const { gate, onReject, timeout, notify, interrupts, reminders } = transition.approval;
   const people = audienceOf(draft, gate, args);
-  return { people, approvals: gate.approvals, onReject, timeout, notify };
+  return { people, approvals: gate.approvals, onReject, timeout, notify, interrupts, reminders };
 }

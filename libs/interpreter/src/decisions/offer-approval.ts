@@ -4,6 +4,7 @@ import {
   requestExpressions,
   tasksOf,
   type Transition,
+  type WaitOptions,
 } from '@interlock/plan';
 import type { StoredRequests } from '../changes/wait-changes';
 import type { Draft } from '../draft';
@@ -35,6 +36,13 @@ interface ApprovalOptions {
   readonly subject?: Halt;
 }
 
+/** An unknown outcome must be resolved, so no signal or fixed date can take the run away from it. */
+const forResend = ({ timeout, notify, reminders }: Mandate): WaitOptions => ({
+  timeout: timeout?.at === undefined ? timeout : undefined,
+  notify,
+  reminders,
+});
+
 export function offerApproval(
   draft: Draft,
   { transition, now }: Step,
@@ -60,6 +68,6 @@ export function offerApproval(
       failure: subject?.failure,
       private: transition.private ?? tasksOf(transition).some((task) => task.private),
     },
-    mandate,
+    subject ? forResend(mandate) : mandate,
   );
 }

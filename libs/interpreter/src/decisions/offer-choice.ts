@@ -1,9 +1,12 @@
-import { compileExpression, exitsOf, type State, stateOf } from '@interlock/plan';
-import { guardHolds } from '../data/scope';
+import { kindOf, textOf } from '@interlock/json';
+import { compileExpression, evaluate, exitsOf, type State, stateOf } from '@interlock/plan';
+import { readsPrivate } from '../data/provenance';
+import { guardHolds, scopeOf } from '../data/scope';
 import type { Draft } from '../draft';
+import { StepError } from '../step-error';
 import { stopRun } from '../stop';
 import { askAgent } from './ask-agent';
-import type { Offer } from './decision';
+import type { Decision, Offer } from './decision';
 import { audienceOf, bindStageBehind, isApproval, sendsAtOnce } from './mandates';
 
 /** A guard that reads `args` can be judged only when the move is made. */
@@ -34,6 +37,14 @@ export function offersOf(draft: Draft, exit: number): Offer[] {
   ];
 }
 
+function questionOf(draft: Draft, source: string): Decision['question'] {
+  const json = evaluate(source, scopeOf(draft));
+  if (kindOf(json) !== 'string') {
+    throw new StepError('EXPRESSION_FAILED', `the question \`${source}\` must give text`);
+  }
+  return { text: textOf(json), private: readsPrivate(draft.run, [source]) || undefined };
+}
+
 export function offerChoice(draft: Draft, state: State): void {
   bindStageBehind(draft, state);
   const offers = state.transitions.flatMap((_, exit) => offersOf(draft, exit));
@@ -46,5 +57,7 @@ export function offerChoice(draft: Draft, state: State): void {
   }
   const reason = offers.every(({ people }) => people) ? 'gate' : 'choice';
   const hidden = state.private ?? state.transitions.some((transition) => transition.private);
-  askAgent(draft, { reason, offers, private: hidden }, state.wait);
+  const question = state.question === undefined ? undefined : questionOf(draft, state.question);
+  const spec = { reason, offers, private: hidden } as const;
+  askAgent(draft, question ? { ...spec, reason: 'question', question } : spec, state.wait);
 }

@@ -13,7 +13,7 @@ import { ABANDON, ESCALATE, operatorMove, RETRY } from './recovery-moves';
 /** How often a model that decides may retry one step. */
 const MAX_MODEL_RETRIES = 3;
 
-const about = (failure: StepFailure): Pick<Decision, 'failure' | 'step' | 'private'> => ({
+export const about = (failure: StepFailure): Pick<Decision, 'failure' | 'step' | 'private'> => ({
   failure,
   step: failure.step,
   private: failure.private ?? false,
@@ -28,7 +28,8 @@ export function offerRecovery(draft: Draft, failure: StepFailure): void {
   );
   const offers = [RETRY, ESCALATE, ...written];
   const spec = { reason: 'step_failed', ...about(failure), offers } as const;
-  if ((run.modelRetries ?? 0) >= MAX_MODEL_RETRIES) escalate(draft, { ...spec, timers: [] });
+  if ((run.modelRetries ?? 0) >= MAX_MODEL_RETRIES)
+    escalate(draft, { ...spec, timers: [], subscriptions: [] });
   else askAgent(draft, spec);
 }
 
@@ -58,7 +59,9 @@ export function offerChangedItems(draft: Draft, transition: Transition): void {
 }
 
 export function offerUnknownOutcome(draft: Draft, subject: Halt): void {
+  const { purpose, index } = subject.call;
   openDecision(draft, {
+    deadlineIndex: purpose === 'deadline' ? index : undefined,
     reason: 'outcome_unknown',
     ...about(subject.failure),
     subject: subject.call.id,

@@ -4,32 +4,44 @@ import { openCall } from '../calls/open-call';
 import { record, shareRequest } from '../changes/record';
 import type { StoredDecision, StoredRequests } from '../changes/wait-changes';
 import type { Draft } from '../draft';
-import { RequestContext } from '../requests/request-context';
 import { requestDigest } from '../requests/describe-request';
+import { RequestContext } from '../requests/request-context';
 import { toolRequest } from '../requests/tool-request';
 import { tryTo } from '../step-error';
 import { timeoutOf } from '../waits/open-wait';
+import type { ReminderTimer } from '../waits/timer';
 import { decisionOf } from '../waits/wait';
+import { dueTime, interruptsOf, remindersOf } from '../waits/wait-terms';
 import { rolesOf } from './decision';
 
 export type DecisionSpec = Pick<StoredDecision, 'reason' | 'offers'> & Partial<StoredDecision>;
 
-export const storedDecision = (
-  { run, at }: Draft,
+const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+
+/** Throws a `StepError` if the time of its timeout or the key of an interrupt cannot be evaluated. */
+export function storedDecision(
+  draft: Draft,
   spec: DecisionSpec,
   wait?: WaitOptions,
-): StoredDecision => ({
-  step: run.stateName,
-  private: false,
-  ...(wait?.timeout && { deadline: at + wait.timeout.afterMs, onTimeout: wait.timeout.target }),
-  notify: wait?.notify,
-  ...spec,
-});
+): StoredDecision {
+  const timeout = wait?.timeout;
+  return {
+    step: draft.run.stateName,
+    private: false,
+    ...(timeout && { deadline: dueTime(draft, timeout, draft.at), onTimeout: timeout.target }),
+    notify: wait?.notify,
+    reminders: wait && unlessEmpty(remindersOf(draft, wait)),
+    subscriptions: wait && unlessEmpty(interruptsOf(draft, wait)),
+    ...spec,
+  };
+}
 
-export function notifyDeciders(draft: Draft): void {
+/** Calls the decision's own `notify` tools or, for a reminder, that reminder's. */
+export function notifyDeciders(draft: Draft, reminder?: ReminderTimer): void {
   const { run, workflow } = draft;
   const decision = decisionOf(run);
-  if (!decision?.notify) return;
+  const tools = reminder ? reminder.notify && [reminder.notify] : decision?.notify;
+  if (!decision || !tools) return;
   const { id, step, private: hidden } = decision;
   const deadline = timeoutOf(decision)?.at;
   const about = Object.entries({
@@ -40,7 +52,7 @@ export function notifyDeciders(draft: Draft): void {
     ...(deadline !== undefined && { deadline: new Date(deadline) }),
   }).map(([name, value]) => [name, writeJson(value)] as const);
 
-  decision.notify.forEach((tool, index) => {
+  tools.forEach((tool, index) => {
     const { value, failure } = tryTo(() =>
       toolRequest(new RequestContext(draft), toolOf(workflow, tool), about),
     );
@@ -50,7 +62,7 @@ export function notifyDeciders(draft: Draft): void {
       step,
       purpose: 'notify',
       index,
-      key: `${id}:notify:${index}`,
+      key: reminder ? `${id}:remind:${run.callLog.size}` : `${id}:notify:${index}`,
       request: shareRequest(draft, value.request),
       effect: toolOf(workflow, tool).effect,
       private: hidden,

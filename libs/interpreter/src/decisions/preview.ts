@@ -45,6 +45,7 @@ function callAfter(
   by?: string,
 ): Transition | undefined {
   if (move.work) return move;
+  if (move.pause ?? move.set) return undefined;
   const state = stateOf(trial.workflow, move.target);
   if (state.switch !== undefined || (move.name === 'reject' && move.step !== move.name))
     return undefined;

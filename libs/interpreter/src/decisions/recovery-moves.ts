@@ -19,3 +19,10 @@ export const RETRY = agentMove('retry', 'retry_step', 'Run the failed step again
 export const ESCALATE = agentMove('escalate', 'escalate', 'Hand the decision to an operator');
 
 export const ABANDON = operatorMove('abandon', 'abandon_run', 'Give up and fail the run');
+
+/** The agent's moves become the operators', who may also give up. */
+export const forOperators = (offers: readonly Offer[]): Offer[] =>
+  offers
+    .filter(({ action }) => action.kind !== 'escalate')
+    .map((offer): Offer => ({ ...offer, people: offer.people ?? OPERATORS }))
+    .concat(ABANDON);

@@ -6,10 +6,11 @@ import type { Decision, Vote } from './decision';
 /** Sets the variable `decisions`, under the names of the state and of its step. */
 export function setDecided(
   draft: Draft,
-  decision: Decision,
+  decision: Pick<Decision, 'private'>,
   step: string,
   move: string,
   votes: readonly Vote[],
+  stateName = draft.run.stateName,
 ): void {
   const commented = votes.filter(({ comment }) => comment);
   const comments = commented.map(({ comment = '' }) => comment);
@@ -19,7 +20,7 @@ export function setDecided(
       suppliers: commented.map(({ by }) => by),
     },
   ]);
-  for (const name of new Set([draft.run.stateName, step])) {
+  for (const name of new Set([stateName, step])) {
     record(draft, 'decided', { name, move, by: votes.map(({ by }) => by), comments, at: draft.at });
     setProvenance(draft, `decisions.${name}`, provenance);
   }

@@ -6,12 +6,13 @@ import type { Voting } from '../changes/wait-changes';
 import { areIndependent } from '../controls/independence';
 import { type Draft, report } from '../draft';
 import type { EventOf } from '../events/event';
+import type { Refusal } from '../refusal';
 import { unitsOf } from '../requests/build-units';
 import { requestDigest } from '../requests/describe-request';
 import { reportFailure } from '../steps/step-failure';
 import type { Unit } from '../unit';
-import type { Refusal } from '../refusal';
 import { closeWait, dropNotifications } from '../waits/close-wait';
+import { endClaim } from './claim';
 import {
   type Decision,
   NO_ARGUMENTS,
@@ -75,6 +76,7 @@ function overridesDefault(
 
 function keepOpen(draft: Draft, voting: Voting, previews?: readonly Preview[]): void {
   record(draft, 'voted', voting);
+  endClaim(draft);
   if (previews) showRequests(draft, storePreviews(draft, previews));
   if (!voting.renewed) return;
   dropNotifications(draft);

@@ -61,6 +61,9 @@ export const EVENT = oneOf('type', [
     run: id,
     initiator: id,
     goal: userJson,
+    /** For a schedule's run: see the run's fields of these names. */
+    barred: fact(names),
+    unattended: flag,
     session: label(z.string().optional()),
     /** How many `remembered` events follow at once. The first step waits for the last of them. */
     memories: fact(z.int().optional()),
@@ -73,6 +76,7 @@ export const EVENT = oneOf('type', [
     private: flag,
     suppliers: label(names),
     watched: label(names),
+    parentWrote: flag,
   }),
   /** Notes from one earlier run. They have their own event so that erasing that run can remove them. */
   object({ type: type('remembered'), at, from: id, notes: list(userText) }),
@@ -122,7 +126,22 @@ export const EVENT = oneOf('type', [
     /** The digest of the request that the decision showed. If given, it must still be that. */
     request: label(z.string().optional()),
   }),
+  object({ type: type('claimed'), at, by: fact(Caller), decision: id }),
+  object({ type: type('released'), at, by: fact(Caller), decision: id }),
   object({ type: type('timer_fired'), at }),
+  /** Committed together with marking the stored signal as taken. */
+  object({
+    type: type('signal_received'),
+    at,
+    /** Of the stored signal. */
+    id,
+    signal: id,
+    sender: id,
+    /** When it was stored. This, and not `at`, decides its race with a timeout. */
+    arrivedAt: at,
+    key: userText,
+    data: userJson,
+  }),
   /** Without `by`, it is the parent that cancels. */
   object({ type: type('cancel_requested'), at, by: fact(Caller.optional()) }),
   /** Without `by`, it is the parent that retries its stage. */

@@ -30,7 +30,7 @@ it('these fields outlive erasure, and no others', () => {
       .join(' '),
   ]);
   expect(Object.fromEntries(facts)).toEqual({
-    started: 'type at run initiator memories parent budget private',
+    started: 'type at run initiator barred unattended memories parent budget private parentWrote',
     remembered: 'type at from',
     call_sent: 'type at call effect offered',
     call_withheld: 'type at call',
@@ -39,7 +39,10 @@ it('these fields outlive erasure, and no others', () => {
     child_started: 'type at call child',
     child_ended: 'type at call status usage wrote approvedWrite lastingWrite private',
     moved: 'type at by decision move',
+    claimed: 'type at by decision',
+    released: 'type at by decision',
     timer_fired: 'type at',
+    signal_received: 'type at id signal sender arrivedAt',
     cancel_requested: 'type at by',
     resumed: 'type at by',
     rebuilt: 'type at',

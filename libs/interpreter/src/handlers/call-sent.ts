@@ -40,6 +40,7 @@ export function applyCallSent(draft: Draft, event: EventOf<'call_sent'>): NotApp
   if (!call) return UNCHANGED;
   const effect = (call.request.kind === 'script' ? event.effect : undefined) ?? call.effect;
   updateCall(draft, call, { status: 'sent', effect });
+  if (call.purpose === 'task') updateRun(draft, { interrupts: undefined });
   if (call.request.kind === 'model') record(draft, 'used', { modelCalls: 1 });
   if (call.purpose === 'task' && effect !== 'read' && run.step?.approved) {
     updateRun(draft, { approvedWrite: true });

@@ -22,6 +22,7 @@ export function applyChildStarted(draft: Draft, event: EventOf<'child_started'>)
   const call = run.calls.find(({ id }) => id === event.call);
   if (call?.status !== 'ready' || call.request.kind !== 'child') return UNCHANGED;
   if (!call.child) record(draft, 'child_started', { step: call.step, run: event.child });
+  updateRun(draft, { interrupts: undefined });
   if (run.step?.approved) updateRun(draft, { approvedWrite: true });
   if (call.request.join) {
     updateCall(draft, call, { status: 'sent', child: event.child });

@@ -12,10 +12,10 @@ import { transitionOf } from '../decisions/transition-of';
 import { castVote, sharedArguments } from '../decisions/votes';
 import type { Draft } from '../draft';
 import type { Caller, EventOf } from '../events/event';
-import { unitsOf } from '../requests/build-units';
-import type { Run } from '../run';
 import { type NotApplied, type Refusal, refuse, UNCHANGED } from '../refusal';
-import { wakeAt } from '../waits/run-timers';
+import { unitsOf } from '../requests/build-units';
+import type { MoveRecord, Run } from '../run';
+import { isOverBy } from '../waits/run-timers';
 import { decisionOf } from '../waits/wait';
 
 function whyNotOffered({ run, workflow }: Draft, move: string): Refusal {
@@ -37,14 +37,14 @@ function whyNotOffered({ run, workflow }: Draft, move: string): Refusal {
   return refuse('INVALID_MOVE', `there is no move ${shown} here${hint}`);
 }
 
-function isRepeat(run: Run, { decision, by, move, arguments: given }: EventOf<'moved'>): boolean {
+/** The same move that this caller has already made at this decision, if there is one. */
+function repeated(run: Run, event: EventOf<'moved'>): MoveRecord | undefined {
+  const { decision, by, move, arguments: given } = event;
   const made = run.moves.find(
     (each) => each.decision === decision && each.by === by.sub && each.move === move,
   );
-  if (!made) return false;
-  return (
-    given === undefined || given === NO_ARGUMENTS || valueKey(given) === valueKey(made.arguments)
-  );
+  if (!made || given === undefined || given === NO_ARGUMENTS) return made;
+  return valueKey(given) === valueKey(made.arguments) ? made : undefined;
 }
 
 /** Whether this person is shown a private request, or makes one by what they enter. */
@@ -71,13 +71,17 @@ function move(draft: Draft, event: EventOf<'moved'>): NotApplied {
   const { run, workflow, at } = draft;
   const { by, move: name } = event;
   if (!canSee(run, by)) return refuse('NOT_FOUND', `there is no run ${run.id}`);
-  if (isRepeat(run, event)) return UNCHANGED;
+  const earlier = repeated(run, event);
+  if (earlier) {
+    if (!event.comment || event.comment === earlier.comment) return UNCHANGED;
+    return refuse('INVALID_MOVE', 'your move is already counted, so this comment was not kept');
+  }
 
   const decision = decisionOf(run);
   if (run.wait?.id !== event.decision)
     return refuse('DECISION_CLOSED', 'that decision is not open');
   // The timer may fire late, but a move after the deadline is still refused.
-  if (at >= (wakeAt(run) ?? Infinity)) {
+  if (isOverBy(run, at)) {
     return refuse('DECISION_CLOSED', 'the time for that decision has run out');
   }
   if (event.request !== undefined && event.request !== decision?.requestDigest) {

@@ -74,7 +74,7 @@ export function failStep(
     const rejection = { stage, message: `the child run of ${stage} was rejected` };
     stopRun(draft, { status: 'rejected', rejection });
   } else if (onFailure.kind === 'goto') {
-    goTo(draft, onFailure.target, 'failure', stage, written && failure.code);
+    goTo(draft, onFailure.target, 'failure', stage, { code: written && failure.code });
     if (run.usage.steps > run.limits.maxSteps) stopAtLimit(draft, stepLimit(run));
   } else if (isAfterWrite) {
     offerToOperator(draft, failure, transition !== undefined && maySkip(workflow, transition));

@@ -1,13 +1,22 @@
-import { fieldsOf, type JsonText, kindOf, quote, textOf, writeJson } from '@interlock/json';
-import { type Task, tasksOf, type Transition, type Work } from '@interlock/plan';
+import {
+  fieldsOf,
+  type JsonText,
+  kindOf,
+  objectOf,
+  quote,
+  textOf,
+  writeJson,
+} from '@interlock/json';
+import { type Inputs, type Task, tasksOf, type Transition, type Work } from '@interlock/plan';
 import { chunkNote, chunksOf, pack } from '../calls/chunks';
 import { record, share, updateRun } from '../changes/record';
 import type { Part } from '../changes/text';
-import { noteArguments, publishArguments } from '../data/arguments';
+import { hasPrivateArguments, noteArguments, publishArguments } from '../data/arguments';
 import { addNotes } from '../data/notes';
 import { repeatsMask, setCallResult, setOutput } from '../data/outputs';
 import { combined, ORDINARY, setProvenance } from '../data/provenance';
 import type { Draft } from '../draft';
+import { RequestContext } from '../requests/request-context';
 import type { Provenance } from '../run';
 import type { Step, UnitResult } from '../step';
 import { StepError, tryTo } from '../step-error';
@@ -84,13 +93,34 @@ function publishPack(
   addNotes(draft, chunks.map(chunkNote), { step: name, isItem: true });
 }
 
+function publishValues(draft: Draft, { transition, args, mover, now }: Step, set: Inputs): void {
+  const { run } = draft;
+  const { step: name, private: hidden } = transition;
+  const privateArgs = hasPrivateArguments(run, name);
+  const context = new RequestContext(draft, { now, args, mover, privateArgs });
+  const provenance = combined([context.provenance(set), { private: hidden }]);
+  setOutput(draft, name, objectOf(context.inputs(set)), provenance);
+}
+
+function publishPause(
+  draft: Draft,
+  { step, private: hidden }: Transition,
+  result: UnitResult,
+): void {
+  const provenance = combined([{ private: hidden ?? result.private }]);
+  setOutput(draft, step, result.output, provenance);
+  if (!provenance.private) addNotes(draft, result.notes, { step });
+}
+
 /** Results appear only now and in written order, so the order in which calls ended never shows. */
 function publish(draft: Draft, step: Step): void {
   const { run } = draft;
   const { transition, args, mover, units = [] } = step;
-  const { work, approval } = transition;
+  const { work, approval, set } = transition;
   const results = step.results.toArray().filter((result) => result !== undefined);
   if (args) publishArguments(draft, transition, args.json, mover);
+  if (set) publishValues(draft, step, set);
+  if (!work && results[0]) publishPause(draft, transition, results[0]);
   const form = approval?.form && run.outputs.get(approval.form.output);
   if (form) {
     const from = run.provenance.get(`outputs.${approval?.form?.output}`) ?? ORDINARY;
@@ -113,7 +143,7 @@ export function finishStep(draft: Draft, step: Step): void {
   const { name, step: stage, actor, silent, target } = transition;
   const { failure } = tryTo(() => publish(draft, step));
   if (failure) {
-    // Only a prefetch fails here. Its searches are reads, so a retry asks them again.
+    // Only a `set` or a prefetch fails here. A prefetch's searches are reads, so a retry repeats them.
     record(draft, 'results_dropped', null);
     return reportFailure(draft, failure);
   }

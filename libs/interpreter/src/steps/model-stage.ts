@@ -13,6 +13,7 @@ import {
   type Workflow,
 } from '@interlock/plan';
 import type { Draft } from '../draft';
+import { awaitsPendingWrite } from '../run';
 
 /**
  * Whether this is the failure of a designer's model stage, or of a step that reads its answer,
@@ -20,7 +21,9 @@ import type { Draft } from '../draft';
  */
 export function waitsForOperator({ run, workflow }: Draft, code?: string): boolean {
   const state = stateOf(workflow, run.state);
-  if (!run.wrote || state.onFailure.kind !== 'unstated' || isAddedRespond(state)) return false;
+  if (state.onFailure.kind !== 'unstated' || isAddedRespond(state)) return false;
+  if (awaitsPendingWrite(run)) return true;
+  if (!run.wrote) return false;
   if (code === 'MASKED_VALUE') return true;
   const [first] = stateOf(workflow, state.name).transitions;
   const tasks = first && !first.silent ? tasksOf(first) : [];
@@ -51,5 +54,9 @@ function reads(state: State, names: readonly string[]): boolean {
 export function maySkip(workflow: Workflow, transition: Transition): boolean {
   const names = [transition.step, ...tasksOf(transition).map(({ name }) => name)];
   const later = statesFrom(workflow, transition.target);
-  return !transition.silent && !later.some((state) => canReject(state) || reads(state, names));
+  return (
+    !transition.silent &&
+    !transition.pause &&
+    !later.some((state) => canReject(state) || reads(state, names))
+  );
 }

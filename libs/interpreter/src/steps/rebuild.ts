@@ -6,22 +6,20 @@ import { closeCalls, failureOf } from '../calls/open-call';
 import { retryWindowOf } from '../calls/retry-policy';
 import { record, updateRun, updateStep } from '../changes/record';
 import { MASK } from '../changes/text';
-import { type Decision, requestsOfMove } from '../decisions/decision';
+import type { Decision } from '../decisions/decision';
 import { offerApproval } from '../decisions/offer-approval';
 import { notifyDeciders, showRequests } from '../decisions/open-decision';
 import { previewMoves, storePreviews } from '../decisions/preview';
-import { type Draft, trialOf } from '../draft';
+import type { Draft } from '../draft';
 import type { Call } from '../request';
 import { isToolRequest } from '../request-kinds';
-import { buildAgain, unitsOf } from '../requests/build-units';
-import { requestDigest } from '../requests/describe-request';
 import { namedBy, redactedGoalPaths, unnamedField } from '../requests/tool-request';
 import type { Undo } from '../run';
-import { type Step, unfinishedUnits } from '../step';
-import { tryTo } from '../step-error';
+import type { Step } from '../step';
 import { closeWait, dropNotifications } from '../waits/close-wait';
 import { decisionOf } from '../waits/wait';
 import { keepForRecovery } from './finished-units';
+import { approvesAny, changedPreviews, isBuiltAlike } from './refresh-requests';
 
 const MASKED = { code: 'MASKED_VALUE', message: 'its request holds a mask in place of a value' };
 const WAIT_TOO_LONG = {
@@ -62,15 +60,6 @@ function scrub(draft: Draft, undo: Undo, index: number): void {
   closeUnsent(draft, 'compensate');
 }
 
-function isBuiltAlike(draft: Draft, step: Step): boolean {
-  const { value: built } = tryTo(() => buildAgain(trialOf(draft), step));
-  if (!built || built.length !== step.units?.length) return false;
-  return unfinishedUnits(step).every(([index, unit]) => {
-    const again = built[index]?.unit;
-    return again && requestDigest([again]) === requestDigest([unit]);
-  });
-}
-
 /** A wait that a service asked for is limited to the retry window, as a new one would be. */
 function endLongWaits(draft: Draft): void {
   for (const call of draft.run.calls) {
@@ -88,14 +77,9 @@ function showAgain(draft: Draft, decision: Decision): void {
   // kept.
   const proposal = requests.length === 0 ? decision.proposal : undefined;
   const previews = previewMoves(draft, offers, now, proposal);
-  const changed = previews.filter(
-    ({ move, built }) =>
-      requestDigest(unitsOf(built)) !== requestDigest(requestsOfMove(decision, move)),
-  );
+  const changed = changedPreviews(decision, previews);
   if (changed.length === 0) return;
-  const renewed = offers.some(
-    ({ move, approves }) => approves && changed.some((preview) => preview.move === move),
-  );
+  const renewed = approvesAny(decision, changed);
   if (renewed)
     record(draft, 'voted', { votes: votes.slice(0, proposal ? 1 : 0), proposal, renewed });
   showRequests(draft, storePreviews(draft, previews));

@@ -4,7 +4,10 @@ import type { Failure } from '../events/outcome';
 import { goTo } from '../trail';
 
 /** Reruns the failed step, or looks at its state again if it was a guard or a branch that failed. */
-export const retryStep = (draft: Draft): void => updateStep(draft, { phase: 'new' });
+export function retryStep(draft: Draft): void {
+  updateStep(draft, { phase: 'new' });
+  if (draft.run.step?.transition.pause) updateStep(draft, { now: draft.at, retried: true });
+}
 
 export function skipStep(draft: Draft, { code }: Failure): void {
   const transition = draft.run.step?.transition;

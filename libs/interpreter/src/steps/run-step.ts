@@ -10,9 +10,11 @@ import { effectOf } from '../request-kinds';
 import type { Run } from '../run';
 import { type Step, taskOf } from '../step';
 import { stopAtLimit } from '../stop';
+import { closeWait } from '../waits/close-wait';
 import { finishStep } from './finish-step';
 import { waitsForOperator } from './model-stage';
 import { prepareStep } from './prepare-step';
+import { runPause } from './run-pause';
 import { failureHere, reportFailure } from './step-failure';
 
 /** The halted calls for which no `reconcile` call is open. */
@@ -89,10 +91,14 @@ export function runStep(draft: Draft, step: Step): boolean {
   const failures = run.halts.toSorted((a, b) => a.call.index - b.call.index).map((h) => h.failure);
   const failure = failures.find(({ code }) => code === CHILD_REJECTED) ?? failures[0];
   settleHalts(draft, run.halts);
-  if (failure) report(draft, { kind: 'step_failed', failure, others: failures });
-  else if (limit && waitsForOperator(draft)) reportFailure(draft, limit);
+  const { pause } = step.transition;
+  if (failure) {
+    if (pause) closeWait(draft);
+    report(draft, { kind: 'step_failed', failure, others: failures });
+  } else if (limit && waitsForOperator(draft)) reportFailure(draft, limit);
   else if (limit) stopAtLimit(draft, limit);
   else if (step.outdated) prepareStep(draft, step);
+  else if (pause) return runPause(draft, run.step ?? step, pause);
   else finishStep(draft, run.step ?? step);
   return true;
 }

@@ -1,3 +1,4 @@
+import type { Subscription } from './subscription';
 import type { WaitTimeout, WaitTimer } from './timer';
 
 /** What every kind of wait has. */
@@ -6,7 +7,11 @@ export interface OpenWait {
   readonly step: string;
   readonly openedAt: number;
   readonly timers: readonly WaitTimer[];
+  readonly subscriptions: readonly Subscription[];
 }
 
 export const timeoutOf = ({ timers }: Pick<OpenWait, 'timers'>): WaitTimeout | undefined =>
-  timers.find(({ name }) => name === 'wait_timeout');
+  timers.find((timer) => timer.name === 'wait_timeout');
+
+export const timerOf = ({ timers }: OpenWait, name: WaitTimer['name']): WaitTimer | undefined =>
+  timers.find((timer) => timer.name === name);

@@ -1,14 +1,26 @@
 import { hasEnded, type Run } from '../run';
-import type { Timer } from './timer';
+import { ENDS_WAIT, type Timer } from './timer';
 
-/** The timer that falls due first. If two fall due together, the wait's comes before the run's. */
-export function nextTimer(run: Run): Timer | undefined {
-  if (hasEnded(run) || run.parked) return undefined;
-  const { wait, deadline, stop } = run;
-  let next: Timer | undefined;
-  for (const timer of wait?.timers ?? []) if (!next || timer.at < next.at) next = timer;
-  const isSooner = deadline !== undefined && !stop && deadline < (next?.at ?? Infinity);
-  return isSooner ? { name: 'run_timeout', at: deadline } : next;
+/** All of a run's timers. Of those that fall due together, the first in this list fires first. */
+function timersOf(run: Run): readonly Timer[] {
+  const { wait, deadlines, deadline, stop } = run;
+  if (hasEnded(run) || run.parked) return [];
+  const timers: Timer[] = wait ? [...wait.timers] : [];
+  if (stop) return timers;
+  for (const { index, at, fired } of deadlines)
+    if (!fired) timers.push({ name: 'deadline', at, index });
+  if (deadline !== undefined) timers.push({ name: 'run_timeout', at: deadline });
+  return timers;
 }
+
+export function nextTimer(run: Run): Timer | undefined {
+  let next: Timer | undefined;
+  for (const timer of timersOf(run)) if (!next || timer.at < next.at) next = timer;
+  return next;
+}
+
+/** Whether the run's wait is over by this time, even if its timer has not fired yet. */
+export const isOverBy = (run: Run, time: number): boolean =>
+  timersOf(run).some(({ name, at }) => ENDS_WAIT[name] && at <= time);
 
 export const wakeAt = (run: Run): number | undefined => nextTimer(run)?.at;

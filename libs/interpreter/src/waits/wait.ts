@@ -1,3 +1,4 @@
+import type { Pause } from '@interlock/plan';
 import type { Decision } from '../decisions/decision';
 import type { OpenWait } from './open-wait';
 
@@ -7,15 +8,21 @@ export interface ChildWait extends OpenWait {
   readonly reason: 'child';
 }
 
+/** The run's step waits for a time, for a signal, or for a poll to get the answer that it wants. */
+export interface PauseWait extends OpenWait {
+  readonly kind: 'pause';
+  readonly reason: Pause['kind'];
+}
+
 /** What a run with the status `waiting` waits for. The API shows any of them as the run's `decision`. */
-export type Wait = Decision | ChildWait;
+export type Wait = Decision | ChildWait | PauseWait;
 
 interface WaitRules {
   /** Nothing else happens in the run until an event ends the wait. */
   readonly blocksRun: boolean;
   /** It stays open when the run is cancelled or fails, because the run cannot end without it. */
   readonly outlastsStop: boolean;
-  /** Somebody may have to act, so callbacks announce it and a caller's long poll returns. */
+  /** The run may rest here for long, so a callback announces it. */
   readonly needsAttention: boolean;
 }
 
@@ -27,6 +34,9 @@ export function rulesOf(wait: Wait): WaitRules {
         outlastsStop: wait.reason === 'outcome_unknown',
         needsAttention: true,
       };
+    case 'pause':
+      // A poll's calls are made while its wait stays open.
+      return { blocksRun: wait.reason !== 'poll', outlastsStop: false, needsAttention: true };
     case 'children':
       return { blocksRun: false, outlastsStop: false, needsAttention: false };
   }

@@ -23,7 +23,17 @@ export interface CompiledExpression extends References {
 }
 
 /** The variables that hold only JSON, whose text a path can copy. */
-const JSON_VARIABLES = ['goal', 'outputs', 'args', 'item', 'calls', 'sent', 'reply', 'request'];
+const JSON_VARIABLES = [
+  'goal',
+  'outputs',
+  'args',
+  'item',
+  'calls',
+  'signals',
+  'sent',
+  'reply',
+  'request',
+];
 
 /**
  * Most expressions are a plain path, and need no parser. CEL does not allow these four keywords as

@@ -44,7 +44,8 @@ export function liftDecision(workflow: Workflow, lifting: Lifting, decision: Dec
   const { run } = lifting;
   const { deadline: at, onTimeout: target, ...same } = decision;
   const { id, reason, step, openedAt, offers, requests, subject, failure } = decision;
-  if (reason === 'child') return { kind: 'children', id, reason, step, openedAt, timers: [] };
+  if (reason === 'child')
+    return { kind: 'children', id, reason, step, openedAt, timers: [], subscriptions: [] };
 
   const hasTimeout = at !== undefined && target !== undefined;
   const state = stateOf(workflow, run.state);
@@ -55,6 +56,7 @@ export function liftDecision(workflow: Workflow, lifting: Lifting, decision: Dec
   return {
     ...same,
     kind: 'decision',
+    subscriptions: [],
     reason,
     timers: hasTimeout ? [{ name: 'wait_timeout', at, target }] : [],
     ...votingOf(run, decision),
