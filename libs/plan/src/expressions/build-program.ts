@@ -7,6 +7,7 @@ import type {
 import { contains, hasField, itemOf } from './access';
 import { spend } from './budget';
 import { fail } from './expression-error';
+import { addBusinessDays, BUSINESS_DAYS, calendarNamedBy } from './functions/business-days';
 import { accepts, definitionsOf, usageOf } from './functions/library';
 import { buildLogical, buildMacro } from './logic';
 import { digitsOf } from './parse-expression';
@@ -91,6 +92,14 @@ function buildCall(expr: Expr, call: Expr_Call, bound: readonly string[]): CelPr
         const value = first(frame);
         return contains(second(frame), value, frame.nullIsAbsent);
       };
+    case BUSINESS_DAYS: {
+      const name = calendarNamedBy(call);
+      return (frame) => {
+        const calendar = frame.calendars?.find(({ id }) => id === name);
+        if (!calendar) return fail(`there is no calendar "${name}"`);
+        return addBusinessDays(first(frame), second(frame), calendar);
+      };
+    }
   }
   const run: ((...values: Value[]) => Value) | undefined = definitionsOf(call.function).find(
     (form) => accepts(form, !!call.target, call.args.length),

@@ -6,6 +6,7 @@ import { startBudget } from './budget';
 import { buildProgram } from './build-program';
 import { deepReadsOf } from './deep-reads';
 import { ExpressionError, fail } from './expression-error';
+import { calendarsOf } from './functions/business-days';
 import { parseExpression } from './parse-expression';
 import { frameOf, nodeOf, nodesOf, type Scope } from './scope';
 import { keyOf, pathOf, type References, referencesOf } from './syntax';
@@ -16,6 +17,8 @@ type Evaluate = (scope: Scope) => JsonText;
 export interface CompiledExpression extends References {
   /** Like `reads`, through macros too: in `goal.lines.map(l, l.id)` it reads `goal.lines.*.id`. */
   readonly deepReads: readonly FieldPath[];
+  /** The ids of the calendars that it gives to `business_days`. */
+  readonly calendars: readonly string[];
   /** Present when the whole expression is one path. */
   readonly path?: FieldPath;
   /** Throws `ExpressionError`. */
@@ -33,6 +36,8 @@ const JSON_VARIABLES = [
   'sent',
   'reply',
   'request',
+  'body',
+  'headers',
 ];
 
 /**
@@ -107,7 +112,7 @@ function compile(source: string): CompiledExpression {
   const path = DOTTED_PATH.test(source) ? source.split('.') : undefined;
   if (isCopied(path)) {
     const evaluate: Evaluate = (scope) => explaining(source, () => lookUp(path, scope));
-    return { reads: [path], deepReads: [path], tests: [], path, evaluate };
+    return { reads: [path], deepReads: [path], tests: [], calendars: [], path, evaluate };
   }
   const expr = parseExpression(source);
   const evaluator = evaluatorOf(expr);
@@ -115,7 +120,13 @@ function compile(source: string): CompiledExpression {
     startBudget();
     return explaining(source, () => evaluator(scope));
   };
-  return { ...referencesOf(expr), deepReads: deepReadsOf(expr), path: pathOf(expr), evaluate };
+  return {
+    ...referencesOf(expr),
+    deepReads: deepReadsOf(expr),
+    calendars: calendarsOf(expr),
+    path: pathOf(expr),
+    evaluate,
+  };
 }
 
 const compiled = new LRUCache<string, CompiledExpression>({

@@ -31,6 +31,11 @@ export interface Scope {
   readonly sent?: JsonNode;
   readonly reply?: JsonNode;
   readonly request?: JsonNode;
+  /** In a schedule's goal: `scheduled_at`, the time of the tick. */
+  readonly scheduledAt?: number;
+  /** In a webhook's key and id: what the sender posted. */
+  readonly body?: JsonNode;
+  readonly headers?: JsonNode;
   /** Makes `has()` and `in` false for a null field, and `has()` false in what is not a map. */
   readonly nullIsAbsent?: boolean;
 }
@@ -44,6 +49,8 @@ export function nodeOf(name: string | undefined, scope: Scope): JsonNode | undef
     case 'sent':
     case 'reply':
     case 'request':
+    case 'body':
+    case 'headers':
       return scope[name];
     case undefined:
     default:
@@ -70,9 +77,13 @@ const decisionOf = ({ move, by, comments, at }: Decided): Value =>
     at: Timestamp.fromMilliseconds(at),
   });
 
+const timestampOf = (time: number | undefined): Value | undefined =>
+  time === undefined ? undefined : Timestamp.fromMilliseconds(time);
+
 function valueOf(name: string, scope: Scope): Value | undefined {
   const { now, run, decisions = [] } = scope;
-  if (name === 'now') return now === undefined ? undefined : Timestamp.fromMilliseconds(now);
+  if (name === 'now') return timestampOf(now);
+  if (name === 'scheduled_at') return timestampOf(scope.scheduledAt);
   if (name === 'run' && run) {
     const { id, initiator, startedAt } = run;
     return recordOf({ id, initiator, started_at: Timestamp.fromMilliseconds(startedAt) });
@@ -91,5 +102,6 @@ export function frameOf(scope: Scope): Frame {
     if (!values.has(name)) values.set(name, valueOf(name, scope));
     return values.get(name);
   };
-  return { variable, nullIsAbsent: scope.nullIsAbsent ?? false, items: [] };
+  const { calendars, nullIsAbsent = false } = scope;
+  return { variable, calendars, nullIsAbsent, items: [] };
 }
