@@ -56,14 +56,23 @@ export function useWorld(options: StackOptions | ((world: World) => StackOptions
   return world;
 }
 
-/** One replica, called as the front door calls it, for tests that must choose who answers, or the namespace. */
-export function replicaOf(stack: Stack, index: number, namespace = 'default') {
-  const [host, port] = stack.runtimes[index].address.split(':');
+/** A client for one process, with the secret that the services share. */
+export function peerOf<Name extends 'runtime' | 'hydrator'>(
+  stack: Stack,
+  name: Name,
+  address: string,
+) {
+  const [host, port] = address.split(':');
   const environment = {
-    peers: { runtime: [{ host, port: Number(port) }] },
+    peers: { [name]: [{ host, port: Number(port) }] },
     internalSecrets: [stack.keys.internalSecret],
   };
-  const peer = connectPeer('runtime', environment as any);
+  return connectPeer(name, environment as any);
+}
+
+/** One replica, called as the front door calls it, for tests that choose the replica or the namespace. */
+export function replicaOf(stack: Stack, index: number, namespace = 'default') {
+  const peer = peerOf(stack, 'runtime', stack.runtimes[index].address);
   const as = (identity: object) => ({ ...identity, namespace });
   const caller = as(TELLER);
   const view = async (reply: Promise<any>) =>

@@ -4,11 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startPostgres } from '@interlock/dev-stack';
 import { openPool } from '@interlock/postgres';
+import { DEFAULT_NAMESPACE, parseNamespace } from '@interlock/namespaces';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Database, SESSION_SETTINGS } from '../database/database';
 import { commitStatement } from './commit-statement';
 import { Committer } from './committer';
 import { migrateStore } from './migrations';
+import { RunCounts } from './run-counts';
 import { RunRows } from './run-rows';
 import { Write } from './write';
 
@@ -131,4 +133,20 @@ test('ending a run reads only its own job, even by a plan made when there were n
   const plan = (await db.query(`EXPLAIN ${text}`, values)).map((row) => row['QUERY PLAN']);
   const scans = plan.filter((line) => /Scan .* job_\d/.test(line));
   expect(scans).toEqual([expect.stringContaining('_pkey'), expect.stringContaining('_pkey')]);
+});
+
+test('a run is counted as unfinished only in its own namespace', async () => {
+  await committer.commit(start({ route_id: 'cards/freeze', status: 'failed' }));
+  await committer.commit(start({ route_id: 'cards-eu/freeze' }));
+  await committer.commit(start({ route_id: 'freeze', route_version: 2 }));
+  const counts = new RunCounts(db);
+  const cards = { namespace: parseNamespace('cards'), id: 'freeze', version: 1 };
+  const usual = { namespace: DEFAULT_NAMESPACE, id: 'freeze', version: 2 };
+  expect(await counts.unfinishedByVersion(cards.namespace)).toEqual([{ version: cards, runs: 1 }]);
+  const inDefault = await counts.unfinishedByVersion(DEFAULT_NAMESPACE);
+  expect(inDefault.filter(({ version }) => version.id === 'freeze')).toEqual([
+    { version: usual, runs: 1 },
+  ]);
+  expect(await counts.newestFailed(cards, 10)).toHaveLength(1);
+  expect(await counts.newestFailed({ ...usual, version: 1 }, 10)).toEqual([]);
 });
