@@ -3,6 +3,7 @@ import {
   type Api,
   completion,
   type Stack,
+  type StackOptions,
   type StandIn,
   startStack,
   startStandIn,
@@ -14,7 +15,7 @@ export const CHAT = 'POST /chat/completions';
 export const PAID = { json: { receipt: 1 } };
 
 /** A stack whose services, `bank` and `ledger` (gRPC), and model all succeed unless a test says otherwise. */
-export function useBankStack(documents: object[]) {
+export function useBankStack(documents: object[], options: StackOptions = {}) {
   const shared = {} as {
     stack: Stack;
     bank: StandIn;
@@ -31,6 +32,7 @@ export function useBankStack(documents: object[]) {
     shared.stack = await startStack({
       settings: { services, models },
       definitions: asYaml(documents),
+      ...options,
     });
     [shared.teller, shared.operator] = [shared.stack.as(TELLER), shared.stack.as(OPERATOR)];
   });

@@ -45,7 +45,7 @@ beforeAll(async () => {
   const services = { bank: { url: bank.url }, away: { url: away.url } };
   const models = { default: { url: bank.url, name: 'stand-in' } };
   const settings = { services, models, limits: { reply_size: '64KiB' } };
-  stack = await startStack({ settings, definitions: DEFINITIONS });
+  stack = await startStack({ settings, definitions: DEFINITIONS, testClock: true });
   [teller, operator] = [stack.as(TELLER), stack.as(OPERATOR)];
 });
 
@@ -99,10 +99,13 @@ describe('a read', () => {
 
   test('is retried no sooner than Retry-After', async () => {
     const times: number[] = [];
-    const timed = (reply: Reply) => () => (times.push(Date.now()), reply);
+    const timed = (reply: Reply) => () => (times.push(stack.clock.now()), reply);
     bank.on('POST /look', timed({ status: 503, headers: { 'retry-after': '1' } }), timed(PAID));
 
-    expect((await start('look')).status).toBe('completed');
+    const run = start('look');
+    await bank.waitFor('POST /look');
+    await stack.clock.fastForward(() => times.length === 2);
+    expect((await run).status).toBe('completed');
     expect(times[1] - times[0]).toBeGreaterThanOrEqual(1000);
   });
 

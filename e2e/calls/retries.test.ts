@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { completion, type Reply } from '../harness';
 import { CHAT, lettersOf, PAID, useBankStack } from './bank-stack';
@@ -7,7 +6,7 @@ import { child, rpc, stageList, tool } from './routes';
 const BY_DEFAULT = { retry: undefined };
 const WRITE = { id: 'write', llm_role: 'synthesis' };
 
-const { shared, rested, start, keys } = useBankStack([
+const DEFINITIONS = [
   tool('look', { effect: 'read', ...BY_DEFAULT }),
   tool('hold', { effect: 'idempotent', ...BY_DEFAULT }),
   tool('pay', BY_DEFAULT),
@@ -25,7 +24,9 @@ const { shared, rested, start, keys } = useBankStack([
   ...stageList('undoable', [{ id: 'pay', tool: 'pay', compensate: 'undo' }, 'look']),
   ...stageList('write', [WRITE]),
   ...stageList('label', [{ id: 'label', llm_role: 'classify', labels: ['yes', 'no'] }]),
-]);
+];
+
+const { shared, rested, start, keys } = useBankStack(DEFINITIONS, { testClock: true });
 
 const UNKNOWN = { status: 'waiting', decision: { reason: 'outcome_unknown' } };
 
@@ -34,8 +35,11 @@ test('with default settings, thirty runs outlast a service and a model that are 
   const routes = ['look', 'hold', 'undoable', 'parent', 'write'].flatMap((id) => Array(6).fill(id));
   await bank.close();
   const started = await Promise.all(routes.map((id) => teller.start(id, {}, { wait: 0 })));
-  await sleep(3000);
+  const { clock } = shared.stack;
+  const backAt = clock.now() + 3000;
+  await clock.fastForward(() => clock.now() >= backAt);
   await bank.listen(Number(new URL(bank.url).port));
+  await clock.advance(5000);
 
   const runs = await Promise.all(started.map(rested));
   expect(runs.map(({ status }) => status)).toEqual(Array(30).fill('completed'));

@@ -12,6 +12,7 @@ import { stringify } from 'yaml';
 import { Api } from './api';
 import { CLEAN_ENV, type CliOptions, runCli } from './cli';
 import { type Files, writeFiles } from './files';
+import { TestClock } from './test-clock';
 
 /** One file's text, texts by file name, or files as the API takes them. */
 export type Definitions = string | Record<string, string> | DefinitionFile[];
@@ -22,6 +23,8 @@ export interface StackOptions extends Partial<DevStackOptions> {
   definitions?: Definitions;
   /** Written beside the settings, where scripts run. */
   files?: Files;
+  /** The runtimes use `stack.clock`, which a test can move forward, instead of the system's. */
+  testClock?: boolean;
 }
 
 export type Stack = Awaited<ReturnType<typeof startStack>>;
@@ -50,12 +53,20 @@ export async function startStack({
   settings = {},
   definitions,
   files,
+  testClock,
   ...options
 }: StackOptions = {}) {
   const settingsText = typeof settings === 'string' ? settings : stringify(settings);
   const dir = writeFiles({ ...files, 'interlock.yaml': settingsText });
   const removeFolder = () => rm(dir, { recursive: true, force: true });
   const lines: { name: string; line: string }[] = [];
+  const clock = testClock ? new TestClock(dir, (sql) => query(dev.databaseUrl, sql)) : undefined;
+  const { env, serviceEnv } = options;
+  const runtimeEnv = { ...serviceEnv?.runtime };
+  if (clock) {
+    const { NODE_OPTIONS = '' } = { ...process.env, ...env, ...runtimeEnv };
+    runtimeEnv.NODE_OPTIONS = `${NODE_OPTIONS} ${clock.nodeOption}`;
+  }
   const dev = await startDevStack({
     dataDir: join(dir, '.interlock'),
     settingsFile: join(dir, 'interlock.yaml'),
@@ -66,6 +77,7 @@ export async function startStack({
       if (process.env.INTERLOCK_TEST_LOGS) console.log(name, line);
     },
     ...options,
+    serviceEnv: { ...serviceEnv, runtime: runtimeEnv },
   }).catch(async (error) => {
     await removeFolder();
     throw error;
@@ -74,6 +86,8 @@ export async function startStack({
   const stack = {
     ...dev,
     dir,
+    /** Only with the option `testClock`. */
+    clock: clock as TestClock,
     keys: dev.keys,
     postgres: dev.postgres as Postgres,
     token: dev.token.bind(dev),

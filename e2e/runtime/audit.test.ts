@@ -9,6 +9,7 @@ import {
   AUDITOR,
   call,
   childTool,
+  DAY_MS,
   gate,
   OPERATOR,
   route,
@@ -26,6 +27,7 @@ const SECRET = 'a-callback-secret-of-32-characters';
 const memory = { working: 'session', ttl: '1h', long_term: { key: 'goal.customer', recall: 3 } };
 
 const world = useWorld({
+  testClock: true,
   definitions: yaml(
     tool('look', 'read'),
     tool('pay'),
@@ -239,6 +241,7 @@ describe('the page on auditing', () => {
     await stack.runtimes[0].stop();
     bank.on(hook, {});
     const before = bank.requests.length;
+    await stack.clock.advance(60_000);
     await stack.runtimes[0].start();
     const taken = await bank.waitFor(hook, before + 1);
     expect(taken.headers['webhook-id']).toBe(refused.headers['webhook-id']);
@@ -263,7 +266,8 @@ test('retention erases ended runs and leaves waiting ones', async () => {
   const teller = world.stack.as(TELLER);
   const { json: ended } = await teller.start('looker', { note: 'marker-old' });
   const { json: waiting } = await teller.start('watched', { note: 'marker-live' });
-  await changeSettings({ audit: { retention: '1s' } });
+  await changeSettings({ audit: { retention: '30d' } });
+  await world.stack.clock.advance(30 * DAY_MS);
   await teller.waitFor(ended.run_id, (run) => run.erased);
   expect(await tablesWith('marker-old')).toEqual([]);
   expect((await exportOf(ended.run_id)).lines[0].erased_by).toBe('retention');

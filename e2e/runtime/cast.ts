@@ -1,6 +1,8 @@
 // The callers and the definitions that these tests are written in.
 import { stringify } from 'yaml';
 
+export const DAY_MS = 86_400_000;
+
 export const TELLER = { sub: 'teller-1' };
 export const OPERATOR = { sub: 'operator-1', human: true, roles: ['operator'] };
 export const AUDITOR = { sub: 'auditor-1', roles: ['auditor'] };

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { completion, until } from '../harness';
 import {
@@ -30,12 +29,13 @@ const child = (name: string, more = {}) => ({
 
 const world = useWorld({
   runtimes: 2,
+  testClock: true,
   definitions: yaml(
     tool('look', 'read'),
     tool('pay'),
     tool('notify'),
     ...chat('chat', 'First.'),
-    ...chat('brief', 'Brief.', '500ms'),
+    ...chat('brief', 'Brief.', '1m'),
     ...recalling('own', false),
     ...recalling('common', true),
     ...route('looker', [call('look')]),
@@ -133,7 +133,7 @@ describe('a session', () => {
 
   test('starts afresh once it has been idle for its ttl', async () => {
     await ask('brief', 'one', { session_id: 'a' });
-    await sleep(600);
+    await world.stack.clock.advance(60_000);
     expect((await ask('brief', 'two', { session_id: 'a' })).notes).toEqual([]);
   });
 

@@ -6,6 +6,7 @@ import {
   ageHeartbeats,
   approver,
   call,
+  DAY_MS,
   eventTypes,
   gate,
   heldReply,
@@ -23,6 +24,7 @@ const HEARTBEAT_MS = 10_000;
 
 const world = useWorld({
   runtimes: 2,
+  testClock: true,
   settings: { runtime: { drain_timeout: '4s' } },
   definitions: yaml(
     tool('look', 'read', { timeout: '2m' }),
@@ -48,6 +50,7 @@ test('a slow call is made once while its replica lives, and a thawed replica doe
   bank.on('POST /look', slow.answer, { json: { from: 'the second replica' } });
   const { run_id } = await first.start('looked_up');
   await bank.waitFor('POST /look');
+  // Heartbeats keep real time, so only a real wait shows that they are sent.
   await sleep(HEARTBEAT_MS + 2500);
   expect(bank.requests).toHaveLength(1);
 
@@ -93,7 +96,8 @@ test.each([0, 900, 1000])(
     const { stack, bank } = world;
     const both = replicas();
     const run = await both[0].start('hurried', 10_000);
-    await sleep(Math.max(0, Date.parse(run.decision.opened_at) + delay - Date.now()));
+    const movesAt = Date.parse(run.decision.opened_at) + delay;
+    await stack.clock.advance(Math.max(0, movesAt - stack.clock.now()));
     const moves = await Promise.allSettled(
       Array.from({ length: 20 }, (_, n) =>
         both[n % 2].move(run, n % 3 ? 'approve' : 'reject', approver(String(n))),
@@ -125,7 +129,8 @@ test('a waiting run holds only its timer, and an ended one no job at all', async
 });
 
 test('a gate times out with nobody looking', async () => {
-  const { run_id } = await replicas()[0].start('hurried');
+  const { run_id } = await replicas()[0].start('patient');
+  await world.stack.clock.advance(2 * DAY_MS);
   const run = await world.stack.as(TELLER).waitFor(run_id, (now) => now.status === 'rejected');
   expect(run.chain.at(-1)).toMatchObject({ transition: 'review', move: 'timeout' });
 });
