@@ -10,7 +10,7 @@ import {
   type StackKeys,
 } from '@interlock/dev-identity';
 import { lockFolder } from './folder-lock';
-import { Issuer } from './issuer';
+import { DevIssuer } from './issuer';
 import type { DevStackOptions } from './options';
 import { reservePorts } from './ports';
 import { type Postgres, startPostgres } from './postgres/postgres';
@@ -19,14 +19,14 @@ import type { Service } from './service';
 import { choosePublicAddresses, type PublicAddresses, Services } from './services';
 import type { Supervised } from './supervised';
 
-type Undo = () => void | Promise<void>;
+type Cleanup = () => void | Promise<void>;
 
-interface Parts {
+interface StackParts {
   readonly options: DevStackOptions;
   readonly folder: DataFolder;
   readonly keys: StackKeys;
   readonly front: PublicAddresses;
-  readonly issuer: Issuer;
+  readonly issuer: DevIssuer;
   readonly postgres: Postgres | undefined;
   readonly databaseUrl: string;
   readonly services: Services;
@@ -47,9 +47,9 @@ export class DevStack {
   readonly catalogue: Service;
   readonly hydrator: Service;
   readonly runtimes: readonly Service[];
-  readonly #parts: Parts;
+  readonly #parts: StackParts;
 
-  constructor(parts: Parts) {
+  constructor(parts: StackParts) {
     this.#parts = parts;
     ({ url: this.url, grpc: this.grpc } = parts.front);
     ({ databaseUrl: this.databaseUrl, postgres: this.postgres } = parts);
@@ -121,17 +121,20 @@ export class DevStack {
   }
 }
 
-async function assemble(options: DevStackOptions, undo: Undo[]): Promise<Omit<Parts, 'unwind'>> {
+async function assemble(
+  options: DevStackOptions,
+  cleanups: Cleanup[],
+): Promise<Omit<StackParts, 'unwind'>> {
   const folder = new DataFolder(options.dataDir);
   folder.create();
-  undo.push(await lockFolder(folder));
+  cleanups.push(await lockFolder(folder));
   const keys = folder.ensureKeys();
 
   const ports = await reservePorts();
-  undo.push(() => ports.release());
+  cleanups.push(() => ports.release());
   const front = await choosePublicAddresses(options, ports);
 
-  const issuer = new Issuer({
+  const issuer = new DevIssuer({
     keys,
     port: await ports.take(),
     consoleUrl: front.url,
@@ -141,13 +144,13 @@ async function assemble(options: DevStackOptions, undo: Undo[]): Promise<Omit<Pa
     },
   });
   await issuer.listen();
-  undo.push(() => issuer.close());
+  cleanups.push(() => issuer.close());
 
   const { postgresParameters: parameters, restartOnExit = true } = options;
   const postgres = options.databaseUrl
     ? undefined
     : await startPostgres(folder.file('postgres'), { parameters, restartOnExit });
-  undo.push(() => postgres?.close());
+  cleanups.push(() => postgres?.close());
   const databaseUrl = postgres?.url ?? options.databaseUrl ?? '';
 
   const sharedEnv = {
@@ -158,21 +161,21 @@ async function assemble(options: DevStackOptions, undo: Undo[]): Promise<Omit<Pa
     INTERLOCK_DEV_JWKS_URL: options.ownAuth ? undefined : issuer.keysUrl,
   };
   const services = await Services.define(options, sharedEnv, front, ports);
-  undo.push(() => services.stop());
+  cleanups.push(() => services.stop());
   return { options, folder, keys, front, issuer, postgres, databaseUrl, services };
 }
 
 /** Resolves once every service is ready. If one cannot start, nothing is left running. */
 export async function startDevStack(options: DevStackOptions): Promise<DevStack> {
-  const undo: Undo[] = [];
+  const cleanups: Cleanup[] = [];
   let unwinding: Promise<void> | undefined;
   const unwind = (): Promise<void> =>
     (unwinding ??= (async () => {
-      for (const step of undo.reverse()) await step();
+      for (const step of cleanups.reverse()) await step();
     })());
 
   try {
-    const parts = await assemble(options, undo);
+    const parts = await assemble(options, cleanups);
     options.signal?.throwIfAborted();
     const stack = new DevStack({ ...parts, unwind });
     const giveUp = (): void => void unwind();

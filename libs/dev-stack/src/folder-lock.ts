@@ -16,7 +16,7 @@ function isAlive(pid: number): boolean {
 
 /**
  * Keeps a second stack out of the folder. A lock that its holder no longer refreshes goes stale, so
- * a crash of the whole machine needs no cleaning up. Returns the way to unlock.
+ * a crash of the whole machine needs no cleaning up. Returns a function that unlocks it.
  */
 export async function lockFolder(folder: DataFolder): Promise<() => Promise<void>> {
   const holder = folder.readStatus();

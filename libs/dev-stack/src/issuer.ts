@@ -20,7 +20,7 @@ export interface IssuerOptions {
 const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
 
 /** Publishes the key that the front door checks tokens with, and signs the link's holder in. */
-export class Issuer {
+export class DevIssuer {
   readonly keysUrl: string;
   readonly signInUrl: string;
   readonly #server: Server;

@@ -8,7 +8,7 @@ export interface DevStackOptions {
   readonly settingsFile?: string;
   /** Where the front door listens. The other services are always on loopback. */
   readonly host?: string;
-  /** A port that is left out, or 0, is picked free. */
+  /** A port that is left out, or 0, is replaced by a free one. */
   readonly port?: number;
   readonly grpcPort?: number;
   readonly runtimes?: number;

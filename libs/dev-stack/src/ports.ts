@@ -4,7 +4,7 @@ import { StackError } from './stack-error';
 
 export const LOOPBACK = '127.0.0.1';
 
-// Below the range that systems lend to outgoing connections, so that a service finds its port still
+// Below the range that systems use for outgoing connections, so that a service finds its port still
 // free when it comes back.
 const [FIRST_PORT, BLOCK_SIZE, BLOCKS] = [16_384, 64, 256];
 

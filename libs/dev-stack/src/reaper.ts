@@ -28,7 +28,7 @@ function startReaper(): ChildProcess {
     windowsHide: true,
     env: {},
   });
-  // Losing the reaper is no reason to lose the stack.
+  // If the reaper fails, the stack keeps running.
   child.stdin.on('error', () => undefined);
   child.unref();
   return child;
@@ -44,7 +44,7 @@ function inform(): void {
 
 /**
  * Has a small outside process end a child or remove a path if this process dies first, even by
- * `kill -9`. Returns the way to call that off.
+ * `kill -9`. Returns a function that cancels this.
  */
 export function reapOnDeath(leftover: Leftover): () => void {
   leftovers.add(leftover);

@@ -5,7 +5,7 @@ import { Supervised } from './supervised';
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
-export interface ServiceOptions {
+export interface ServiceProcessOptions {
   readonly service: ServiceName;
   /** Tells replicas apart. */
   readonly name: string;
@@ -20,7 +20,7 @@ export interface ServiceOptions {
 export class Service extends Supervised {
   readonly address: string;
 
-  constructor({ service, name, address, env, nodeFlags, restartOnExit }: ServiceOptions) {
+  constructor({ service, name, address, env, nodeFlags, restartOnExit }: ServiceProcessOptions) {
     let saidReady = false;
     super({
       name,

@@ -24,7 +24,7 @@ export interface Program {
   workersOf?(pid: number): number[];
 }
 
-interface Life {
+interface RunningProcess {
   readonly child: ChildProcess;
   readonly ended: Promise<void>;
 }
@@ -39,7 +39,7 @@ interface Events {
 
 /** One process of the stack. After `stop` or `kill` it stays down until `start`. */
 export class Supervised extends EventEmitter<Events> {
-  #life: Life | undefined;
+  #life: RunningProcess | undefined;
   #wanted = false;
   #lastLines: string[] = [];
   #restart: NodeJS.Timeout | undefined;
@@ -117,7 +117,7 @@ export class Supervised extends EventEmitter<Events> {
     }
   }
 
-  #launch(): Life {
+  #launch(): RunningProcess {
     const child = this.program.launch();
     const spare =
       child.pid && reapOnDeath({ pid: child.pid, signal: this.program.signals.orphaned });

@@ -15,7 +15,7 @@ interface Options {
   rounds: number;
 }
 
-/** Lets Chromium put the last page away, which would otherwise share the cores with the timed load. */
+/** Lets Chromium finish unloading the last page, which would otherwise share the cores with the timed load. */
 const SETTLE_MS = 500;
 
 /** From the start of a full navigation to the frame that shows the first row, on the page's clock. */

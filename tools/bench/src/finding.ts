@@ -17,7 +17,7 @@ export interface Finding {
   readonly targets: readonly Target[];
 }
 
-export interface Scenario {
+export interface BenchScenario {
   readonly about: string;
   /** `scale` is 1 for the published sizes and times, and less for a quick look. */
   measure(scale: number): Promise<Finding>;

@@ -37,7 +37,7 @@ export interface StackOptions extends Partial<DevStackOptions> {
   readonly documents?: readonly object[];
 }
 
-/** The peers' packages live in this tool's own folder, and only the scenarios that need them ask. */
+/** The peers' packages live in this tool's own folder, and are installed only for the scenarios that need them. */
 export function installPeers(): void {
   if (existsSync(join(BENCH_FOLDER, 'node_modules', '.package-lock.json'))) return;
   const { status } = spawnSync('npm', ['ci', '--prefix', BENCH_FOLDER], { stdio: [0, 2, 2] });

@@ -1,4 +1,4 @@
-export type Work = () => Promise<unknown>;
+export type LoadTask = () => Promise<unknown>;
 
 export function quantile(values: readonly number[], share: number): number {
   const sorted = values.toSorted((a, b) => a - b);
@@ -8,13 +8,13 @@ export function quantile(values: readonly number[], share: number): number {
 
 export const median = (values: readonly number[]): number => quantile(values, 0.5);
 
-export async function timed(work: Work): Promise<number> {
+export async function timed(work: LoadTask): Promise<number> {
   const start = performance.now();
   await work();
   return performance.now() - start;
 }
 
-export interface Load {
+export interface LoadResult {
   readonly runs: number;
   readonly perSecond: number;
   readonly latenciesMs: number[];
@@ -22,13 +22,13 @@ export interface Load {
 
 /** Keeps `atOnce` calls open until the time or the count is reached. Any failure ends the load. */
 export async function applyLoad(
-  work: Work,
+  work: LoadTask,
   {
     atOnce,
     seconds = Infinity,
     runs = Infinity,
   }: { atOnce: number; seconds?: number; runs?: number },
-): Promise<Load> {
+): Promise<LoadResult> {
   const latenciesMs: number[] = [];
   const start = performance.now();
   let left = runs;
@@ -46,7 +46,7 @@ export async function applyLoad(
   return { runs: latenciesMs.length, perSecond, latenciesMs };
 }
 
-/** Measures each subject once a round, so that a change in the machine falls on all alike. */
+/** Measures each subject once a round, so that a change in the machine's speed affects all equally. */
 export async function interleave<Subject, Sample>(
   subjects: readonly Subject[],
   rounds: number,

@@ -1,6 +1,6 @@
 import { cpus } from 'node:os';
 import { Argument, Command } from 'commander';
-import { type Finding, formatFinding, type Scenario } from './finding';
+import { type Finding, formatFinding, type BenchScenario } from './finding';
 import { check, dev, replay } from './scenarios/commands';
 import { consolePages } from './scenarios/console';
 import { inFlight } from './scenarios/in-flight';
@@ -12,7 +12,7 @@ import { peers } from './scenarios/peers';
 import { replicas } from './scenarios/replicas';
 import { soak } from './scenarios/soak';
 
-const SCENARIOS: Record<string, Scenario> = {
+const SCENARIOS: Record<string, BenchScenario> = {
   peers,
   steps,
   soak,

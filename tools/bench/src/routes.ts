@@ -13,13 +13,13 @@ export const capability = (id: string, more: object = {}): object => ({
   ...more,
 });
 
-export interface Stage {
+export interface BenchStage {
   readonly id: string;
   readonly tool?: string;
   readonly [key: string]: unknown;
 }
 
-export function stageList(id: string, stages: readonly Stage[], more: object = {}): object[] {
+export function stageList(id: string, stages: readonly BenchStage[], more: object = {}): object[] {
   const tools = [...new Set(stages.flatMap(({ tool }) => tool ?? []))];
   return [
     { route: id, workflow_id: id, tool_manifest: id, prompt_id: 'confirm', ...more },
@@ -29,7 +29,7 @@ export function stageList(id: string, stages: readonly Stage[], more: object = {
 }
 
 /** Three tool calls and one model call: the work that every contestant does. */
-export const REFUND_STAGES: readonly Stage[] = [
+export const REFUND_STAGES: readonly BenchStage[] = [
   { id: 'lookup', tool: 'lookup' },
   { id: 'check', tool: 'check' },
   { id: 'post', tool: 'post' },

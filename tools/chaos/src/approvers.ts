@@ -1,12 +1,12 @@
 import type { DecisionView, RunView } from '@interlock/api';
-import type { Caller } from './caller';
+import type { ApiCaller } from './caller';
 import type { Chance } from './chance';
 import type { Job } from './job';
 
 /** Two people. At a form, the second sometimes enters another amount than the first. */
 export class Approvers {
   constructor(
-    private readonly people: ReadonlyMap<string, Caller>,
+    private readonly people: ReadonlyMap<string, ApiCaller>,
     private readonly chance: Chance,
   ) {}
 

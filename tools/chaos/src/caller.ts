@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { request } from 'undici';
 
-export interface Answer {
+export interface ApiAnswer {
   readonly status: number;
   readonly text: string;
 }
 
-/** The HTTP API as one person. Like a careful client, it repeats a call until it gets a verdict. */
-export class Caller {
+/** The HTTP API as one person. Like a careful client, it repeats a call until it gets a final answer. */
+export class ApiCaller {
   constructor(
     private readonly url: string,
     private readonly token: string,
@@ -15,7 +15,7 @@ export class Caller {
   ) {}
 
   /** A GET, or with a body a POST. */
-  async call(path: string, body?: object): Promise<Answer> {
+  async call(path: string, body?: object): Promise<ApiAnswer> {
     for (;;) {
       this.signal.throwIfAborted();
       const answer = await this.once(path, body).catch(() => undefined);
@@ -37,7 +37,7 @@ export class Caller {
     if (status >= 300 && status !== 409) throw new Error(`${move} answered ${status}: ${text}`);
   }
 
-  private async once(path: string, body?: object): Promise<Answer> {
+  private async once(path: string, body?: object): Promise<ApiAnswer> {
     const response = await request(this.url + path, {
       method: body ? 'POST' : 'GET',
       headers: { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' },

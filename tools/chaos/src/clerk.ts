@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DecisionView, RunView } from '@interlock/api';
 import type { Approvers } from './approvers';
-import type { Caller } from './caller';
+import type { ApiCaller } from './caller';
 import type { Chance } from './chance';
 import type { Job } from './job';
 import type { Body, Ledger } from './ledger';
@@ -10,9 +10,9 @@ import { PAYEES, WRITES } from './routes';
 const MOST_REPAIRS = 3;
 
 export interface People {
-  readonly teller: Caller;
+  readonly teller: ApiCaller;
   readonly approvers: Approvers;
-  readonly operator: Caller;
+  readonly operator: ApiCaller;
 }
 
 /** Starts a job's run, and makes every move that it and its children wait for. */

@@ -3,20 +3,20 @@ import type { DevStack, Supervised } from '@interlock/dev-stack';
 import pRetry from 'p-retry';
 import { type Chance, pick } from './chance';
 
-type Target = 'runtime' | 'front door' | 'catalogue' | 'hydrator' | 'postgres';
-type Action = 'kill' | 'restart' | 'pause' | 'freeze';
+type FaultTarget = 'runtime' | 'front door' | 'catalogue' | 'hydrator' | 'postgres';
+type FaultAction = 'kill' | 'restart' | 'pause' | 'freeze';
 
 export interface Fault {
-  readonly target: Target;
-  readonly action: Action;
+  readonly target: FaultTarget;
+  readonly action: FaultAction;
   readonly replica: number;
 }
 
 /** A freeze outlasts the takeover, so the process wakes up as a stale one. A pause does not. */
 const STOPPED_MS = { pause: 3000, freeze: 18_000 };
 
-/** Dealt in a shuffled order, again and again. The first eight are the short form. */
-const DECK: readonly (readonly [Action, Target])[] = [
+/** Used repeatedly, in a shuffled order. The first eight are the short form. */
+const DECK: readonly (readonly [FaultAction, FaultTarget])[] = [
   ['freeze', 'runtime'],
   ['kill', 'runtime'],
   ['restart', 'runtime'],
@@ -61,8 +61,8 @@ async function waitFor(holds: () => boolean, atMostMs: number): Promise<void> {
   while (!holds() && Date.now() < latest) await sleep(10);
 }
 
-/** Plays faults on a stack. They overlap, except on one process. */
-export class Saboteur {
+/** Injects faults into a stack. They overlap, except on one process. */
+export class FaultInjector {
   readonly played: Fault[] = [];
   private frozen = 0;
   private lastThaw = 0;

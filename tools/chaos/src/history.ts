@@ -1,8 +1,8 @@
 import type { TimelineEntry, TimelinePage } from '@interlock/api';
 import { verifyExport } from '@interlock/history';
-import type { Caller } from './caller';
+import type { ApiCaller } from './caller';
 
-export interface History {
+export interface RecordedHistory {
   /** Those of the run, then those of its children. */
   readonly entries: TimelineEntry[];
   /** Why a signed export did not verify. */
@@ -11,11 +11,11 @@ export interface History {
 
 /** Reads a run's history as an auditor would, through the public API. */
 export async function readHistory(
-  auditor: Caller,
+  auditor: ApiCaller,
   runId: string,
   publicKey: string,
-): Promise<History> {
-  const history: History = { entries: [], damage: [] };
+): Promise<RecordedHistory> {
+  const history: RecordedHistory = { entries: [], damage: [] };
   let token: string | undefined;
   do {
     const query = token ? `?page_token=${encodeURIComponent(token)}` : '';

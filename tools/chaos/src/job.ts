@@ -3,7 +3,7 @@ import { type Chance, pick } from './chance';
 import type { Route } from './routes';
 
 /** An approval, as the person who gave it saw it. */
-export interface Vote {
+export interface GivenApproval {
   readonly by: string;
   readonly at: number;
   readonly body: unknown;
@@ -17,7 +17,7 @@ export interface Job {
   runId?: string;
   /** Set once the run has ended. */
   status?: RunView['status'];
-  readonly votes: Vote[];
+  readonly votes: GivenApproval[];
   /** Set once a second approver has entered another amount. */
   disagreed?: boolean;
   repairs: number;

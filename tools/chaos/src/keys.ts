@@ -1,4 +1,4 @@
-import type { History } from './history';
+import type { RecordedHistory } from './history';
 import { isReconcile, toolCalls, voidsKey } from './tool-calls';
 
 const NOT_TAKEN_UP = new Set(['UNREACHABLE', 'HTTP_429']);
@@ -7,7 +7,7 @@ const NOT_TAKEN_UP = new Set(['UNREACHABLE', 'HTTP_429']);
  * A key must stay once an attempt under it may have applied, until the service voids it. It must go
  * once the service has voided it, or has refused every attempt that it got.
  */
-export function* keyFaults(history: History): Iterable<string> {
+export function* keyFaults(history: RecordedHistory): Iterable<string> {
   const keys = new Map<string | undefined, 'in doubt' | 'refused' | 'voided'>();
   const lastKeys = new Map<string, string | undefined>();
 

@@ -13,7 +13,7 @@ export interface Body {
 }
 
 /** One request that the ledger took in. */
-export interface Entry {
+export interface LedgerEntry {
   readonly receipt: number;
   readonly path: string;
   readonly key: string;
@@ -23,7 +23,7 @@ export interface Entry {
   readonly applied: boolean;
 }
 
-/** The share of requests that meets each fate. All but the 429 come after the work is done. */
+/** The share of requests that gets each kind of failure. All but the 429 come after the work is done. */
 const FATES = [
   ['hang', 0.01],
   ['drop', 0.02],
@@ -42,7 +42,7 @@ export class Ledger {
   /** Calls that have done their work and have not been answered yet. */
   working = 0;
   private receipts = 0;
-  private readonly byJob = new Map<number, Entry[]>();
+  private readonly byJob = new Map<number, LedgerEntry[]>();
   private readonly repaired = new Set<number>();
   private readonly declinedKeys = new Set<string>();
   private readonly server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
@@ -68,7 +68,7 @@ export class Ledger {
     this.server.close().closeAllConnections();
   }
 
-  entriesOf(job: number): readonly Entry[] {
+  entriesOf(job: number): readonly LedgerEntry[] {
     return this.byJob.get(job) ?? [];
   }
 
@@ -78,7 +78,7 @@ export class Ledger {
   }
 
   /** The entry, `false` if none has come and none can, or `undefined` while that cannot be promised. */
-  async find(path: string, { job, payee }: Body): Promise<Entry | false | undefined> {
+  async find(path: string, { job, payee }: Body): Promise<LedgerEntry | false | undefined> {
     const wasInDoubt = this.mayStillArrive();
     await this.catchUp();
     const entry = this.entriesOf(job).find(

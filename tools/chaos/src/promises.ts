@@ -1,29 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { History } from './history';
+import type { RecordedHistory } from './history';
 import type { Job } from './job';
 import { keyFaults } from './keys';
-import type { Entry } from './ledger';
+import type { LedgerEntry } from './ledger';
 import { APPROVALS, WRITES, WRITES_OF } from './routes';
 import { isReconcile, type ToolCall, toolCalls } from './tool-calls';
 
-/** Three accounts of one job: its callers', the ledger's and Interlock's. */
-export interface Evidence {
+/** Three records of one job: its callers', the ledger's and Interlock's. */
+export interface JobEvidence {
   readonly job: Job;
-  readonly ledger: readonly Entry[];
-  readonly history: History;
+  readonly ledger: readonly LedgerEntry[];
+  readonly history: RecordedHistory;
 }
 
-const writesIn = (ledger: readonly Entry[]): Entry[] =>
+const writesIn = (ledger: readonly LedgerEntry[]): LedgerEntry[] =>
   ledger.filter(({ applied, path }) => applied && WRITES.has(path));
 
-const attemptsIn = (history: History): ToolCall[] =>
+const attemptsIn = (history: RecordedHistory): ToolCall[] =>
   toolCalls(history).filter((call) => !isReconcile(call));
 
-function* runEnds({ job }: Evidence): Iterable<string> {
+function* runEnds({ job }: JobEvidence): Iterable<string> {
   if (!job.status) yield `${job.runId ? 'it did not end' : 'it never started'}: ${job.trouble}`;
 }
 
-function* writeArrivesOnce({ ledger }: Evidence): Iterable<string> {
+function* writeArrivesOnce({ ledger }: JobEvidence): Iterable<string> {
   const seen = new Set<string>();
   for (const { path, body } of writesIn(ledger)) {
     const write = `${path} ${body.payee ?? ''}`.trim();
@@ -32,7 +32,7 @@ function* writeArrivesOnce({ ledger }: Evidence): Iterable<string> {
   }
 }
 
-function* gatedWriteIsApproved({ job, ledger, history }: Evidence): Iterable<string> {
+function* gatedWriteIsApproved({ job, ledger, history }: JobEvidence): Iterable<string> {
   const recorded = history.entries.filter(({ move }) => move === 'approve').length;
   for (const { path, at, body } of ledger) {
     const needed = APPROVALS.get(path) ?? 0;
@@ -43,7 +43,7 @@ function* gatedWriteIsApproved({ job, ledger, history }: Evidence): Iterable<str
   }
 }
 
-function* recordedStepStaysDone({ history }: Evidence): Iterable<string> {
+function* recordedStepStaysDone({ history }: JobEvidence): Iterable<string> {
   const done = new Set<string>();
   for (const { sent, ended } of attemptsIn(history)) {
     const step = `${sent.purpose} ${sent.step}[${sent.index ?? 0}]`;
@@ -52,7 +52,7 @@ function* recordedStepStaysDone({ history }: Evidence): Iterable<string> {
   }
 }
 
-function* historyMatchesLedger({ job, ledger, history }: Evidence): Iterable<string> {
+function* historyMatchesLedger({ job, ledger, history }: JobEvidence): Iterable<string> {
   if (!job.status) return;
   yield* history.damage;
 
@@ -67,7 +67,7 @@ function* historyMatchesLedger({ job, ledger, history }: Evidence): Iterable<str
     else unclaimed.splice(index, 1);
   }
   for (const { sent, ended } of calls.filter(({ ended }) => ended?.ok)) {
-    const recorded = ({ receipt, key }: Entry): boolean =>
+    const recorded = ({ receipt, key }: LedgerEntry): boolean =>
       key === sent.idempotency_key && isDeepStrictEqual(ended?.data, { receipt });
     if (!ledger.some(recorded)) yield `the reply of ${sent.step} is not one that the ledger gave`;
   }
@@ -83,7 +83,7 @@ function* historyMatchesLedger({ job, ledger, history }: Evidence): Iterable<str
 }
 
 /** Each promise, with the check that gives the ways in which a job broke it. */
-export const PROMISES: Record<string, (evidence: Evidence) => Iterable<string>> = {
+export const PROMISES: Record<string, (evidence: JobEvidence) => Iterable<string>> = {
   'no accepted run is lost or stuck': runEnds,
   'no write arrives twice': writeArrivesOnce,
   'no gated write arrives unapproved': gatedWriteIsApproved,

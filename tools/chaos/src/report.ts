@@ -1,9 +1,9 @@
-import { type Evidence, PROMISES } from './promises';
+import { type JobEvidence, PROMISES } from './promises';
 import { WRITES } from './routes';
 import { toolCalls, voidsKey } from './tool-calls';
 import type { Trial } from './trial';
 
-export interface Report {
+export interface ChaosReport {
   readonly runs: Record<string, number>;
   readonly faults: Record<string, number>;
   readonly counts: Record<string, number>;
@@ -17,8 +17,8 @@ function tally(names: readonly string[]): Record<string, number> {
   return counts;
 }
 
-export function reportOn({ evidence, faults, lostReplies, deaths }: Trial): Report {
-  const total = (count: (each: Evidence) => number): number =>
+export function reportOn({ evidence, faults, lostReplies, deaths }: Trial): ChaosReport {
+  const total = (count: (each: JobEvidence) => number): number =>
     evidence.reduce((sum, each) => sum + count(each), 0);
   const events = (wanted: string): number =>
     total(({ history }) => history.entries.filter(({ type }) => type === wanted).length);
@@ -49,10 +49,10 @@ export function reportOn({ evidence, faults, lostReplies, deaths }: Trial): Repo
   };
 }
 
-export const passed = ({ broken }: Report): boolean =>
+export const passed = ({ broken }: ChaosReport): boolean =>
   Object.values(broken).every((ways) => ways.length === 0);
 
-export function formatReport({ runs, faults, counts, broken }: Report): string {
+export function formatReport({ runs, faults, counts, broken }: ChaosReport): string {
   const list = (noun: string, items: Record<string, number>): string => {
     const sum = Object.values(items).reduce((a, b) => a + b, 0);
     const parts = Object.entries(items).map(([name, count]) => `${count} ${name}`);

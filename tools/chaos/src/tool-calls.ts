@@ -1,5 +1,5 @@
 import type { TimelineEntry } from '@interlock/api';
-import type { History } from './history';
+import type { RecordedHistory } from './history';
 
 export interface ToolCall {
   readonly sent: TimelineEntry;
@@ -7,7 +7,7 @@ export interface ToolCall {
 }
 
 /** Each attempt at a tool, in order. */
-export function toolCalls({ entries }: History): ToolCall[] {
+export function toolCalls({ entries }: RecordedHistory): ToolCall[] {
   return entries.flatMap((sent, index) => {
     if (sent.type !== 'call_sent' || sent.kind !== 'http') return [];
     const rest = entries.slice(index + 1);

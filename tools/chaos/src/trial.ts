@@ -6,14 +6,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type DevStack, OPERATOR, startDevStack } from '@interlock/dev-stack';
 import pLimit from 'p-limit';
 import { Approvers } from './approvers';
-import { Caller } from './caller';
+import { ApiCaller } from './caller';
 import { type Chance, seeded } from './chance';
 import { Clerk, type People } from './clerk';
-import { type Fault, Saboteur, schedule } from './faults';
+import { type Fault, FaultInjector, schedule } from './faults';
 import { readHistory } from './history';
 import { type Job, newJob } from './job';
 import { Ledger } from './ledger';
-import type { Evidence } from './promises';
+import type { JobEvidence } from './promises';
 import { DEFINITIONS } from './routes';
 
 export interface TrialOptions {
@@ -25,10 +25,10 @@ export interface TrialOptions {
 }
 
 export interface Trial {
-  readonly evidence: Evidence[];
+  readonly evidence: JobEvidence[];
   readonly faults: readonly Fault[];
   readonly lostReplies: number;
-  /** Processes that ended though no fault had told them to. */
+  /** Processes that exited without an injected fault. */
   readonly deaths: string[];
 }
 
@@ -40,8 +40,8 @@ const PATIENCE_MS = 60_000;
 /** Puts a stack of two runtimes under load and faults, and gathers what everyone saw. */
 export async function runTrial(options: TrialOptions): Promise<Trial> {
   const chance = seeded(options.seed);
-  const saboteur = new Saboteur();
-  const ledger = new Ledger(chance, () => saboteur.mayHoldRequests);
+  const injector = new FaultInjector();
+  const ledger = new Ledger(chance, () => injector.mayHoldRequests);
   const folder = await mkdtemp(join(tmpdir(), 'interlock-chaos-'));
   const deaths: string[] = [];
   const giveUp = new AbortController();
@@ -64,15 +64,15 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
     const jobs = Array.from({ length: options.runs }, (_, id) => newJob(id, chance));
     const ended = (): number => jobs.filter((job) => job.status).length;
     progress = setInterval(() => {
-      options.onProgress(`${ended()} runs ended, ${saboteur.played.length} faults played`);
+      options.onProgress(`${ended()} runs ended, ${injector.played.length} faults played`);
     }, 15_000);
 
     const clerk = new Clerk(await peopleOf(stack, chance, giveUp.signal), ledger, chance);
-    const load = offer(jobs, clerk, () => saboteur.played.length, options.faults, giveUp.signal);
-    await saboteur.play(stack, schedule(options.faults, chance), {
+    const load = offer(jobs, clerk, () => injector.played.length, options.faults, giveUp.signal);
+    await injector.play(stack, schedule(options.faults, chance), {
       gapMs: FAULT_GAP_MS,
       hasKeptUp: () =>
-        clerk.accepted / jobs.length >= (saboteur.played.length - 2) / (options.faults + 1),
+        clerk.accepted / jobs.length >= (injector.played.length - 2) / (options.faults + 1),
       hasCallsInFlight: () => ledger.working >= 10,
     });
     await untilDoneOrStalled(load, ended);
@@ -82,7 +82,7 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
 
     options.onProgress('reading the histories');
     const evidence = await gather(stack, jobs, ledger);
-    return { evidence, faults: saboteur.played, lostReplies: ledger.lostReplies, deaths };
+    return { evidence, faults: injector.played, lostReplies: ledger.lostReplies, deaths };
   } finally {
     giveUp.abort();
     clearInterval(progress);
@@ -93,9 +93,9 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
 }
 
 async function peopleOf(stack: DevStack, chance: Chance, signal: AbortSignal): Promise<People> {
-  const as = async (...identity: Parameters<DevStack['token']>): Promise<Caller> =>
-    new Caller(stack.url, await stack.token(...identity), signal);
-  const approvers = new Map<string, Caller>();
+  const as = async (...identity: Parameters<DevStack['token']>): Promise<ApiCaller> =>
+    new ApiCaller(stack.url, await stack.token(...identity), signal);
+  const approvers = new Map<string, ApiCaller>();
   for (const sub of ['approver-a', 'approver-b']) {
     approvers.set(sub, await as({ sub, human: true, roles: ['approver'] }));
   }
@@ -139,12 +139,16 @@ async function untilDoneOrStalled(load: Promise<void>, ended: () => number): Pro
   }
 }
 
-async function gather(stack: DevStack, jobs: readonly Job[], ledger: Ledger): Promise<Evidence[]> {
+async function gather(
+  stack: DevStack,
+  jobs: readonly Job[],
+  ledger: Ledger,
+): Promise<JobEvidence[]> {
   const token = await stack.token(OPERATOR);
   const key = createPublicKey(stack.keys.auditKey).export({ type: 'spki', format: 'pem' });
   return pLimit(16).map(jobs, async (job) => {
-    const auditor = new Caller(stack.url, token, AbortSignal.timeout(PATIENCE_MS));
-    const unread = (error: Error): Evidence['history'] => ({
+    const auditor = new ApiCaller(stack.url, token, AbortSignal.timeout(PATIENCE_MS));
+    const unread = (error: Error): JobEvidence['history'] => ({
       entries: [],
       damage: [error.message],
     });

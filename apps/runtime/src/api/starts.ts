@@ -22,7 +22,7 @@ import { ActiveVersions } from '../versions/active-versions';
 import { ComplianceChecks, versionOf } from '../versions/compliance-checks';
 import { checkAgentGoal, checkClaims, checkVersion } from './start-checks';
 
-interface Start {
+interface ParsedStart {
   readonly caller: Caller;
   readonly route: RouteRef;
   /** 0 if the caller asked for none. */
@@ -52,7 +52,7 @@ export class Starts {
     const { namespace, caller } = requester;
     const route = routeOf(requester, request.route);
     if (!route) throw invalidRequest('route_id is required.');
-    const start: Start = {
+    const start: ParsedStart = {
       caller,
       route,
       version: request.routeVersion,
@@ -76,7 +76,7 @@ export class Starts {
   }
 
   /** Returns nothing if another start took the key or the turn, or a recalled run was erased. */
-  private async begin(start: Start): Promise<RunSnapshot | undefined> {
+  private async begin(start: ParsedStart): Promise<RunSnapshot | undefined> {
     const { caller, route, goal, session } = start;
     const key = session === undefined ? undefined : sessionKey(route, caller.sub, session);
     const last = key ? await this.memories.lastTurn(key) : undefined;
@@ -111,7 +111,10 @@ export class Starts {
   }
 
   /** The active version decides who may start, even where a session keeps an earlier one. */
-  private async permittedPlan(start: Start, pinned: StoredPlan | undefined): Promise<StoredPlan> {
+  private async permittedPlan(
+    start: ParsedStart,
+    pinned: StoredPlan | undefined,
+  ): Promise<StoredPlan> {
     const { caller, route, version, goal } = start;
     const { plan: active, revision } = await this.versions.of(route, version);
     const complianceOf = ({ plan }: StoredPlan): Promise<internal.Compliance> =>
@@ -139,7 +142,7 @@ export class Starts {
   }
 
   /** The request is compared with the run's own first event, so no digest of the goal is kept. */
-  private async firstRun(start: Start): Promise<RunSnapshot | undefined> {
+  private async firstRun(start: ParsedStart): Promise<RunSnapshot | undefined> {
     const id = start.key && (await this.rows.findByStartKey(start.key));
     if (!id) return undefined;
     const first = await this.reader.read(start.route.namespace, id);
@@ -150,7 +153,10 @@ export class Starts {
 }
 
 /** A client that builds its request again may order keys and escape strings another way. */
-function isRepeatOf({ run, plan }: RunSnapshot, { route, version, session, goal }: Start): boolean {
+function isRepeatOf(
+  { run, plan }: RunSnapshot,
+  { route, version, session, goal }: ParsedStart,
+): boolean {
   const { workflow } = plan.plan;
   return (
     workflow.route === route.id &&

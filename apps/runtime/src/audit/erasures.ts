@@ -14,7 +14,7 @@ import { quoted } from '../store/deciders';
 import { ErasureStore, type RunToErase } from '../store/erasure-store';
 import type { RunRow } from '../store/run-row';
 import { RunRows } from '../store/run-rows';
-import type { Scope } from '../store/scope';
+import type { NamespaceScope } from '../store/scope';
 import { UnsupportedData } from '../store/unsupported-data';
 
 const NOBODY: Caller = { sub: '', claims: [], roles: [], human: false };
@@ -61,7 +61,7 @@ export class Erasures {
   }
 
   /** Erases a run with its descendants, or does nothing and returns an unfinished run that holds their data. */
-  async eraseFamily(scope: Scope, runId: string, by: string): Promise<string | undefined> {
+  async eraseFamily(scope: NamespaceScope, runId: string, by: string): Promise<string | undefined> {
     const { store, reader } = this;
     for (;;) {
       const family = await store.readFamily(runId);

@@ -8,7 +8,7 @@ import type { PendingCommit } from '../runs/pending-commit';
 import type { RunSnapshot } from '../runs/run-snapshot';
 import { changedDeciders } from '../store/deciders';
 import { bytea } from '../store/keys';
-import { eventRow, Write } from '../store/write';
+import { eventRow, RunWrite } from '../store/write';
 import { callbackOf } from './callback-body';
 import { messagesOf } from './run-messages';
 
@@ -17,8 +17,8 @@ export function buildWrite(
   pending: PendingCommit,
   next: RunSnapshot,
   sendsCallbacks: boolean,
-): Write {
-  const write = new Write(next.row.id);
+): RunWrite {
+  const write = new RunWrite(next.row.id);
   addRun(write, pending, next, sendsCallbacks);
   for (const child of pending.children) {
     const assignment = unleasedJob(nextWorkOf(child.run), child.at);
@@ -28,7 +28,7 @@ export function buildWrite(
 }
 
 function addRun(
-  write: Write,
+  write: RunWrite,
   pending: PendingCommit,
   next: RunSnapshot,
   sendsCallbacks: boolean,
@@ -65,7 +65,7 @@ function addRun(
 }
 
 function addRow(
-  write: Write,
+  write: RunWrite,
   { base, origin, route, isByLeaseHolder: yields }: PendingCommit,
   { row, run, at }: RunSnapshot,
 ): void {

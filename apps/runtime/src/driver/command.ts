@@ -1,6 +1,6 @@
 import type { PendingCommit } from '../runs/pending-commit';
 import type { RunSnapshot } from '../runs/run-snapshot';
-import type { Scope } from '../store/scope';
+import type { NamespaceScope } from '../store/scope';
 
 /** A change to a run that comes from outside it: a move, a cancel, a resume or a child's end. */
 export interface RunCommand {
@@ -12,5 +12,5 @@ export interface RunCommand {
 
 export interface CommandReceiver {
   /** Resolves to the run after the commit. Throws `NOT_FOUND` if the run is not in the scope, or was erased. */
-  submit(scope: Scope, runId: string, command: RunCommand): Promise<RunSnapshot>;
+  submit(scope: NamespaceScope, runId: string, command: RunCommand): Promise<RunSnapshot>;
 }

@@ -9,7 +9,7 @@ import { noSuchRun } from '../runs/run-errors';
 import type { RunSnapshot } from '../runs/run-snapshot';
 import type { RunRow } from '../store/run-row';
 import type { RowVersion } from '../store/run-rows';
-import { ALL_NAMESPACES, isInScope, type Scope } from '../store/scope';
+import { ALL_NAMESPACES, isInScope, type NamespaceScope } from '../store/scope';
 import { UnsupportedData } from '../store/unsupported-data';
 import type { CommandReceiver, RunCommand } from './command';
 import { type CommitOwner, completeCommit } from './complete-commit';
@@ -60,7 +60,7 @@ export class RunDriver implements CommitOwner {
     return this.tasks.add(async () => ((await this.commit(pending)) ? this.snapshot : undefined));
   }
 
-  submit(scope: Scope, command: RunCommand): Promise<RunSnapshot> {
+  submit(scope: NamespaceScope, command: RunCommand): Promise<RunSnapshot> {
     const { clock, rows } = this.services;
     return this.tasks.add(async () => {
       // Checked before reading, because a lease is released if its run is not found.
@@ -180,7 +180,7 @@ export class RunDriver implements CommitOwner {
   }
 
   /** Reads the run, and releases the lease if another replica has it now. */
-  private async refresh(scope: Scope = ALL_NAMESPACES): Promise<RunSnapshot> {
+  private async refresh(scope: NamespaceScope = ALL_NAMESPACES): Promise<RunSnapshot> {
     const { reader, leases, events } = this.services;
     const began = performance.now();
     this.isStale = false;

@@ -4,7 +4,7 @@ import { log, SETTINGS } from '@interlock/service';
 import type { Settings } from '@interlock/settings';
 import { Inject, Injectable } from '@nestjs/common';
 import type { RunSnapshot } from '../runs/run-snapshot';
-import type { Scope } from '../store/scope';
+import type { NamespaceScope } from '../store/scope';
 import type { RunCommand } from './command';
 import { DriverServices } from './driver-services';
 import { type DriverHost, RunDriver } from './run-driver';
@@ -38,7 +38,7 @@ export class RunDrivers implements DriverHost {
     return driver;
   }
 
-  submit(scope: Scope, runId: string, command: RunCommand): Promise<RunSnapshot> {
+  submit(scope: NamespaceScope, runId: string, command: RunCommand): Promise<RunSnapshot> {
     return this.findOrCreate(runId).submit(scope, command);
   }
 

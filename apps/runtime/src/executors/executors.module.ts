@@ -1,6 +1,7 @@
 import { SETTINGS } from '@interlock/service';
 import { Module } from '@nestjs/common';
-import { Executors, type ExecutorSettings } from './executors';
+import type { ExecutorSettings } from './executor-kinds';
+import { Executors } from './executors';
 
 const useFactory = (settings: ExecutorSettings): Executors => new Executors(settings);
 

@@ -10,7 +10,7 @@ const BYTE_BUDGET = Math.min(getHeapStatistics().heap_size_limit / 12, 256 * 2 *
 /** The part of the limits that a route may use even when other routes have filled them. */
 const RESERVED_SHARE = 1 / 16;
 
-interface Load {
+interface LeaseUsage {
   runs: number;
   bytes: number;
 }
@@ -26,8 +26,8 @@ export class Leases {
   onRoom = (): void => {};
   private readonly limit: number;
   private readonly discarded: Lease[] = [];
-  private readonly total: Load = { runs: 0, bytes: 0 };
-  private readonly routes = new Map<string, Load>();
+  private readonly total: LeaseUsage = { runs: 0, bytes: 0 };
+  private readonly routes = new Map<string, LeaseUsage>();
 
   constructor(@Inject(SETTINGS) { runtime }: Pick<Settings, 'runtime'>) {
     this.limit = runtime.concurrency;
@@ -84,7 +84,7 @@ export class Leases {
     return { jobs: this.isFull ? Math.max(reserve, 0) : limit - total.runs, fullRoutes };
   }
 
-  private usedShare({ runs, bytes }: Load = { runs: 0, bytes: 0 }): number {
+  private usedShare({ runs, bytes }: LeaseUsage = { runs: 0, bytes: 0 }): number {
     return Math.max(runs / this.limit, bytes / BYTE_BUDGET);
   }
 

@@ -7,7 +7,7 @@ import { EventStore, type StoredLink } from '../store/event-store';
 import { PlanStore } from '../store/plan-store';
 import type { RunRow } from '../store/run-row';
 import { RunRows } from '../store/run-rows';
-import type { Scope } from '../store/scope';
+import type { NamespaceScope } from '../store/scope';
 import { type EventApplier, eventApplier } from './apply-events';
 import { bytesOf, type RunSnapshot } from './run-snapshot';
 
@@ -35,7 +35,7 @@ export class RunReader {
 
   /** Returns nothing for a run that is not in the scope, or was erased. */
   async read(
-    scope: Scope,
+    scope: NamespaceScope,
     id: string,
     known = this.cache.get(id),
   ): Promise<RunSnapshot | undefined> {

@@ -1,8 +1,8 @@
 import { EVENT_FORMAT } from '@interlock/interpreter';
 import { deleteRunJobsSql, insertJobsSql } from '../job-queue';
-import type { EventRow, Write } from './write';
+import type { EventRow, RunWrite } from './write';
 
-type Rows = Exclude<keyof Write, 'runId' | 'bytes' | 'events'>;
+type Rows = Exclude<keyof RunWrite, 'runId' | 'bytes' | 'events'>;
 
 const RUN_STATE = `id uuid, status text, state text, reason text, revision int, head bytea, job uuid,
   attempt int, wake_at float8, at float8, ended bool`;
@@ -122,7 +122,7 @@ const texts = new Map<string, string>();
  * One statement for many writes. It returns the ids of the runs whose write was stored. A write whose
  * condition fails stores nothing. Tables that no write needs are left out, because each one costs time.
  */
-export function commitStatement(writes: readonly Write[]): { text: string; values: unknown[] } {
+export function commitStatement(writes: readonly RunWrite[]): { text: string; values: unknown[] } {
   const values: unknown[] = [];
   const parts: (() => string)[] = [];
   let shape = '';

@@ -12,7 +12,7 @@ import { Committer } from './committer';
 import { migrateStore } from './migrations';
 import { RunCounts } from './run-counts';
 import { RunRows } from './run-rows';
-import { Write } from './write';
+import { RunWrite } from './write';
 
 let folder, postgres, pool, db: Database, committer: Committer, rows: RunRows;
 
@@ -49,9 +49,9 @@ const stateOf = (id: string, revision: number) => ({
 
 const eventOf = (run_id: string, seq: number) => ({ run_id, seq, facts: '{}', hash: '\\x00' });
 
-function start(fields = {}, write?: Write) {
+function start(fields = {}, write?: RunWrite) {
   const id = randomUUID();
-  write ??= new Write(id);
+  write ??= new RunWrite(id);
   const origin = { route_id: 'refund', route_version: 1, plan_digest: '', initiator: 'teller-1' };
   const nothing = { parent_id: null, first_turn: null, turn: null, trace: null };
   write.inserts.push({ ...stateOf(id, 1), ...origin, ...nothing, ...fields });
@@ -61,7 +61,7 @@ function start(fields = {}, write?: Write) {
 }
 
 function step(id: string, seq: number, fields = {}) {
-  const write = new Write(id);
+  const write = new RunWrite(id);
   const seen = { was_revision: seq - 1, was_job: id, was_attempt: 0, strikes: 0 };
   write.updates.push({ ...stateOf(id, seq), ...seen, ...fields });
   write.events.push(eventOf(id, seq));

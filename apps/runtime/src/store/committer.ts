@@ -4,7 +4,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { Database } from '../database/database';
 import { isTransient } from '../database/errors';
 import { commitStatement } from './commit-statement';
-import type { Write } from './write';
+import type { RunWrite } from './write';
 
 const GROUP_BYTES = 2 ** 20;
 const STATEMENTS_AT_ONCE = 3;
@@ -17,7 +17,7 @@ const WAS_STORED = `
   UNION ALL SELECT FROM runtime.runs WHERE id = $1 AND job = $4`;
 
 interface QueuedWrite {
-  readonly write: Write;
+  readonly write: RunWrite;
   readonly bytes: number;
   resolve(stored: boolean): void;
   reject(error: unknown): void;
@@ -45,7 +45,7 @@ export class Committer {
    * Resolves to whether the write was stored. It is not if its run has changed since it was read.
    * During an outage this retries without limit, because the writer must learn what happened.
    */
-  commit(write: Write): Promise<boolean> {
+  commit(write: RunWrite): Promise<boolean> {
     return new Promise((resolve, reject) => {
       const { bytes } = write;
       this.queue.push({ write, bytes, resolve, reject });
@@ -105,7 +105,7 @@ export class Committer {
   }
 
   /** Whether an earlier attempt, whose reply was lost, has stored this write. */
-  private async wasStored({ runId, events, jobs }: Write): Promise<boolean> {
+  private async wasStored({ runId, events, jobs }: RunWrite): Promise<boolean> {
     const event = events.findLast(({ run_id }) => run_id === runId);
     const job = jobs.find(({ run_id }) => run_id === runId);
     const rows = await this.db.query(WAS_STORED, [runId, event?.seq, event?.hash, job?.id]);

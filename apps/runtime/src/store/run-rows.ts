@@ -4,7 +4,7 @@ import { Database } from '../database/database';
 import type { JobAttempt } from '../job-queue';
 import type { HashedKey } from './keys';
 import type { RunRow } from './run-row';
-import { isInScope, type Scope } from './scope';
+import { isInScope, type NamespaceScope } from './scope';
 
 const ROWS = `
   SELECT id, route_id AS route, plan_digest AS "planDigest", parent_id AS "parentId",
@@ -39,13 +39,13 @@ export type RowVersion = Pick<RunRow, 'id' | 'revision' | 'job' | 'attempt'>;
 export class RunRows {
   constructor(@Inject(Database) private readonly db: Database) {}
 
-  async read(scope: Scope, id: string): Promise<RunRow | undefined> {
+  async read(scope: NamespaceScope, id: string): Promise<RunRow | undefined> {
     const [selected] = await this.db.prepared<SelectedRow>(READ_ONE, [id]);
     const row = selected && rowOf(selected);
     return row && isInScope(row.route, scope) ? row : undefined;
   }
 
-  async readMany(scope: Scope, ids: readonly string[]): Promise<Map<string, RunRow>> {
+  async readMany(scope: NamespaceScope, ids: readonly string[]): Promise<Map<string, RunRow>> {
     const rows = (await this.db.prepared<SelectedRow>(READ_MANY, [ids])).map(rowOf);
     return new Map(rows.filter(({ route }) => isInScope(route, scope)).map((row) => [row.id, row]));
   }

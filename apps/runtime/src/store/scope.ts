@@ -10,9 +10,9 @@ import {
 export const ALL_NAMESPACES = Symbol('all namespaces');
 
 /** Where a run is looked for. Work for a caller always passes that caller's namespace. */
-export type Scope = Namespace | typeof ALL_NAMESPACES;
+export type NamespaceScope = Namespace | typeof ALL_NAMESPACES;
 
-export const isInScope = (route: RouteRef, scope: Scope): boolean =>
+export const isInScope = (route: RouteRef, scope: NamespaceScope): boolean =>
   scope === ALL_NAMESPACES || route.namespace === scope;
 
 /** An SQL condition on a `route_id` column. A namespace has no quote or wildcard, so it can be a literal. */

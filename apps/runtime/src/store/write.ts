@@ -94,7 +94,7 @@ export interface RecollectionRow {
 }
 
 /** All that one commit stores: a change to one run, with the children that it starts. */
-export class Write {
+export class RunWrite {
   readonly updates: ChangedRun[] = [];
   readonly inserts: NewRun[] = [];
   readonly events: EventRow[] = [];

@@ -11,7 +11,7 @@ import { RunRows } from '../store/run-rows';
 import { RunSummaries } from '../store/run-summaries';
 import { ALL_NAMESPACES } from '../store/scope';
 import { readOrRefuse } from '../store/unsupported-data';
-import { eventRow, Write } from '../store/write';
+import { eventRow, RunWrite } from '../store/write';
 
 export const KEEPS_CRASHING: Failure = {
   code: 'RUN_PARKED',
@@ -41,7 +41,7 @@ export class RunParker {
     const at = Math.max(this.clock.now(), summary.updated_at.getTime());
     const event = { type: 'parked', at, failure: KEEPS_CRASHING } as const;
     const link = linkEvent(row.head, row.revision + 1, event, parkedChanges(KEEPS_CRASHING));
-    const write = new Write(id);
+    const write = new RunWrite(id);
     if (isParkable) write.events.push(eventRow(id, link));
     write.updates.push({
       id,

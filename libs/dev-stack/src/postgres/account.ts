@@ -7,7 +7,7 @@ export interface Account {
 
 const NOBODY: Account = { uid: 65_534, gid: 65_534 };
 
-/** Postgres refuses to run as root, so root lends it another account. Anyone else lends none. */
+/** Postgres refuses to run as root, so root runs it under another account. Other users run it as themselves. */
 export function postgresAccount(): Account | undefined {
   if (process.getuid?.() !== 0) return undefined;
   const idOf = (flag: string): number =>

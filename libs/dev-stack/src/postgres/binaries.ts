@@ -53,7 +53,7 @@ function embeddedPackage(): string | undefined {
 }
 
 /**
- * Runs from a copy, for the account may be unable to enter `node_modules`, and we may be unable to
+ * Runs from a copy, because the account may be unable to enter `node_modules`, and we may be unable to
  * write there the library links that are missing when npm has skipped install scripts.
  */
 export async function embeddedBinaries(): Promise<Binaries | undefined> {

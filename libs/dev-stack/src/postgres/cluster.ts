@@ -68,7 +68,7 @@ export class Cluster {
     await rename(draft, join(this.folder, 'cluster'));
   }
 
-  /** Postgres opens only what its own account owns, which a copied folder is not. */
+  /** Postgres opens only files that its own account owns, and a copied folder may have another owner. */
   async #handOver(): Promise<void> {
     if (!this.account || statSync(join(this.folder, 'password')).uid === this.account.uid) return;
     for (const name of ['.', ...(await readdir(this.folder, { recursive: true }))]) {
@@ -77,7 +77,7 @@ export class Cluster {
   }
 
   /**
-   * A lent account may be unable to enter the folders above ours, such as `/root`. So it inherits our
+   * The other account may be unable to enter the folders above ours, such as `/root`. So it inherits our
    * folder already open, and names it by that descriptor. No other folder's mode has to change.
    */
   #spawn(program: string, argumentsFor: (folder: string) => string[]): ChildProcess {

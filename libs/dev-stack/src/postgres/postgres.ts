@@ -86,7 +86,7 @@ export class Postgres extends Supervised {
     });
   }
 
-  /** Stops it for good. */
+  /** Stops it permanently. */
   async close(): Promise<void> {
     await this.stop();
     await this.cluster.binaries.release();

@@ -7,10 +7,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { OPERATOR, packageRoot } from '@interlock/dev-stack';
 import { stringify } from 'yaml';
-import { atLeast, atMost, type Scenario } from '../finding';
+import { atLeast, atMost, type BenchScenario } from '../finding';
 import { Lab } from '../lab';
 import { applyLoad, interleave, median, timed } from '../load';
-import { asText, capability, SHARED, type Stage, stageList } from '../routes';
+import { asText, capability, SHARED, type BenchStage, stageList } from '../routes';
 import { memoryMb, pidsOf } from '../usage';
 
 const CLI = join(packageRoot(), 'bin', 'interlock.js');
@@ -20,16 +20,16 @@ async function interlock(args: string[], cwd: string, env = {}): Promise<string>
   return (await promisify(execFile)(process.execPath, [CLI, ...args], options)).stdout;
 }
 
-export const check: Scenario = {
+export const check: BenchScenario = {
   about: '`interlock check` on 1,000 stages with 200 branches, from the start of its process',
   measure: () =>
     Lab.use(async (lab) => {
-      const stages = Array.from({ length: 1000 }, (_, index): Stage => {
+      const stages = Array.from({ length: 1000 }, (_, index): BenchStage => {
         const cases = { on: `s${index + 1}`, skip: `s${index + 3}`, stop: 'reject' };
         const branch = index % 5 === 0 ? { value: `outputs.s${index}.verdict`, cases } : undefined;
         return { id: `s${index}`, tool: 'narrow', input: { amount: 'goal.amount' }, branch };
       });
-      const route = (list: Stage[]): object[] =>
+      const route = (list: BenchStage[]): object[] =>
         stageList('long', list, { limits: { max_steps: 2000 } });
       const controls = { after: ['narrow'], trusted_inputs: ['amount'] };
       const files = {
@@ -58,7 +58,7 @@ export const check: Scenario = {
     }),
 };
 
-export const replay: Scenario = {
+export const replay: BenchScenario = {
   about: '`interlock replay` over 10,000 real runs, and over a tenth of them',
   measure: (scale) =>
     Lab.use(async (lab) => {
@@ -122,7 +122,7 @@ async function withDev(folder: string, visit?: (url: string) => Promise<void>): 
   }
 }
 
-export const dev: Scenario = {
+export const dev: BenchScenario = {
   about: '`interlock dev` on the examples: until it is ready, and until a saved edit is live',
   measure: () =>
     Lab.use(async (lab) => {

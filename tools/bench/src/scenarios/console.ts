@@ -1,11 +1,11 @@
 import { type Identity, OPERATOR } from '@interlock/dev-stack';
 import { measureConsolePages } from '../console-pages';
 import { fillStore } from '../fill-store';
-import { atMost, type Scenario } from '../finding';
+import { atMost, type BenchScenario } from '../finding';
 import { APPROVER, Lab } from '../lab';
 import { applyLoad, median } from '../load';
 
-export const consolePages: Scenario = {
+export const consolePages: BenchScenario = {
   about:
     "The console's inbox and list in Chromium, with 100,000 stored runs, 5,000 of them waiting",
   measure: (scale) =>

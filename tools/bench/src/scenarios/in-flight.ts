@@ -1,9 +1,9 @@
-import { atMost, type Scenario } from '../finding';
+import { atMost, type BenchScenario } from '../finding';
 import { Lab } from '../lab';
 import { applyLoad, median } from '../load';
 import { memoryMb, pidsOf } from '../usage';
 
-export const inFlight: Scenario = {
+export const inFlight: BenchScenario = {
   about: '2,000 runs in flight on one replica, with a model that takes 2 s',
   measure: (scale) =>
     Lab.use(async (lab) => {

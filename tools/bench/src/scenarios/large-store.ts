@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunList, RunView } from '@interlock/api';
 import type { DevStack } from '@interlock/dev-stack';
 import { fillStore } from '../fill-store';
-import { atMost, type Scenario } from '../finding';
+import { atMost, type BenchScenario } from '../finding';
 import { APPROVER, Lab } from '../lab';
 import { interleave, median, timed } from '../load';
 import { GOAL } from '../routes';
@@ -36,7 +36,7 @@ async function idlePercent(stack: DevStack, seconds: number): Promise<number> {
   return (cpuMs(pids) - before) / seconds / 10;
 }
 
-export const largeStore: Scenario = {
+export const largeStore: BenchScenario = {
   about: 'A store of 1,000,000 ended and 100,000 waiting runs, against one with a page of runs',
   measure: (scale) =>
     Lab.use(async (lab) => {

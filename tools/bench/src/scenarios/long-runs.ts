@@ -1,20 +1,20 @@
-import { atMost, type Scenario } from '../finding';
+import { atMost, type BenchScenario } from '../finding';
 import { Lab } from '../lab';
-import { interleave, median, timed, type Work } from '../load';
+import { interleave, median, timed, type LoadTask } from '../load';
 import { GOAL, stageList } from '../routes';
 
 /** The median time of each size, after two rounds that warm the code up. */
 async function timesOf(
   sizes: number[],
   scale: number,
-  workOf: (size: number) => Work,
+  workOf: (size: number) => LoadTask,
 ): Promise<number[]> {
   const rounds = 2 + Math.ceil(9 * scale);
   const samples = await interleave(sizes, rounds, (size) => timed(workOf(size)));
   return samples.map((times) => median(times.slice(2)));
 }
 
-export const steps: Scenario = {
+export const steps: BenchScenario = {
   about: 'The time of a step in a run of 500 steps, against a run of 50',
   measure: (scale) =>
     Lab.use(async (lab) => {
@@ -38,7 +38,7 @@ export const steps: Scenario = {
     }),
 };
 
-export const forEach: Scenario = {
+export const forEach: BenchScenario = {
   about: 'for_each over ten times the items',
   measure: (scale) =>
     Lab.use(async (lab) => {

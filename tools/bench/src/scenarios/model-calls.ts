@@ -3,21 +3,21 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { packageRoot } from '@interlock/dev-stack';
 import { parse } from 'yaml';
-import { atMost, type Row, type Scenario } from '../finding';
+import { atMost, type Row, type BenchScenario } from '../finding';
 import { BENCH_FOLDER, installPeers, Lab } from '../lab';
 
 interface Tokenizer {
   getEncoding: (name: string) => { encode: (text: string) => number[] };
 }
 
-interface ChatRequest {
+interface SentChatRequest {
   readonly messages: { content: string }[];
   readonly tools: object[];
 }
 
 const EXAMPLES = join(packageRoot(), 'examples');
 
-export const modelCalls: Scenario = {
+export const modelCalls: BenchScenario = {
   about: "deploy_pipeline's model calls, beside the same machine with every transition the agent's",
   measure: () =>
     Lab.use(async (lab) => {
@@ -27,7 +27,7 @@ export const modelCalls: Scenario = {
       ) as Tokenizer;
       const encoding = tokenizer.getEncoding('o200k_base');
       const tokensOf = (body: string): number => {
-        const { messages, tools } = JSON.parse(body) as ChatRequest;
+        const { messages, tools } = JSON.parse(body) as SentChatRequest;
         const parts = [...messages.map(({ content }) => content), JSON.stringify(tools)];
         return encoding.encode(parts.join('\n')).length;
       };

@@ -3,7 +3,7 @@ import { Client, credentials, Metadata, status } from '@grpc/grpc-js';
 import type { RunView } from '@interlock/api';
 import { type DevStack, OPERATOR } from '@interlock/dev-stack';
 import { v1 } from '@interlock/proto';
-import { atMost, type Scenario } from '../finding';
+import { atMost, type BenchScenario } from '../finding';
 import type { HttpCaller } from '../http-caller';
 import { Lab, TELLER } from '../lab';
 import { timed } from '../load';
@@ -91,7 +91,7 @@ async function probesOf(lab: Lab, stack: DevStack): Promise<Record<string, Probe
   };
 }
 
-export const oversize: Scenario = {
+export const oversize: BenchScenario = {
   about: 'Input at ten times each limit, with every service on a 512 MB heap',
   measure: () =>
     Lab.use(async (lab) => {

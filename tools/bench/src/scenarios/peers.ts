@@ -1,8 +1,8 @@
 import { InterlockClient } from '@interlock/client';
 import type { DevStack } from '@interlock/dev-stack';
-import { atLeast, atMost, rangeOf, type Row, type Scenario } from '../finding';
+import { atLeast, atMost, rangeOf, type Row, type BenchScenario } from '../finding';
 import { installPeers, Lab, TELLER } from '../lab';
-import { applyLoad, interleave, median, quantile, type Work } from '../load';
+import { applyLoad, interleave, median, quantile, type LoadTask } from '../load';
 import { GOAL, REFUND_STAGES } from '../routes';
 import { cpuMs, memoryMb, pidsOf } from '../usage';
 
@@ -15,7 +15,7 @@ const PEERS = { LangGraph: 'langgraph', DBOS: 'dbos', floor: 'floor' };
 interface Contestant {
   readonly name: string;
   readonly pids: number[];
-  readonly run: Work;
+  readonly run: LoadTask;
 }
 
 type Sample = Record<'rate' | 'p50' | 'p99' | 'ownMs' | 'databaseMs' | 'memory', number>;
@@ -73,7 +73,7 @@ async function round(
   return { rate: busy.perSecond, p50, p99, ownMs, databaseMs, memory };
 }
 
-export const peers: Scenario = {
+export const peers: BenchScenario = {
   about: 'Three tool calls and a model call, beside LangGraph, DBOS and one bare commit a step',
   measure: (scale) =>
     Lab.use(async (lab) => {

@@ -1,6 +1,6 @@
-import { atLeast, rangeOf, type Row, type Scenario } from '../finding';
+import { atLeast, rangeOf, type Row, type BenchScenario } from '../finding';
 import { Lab } from '../lab';
-import { applyLoad, interleave, median, timed, type Work } from '../load';
+import { applyLoad, interleave, median, timed, type LoadTask } from '../load';
 import { REFUND_STAGES, stageList } from '../routes';
 import { cpuMs, pidsOf } from '../usage';
 
@@ -14,10 +14,10 @@ const PACES = [
 ];
 
 /**
- * Runs a second while the queue is full, by Little's law. Runs leave in convoys, so a count of those
+ * Runs a second while the queue is full, by Little's law. Runs finish in groups, so a count of those
  * that end within a window would depend on where its edges fell.
  */
-async function steadyRate(work: Work, seconds: number): Promise<number> {
+async function steadyRate(work: LoadTask, seconds: number): Promise<number> {
   const closes = performance.now() + seconds * 1000;
   const steady: number[] = [];
   let started = 0;
@@ -30,7 +30,7 @@ async function steadyRate(work: Work, seconds: number): Promise<number> {
   return (CALLERS * 1000 * steady.length) / steady.reduce((sum, ms) => sum + ms, 0);
 }
 
-export const replicas: Scenario = {
+export const replicas: BenchScenario = {
   about: `Two runtimes against one, each limited to ${LIMIT} runs, with more runs queued`,
   measure: (scale) =>
     Lab.use(async (lab) => {

@@ -1,6 +1,6 @@
 import type { DevStack } from '@interlock/dev-stack';
 import type pg from 'pg';
-import { atLeast, atMost, type Scenario } from '../finding';
+import { atLeast, atMost, type BenchScenario } from '../finding';
 import { Lab } from '../lab';
 import { applyLoad, median } from '../load';
 import { cpuMs, memoryMb, pidsOf } from '../usage';
@@ -23,7 +23,7 @@ async function spent(stack: DevStack, db: pg.Client): Promise<Record<string, num
   };
 }
 
-export const soak: Scenario = {
+export const soak: BenchScenario = {
   about: 'Five minutes with 32 runs at once, in windows of ten seconds',
   measure: (scale) =>
     Lab.use(async (lab) => {
