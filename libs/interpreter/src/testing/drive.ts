@@ -186,6 +186,24 @@ export class Drive {
     return this.apply({ type: 'timer_fired' });
   }
 
+  trySignal(signal, key, data: any = {}, extra = {}) {
+    const stored = { id: `s${this.events.length}`, sender: 'network', arrivedAt: this.now };
+    return this.offer({
+      type: 'signal_received',
+      ...stored,
+      signal,
+      key,
+      data: json(data),
+      ...extra,
+    });
+  }
+
+  signal(signal, key, data: any = {}) {
+    const next = this.trySignal(signal, key, data);
+    if (next.kind !== 'advanced') throw new Error(`the run did not take ${signal}`);
+    return this;
+  }
+
   startChild(call = this.call) {
     return this.apply({
       type: 'child_started',
