@@ -22,7 +22,7 @@ export const Graph = z.object({
   nodes: z.array(
     z.object({
       id: z.string(),
-      kind: z.enum(['code', 'model', 'agent', 'person', 'child', 'end']),
+      kind: z.enum(['code', 'model', 'agent', 'person', 'child', 'wait', 'deadline', 'end']),
       detail: z.string().optional().describe('Its tool, role, script, child route or ending.'),
       gated: z.boolean().optional().describe('Its call waits for an approval.'),
     }),
@@ -32,7 +32,7 @@ export const Graph = z.object({
       from: z.string(),
       to: z.string(),
       label: z.string().optional(),
-      kind: z.enum(['deterministic', 'agent', 'human', 'failure', 'timeout']),
+      kind: z.enum(['deterministic', 'agent', 'human', 'failure', 'timeout', 'interrupt']),
     }),
   ),
 });
@@ -75,6 +75,10 @@ export const RouteDetail = RouteSummary.extend({
   mermaid: z.string(),
   controls: z.array(Control).describe('The controls that were proved when it was published.'),
   worst_case_model_calls: z.int(),
+  examples: z
+    .array(z.object({ name: z.string(), goal: UserJson }))
+    .optional()
+    .describe('Named goals that fit its schema.'),
   outline: z
     .boolean()
     .describe('The caller may not read definitions, so gets no documents, controls or cases.'),

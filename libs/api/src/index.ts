@@ -4,4 +4,6 @@ export * from './history';
 export * from './problem';
 export * from './replay';
 export * from './run';
+export * from './schedule';
+export * from './signal';
 export * from './user-json';

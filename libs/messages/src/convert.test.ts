@@ -7,7 +7,7 @@ import * as z from 'zod';
 import { convert, describeMessage, jsonNameOf } from '.';
 
 const { description, required_claims, goal_schema } = api.RouteSummary.shape;
-const { graph, mermaid, controls, worst_case_model_calls } = api.RouteDetail.shape;
+const { graph, mermaid, controls, worst_case_model_calls, examples } = api.RouteDetail.shape;
 
 const SHAPES: Record<keyof typeof convert, z.ZodType> = {
   run: api.RunView,
@@ -23,13 +23,15 @@ const SHAPES: Record<keyof typeof convert, z.ZodType> = {
   routeDetail: api.RouteDetail,
   routeMetadata: z.object({
     summary: z.object({ description, required_claims, goal_schema }),
-    report: z.object({ graph, mermaid, controls, worst_case_model_calls }),
+    report: z.object({ graph, mermaid, controls, worst_case_model_calls, examples }),
     sources: z.array(
       z.object({ step: z.string(), file: z.string(), line: z.int(), column: z.int() }),
     ),
   }),
   applyResult: api.ApplyResult,
   retireResult: api.RetireResult,
+  schedule: api.ScheduleView,
+  scheduleList: api.ScheduleList,
   problem: api.Problem.omit({ title: true, status: true }),
 };
 

@@ -10,7 +10,7 @@ export interface RouteMetadata {
   readonly summary: Pick<api.RouteSummary, 'description' | 'required_claims' | 'goal_schema'>;
   readonly report: Pick<
     api.RouteDetail,
-    'graph' | 'mermaid' | 'controls' | 'worst_case_model_calls'
+    'graph' | 'mermaid' | 'controls' | 'worst_case_model_calls' | 'examples'
   >;
   readonly sources: readonly { step: string; file: string; line: number; column: number }[];
 }
@@ -40,5 +40,9 @@ export const convert = {
   ),
   applyResult: converterFor<api.ApplyResult, v1.ApplyResponse>('interlock.v1.ApplyResponse'),
   retireResult: converterFor<api.RetireResult, v1.RetireResponse>('interlock.v1.RetireResponse'),
+  schedule: converterFor<api.ScheduleView, v1.Schedule>('interlock.v1.Schedule'),
+  scheduleList: converterFor<api.ScheduleList, v1.ListSchedulesResponse>(
+    'interlock.v1.ListSchedulesResponse',
+  ),
   problem: converterFor<Omit<api.Problem, 'title' | 'status'>, v1.Problem>('interlock.v1.Problem'),
 };

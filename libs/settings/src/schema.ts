@@ -87,6 +87,8 @@ const Limits = mapping({
   goal_size: size.prefault('4MiB'),
   reply_size: size.prefault('16MiB'),
   script_output_size: size.prefault('1MiB'),
+  signal_size: size.prefault('256KiB'),
+  unclaimed_signals: count.default(100_000),
   nesting: count.default(100),
   definition_size: size.prefault('4MiB'),
   states: count.default(2000),
