@@ -26,7 +26,10 @@ export class CannedReplies {
   /** By call name and index. */
   readonly #lastGiven = new Map<string, Reply>();
 
-  constructor(replies: Scenario['replies']) {
+  constructor(
+    replies: Scenario['replies'],
+    private readonly polls: ReadonlySet<string>,
+  ) {
     for (const [name, list] of Object.entries(replies)) {
       const stock = list.map((reply, index) => ({
         reply,
@@ -37,17 +40,34 @@ export class CannedReplies {
     }
   }
 
+  #nextFor(call: Call): ReplyQueue | undefined {
+    return this.#stocks
+      .get(callName(call))
+      ?.find(({ left, reply }) => left > 0 && (reply.item ?? call.index) === call.index);
+  }
+
+  /** Uses up at most `most` more of the reply that a poll has just had, and says how many. */
+  repeat(poll: Call, most: number): number {
+    const stock = this.#nextFor(poll);
+    if (!stock) return most;
+    const last = this.#lastGiven.get(`${callName(poll)} ${poll.index}`);
+    // A poll that fails takes a reply for each of its attempts.
+    if (stock.reply !== last || last.fail) return 0;
+    const count = Math.min(most, stock.left);
+    stock.left -= count;
+    return count;
+  }
+
   take(call: Call): Reply {
     const name = callName(call);
     const fitting = FITTING[call.request.kind];
     const keys = `one with ${fitting.map((key) => `"${key}"`).join(' or ')}`;
-    const stock = this.#stocks
-      .get(name)
-      ?.find(({ left, reply }) => left > 0 && (reply.item ?? call.index) === call.index);
+    const stock = this.#nextFor(call);
     const last = this.#lastGiven.get(`${name} ${call.index}`);
     // The number of retries depends on jitter, so the last written failure is repeated for all
     // further attempts.
     if (!stock && last?.fail && call.notBefore !== undefined) return last;
+    if (!stock && last && this.polls.has(name)) return last;
     if (!stock) {
       const attempt = call.attempt > 1 ? ` (attempt ${call.attempt})` : '';
       const message = `the run calls ${name}${attempt}, which has no reply left; add ${keys}`;

@@ -1,5 +1,5 @@
 import type { TakenExit } from '@interlock/interpreter';
-import { exitsOf, type State, stateOf, type Workflow } from '@interlock/plan';
+import { exitsOf, type State, stateOf, type WaitOptions, type Workflow } from '@interlock/plan';
 
 export interface Coverage {
   readonly route: string;
@@ -23,11 +23,17 @@ function waysOut(state: State): Omit<TakenExit, 'from'>[] {
   const exits = exitsOf(state);
   const ways: TakenExit['via'][] = [...exits];
   if (exits.some(({ approval }) => approval)) ways.push('rejection');
-  if (state.wait?.timeout ?? exits.some(({ approval }) => approval?.timeout)) ways.push('timeout');
+  const waits: WaitOptions[] = [
+    state.wait,
+    ...exits.flatMap(({ approval, pause }) => [approval, pause]),
+  ].filter((wait) => wait !== undefined);
+  if (waits.some(({ timeout }) => timeout?.target !== undefined)) ways.push('timeout');
+  const interrupts = waits.flatMap((wait) => wait.interrupts ?? []);
   if (state.onFailure.kind === 'goto') ways.push('failure');
   const cases = state.failureCases?.filter(({ route }) => route.kind === 'goto') ?? [];
   return [
     ...ways.map((via) => ({ via })),
+    ...interrupts.map(({ signal }) => ({ via: 'interrupt' as const, code: signal })),
     ...cases.map(({ code }) => ({ via: 'failure' as const, code })),
   ];
 }

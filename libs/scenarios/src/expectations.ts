@@ -1,9 +1,12 @@
-import { type Call, decisionOf, type Run } from '@interlock/interpreter';
+import { type Call, decisionOf, type Run, timeoutOf, timerOf } from '@interlock/interpreter';
 import { canonical, indentJson, type JsonText } from '@interlock/json';
 import { difference } from './difference';
 import { callName, pathEntry, urlOf } from './names';
+import type { Playback } from './playback';
 import { type Path, ScenarioError } from './problem';
 import type { Expectations, ExpectedRequest } from './scenario';
+
+type Played = Pick<Playback, 'run' | 'calls' | 'skippedPolls'>;
 
 const jsonLines = (json: JsonText | undefined): string[] =>
   json === undefined ? [] : indentJson(canonical(json)).split('\n');
@@ -25,12 +28,22 @@ export const factsOf = (run: Run): Readonly<Record<string, string | number | und
   reason: run.wait?.reason,
   rejected_by: run.rejection?.stage,
   error: run.error?.code,
+  failure: decisionOf(run)?.failure?.code,
   model_calls: run.usage.modelCalls,
 });
 
-function checkFacts(expect: Expectations, run: Run): ScenarioError[] {
+const timeText = (time: number | string | undefined): string | undefined =>
+  time === undefined ? undefined : new Date(time).toISOString();
+
+function checkFacts(written: Expectations, run: Run): ScenarioError[] {
+  const expect = { ...written, deadline: timeText(written.deadline) };
+  const facts = {
+    ...factsOf(run),
+    question: decisionOf(run)?.question?.text,
+    deadline: timeText(run.wait && (timeoutOf(run.wait) ?? timerOf(run.wait, 'wait_over'))?.at),
+  };
   const failure = run.error ?? decisionOf(run)?.failure;
-  return Object.entries(factsOf(run)).flatMap(([key, got = 'none']) => {
+  return Object.entries(facts).flatMap(([key, got = 'none']) => {
     const expected = expect[key as 'status' | 'model_calls'];
     if (expected === undefined || expected === got) return [];
     const why = key === 'status' && failure ? ` (${failure.code}: ${failure.message})` : '';
@@ -55,51 +68,70 @@ function checkPrompt(expected: ExpectedRequest, call: Call, path: Path): Scenari
   );
 }
 
-function checkRequests(name: string, list: ExpectedRequest[], calls: Call[]): ScenarioError[] {
-  if (list.length !== calls.length) {
-    const message = `${name} should make ${list.length} request(s), but made ${calls.length}`;
+function checkRequest(
+  name: string,
+  expected: ExpectedRequest,
+  call: Call,
+  path: Path,
+): ScenarioError[] {
+  const { request } = call;
+  const { url, body } = expected;
+  const sent = request.kind === 'model' ? undefined : request.body;
+  return [
+    ...compare(`the url of ${name}`, [...path, 'url'], url ? [url] : undefined, [
+      urlOf(request) ?? 'none',
+    ]),
+    ...compare(`the body of ${name}`, [...path, 'body'], body && jsonLines(body), jsonLines(sent)),
+    ...checkPrompt(expected, call, path),
+  ];
+}
+
+function checkRequests(
+  name: string,
+  list: ExpectedRequest[],
+  played: Played,
+  isPoll: boolean,
+): ScenarioError[] {
+  const unmatched = played.calls
+    .filter((call) => callName(call) === name)
+    .map((call) => ({ call, left: 1 + (played.skippedPolls.get(call) ?? 0) }));
+  const made = unmatched.reduce((sum, { left }) => sum + left, 0);
+  const written = list.reduce((sum, { times = 1 }) => sum + times, 0);
+  const last = list.at(-1);
+  const isOpen = isPoll && last !== undefined && last.times === undefined;
+  if (isOpen ? made < written : made !== written) {
+    const message = `${name} should make ${isOpen ? 'at least ' : ''}${written} request(s), but made ${made}`;
     return [new ScenarioError('MISMATCH', message, ['expect', 'requests', name])];
   }
-  const unmatched = new Set(calls);
   return list.flatMap((expected, index) => {
     const path = ['requests', name, index];
-    const call = calls.find(
-      (each) => unmatched.has(each) && (expected.item ?? each.index) === each.index,
-    );
-    if (!call) {
-      return [new ScenarioError('MISMATCH', `${name} made no such request`, ['expect', ...path])];
+    let wanted = (expected.times ?? 1) + (index === list.length - 1 ? made - written : 0);
+    let errors: ScenarioError[] = [];
+    for (const each of unmatched) {
+      const { call, left } = each;
+      const count = (expected.item ?? call.index) === call.index ? Math.min(left, wanted) : 0;
+      if (count > 0 && errors.length === 0) errors = checkRequest(name, expected, call, path);
+      each.left -= count;
+      wanted -= count;
+      if (wanted === 0) return errors;
     }
-    unmatched.delete(call);
-    const { request } = call;
-    const { url, body } = expected;
-    const sent = request.kind === 'model' ? undefined : request.body;
-    return [
-      ...compare(`the url of ${name}`, [...path, 'url'], url ? [url] : undefined, [
-        urlOf(request) ?? 'none',
-      ]),
-      ...compare(
-        `the body of ${name}`,
-        [...path, 'body'],
-        body && jsonLines(body),
-        jsonLines(sent),
-      ),
-      ...checkPrompt(expected, call, path),
-    ];
+    return [new ScenarioError('MISMATCH', `${name} made no such request`, ['expect', ...path])];
   });
 }
 
-export function unmetExpectations(expect: Expectations, run: Run, calls: Call[]): ScenarioError[] {
+export function unmetExpectations(
+  expect: Expectations,
+  played: Played,
+  polls: ReadonlySet<string>,
+): ScenarioError[] {
   const { path, result, requests } = expect;
+  const { run } = played;
   return [
     ...checkFacts(expect, run),
     ...compare('the path', ['path'], path, [...run.trail].map(pathEntry)),
     ...compare('the result', ['result'], result && jsonLines(result), jsonLines(run.result)),
     ...Object.entries(requests).flatMap(([name, list]) =>
-      checkRequests(
-        name,
-        list,
-        calls.filter((call) => callName(call) === name),
-      ),
+      checkRequests(name, list, played, polls.has(name)),
     ),
   ];
 }

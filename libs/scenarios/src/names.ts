@@ -18,11 +18,12 @@ const BUILT_IN = [
   'resume',
   'skip',
   'continue',
+  'answer',
 ];
 
 /** The key of a call under `replies` and `requests`. */
 export const callName = ({ step, purpose }: Pick<Call, 'step' | 'purpose'>): string =>
-  purpose === 'task' ? step : `${step}.${purpose}`;
+  purpose === 'task' || purpose === 'deadline' ? step : `${step}.${purpose}`;
 
 export function urlOf(request: Request): string | undefined {
   if (request.kind === 'http') return `${request.method} ${request.path}`;
@@ -44,6 +45,11 @@ export function stepNames({ states }: Workflow): Set<string> {
     ...transitions.flatMap(tasksOf).map(({ name }) => name),
   ]);
 }
+
+export const pollNames = ({ states }: Workflow): Set<string> =>
+  new Set(
+    states.flatMap(exitsOf).flatMap(({ step, pause }) => (pause?.kind === 'poll' ? step : [])),
+  );
 
 /** A misspelt name would otherwise show as a missing reply, or as an expectation that always holds. */
 export function unknownNames(workflow: Workflow, { replies, expect }: Scenario): ScenarioError[] {

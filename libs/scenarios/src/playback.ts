@@ -13,10 +13,16 @@ import {
   wakeAt,
 } from '@interlock/interpreter';
 import { type JsonText, NULL } from '@interlock/json';
-import { claimsToStart, type Plan } from '@interlock/plan';
+import type { Plan } from '@interlock/plan';
 import { CannedReplies, outcomeOf } from './canned-replies';
-import { ScenarioError } from './problem';
+import { eventOf } from './move-event';
+import { pollNames } from './names';
+import { type Path, ScenarioError } from './problem';
+import { repeatedPolls } from './repeated-polls';
 import type { Move, Reply, Scenario } from './scenario';
+import { SentSignals } from './sent-signals';
+import { startOf } from './start-of-scenario';
+import { timersPassed } from './timers-passed';
 
 const NO_USAGE = { steps: 0, modelCalls: 0, inputTokens: 0, outputTokens: 0 };
 
@@ -26,41 +32,86 @@ export class Playback {
   readonly replies: CannedReplies;
   readonly events: RunEvent[];
   readonly calls: Call[] = [];
+  /** How many polls like this call followed it, and were not played. */
+  readonly skippedPolls = new Map<Call, number>();
   readonly edges: TakenExit[] = [];
-  #now: number;
+  readonly signals: SentSignals;
+  now: number;
+  timersPassed = 0;
 
   constructor(
     private readonly plan: Plan,
     private readonly scenario: Scenario,
     goal: JsonText,
   ) {
-    const { caller: initiator, memory } = scenario;
-    const at = (this.#now = scenario.now === undefined ? 0 : Date.parse(scenario.now));
-    const memories = memory.length > 0 ? 1 : 0;
-    const event = { type: 'started', at, run: 'run-1', initiator, goal, memories } as const;
+    const event = startOf(scenario, goal);
     const started = start(plan, event);
     if (started.kind === 'refused') {
       throw new ScenarioError(started.code, started.message, ['goal']);
     }
+    this.now = event.at;
     this.run = started.run;
     this.events = [event];
     this.edges.push(...started.edges);
-    this.replies = new CannedReplies(scenario.replies);
-    if (memories > 0) this.#apply({ type: 'remembered', at, from: 'run-0', notes: memory });
+    this.replies = new CannedReplies(scenario.replies, pollNames(plan.workflow));
+    this.signals = new SentSignals(plan.workflow);
+    if (event.memories) {
+      this.#apply({ type: 'remembered', at: this.now, from: 'run-0', notes: scenario.memory });
+    }
   }
 
   play(): void {
-    this.#runUntilRest();
-    this.scenario.moves.forEach((move, index) => {
-      if (move.wait) this.#wait(milliseconds(move.wait));
-      else this.#make(move, index);
-      this.#runUntilRest();
-    });
+    this.scenario.moves.forEach((move, index) => this.take(move, index));
+    this.runUntilRest();
+  }
+
+  /** Plays one entry of `moves`, and leaves the calls that follow from it unsent. */
+  take(move: Move, index: number): void {
+    const path = ['moves', index];
+    if (!move.at_once) this.runUntilRest();
+    if (move.signal) this.signals.send(move.signal, move, path, this.now);
+    else if (move.wait) this.waitUntil(this.now + milliseconds(move.wait));
+    else if (!move.until) this.#make(move, path);
+    else if (Date.parse(move.until) >= this.now) this.waitUntil(Date.parse(move.until));
+    else {
+      const message = `it is already ${new Date(this.now).toISOString()}`;
+      throw new ScenarioError('TIME_PASSED', message, [...path, 'until']);
+    }
+  }
+
+  waitUntil(time: number): void {
+    for (let due = wakeAt(this.run); due !== undefined && due <= time; due = wakeAt(this.run)) {
+      this.now = Math.max(this.now, due);
+      this.#skipPolls(time);
+      this.#apply({ type: 'timer_fired', at: this.now });
+      if (this.now >= time) return;
+      this.runUntilRest();
+    }
+    this.now = Math.max(this.now, time);
+  }
+
+  /** Stored signals come first, then timers that are due, then calls. */
+  runUntilRest(): void {
+    const take = (event: RunEvent): boolean =>
+      this.#apply({ ...event, at: this.now }).kind === 'advanced';
+    for (;;) {
+      if (this.signals.deliver(this.run, take)) continue;
+      const due = wakeAt(this.run) ?? Infinity;
+      const [effect] = effectsOf(this.run)
+        .flatMap((each) => (each.kind === 'wake' || each.kind === 'await_child' ? [] : [each]))
+        .sort((a, b) => (a.call.notBefore ?? 0) - (b.call.notBefore ?? 0));
+      this.now = Math.max(this.now, Math.min(due, effect?.call.notBefore ?? this.now));
+      if (due <= this.now) this.#apply({ type: 'timer_fired', at: this.now });
+      else if (!effect) return;
+      else if (effect.kind === 'cancel_child') this.#endChild(effect.call, { child: 'cancelled' });
+      else this.#perform(effect.call);
+    }
   }
 
   #apply(event: RunEvent): Advance {
     const next = advance(this.plan, this.run, event);
     if (next.kind === 'advanced') {
+      this.timersPassed += timersPassed(event, this.run, next.run);
       this.run = next.run;
       this.events.push(next.event);
       this.edges.push(...next.edges);
@@ -68,39 +119,24 @@ export class Playback {
     return next;
   }
 
-  /** Moves the clock to `time`, unless a timer is due first. Returns whether it got there. */
-  #reach(time: number): boolean {
-    const due = wakeAt(this.run) ?? Infinity;
-    this.#now = Math.max(this.#now, Math.min(due, time));
-    if (due > this.#now) return true;
-    this.#apply({ type: 'timer_fired', at: this.#now });
-    return false;
-  }
-
-  #wait(duration: number): void {
-    const until = this.#now + duration;
-    while (!this.#reach(until)) this.#runUntilRest();
-  }
-
-  #runUntilRest(): void {
-    for (;;) {
-      const [effect] = effectsOf(this.run)
-        .flatMap((each) => (each.kind === 'wake' || each.kind === 'await_child' ? [] : [each]))
-        .sort((a, b) => (a.call.notBefore ?? 0) - (b.call.notBefore ?? 0));
-      if (!effect) return;
-      if (!this.#reach(effect.call.notBefore ?? 0)) continue;
-      if (effect.kind === 'cancel_child') this.#endChild(effect.call, { child: 'cancelled' });
-      else this.#perform(effect.call);
-    }
+  /** Polls that would only repeat the one that has just ended are counted, and not played. */
+  #skipPolls(until: number): void {
+    const [call, event] = [this.calls.at(-1), this.events.at(-1)];
+    if (!call || event?.type !== 'call_ended' || event.call !== call.id) return;
+    const polls = repeatedPolls(this.plan.workflow, this.run, call, until);
+    if (!polls) return;
+    const count = this.replies.repeat(call, polls.count);
+    this.skippedPolls.set(call, count);
+    this.now = polls.first + count * polls.everyMs;
   }
 
   #isWithheld(call: Call): boolean {
-    const next = advance(this.plan, this.run, sentEvent(call, this.#now));
+    const next = advance(this.plan, this.run, sentEvent(call, this.now));
     return next.kind === 'advanced' && next.event.type === 'call_withheld';
   }
 
   #perform(call: Call): void {
-    const at = this.#now;
+    const at = this.now;
     if (this.#isWithheld(call)) return void this.#apply(sentEvent(call, at));
     this.calls.push(call);
     if (call.request.kind === 'child') {
@@ -117,7 +153,7 @@ export class Playback {
   #endChild({ id: call, request }: Call, reply: Reply): void {
     const { child: status, result = NULL, wrote = false, called = [] } = reply;
     if (!status || status === 'waiting' || request.kind !== 'child') return;
-    const at = this.#now;
+    const at = this.now;
     const evidence = called.map(({ tool, route = request.route, ...exchange }) => ({
       source: sourceName({ route, tool }),
       at,
@@ -127,32 +163,13 @@ export class Playback {
     this.#apply({ type: 'child_ended', at, call, usage: NO_USAGE, ...report });
   }
 
-  #eventOf(move: Move): RunEvent {
-    const { caller } = this.scenario;
-    const { by: sub = caller, roles = [], claims = claimsToStart(this.plan) } = move;
-    const human = move.human ?? (sub !== caller || roles.length > 0);
-    const who = { at: this.#now, by: { sub, roles, claims, human } };
-    if (!move.move)
-      return { type: move.action === 'cancel' ? 'cancel_requested' : 'resumed', ...who };
-    const decision = this.run.wait?.id ?? '';
-    return {
-      type: 'moved',
-      ...who,
-      decision,
-      move: move.move,
-      arguments: move.arguments,
-      comment: move.comment,
-    };
-  }
-
-  #make(move: Move, index: number): void {
+  #make(move: Move, path: Path): void {
     const { status, stateName } = this.run;
-    const next = this.#apply(this.#eventOf(move));
+    const next = this.#apply(eventOf(this.plan, this.run, move, this.now));
     const refusal = next.kind === 'refused' ? next : undefined;
     if (refusal?.code === move.refused) return;
 
     const made = `${move.move ?? move.action}, made while the run was ${status} at ${stateName},`;
-    const path = ['moves', index];
     if (!refusal) {
       const message = `${made} was accepted, but should be refused with ${move.refused}`;
       throw new ScenarioError('MOVE_ACCEPTED', message, path);

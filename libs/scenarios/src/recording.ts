@@ -5,17 +5,17 @@ import {
   decisionOf,
   isInFlight,
   type AppliedEvent,
-  nextTimer,
   type Outcome,
   type Run,
-  type Timer,
+  type RunEvent,
 } from '@interlock/interpreter';
 import { checkJson, type JsonText, RawJson } from '@interlock/json';
 import { statusOf, usualStatus } from './canned-replies';
+import { EntriesByCall, type Entry } from './entries-by-call';
 import { callName, urlOf } from './names';
+import type { Moment } from './pacing';
 import { FAILURES } from './scenario';
-
-type Entry = Record<string, unknown>;
+import { timersPassed } from './timers-passed';
 
 const raw = (json: JsonText | undefined): RawJson | undefined => json && new RawJson(json);
 
@@ -65,50 +65,61 @@ function whoOf({ sub, roles, human }: Caller, { initiator }: Run): Entry {
   return { by, roles: roles.length > 0 ? roles : undefined, human: isAssumed ? undefined : human };
 }
 
-/** Entries by call name. Those of a fan-out say which item they are for, as items end in any order. */
-class ByCall {
-  readonly #lists = new Map<string, Entry[]>();
+const ACTIONS: Partial<Record<RunEvent['type'], string>> = {
+  cancel_requested: 'cancel',
+  resumed: 'resume',
+  claimed: 'claim',
+  released: 'release',
+};
 
-  add(call: Call, entry: Entry): void {
-    const list = this.#lists.get(callName(call)) ?? [];
-    this.#lists.set(callName(call), list);
-    list.push({ item: call.index, ...entry });
+function moveOf(event: RunEvent, before: Run): Entry | undefined {
+  if (event.type === 'signal_received') {
+    const { signal, key, data } = event;
+    const beatsCall = before.calls.some(({ status }) => status === 'ready');
+    return {
+      signal,
+      key,
+      data: data === '{}' ? undefined : raw(data),
+      at_once: beatsCall || undefined,
+    };
   }
-
-  written(keep: (entry: Entry) => boolean = () => true): Map<string, Entry | Entry[]> {
-    const written = new Map<string, Entry | Entry[]>();
-    for (const [name, list] of this.#lists) {
-      const isFanOut = new Set(list.map(({ item }) => item)).size > 1;
-      const entries = isFanOut ? list : list.map(({ item, ...entry }) => entry);
-      const [only, second] = entries;
-      if (entries.some(keep)) written.set(name, only && !second ? only : entries);
-    }
-    return written;
-  }
+  const by = 'by' in event && event.by ? whoOf(event.by, before) : { roles: ['operator'] };
+  if (event.type !== 'moved')
+    return ACTIONS[event.type] ? { action: ACTIONS[event.type], ...by } : undefined;
+  const isVote = decisionOf(before)?.proposal !== undefined;
+  const args = event.arguments === '{}' && !isVote ? undefined : raw(event.arguments);
+  return { move: event.move, arguments: args, ...by };
 }
 
 /** Gathers from a history what a scenario needs in order to repeat it. */
 export class Recording {
   readonly memory: string[] = [];
-  readonly replies = new ByCall();
-  readonly requests = new ByCall();
+  readonly replies: EntriesByCall;
+  readonly requests: EntriesByCall;
+  /** With no waits between them. */
   readonly moves: Entry[] = [];
+  /** One for each move, and one for the end. */
+  readonly moments: Moment[] = [];
+  #timersPassed = 0;
   /** Joined children that have not ended, by call id. */
   readonly #children = new Map<number, Call>();
+
+  constructor(private readonly polls: ReadonlySet<string>) {
+    this.replies = new EntriesByCall(polls);
+    this.requests = new EntriesByCall(polls);
+  }
 
   add({ event, before, after }: AppliedEvent): void {
     if (!before) return;
     const call = 'call' in event ? before.calls.find(({ id }) => id === event.call) : undefined;
-    const by = 'by' in event && event.by ? whoOf(event.by, before) : { roles: ['operator'] };
+    const move = moveOf(event, before);
+    if (move) {
+      this.moves.push(move);
+      this.moments.push({ at: event.at, timersPassed: this.#timersPassed });
+    }
+    this.#timersPassed += timersPassed(event, before, after);
 
     if (event.type === 'remembered') this.memory.push(...event.notes);
-    else if (event.type === 'moved') {
-      const isVote = decisionOf(before)?.proposal !== undefined;
-      const args = event.arguments === '{}' && !isVote ? undefined : raw(event.arguments);
-      this.moves.push({ move: event.move, arguments: args, ...by });
-    } else if (event.type === 'cancel_requested') this.moves.push({ action: 'cancel', ...by });
-    else if (event.type === 'resumed') this.moves.push({ action: 'resume', ...by });
-    else if (event.type === 'timer_fired') this.moves.push({ wait: timeUntilTimer(before) });
     else if (event.type === 'worker_lost') {
       const lost = {
         kind: 'failed',
@@ -117,11 +128,17 @@ export class Recording {
         message: '',
       } as const;
       const sent = before.calls.filter(isInFlight);
-      for (const each of sent) this.replies.add(each, replyOf(lost, each));
+      for (const each of sent) {
+        this.replies.add(each, replyOf(lost, each));
+        if (this.polls.has(callName(each))) this.requests.add(each, requestOf(each));
+      }
     }
 
     if (!call || event.type === 'call_withheld') return;
-    if (call.status === 'ready') this.requests.add(call, requestOf(call));
+    // A poll that is in flight when its wait ends gets no reply, so a scenario cannot make it.
+    const isPoll = this.polls.has(callName(call));
+    if (isPoll ? event.type === 'call_ended' : call.status === 'ready')
+      this.requests.add(call, requestOf(call));
     if (event.type === 'call_ended') this.replies.add(call, replyOf(event.outcome, call));
     if (event.type === 'child_started' && after.calls.some(({ id }) => id === call.id)) {
       this.#children.set(call.id, call);
@@ -139,17 +156,8 @@ export class Recording {
     }
   }
 
-  finish(): void {
+  finish({ updatedAt }: Run): void {
+    this.moments.push({ at: updatedAt, timersPassed: this.#timersPassed });
     for (const call of this.#children.values()) this.replies.add(call, { child: 'waiting' });
   }
-}
-
-/** How long the timer that fired next had been running. */
-function timeUntilTimer(run: Run): string {
-  const timer = nextTimer(run);
-  const began: Record<Timer['name'], number> = {
-    wait_timeout: run.wait?.openedAt ?? run.startedAt,
-    run_timeout: run.startedAt,
-  };
-  return durationOf(timer ? timer.at - began[timer.name] : 0);
 }

@@ -22,6 +22,8 @@ function ofOneKind(kinds: Kinds, always: readonly string[] = []): z.core.CheckFn
   };
 }
 
+const Time = z.iso.datetime({ offset: true });
+
 const Item = z.int().min(0).optional();
 
 export const FAILURES = {
@@ -82,15 +84,30 @@ const Move = z
     move: Text.optional(),
     arguments: Json.optional(),
     comment: z.string().optional(),
-    action: z.enum(['cancel', 'resume']).optional(),
+    action: z.enum(['cancel', 'resume', 'claim', 'release']).optional(),
+    signal: Text.optional(),
+    key: Text.optional(),
+    data: Json.optional(),
+    taken: Flag.optional(),
+    at_once: Flag.optional(),
     wait: Duration.optional(),
+    until: Time.optional(),
     by: Text.optional(),
     roles: z.array(Text).optional(),
     claims: z.array(Text).optional(),
     human: Flag.optional(),
     refused: Text.optional(),
   })
-  .check(ofOneKind({ move: [...WHO, 'arguments', 'comment'], action: WHO, wait: [] }));
+  .check(
+    ofOneKind({
+      move: [...WHO, 'arguments', 'comment'],
+      action: WHO,
+      signal: ['key', 'data', 'taken', 'at_once'],
+      wait: [],
+      until: [],
+    }),
+  )
+  .refine(({ signal, key }) => signal === undefined || key !== undefined, 'needs a key');
 export type Move = z.infer<typeof Move>;
 
 const ExpectedRequest = z.strictObject({
@@ -99,6 +116,7 @@ const ExpectedRequest = z.strictObject({
   prompt_has: z.array(Text).optional(),
   prompt_lacks: z.array(Text).optional(),
   item: Item,
+  times: Count.optional(),
 });
 export type ExpectedRequest = z.infer<typeof ExpectedRequest>;
 
@@ -108,6 +126,9 @@ const Expectations = z.strictObject({
   reason: Text.optional(),
   rejected_by: Text.optional(),
   error: Text.optional(),
+  failure: Text.optional(),
+  question: Text.optional(),
+  deadline: Time.optional(),
   model_calls: z.int().min(0).optional(),
   result: Json.optional(),
   path: z.array(Text).optional(),
@@ -115,17 +136,29 @@ const Expectations = z.strictObject({
 });
 export type Expectations = z.infer<typeof Expectations>;
 
-const Scenario = z.strictObject({
-  name: Text,
-  goal: Json.optional(),
-  caller: Text.default('requester'),
-  /** When the run starts. */
-  now: z.iso.datetime({ offset: true }).optional(),
-  memory: z.array(z.string()).default([]),
-  replies: z.record(z.string(), oneOrMore(Reply)).default({}),
-  moves: z.array(Move).default([]),
-  expect: Expectations,
-});
+const Scenario = z
+  .strictObject({
+    name: Text,
+    goal: Json.optional(),
+    caller: Text.optional(),
+    schedule: Text.optional(),
+    /** Who applied or triggered the schedule. */
+    barred: z.array(Text).optional(),
+    /** When the run starts. */
+    now: Time.optional(),
+    memory: z.array(z.string()).default([]),
+    replies: z.record(z.string(), oneOrMore(Reply)).default({}),
+    moves: z.array(Move).default([]),
+    expect: Expectations,
+  })
+  .refine(({ caller, schedule }) => caller === undefined || schedule === undefined, {
+    error: 'cannot go with "schedule"; name who applied the schedule under "barred"',
+    path: ['caller'],
+  })
+  .refine(({ barred, schedule }) => barred === undefined || schedule !== undefined, {
+    error: 'needs "schedule"',
+    path: ['barred'],
+  });
 export type Scenario = z.infer<typeof Scenario>;
 
 export const Suite = z.strictObject({

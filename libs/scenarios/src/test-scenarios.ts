@@ -1,14 +1,15 @@
 import { parseShape, readYaml, type SourceFile } from '@interlock/definitions';
 import type { TakenExit } from '@interlock/interpreter';
-import { type JsonText, objectOf } from '@interlock/json';
+import type { JsonText } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
 import { didYouMean } from '@interlock/text';
 import { type Coverage, coverageOf } from './coverage';
 import { unmetExpectations } from './expectations';
-import { unknownNames } from './names';
+import { pollNames, unknownNames } from './names';
 import { Playback } from './playback';
 import { ScenarioError, type ScenarioProblem } from './problem';
 import { type Scenario, Suite } from './scenario';
+import { goalOf, type TestedSchedule } from './start-of-scenario';
 
 export interface ScenarioResult {
   readonly name: string;
@@ -31,16 +32,20 @@ export interface TestReport {
 function errorsOf(
   plan: Plan,
   scenario: Scenario,
-  goal: JsonText,
+  goal: () => JsonText,
   taken: TakenExit[],
 ): ScenarioError[] {
   const unknown = unknownNames(plan.workflow, scenario);
   if (unknown.length > 0) return unknown;
   try {
-    const playback = new Playback(plan, scenario, goal);
+    const playback = new Playback(plan, scenario, goal());
     playback.play();
-    const { run, calls, replies, edges } = playback;
-    const errors = [...unmetExpectations(scenario.expect, run, calls), ...replies.unused()];
+    const { run, replies, signals, edges } = playback;
+    const errors = [
+      ...unmetExpectations(scenario.expect, playback, pollNames(plan.workflow)),
+      ...signals.unexpected(run),
+      ...replies.unused(),
+    ];
     if (errors.length === 0) taken.push(...edges);
     return errors;
   } catch (error) {
@@ -53,6 +58,7 @@ function errorsOf(
 export function testScenarios(
   files: readonly SourceFile[],
   plans: ReadonlyMap<string, Plan>,
+  schedules: ReadonlyMap<string, TestedSchedule> = new Map(),
 ): TestReport {
   const read = files.map((file) => readYaml(file));
   const problems: ScenarioProblem[] = read.flatMap((file) => file.problems);
@@ -72,7 +78,7 @@ export function testScenarios(
     }
 
     suite.scenarios.forEach((scenario, index) => {
-      const goal = scenario.goal ?? suite.goal ?? objectOf([]);
+      const goal = (): JsonText => goalOf(scenario, suite, schedules);
       const errors = errorsOf(tested.plan, scenario, goal, tested.taken);
       const { file, line } = document.locate(['scenarios', index]);
       const located = errors.map(({ code, message, diff, path }) => ({

@@ -1,17 +1,22 @@
-import { readYaml, writeYaml } from '@interlock/definitions';
+import { durationOf, parseShape, readYaml, writeYaml } from '@interlock/definitions';
 import { hasEnded, MASK, type AppliedEvent, type Run, type RunEvent } from '@interlock/interpreter';
 import { RawJson, writeJson } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
 import { factsOf } from './expectations';
 import { decideAgain } from './history';
-import { pathEntry } from './names';
-import { ScenarioError } from './problem';
+import { pathEntry, pollNames } from './names';
+import { waitsBetween } from './pacing';
+import { Playback } from './playback';
+import { ScenarioError, type ScenarioProblem } from './problem';
 import { Recording } from './recording';
+import { Suite } from './scenario';
+import { SCHEDULE_PREFIX } from './start-of-scenario';
 import { testScenarios } from './test-scenarios';
 
 /** A redacted value need not fit the schema that the real one did. */
-function withoutGoalSchema(plan: Plan): Plan {
-  return { ...plan, workflow: { ...plan.workflow, goalSchema: undefined } };
+function withoutSchemas(plan: Plan): Plan {
+  const signals = plan.workflow.signals?.map(({ id }) => ({ id }));
+  return { ...plan, workflow: { ...plan.workflow, goalSchema: undefined, signals } };
 }
 
 interface Exported {
@@ -22,15 +27,15 @@ interface Exported {
 /** A run refuses a mask that a child, a model or a person gives it, where the real run had a value. */
 function appliedEventsOf({ plan, events }: Exported): AppliedEvent[] {
   try {
-    return [...decideAgain(withoutGoalSchema(plan), events)];
+    return [...decideAgain(withoutSchemas(plan), events)];
   } catch {
     const unmasked = JSON.stringify(events).replaceAll(MASK, '(redacted)');
-    return [...decideAgain(withoutGoalSchema(plan), JSON.parse(unmasked) as RunEvent[])];
+    return [...decideAgain(withoutSchemas(plan), JSON.parse(unmasked) as RunEvent[])];
   }
 }
 
 function record(history: Exported): { recording: Recording; run: Run } {
-  const recording = new Recording();
+  const recording = new Recording(pollNames(history.plan.workflow));
   let run: Run | undefined;
   try {
     for (const applied of appliedEventsOf(history)) {
@@ -44,17 +49,25 @@ function record(history: Exported): { recording: Recording; run: Run } {
   if (!run || run.status === 'running') {
     throw new ScenarioError('STILL_RUNNING', 'the run is still running; try again once it rests');
   }
-  recording.finish();
+  recording.finish(run);
   return { recording, run };
 }
 
-function suiteOf(route: string, { memory, replies, moves, requests }: Recording, run: Run): object {
-  const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+function suiteOf(
+  { workflow: { route } }: Plan,
+  { memory, replies, requests }: Recording,
+  run: Run,
+  moves: object[],
+): object {
+  const unlessEmpty = <T>(list: readonly T[]): readonly T[] | undefined =>
+    list.length > 0 ? list : undefined;
   const { state, ...facts } = factsOf(run);
   const scenario = {
     name: `as run ${run.id} went`,
     goal: new RawJson(run.goal.json),
-    caller: run.initiator,
+    ...(run.unattended
+      ? { schedule: run.initiator.slice(SCHEDULE_PREFIX.length), barred: unlessEmpty(run.barred) }
+      : { caller: run.initiator }),
     now: run.startedAt > 0 ? new Date(run.startedAt).toISOString() : undefined,
     memory: unlessEmpty(memory),
     replies: replies.written(),
@@ -72,23 +85,46 @@ function suiteOf(route: string, { memory, replies, moves, requests }: Recording,
   return { route, scenarios: [scenario] };
 }
 
+function documentOf(suite: object): ReturnType<typeof readYaml>['documents'][number] | undefined {
+  const { documents, problems } = readYaml({ path: '', text: writeJson(suite) });
+  const [unreadable] = problems;
+  if (unreadable) throw new ScenarioError(unreadable.code, `as a scenario, ${unreadable.message}`);
+  return documents[0];
+}
+
+/** The recorded moves, with the waits that bring on the same timers between them. */
+function pacedMoves(plan: Plan, recording: Recording, run: Run, keepsTime: boolean): object[] {
+  const { moves, moments } = recording;
+  const document = documentOf(suiteOf(plan, recording, run, moves));
+  const scenario = document && parseShape(Suite, document).value?.scenarios[0];
+  if (!scenario) return moves;
+  const playback = new Playback(withoutSchemas(plan), scenario, run.goal.json);
+  const waits = waitsBetween(playback, scenario.moves, moments, keepsTime);
+  return moments.flatMap((_, index) => {
+    const [wait, move] = [waits[index], moves[index]];
+    return [...(wait ? [{ wait: durationOf(wait) }] : []), ...(move ? [move] : [])];
+  });
+}
+
 /** A scenario that repeats a past run. It is run first, and gets a comment if it does not pass. */
 export function writeScenario(history: Exported): string {
   const { plan } = history;
-  const { route } = plan.workflow;
   const { recording, run } = record(history);
+  const attempt = (keepsTime: boolean): { text: string; faults: ScenarioProblem[] } => {
+    const moves = pacedMoves(plan, recording, run, keepsTime);
+    const text = writeYaml(documentOf(suiteOf(plan, recording, run, moves))?.value);
+    const { problems, results } = testScenarios(
+      [{ path: '', text }],
+      new Map([[plan.workflow.route, plan]]),
+    );
+    return { text, faults: [...problems, ...results.flatMap((result) => result.problems)] };
+  };
 
-  const { documents, problems } = readYaml({
-    path: '',
-    text: writeJson(suiteOf(route, recording, run)),
-  });
-  const [unreadable] = problems;
-  if (unreadable) throw new ScenarioError(unreadable.code, `as a scenario, ${unreadable.message}`);
-  const text = writeYaml(documents[0]?.value);
-
-  const report = testScenarios([{ path: '', text }], new Map([[route, plan]]));
-  const faults = [...report.problems, ...report.results.flatMap((result) => result.problems)];
+  // The time of each move makes a scenario harder to read, so it is written only where it matters.
+  const { text, faults } = attempt(false);
   if (faults.length === 0) return text;
+  const timed = attempt(true);
+  if (timed.faults.length === 0) return timed.text;
   const lines = [
     'This does not repeat the run yet. It may need made-up values in place of redacted ones, or time to pass.',
     ...faults.map(({ code, message }) => `${code} ${message.replace(/\s+/g, ' ')}`),

@@ -1,4 +1,4 @@
-import { childPlan, exitsOf, type Plan, type Work, writePlan } from '@interlock/plan';
+import { childPlan, exitsOf, type Pause, type Plan, type Work, writePlan } from '@interlock/plan';
 import { stepNames } from '../names';
 
 /** A candidate plan, made ready to be compared with one past plan. */
@@ -12,12 +12,23 @@ export interface Candidate {
 const loopsOf = ({ workflow }: Plan): Extract<Work, { kind: 'for_each' }>[] =>
   workflow.states.flatMap(exitsOf).flatMap(({ work }) => (work?.kind === 'for_each' ? [work] : []));
 
-/** Items are answered in their recorded order, which a different concurrency would not follow. */
+const pollsOf = ({ workflow }: Plan): [string, Extract<Pause, { kind: 'poll' }>][] =>
+  workflow.states
+    .flatMap(exitsOf)
+    .flatMap(({ step, pause }) => (pause?.kind === 'poll' ? [[step, pause]] : []));
+
+/**
+ * Items are answered in their recorded order, which a different concurrency would not follow. Polls are
+ * answered at their recorded times.
+ */
 function atPastPace(past: Plan, candidate: Plan): Plan {
   const paces = new Map(loopsOf(past).map(({ task, concurrency }) => [task.name, concurrency]));
   const plan = structuredClone(candidate);
   for (const loop of loopsOf(plan))
     loop.concurrency = paces.get(loop.task.name) ?? loop.concurrency;
+  const pastPolls = new Map(pollsOf(past));
+  for (const [step, poll] of pollsOf(plan))
+    poll.everyMs = pastPolls.get(step)?.everyMs ?? poll.everyMs;
   return plan;
 }
 

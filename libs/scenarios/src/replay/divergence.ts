@@ -24,7 +24,7 @@ export interface RunPair {
 }
 
 const placeOf = (call: Call): string =>
-  `${callName(call)} ${call.index} ${call.request.kind === 'model'}`;
+  `${callName(call)} ${call.purpose === 'deadline' ? 0 : call.index} ${call.request.kind === 'model'}`;
 
 const places = new WeakMap<readonly Call[], Map<string, Call>>();
 
@@ -43,6 +43,7 @@ function intentOf(run: Run): string {
     return `end as ${status} at ${where}${error ? ` (${error.code})` : ''}`;
   }
   if (wait && rulesOf(wait).blocksRun) return `wait at ${wait.step} (${wait.reason})`;
+  if (wait?.reason === 'poll') return `go on polling at ${wait.step}`;
   return `call ${[...new Set(calls.map(callName))].join(', ') || 'nothing'}`;
 }
 
@@ -68,6 +69,43 @@ function otherPath({ past, next, agreed }: RunPair): ReplayVerdict | undefined {
   }
   if (past.result === next.result) return undefined;
   return { verdict: 'other_path', step: next.stateName, message: 'would give another result' };
+}
+
+function otherDeadline({ past, next }: RunPair): ReplayVerdict | undefined {
+  const unmatched = (run: Run, other: Run): string | undefined =>
+    run.calls.find((call) => call.purpose === 'deadline' && !matchingCall(call, other))?.step;
+  const [added, dropped] = [unmatched(next, past), unmatched(past, next)];
+  const step = added ?? dropped;
+  if (step === undefined) return undefined;
+  const message = added
+    ? `would call ${step} for a deadline at a time when the run did not`
+    : `would not call ${step} for its deadline when the run did`;
+  return { verdict: 'other_path', step, message };
+}
+
+/** A history holds only the signals that the run took, so it cannot say what another key would get. */
+function otherSignal({ past, next }: RunPair): ReplayVerdict | undefined {
+  const [were, are] = [past.wait?.subscriptions ?? [], next.wait?.subscriptions ?? []];
+  const step = next.wait?.step;
+  for (const { signal, key, action } of are) {
+    const alike = were.filter((each) => each.signal === signal && each.action === action);
+    if (alike.length > 0 && !alike.some((each) => each.key === key)) {
+      return {
+        verdict: 'other_request',
+        step,
+        message: `would wait for ${signal} with another key`,
+      };
+    }
+    const awaited = were.find((each) => each.action === 'receive');
+    if (action === 'receive' && awaited && awaited.signal !== signal) {
+      return {
+        verdict: 'other_path',
+        step,
+        message: `would wait for ${signal}, not ${awaited.signal}`,
+      };
+    }
+  }
+  return undefined;
 }
 
 /** A step that is new, or that wants more than it once got. A known step elsewhere is another path. */
@@ -108,4 +146,8 @@ function otherRequest({ past, next }: RunPair, { plan }: Candidate): ReplayVerdi
 }
 
 export const divergence = (pair: RunPair, candidate: Candidate): ReplayVerdict | undefined =>
-  unrecorded(pair, candidate) ?? otherPath(pair) ?? otherRequest(pair, candidate);
+  otherDeadline(pair) ??
+  unrecorded(pair, candidate) ??
+  otherPath(pair) ??
+  otherSignal(pair) ??
+  otherRequest(pair, candidate);

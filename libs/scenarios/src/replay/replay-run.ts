@@ -2,15 +2,16 @@ import {
   type Advance,
   advance,
   type Call,
+  nextTimer,
   type Run,
   type RunEvent,
   start,
-  wakeAt,
 } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
 import type { Plan } from '@interlock/plan';
 import type { History } from '../history';
 import { type Candidate, prepareCandidate } from './candidate';
+import { earlierTimer, isCounterpart } from './candidate-timers';
 import { divergence, type ReplayVerdict, matchingCall } from './divergence';
 
 function startCandidate(plan: Plan, event: RunEvent): Advance {
@@ -19,17 +20,37 @@ function startCandidate(plan: Plan, event: RunEvent): Advance {
   return start(plan, remembers ? event : { ...event, memories: 0 });
 }
 
-/** The candidate's run at the time `at`: a timeout that is now shorter may have passed by then. */
-function afterOwnTimer(plan: Plan, run: Run, past: Run, { type, at }: RunEvent): Run {
-  const due = wakeAt(run) ?? Infinity;
-  if (due > at || due === wakeAt(past) || type === 'timer_fired') return run;
-  const fired = advance(plan, run, { type: 'timer_fired', at: due });
-  return fired.kind === 'advanced' ? fired.run : run;
+/** Fires the candidate's own timers before this event, such as a timeout that is now shorter. */
+function passOwnTimers(
+  candidate: Candidate,
+  from: Run,
+  past: Run,
+  event: RunEvent,
+): { run: Run; found?: ReplayVerdict } {
+  let run = from;
+  for (let timer; (timer = earlierTimer(run, past, event));) {
+    const at = Math.max(timer.at, run.updatedAt);
+    const fired = advance(candidate.plan, run, { type: 'timer_fired', at });
+    if (fired.kind !== 'advanced') break;
+    run = fired.run;
+    const found = divergence({ past, next: run, agreed: past.trail.size }, candidate);
+    if (found) return { run, found };
+  }
+  return { run };
+}
+
+function subjectOf(event: RunEvent): string {
+  if (event.type === 'moved') return `the move ${event.move}`;
+  if (event.type === 'claimed') return 'a claim';
+  if (event.type === 'released') return 'a release';
+  return event.type === 'started' ? 'the goal' : event.type;
 }
 
 /** The event with the candidate's own ids for its call or decision. */
 function translate(event: RunEvent, run: Run, match: Call | undefined): RunEvent {
   if (event.type === 'moved') return { ...event, decision: run.wait?.id ?? '', request: undefined };
+  if (event.type === 'claimed' || event.type === 'released')
+    return { ...event, decision: run.wait?.id ?? '' };
   if (event.type === 'call_withheld')
     return { type: 'call_sent', at: event.at, call: match?.id ?? 0 };
   return 'call' in event ? { ...event, call: match?.id ?? 0 } : event;
@@ -56,22 +77,27 @@ export function replayRun(history: History, plan: Plan): ReplayVerdict {
     const agreed = before?.trail.size ?? 0;
     let next: Advance;
     if (run && before) {
-      const timedOut = afterOwnTimer(candidate.plan, run, before, event);
-      const early =
-        timedOut !== run && divergence({ past: before, next: timedOut, agreed }, candidate);
-      if (early) return conclude(early);
+      const early = passOwnTimers(candidate, run, before, event);
+      if (early.found) return conclude(early.found);
+      run = early.run;
 
       const match = call && matchingCall(call, run);
       if (call?.status === 'ready' && match && isDoubtful(call, match, candidate))
         doubtful.add(call.step);
-      next = advance(candidate.plan, run, translate(event, run, match));
+      const lacksTimer =
+        event.type === 'timer_fired' && !isCounterpart(nextTimer(run), nextTimer(before));
+      next = lacksTimer
+        ? { kind: 'unchanged' }
+        : advance(candidate.plan, run, translate(event, run, match));
     } else next = startCandidate(candidate.plan, event);
 
     if (next.kind === 'refused') {
-      const what =
-        event.type === 'moved' ? `the move ${event.move}` : run ? event.type : 'the goal';
-      const message = `would refuse ${what} (${next.code})`;
+      const message = `would refuse ${subjectOf(event)} (${next.code})`;
       return conclude({ verdict: 'other_path', step: run?.wait?.step, message });
+    }
+    if (next.kind === 'unchanged' && event.type === 'signal_received') {
+      const message = `would not take the signal ${event.signal}`;
+      return conclude({ verdict: 'other_path', step: run?.wait?.step ?? run?.stateName, message });
     }
     if (next.kind === 'advanced') run = next.run;
     const found =

@@ -1,0 +1,25 @@
+import type { Run, RunEvent } from '@interlock/interpreter';
+import { claimsToStart, type Plan } from '@interlock/plan';
+import type { Move } from './scenario';
+
+/** The event for a scenario's `move` or `action`. */
+export function eventOf(plan: Plan, { initiator, wait }: Run, move: Move, at: number): RunEvent {
+  const { by: sub = initiator, roles = [], claims = claimsToStart(plan) } = move;
+  const human = move.human ?? (sub !== initiator || roles.length > 0);
+  const who = { at, by: { sub, roles, claims, human } };
+  const decision = wait?.id ?? '';
+  switch (move.action) {
+    case 'cancel':
+      return { type: 'cancel_requested', ...who };
+    case 'resume':
+      return { type: 'resumed', ...who };
+    case 'claim':
+      return { type: 'claimed', ...who, decision };
+    case 'release':
+      return { type: 'released', ...who, decision };
+    case undefined: {
+      const { move: name = '', arguments: args, comment } = move;
+      return { type: 'moved', ...who, decision, move: name, arguments: args, comment };
+    }
+  }
+}
