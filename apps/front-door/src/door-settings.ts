@@ -4,20 +4,22 @@ import {
   type LimitSettings,
   loadSettings,
   SettingsError,
+  type WebhookSettings,
 } from '@interlock/settings';
+import { expressionProblems } from './webhooks/expressions';
 
 /** The sections of interlock.yaml that the front door reads. Inject them as `SETTINGS`. */
 export interface DoorSettings {
   readonly auth: AuthSettings;
   readonly limits: LimitSettings;
   readonly front_door: FrontDoorSettings;
+  readonly webhooks: Readonly<Record<string, WebhookSettings>>;
 }
 
 export function loadDoorSettings(path: string): DoorSettings {
-  const { auth, limits, front_door } = loadSettings(path, ['auth', 'limits', 'front_door']);
-  if (!auth) {
-    const problem = 'INVALID_SETTING auth is missing; set auth.issuer and auth.audience';
-    throw new SettingsError([`${path}: ${problem}`]);
-  }
-  return { auth, limits, front_door };
+  const { auth, ...rest } = loadSettings(path, ['auth', 'limits', 'front_door', 'webhooks']);
+  const problems = expressionProblems(rest.webhooks);
+  if (!auth) problems.push('auth is missing; set auth.issuer and auth.audience');
+  if (auth && problems.length === 0) return { auth, ...rest };
+  throw new SettingsError(problems.map((problem) => `${path}: INVALID_SETTING ${problem}`));
 }

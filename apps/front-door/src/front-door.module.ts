@@ -5,6 +5,7 @@ import { loadDoorSettings } from './door-settings';
 import { GrpcModule } from './grpc/grpc.module';
 import { HttpModule } from './http/http.module';
 import { McpModule } from './mcp/mcp.module';
+import { WebhooksModule } from './webhooks/webhooks.module';
 
 @Module({
   imports: [
@@ -12,6 +13,7 @@ import { McpModule } from './mcp/mcp.module';
     GrpcModule,
     HttpModule,
     McpModule,
+    WebhooksModule,
     ConsoleModule,
   ],
   exports: [GrpcModule],

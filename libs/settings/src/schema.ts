@@ -121,6 +121,38 @@ const Callback = mapping({
   secret: text.min(32, 'must have at least 32 characters'),
 });
 
+const headerName = text
+  .refine((name) => succeeds(() => validateHeaderName(name)), 'must be the name of a header')
+  .toLowerCase();
+
+const Hmac = mapping({
+  header: headerName,
+  algorithm: oneOf('sha256', 'sha512', 'sha1').default('sha256'),
+  encoding: oneOf('hex', 'base64').default('hex'),
+  prefix: anyText.default(''),
+  timestamp_header: headerName.optional(),
+});
+
+/** Standard Webhooks asks for at least 24 bytes, which are 32 characters of base64. */
+const STANDARD_SECRET = /^whsec_[A-Za-z\d+/]{32,}={0,2}$/;
+
+const Webhook = mapping({
+  namespace: oneOf('default').default('default'),
+  signal: text,
+  key: text,
+  id: text.optional(),
+  secret: text.min(16, { error: 'must have at least 16 characters', abort: true }),
+  hmac: Hmac.optional(),
+}).refine(({ hmac, secret }) => hmac ?? STANDARD_SECRET.test(secret), {
+  path: ['secret'],
+  error: 'must be whsec_ and then at least 24 bytes in base64; for another scheme, set hmac',
+});
+
+const Webhooks = namedEntries(Webhook).refine(
+  (entries) => Object.keys(entries).every((name) => /^\w[\w.-]{0,127}$/.test(name)),
+  'has a name that is not up to 128 ASCII letters, digits, "_", "-" and "."',
+);
+
 /** The sections of interlock.yaml. Once loaded, durations are milliseconds and sizes bytes. */
 export const SECTIONS = {
   services: namedEntries(Service),
@@ -132,6 +164,7 @@ export const SECTIONS = {
   runtime: Runtime.prefault({}),
   audit: Audit.prefault({}),
   callback: Callback.optional(),
+  webhooks: Webhooks,
 };
 
 export const Settings = mapping(SECTIONS);
@@ -144,3 +177,4 @@ export type AuthSettings = z.output<typeof Auth>;
 export type LimitSettings = z.output<typeof Limits>;
 export type FrontDoorSettings = z.output<typeof FrontDoor>;
 export type CallbackSettings = z.output<typeof Callback>;
+export type WebhookSettings = z.output<typeof Webhook>;

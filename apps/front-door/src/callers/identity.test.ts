@@ -44,3 +44,7 @@ test('only the exact value marks a person', () => {
 test.each([[''], [7], [['a']], ['a\u0000'], ['\ud800']])('a subject of %j names nobody', (sub) => {
   expect(() => read({ sub })).toThrow(expect.objectContaining({ code: 'UNAUTHENTICATED' }));
 });
+
+test.each(['schedule:nightly', 'webhook:network', 'Schedule:nightly'])('no token can pose as %s', (sub) => {
+  expect(() => read({ sub })).toThrow(expect.objectContaining({ code: 'UNAUTHENTICATED' }));
+});

@@ -23,11 +23,18 @@ function claimAt(claims: unknown, name: string): unknown {
 const stringsIn = (value: unknown): string[] =>
   [value].flat().filter((item): item is string => typeof item === 'string' && item !== '');
 
+/** A token with such a subject would own a schedule's runs, or a webhook's idempotency keys. */
+const RESERVED_SUBJECT = /^(schedule|webhook):/i;
+
 /** Who a verified token says the caller is. */
 export function callerOf(claims: unknown, auth: AuthSettings): Caller {
   const sub = Name.safeParse(claimAt(claims, auth.subject_claim));
   if (!sub.success) {
     const message = `The token's "${auth.subject_claim}" claim does not name a caller.`;
+    throw new ServiceError('UNAUTHENTICATED', message);
+  }
+  if (RESERVED_SUBJECT.test(sub.data)) {
+    const message = 'A token\'s subject must not start with "schedule:" or "webhook:".';
     throw new ServiceError('UNAUTHENTICATED', message);
   }
   const scope = claimAt(claims, auth.scope_claim);

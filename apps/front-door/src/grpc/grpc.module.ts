@@ -2,7 +2,7 @@ import { PUBLIC_GRPC_OPTIONS, type PublicGrpcOptions, SETTINGS } from '@interloc
 import { Module } from '@nestjs/common';
 import { CallersModule } from '../callers/callers.module';
 import type { DoorSettings } from '../door-settings';
-import { bundleLimit, goalRequestLimit } from '../operations/limits';
+import { bundleLimit, goalRequestLimit, signalRequestLimit } from '../operations/limits';
 import { OperationsModule } from '../operations/operations.module';
 import { RpcHandlers } from './rpc-handlers';
 import { statusOf } from './status';
@@ -13,7 +13,7 @@ const grpcOptions = (
   uploads: UploadInterceptor,
   handlers: RpcHandlers,
 ): PublicGrpcOptions => ({
-  maxRequestSize: Math.max(goalRequestLimit(limits).bytes, bundleLimit(limits).bytes),
+  maxRequestSize: Math.max(goalRequestLimit(limits).bytes, signalRequestLimit(limits).bytes, bundleLimit(limits).bytes),
   interceptors: [uploads.intercept],
   handlerOf: (path) => handlers.handlerOf(path),
   statusOf,

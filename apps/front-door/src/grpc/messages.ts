@@ -1,10 +1,11 @@
 // Reads the request messages of the public gRPC API. They have the fields of the HTTP requests, under
 // the same names, so their descriptors are all that is needed.
 import type { DescField, DescMessage } from '@bufbuild/protobuf';
+import type { ProblemCode } from '@interlock/api';
 import { RawJson } from '@interlock/json';
 import { holdsJson, jsonNameOf } from '@interlock/messages';
 import type { LimitSettings } from '@interlock/settings';
-import { admitJson, goalLimit, withinSize } from '../operations/limits';
+import { admitJson, goalLimit, signalLimit, withinSize } from '../operations/limits';
 import type { Fields } from '../operations/parse-input';
 
 /** The name that a request's field has in the HTTP API. */
@@ -22,9 +23,15 @@ export function fromMessage(type: DescMessage, message: Fields, limits: LimitSet
   return fields;
 }
 
+/** The code for a field whose text is not JSON. */
+const NOT_JSON: Readonly<Record<string, ProblemCode>> = {
+  goal_json: 'INVALID_GOAL',
+  data_json: 'INVALID_REQUEST',
+};
+
 function userData({ name }: DescField, text: string, limits: LimitSettings): RawJson {
-  withinSize(name, text, goalLimit(limits));
-  const code = name === 'goal_json' ? 'INVALID_GOAL' : 'INVALID_ARGUMENTS';
+  withinSize(name, text, name === 'data_json' ? signalLimit(limits) : goalLimit(limits));
+  const code = NOT_JSON[name] ?? 'INVALID_ARGUMENTS';
   return new RawJson(admitJson(text, { what: name, code, envelope: 0 }, limits));
 }
 

@@ -64,7 +64,7 @@ export class ApiRoutes implements OnModuleInit {
         }
         const { json, running } = await operation.answer(input, call);
         reply
-          .code(running ? 202 : 200)
+          .code(running ? 202 : (operation.status ?? 200))
           .type('application/json')
           .send(json);
       },

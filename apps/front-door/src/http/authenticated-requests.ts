@@ -1,4 +1,4 @@
-import { countRequest, ErrorClassifier, inSpan } from '@interlock/service';
+import { ErrorClassifier } from '@interlock/service';
 import { Inject, Injectable, type OnModuleInit, UseGuards } from '@nestjs/common';
 import { ExternalContextCreator } from '@nestjs/core';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -11,6 +11,7 @@ import { withGuards } from '../callers/with-guards';
 import { CallFactory } from '../operations/call-factory';
 import type { Call } from '../operations/operation';
 import { DISCONNECTED, disconnectSignal } from './disconnect-signal';
+import { observeRequest } from './observe-request';
 
 export interface HttpEndpoint {
   /** Its name in spans and metrics, such as `POST /v1/runs`. */
@@ -42,28 +43,11 @@ export class AuthenticatedRequests implements OnModuleInit {
   }
 
   /** Traces and counts one request, guards included. What it throws goes to `ProblemFilter`. */
-  async serve(endpoint: HttpEndpoint, request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    const began = performance.now();
-    const { authorization, traceparent } = request.headers;
-    const guarded = new GuardedRequest(authorization, endpoint.roles);
-    const span = {
-      kind: 'SERVER' as const,
-      attributes: { 'http.request.method': request.method, 'http.route': request.routeOptions.url },
-      parent: typeof traceparent === 'string' ? traceparent : undefined,
-    };
-    let code = 'OK';
-    reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
-    try {
-      await inSpan(endpoint.name, span, () =>
-        this.guardedHandle(guarded, endpoint, request, reply),
-      );
-    } catch (error) {
-      const failure = this.errors.classify(error);
-      code = failure.code;
-      throw failure;
-    } finally {
-      countRequest('http', endpoint.name, code, performance.now() - began);
-    }
+  serve(endpoint: HttpEndpoint, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    const guarded = new GuardedRequest(request.headers.authorization, endpoint.roles);
+    return observeRequest(endpoint.name, request, reply, this.errors, () =>
+      this.guardedHandle(guarded, endpoint, request, reply),
+    );
   }
 
   @UseGuards(TokenGuard, CapacityGuard, RolesGuard)

@@ -24,6 +24,9 @@ const NAMED = {
   RouteDetail: api.RouteDetail,
   ApplyResult: api.ApplyResult,
   DefinitionProblem: api.DefinitionProblem,
+  ScheduleView: api.ScheduleView,
+  ScheduleList: api.ScheduleList,
+  SignalReceipt: api.SignalReceipt,
   ReplayLine: api.ReplayLine,
   Problem: api.Problem,
 };
@@ -57,6 +60,29 @@ const contentOf = (operation: Operation): object => ({
     schema: replySchema(operation.reply),
   },
 });
+
+const REFUSAL = {
+  description: 'A refusal.',
+  content: { 'application/problem+json': { schema: replySchema(api.Problem) } },
+};
+
+/** A webhook is not an operation: it has no token, and its sender chooses the body's shape. */
+const WEBHOOK = {
+  operationId: 'receiveWebhook',
+  summary: 'Send a signal with a signature in place of a token',
+  description:
+    'The settings say how it is signed: as Standard Webhooks, or with an HMAC in a named header.',
+  security: [],
+  parameters: [{ name: 'name', in: 'path', required: true, schema: { type: 'string' } }],
+  requestBody: { required: true, content: { 'application/json': { schema: {} } } },
+  responses: {
+    202: {
+      description: 'OK',
+      content: { 'application/json': { schema: replySchema(api.SignalReceipt) } },
+    },
+    default: REFUSAL,
+  },
+};
 
 function describe(
   operationId: string,
@@ -95,15 +121,12 @@ function describe(
       ),
     ],
     ...(body.length > 0 && {
-      requestBody: { required: true, content: { 'application/json': { schema: bodySchema } } },
+      requestBody: { required: bodySchema.required.length > 0, content: { 'application/json': { schema: bodySchema } } },
     }),
     responses: {
-      200: { description: waits ? 'The run waits or has ended.' : 'OK', content },
+      [operation.status ?? 200]: { description: waits ? 'The run waits or has ended.' : 'OK', content },
       ...(waits && { 202: { description: 'The run is still running.', content } }),
-      default: {
-        description: 'A refusal.',
-        content: { 'application/problem+json': { schema: replySchema(api.Problem) } },
-      },
+      default: REFUSAL,
     },
   };
 }
@@ -119,7 +142,7 @@ export function openApiDocument(): object {
     openapi: '3.1.0',
     info: { title: 'Interlock', version: 'v1' },
     security: [{ token: [] }],
-    paths,
+    paths: { ...paths, '/v1/webhooks/{name}': { post: WEBHOOK } },
     components: {
       schemas: components(),
       securitySchemes: { token: { type: 'http', scheme: 'bearer', bearerFormat: 'JWT' } },

@@ -6,14 +6,14 @@ import { type SizeLimit, tooLarge } from '../operations/limits';
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /**
- * Reads a body as text, within its limit and the replica's capacity. The rest of a refused body is
+ * Reads a body within its limit and the replica's capacity. The rest of a refused body is
  * dropped as it arrives: if we closed the connection, many clients would not see the refusal.
  */
-export async function readBody(
+export async function readBytes(
   request: IncomingMessage,
   limit: SizeLimit,
   reservation: Reservation,
-): Promise<string> {
+): Promise<Buffer> {
   if (Number(request.headers['content-length']) > limit.bytes) throw tooLarge('The request', limit);
 
   const chunks: Buffer[] = [];
@@ -35,10 +35,19 @@ export async function readBody(
     if (request.destroyed) return cutShort();
     request.on('data', keep).on('end', resolve).on('error', cutShort);
   });
+  return Buffer.concat(chunks.splice(0), size);
+}
 
+export function decodeBody(bytes: Buffer): string {
   try {
-    return utf8.decode(Buffer.concat(chunks.splice(0), size));
+    return utf8.decode(bytes);
   } catch {
     throw invalidRequest('The body is not UTF-8 text.');
   }
 }
+
+export const readBody = (
+  request: IncomingMessage,
+  limit: SizeLimit,
+  reservation: Reservation,
+): Promise<string> => readBytes(request, limit, reservation).then(decodeBody);

@@ -26,7 +26,7 @@ export const TOOLS: readonly McpTool[] = [
     name: 'start_run',
     description:
       'Start a route. Every step that needs no decision runs before this returns. If status is ' +
-      '"waiting", choose from decision.moves with submit_move; with no moves, someone else decides.',
+      '"waiting", choose from decision.moves with submit_move; with no moves, decision.reason says what it awaits.',
     operation: startRun,
     compact: (json) => compactRun(json, 'latest'),
   },

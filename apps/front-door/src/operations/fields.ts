@@ -9,7 +9,18 @@ export const Seq = z.int32().min(0);
 /** Users' data. Each transport puts its text here unparsed, and the runtime checks what it holds. */
 export const UserObject = z.instanceof(RawJson).meta({ type: 'object' });
 
+/** Users' data of any JSON type. */
+export const UserValue = z.instanceof(RawJson);
+
+/** A signal's key. In JSON it may be a number, which stands for its digits as they were written. */
+export const SignalKey = Name.meta({ type: ['string', 'number'] });
+
 export const Wait = z.number().min(0).max(3600).optional();
+
+export const DEFAULT_WAIT_SECONDS = 30;
+
+/** The `wait` of a call that makes a run go on. */
+export const WaitToRest = Wait.describe('Seconds to wait for the run to rest. 30 unless set.');
 
 export const paging = (
   most: number,

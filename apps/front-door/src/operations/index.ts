@@ -3,13 +3,17 @@ import * as history from './history';
 import type { Operation } from './operation';
 import * as routes from './routes';
 import * as runs from './runs';
+import * as schedules from './schedules';
+import * as signals from './signals';
 import * as whoami from './whoami';
 
 /** Everything that a caller can ask for, by name. */
 export const OPERATIONS: Readonly<Record<string, Operation>> = {
   ...runs,
   ...history,
+  ...signals,
   ...routes,
+  ...schedules,
   ...audit,
   ...whoami,
 };

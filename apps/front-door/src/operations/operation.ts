@@ -26,6 +26,8 @@ interface OperationSpec<Request extends z.ZodObject> {
   readonly path: string;
   readonly request: Request;
   readonly reply: z.ZodType;
+  /** Over HTTP, in place of 200. */
+  readonly status?: 202;
   /** The caller needs one of these. The runtime checks the rules that depend on a run. */
   readonly roles?: readonly string[];
   /** For a request that carries data. */

@@ -4,6 +4,6 @@ import { CallFactory } from './call-factory';
 
 @Module({
   providers: [Backends, CallFactory],
-  exports: [CallFactory],
+  exports: [Backends, CallFactory],
 })
 export class OperationsModule {}

@@ -2,7 +2,7 @@ import { fieldsOf, type JsonText, kindOf, NULL, RawJson } from '@interlock/json'
 import { invalidRequest, type ServiceError } from '@interlock/service';
 import { didYouMean, quoted } from '@interlock/text';
 import * as z from 'zod';
-import { required, UserObject } from './fields';
+import { required, SignalKey, UserObject, UserValue } from './fields';
 import type { Operation } from './operation';
 
 export type Fields = Record<string, unknown>;
@@ -10,6 +10,11 @@ export type Fields = Record<string, unknown>;
 export function unknownField(kind: string, name: string, known: readonly string[]): ServiceError {
   const hint = didYouMean(name, known) || '; this call takes none';
   return invalidRequest(`Unknown ${kind} ${quoted(name)}${hint}`);
+}
+
+function valueOf(type: z.core.$ZodType | undefined, json: JsonText): unknown {
+  if (type === UserObject || type === UserValue) return new RawJson(json);
+  return type === SignalKey && kindOf(json) === 'number' ? json : JSON.parse(json);
 }
 
 /** The fields of a JSON object. Users' data stays text, and null leaves an optional field unset. */
@@ -24,7 +29,7 @@ export function fieldsFromJson(
     if (!known.includes(name)) throw unknownField('field', name, known);
     const type = request.shape[name] as z.ZodType;
     if (value === NULL && type instanceof z.ZodOptional) continue;
-    fields[name] = required(type) === UserObject ? new RawJson(value) : JSON.parse(value);
+    fields[name] = valueOf(required(type), value);
   }
   return fields;
 }

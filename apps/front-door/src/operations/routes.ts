@@ -17,8 +17,9 @@ const PUBLISHING = { ...SAFE, timeoutMs: 60_000 };
 
 const ROLES_THAT_READ_DOCUMENTS = ['publisher', 'operator', 'auditor'];
 
-const publisherOf = ({ sub, roles }: Caller): internal.Publisher => ({
+const publisherOf = ({ sub, roles, claims }: Caller): internal.Publisher => ({
   sub,
+  claims,
   controlOwner: roles.includes('control-owner'),
 });
 

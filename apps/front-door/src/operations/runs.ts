@@ -6,15 +6,11 @@ import * as z from 'zod';
 import { Name } from '../text-schemas';
 import { ViewAnswer } from './answer';
 import { SAFE } from './backends';
-import { Count, paging, UserObject, Wait } from './fields';
+import { Count, DEFAULT_WAIT_SECONDS, paging, UserObject, Wait, WaitToRest as wait } from './fields';
 import { goalLimit, goalRequestLimit, withinSize } from './limits';
-import { unary } from './operation';
+import { unary, type UnaryOperation } from './operation';
 import { runCallerOf } from './run-caller';
 import { waitForRun } from './wait-for-run';
-
-const DEFAULT_WAIT_SECONDS = 30;
-
-const wait = Wait.describe('Seconds to wait for the run to rest. 30 unless set.');
 
 export const startRun = unary({
   summary: 'Start a run',
@@ -120,6 +116,33 @@ export const submitMove = unary({
       call.backends.runtime.submitMove({ caller, waitMs, ...request }, SAFE),
     );
   },
+});
+
+const claimOperation = (
+  verb: 'claim' | 'release',
+  spec: Pick<UnaryOperation, 'summary' | 'rpc'>,
+): UnaryOperation =>
+  unary({
+    ...spec,
+    method: 'POST',
+    path: `/v1/runs/{run_id}/${verb}`,
+    request: z.strictObject({ run_id: Name, decision_id: Name }),
+    reply: RunView,
+    async answer({ run_id, decision_id }, call) {
+      const request = { caller: runCallerOf(call), runId: run_id, decisionId: decision_id };
+      const reply = await call.backends.runtime[`${verb}Decision`](request, SAFE);
+      return new ViewAnswer(convert.run, reply);
+    },
+  });
+
+export const claimDecision = claimOperation('claim', {
+  summary: 'Reserve a decision for the caller',
+  rpc: 'RunService/ClaimDecision',
+});
+
+export const releaseDecision = claimOperation('release', {
+  summary: 'End the claim on a decision',
+  rpc: 'RunService/ReleaseDecision',
 });
 
 export const cancelRun = unary({
