@@ -38,12 +38,11 @@ export class RouteReader {
     const version = wanted ?? record.activeVersion;
     const { planDigest, pins, metadata } = await this.requireVersion(record, version);
     const history = await this.store.history(route);
-    const documents = await this.store.pinnedDocuments(route.namespace, pins);
     return {
       ...summaryOf({ ...record, planDigest, summary: metadata.summary }),
       version,
       versions: history.map((row) => ({ ...row, published_at: row.published_at.toISOString() })),
-      documents: documents.map(({ kind, id, version, text }) => ({ kind, id, version, text })),
+      documents: await this.store.pinnedDocuments(route.namespace, pins),
       ...metadata.report,
       outline: false,
     };

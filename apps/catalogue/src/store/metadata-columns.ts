@@ -8,17 +8,17 @@ type StoredSource = [step: string, location: Omit<RouteMetadata['sources'][numbe
 
 export const toColumns = ({ summary, report, sources }: RouteMetadata): MetadataColumns => ({
   summary: writeJson(summary),
-  report: writeJson(report),
+  report: JSON.stringify(report),
   sources: JSON.stringify(sources.map(({ step, ...location }): StoredSource => [step, location])),
 });
 
-/** `readJson` keeps the digits of the numbers in the goal's schema, as it does in a report's examples. */
+/** `readJson` keeps the digits of the numbers in the goal's schema. */
 export const readSummary = (text: string): RouteMetadata['summary'] =>
   readJson(text) as RouteMetadata['summary'];
 
 export const fromColumns = ({ summary, report, sources }: MetadataColumns): RouteMetadata => ({
   summary: readSummary(summary),
-  report: readJson(report) as RouteMetadata['report'],
+  report: JSON.parse(report) as RouteMetadata['report'],
   sources: (JSON.parse(sources) as StoredSource[]).map(([step, location]) => ({
     step,
     ...location,

@@ -104,11 +104,11 @@ export class RouteStore {
   async pinnedDocuments(
     namespace: Namespace,
     pins: readonly internal.DocumentPin[],
-  ): Promise<internal.DocumentVersion[]> {
+  ): Promise<(internal.DocumentPin & { text: string })[]> {
     const keys = pins.map((pin) => ({ ...pin, id: toKey({ namespace, id: pin.id }) }));
     const rows = await this.db
       .selectFrom('documents')
-      .selectAll()
+      .select(['kind', 'id', 'version', 'text'])
       .where(
         sql<boolean>`(kind, id, version) IN (
           SELECT * FROM json_to_recordset(${JSON.stringify(keys)}) AS pin(kind text, id text, version int))`,

@@ -15,7 +15,7 @@ interface PreparedChange<Reply> {
   readonly reply: Reply;
   /** Absent when there is nothing to write. */
   readonly change?: Partial<
-    Pick<internal.PublishRequest, 'documents' | 'routes' | 'activate' | 'retire' | 'signals' | 'schedules'>
+    Pick<internal.PublishRequest, 'documents' | 'routes' | 'activate' | 'retire'>
   >;
 }
 

@@ -2,7 +2,6 @@ import type { ApplyResult, RetireResult, RouteSummary } from '@interlock/api';
 import {
   checkActivation,
   type KnownSettings,
-  neededDocuments,
   neededVersions,
   parentsOf,
   preparePublication,
@@ -16,7 +15,6 @@ import { Inject, Injectable } from '@nestjs/common';
 import { CatalogueReader } from '../catalogue/catalogue-reader';
 import { fromStored, metadataOf, toStored } from '../catalogue/stored-route';
 import { ChangeCommitter } from './change-committer';
-import { grantSchedule } from './grant-schedule';
 import { requireAllowed } from './refusals';
 
 interface ApplyOutcome {
@@ -48,13 +46,8 @@ export class PublishingService {
           version,
         })),
       );
-      const earlier = await this.reader.documentVersions(namespace, neededDocuments(reading, state));
-      const published = { ...state, versions, earlier };
-      const publication = preparePublication(reading, settings, published, retire);
+      const publication = preparePublication(reading, settings, { ...state, versions }, retire);
       requireAllowed(publication, publisher);
-      const schedules = publication.schedules.map((schedule) =>
-        grantSchedule(namespace, schedule, state.schedules, publisher),
-      );
 
       const { changes, behind, problems, documents, activate, retired, tightened } = publication;
       if (changes.length === 0)
@@ -72,10 +65,9 @@ export class PublishingService {
         stricterControls:
           tightened.length > 0 ? { namespace, owners: tightened, capabilities } : undefined,
       };
-      if (dryRun || documents.length + schedules.length === 0) return { reply };
+      if (dryRun || documents.length === 0) return { reply };
       const routes = publication.routes.map(toStored);
-      const { signals } = publication;
-      return { reply, change: { documents, routes, activate, retire: retired, signals, schedules } };
+      return { reply, change: { documents, routes, activate, retire: retired } };
     });
   }
 

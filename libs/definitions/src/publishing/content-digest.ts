@@ -3,14 +3,11 @@ import { digestOf } from '@interlock/plan';
 import type { Document } from '../documents/document';
 
 /** The order of these mappings picks a first state or transition, or lays out a form or a body. */
-const ORDERED = new Set(['states', 'transitions', 'on_failure', 'properties', 'input', 'moves']);
-/** The author chooses the keys of these, and their order, at every depth. */
-const AUTHORED = new Set(['input', 'set', 'goal', 'examples']);
-const SCHEMAS = new Set(['goal_schema', 'input_schema', 'output_schema', 'form', 'schema']);
+const ORDERED = new Set(['states', 'transitions', 'on_failure', 'properties', 'input']);
+const SCHEMAS = new Set(['goal_schema', 'input_schema', 'output_schema', 'form']);
 
 /** `key` is the key that holds the value. It is empty if the author chose that key, as for a state. */
 function canonical(value: unknown, key = '', inSchema = false): unknown {
-  if (!inSchema && AUTHORED.has(key)) return value;
   if (!inSchema && SCHEMAS.has(key) && typeof value === 'string')
     return canonical(readJson(value), '', true);
   if (Array.isArray(value)) return value.map((item) => canonical(item, '', inSchema));

@@ -1,6 +1,4 @@
 export { ComplianceChecker } from './compliance-checker';
-export { scheduledGoal } from '../checks/schedules';
-export { neededDocuments } from './manifest-pins';
 export * from './publication';
 export {
   parentsOf,
@@ -10,4 +8,3 @@ export {
   type RouteVersion,
   type VersionId,
 } from './published';
-export type { PreparedSchedule } from './schedules';
