@@ -6,6 +6,12 @@ import { createHttpAdapter } from './http/http-adapter';
 await bootstrap({
   name: 'front-door',
   module: FrontDoorModule,
-  grpcServices: [v1.RunServiceService, v1.CatalogueServiceService, v1.AuditServiceService, v1.SignalServiceService, v1.ScheduleServiceService],
+  grpcServices: [
+    v1.RunServiceService,
+    v1.CatalogueServiceService,
+    v1.AuditServiceService,
+    v1.SignalServiceService,
+    v1.ScheduleServiceService,
+  ],
   createHttpAdapter,
 });

@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import type { MethodDefinition } from '@grpc/grpc-js';
 import { writeJson } from '@interlock/json';
 import { v1 } from '@interlock/proto';
-import { type CallOptions, type ClientOptions, Connection } from './connection';
+import { type CallOptions, type CallRules, type ClientOptions, Connection } from './connection';
 import { InterlockError } from './interlock-error';
 import { watchRun } from './watch-run';
 
 const runs = v1.RunServiceService;
 const catalogue = v1.CatalogueServiceService;
+const signals = v1.SignalServiceService;
+const schedules = v1.ScheduleServiceService;
 const audit = v1.AuditServiceService;
 
 /** How long the server holds a call that drives a run, unless told otherwise. */
@@ -20,6 +23,10 @@ export interface StartInput extends Omit<v1.StartRunRequest, 'goalJson'> {
 
 export interface MoveInput extends Omit<v1.SubmitMoveRequest, 'argumentsJson'> {
   readonly arguments?: object;
+}
+
+export interface SignalInput extends Omit<v1.SendSignalRequest, 'dataJson'> {
+  readonly data?: unknown;
 }
 
 export interface ApplyInput {
@@ -42,14 +49,8 @@ export class InterlockClient {
    * never starts two.
    */
   async startRun({ goal, ...input }: StartInput, options?: CallOptions): Promise<v1.Run> {
-    const idempotencyKey = input.idempotencyKey ?? randomUUID();
-    const request = { ...input, idempotencyKey, goalJson: writeJson(goal) };
-    try {
-      return await this.connection.call(runs.startRun, request, driving(input, options));
-    } catch (error) {
-      if (error instanceof InterlockError) error.idempotencyKey = idempotencyKey;
-      throw error;
-    }
+    const request = { ...input, goalJson: writeJson(goal) };
+    return this.callOnce(runs.startRun, request, driving(input, options));
   }
 
   getRun(request: v1.GetRunRequest, options?: CallOptions): Promise<v1.Run> {
@@ -64,6 +65,27 @@ export class InterlockClient {
   submitMove({ arguments: args, ...input }: MoveInput, options?: CallOptions): Promise<v1.Run> {
     const request = { ...input, argumentsJson: args && writeJson(args) };
     return this.connection.call(runs.submitMove, request, driving(input, options));
+  }
+
+  /** Reserves a decision for this caller, for an hour at most. */
+  claimDecision(request: v1.ClaimDecisionRequest, options?: CallOptions): Promise<v1.Run> {
+    return this.connection.call(runs.claimDecision, request, { ...options });
+  }
+
+  releaseDecision(request: v1.ReleaseDecisionRequest, options?: CallOptions): Promise<v1.Run> {
+    return this.connection.call(runs.releaseDecision, request, { ...options });
+  }
+
+  /** Returns once the signal is stored. It always sends an idempotency key, so a retry never stores two. */
+  async sendSignal(
+    { data = {}, ...input }: SignalInput,
+    options?: CallOptions,
+  ): Promise<v1.SendSignalResponse> {
+    return this.callOnce(
+      signals.sendSignal,
+      { ...input, dataJson: writeJson(data) },
+      { ...options },
+    );
   }
 
   cancelRun(request: v1.CancelRunRequest, options?: CallOptions): Promise<v1.Run> {
@@ -134,6 +156,23 @@ export class InterlockClient {
     return this.connection.call(catalogue.retire, request, { ...options });
   }
 
+  listSchedules(options?: CallOptions): Promise<v1.ListSchedulesResponse> {
+    return this.connection.call(schedules.listSchedules, {}, { ...options });
+  }
+
+  pauseSchedule(request: v1.PauseScheduleRequest, options?: CallOptions): Promise<v1.Schedule> {
+    return this.connection.call(schedules.pauseSchedule, request, { ...options });
+  }
+
+  resumeSchedule(request: v1.ResumeScheduleRequest, options?: CallOptions): Promise<v1.Schedule> {
+    return this.connection.call(schedules.resumeSchedule, request, { ...options });
+  }
+
+  /** Starts the schedule's run now. Like `startRun`, it always sends an idempotency key. */
+  triggerSchedule(request: v1.TriggerScheduleRequest, options?: CallOptions): Promise<v1.Run> {
+    return this.callOnce(schedules.triggerSchedule, request, driving(request, options));
+  }
+
   exportRun(
     request: v1.ExportRunRequest,
     options?: CallOptions,
@@ -159,6 +198,21 @@ export class InterlockClient {
   /** Ends open streams and lets the process exit. */
   close(): void {
     this.connection.close();
+  }
+
+  /** Gives the request an idempotency key if it has none, and puts that key on any error. */
+  private async callOnce<Request extends { idempotencyKey?: string }, Reply>(
+    method: MethodDefinition<Request, Reply>,
+    request: Request,
+    rules: CallRules,
+  ): Promise<Reply> {
+    const idempotencyKey = request.idempotencyKey ?? randomUUID();
+    try {
+      return await this.connection.call(method, { ...request, idempotencyKey }, rules);
+    } catch (error) {
+      if (error instanceof InterlockError) error.idempotencyKey = idempotencyKey;
+      throw error;
+    }
   }
 }
 

@@ -15,7 +15,7 @@ export class InterlockError extends Error {
   /** With INVALID_DEFINITION. */
   readonly problems: v1.DefinitionProblem[];
   readonly retryAfterSeconds: number | undefined;
-  /** After a failed start: send this key again to learn whether the run exists, without making two. */
+  /** After a failed start, signal or trigger: repeat the call with this key, and it counts once. */
   idempotencyKey: string | undefined;
 
   constructor(cause: ServiceError) {

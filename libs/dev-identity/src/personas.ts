@@ -20,6 +20,9 @@ export const approver = (index: number, { claims, roles }: Access): Identity => 
   claims,
 });
 
+/** A system that may send every signal. */
+export const sender = ({ claims, roles }: Access): Identity => ({ sub: 'sender', claims, roles });
+
 export const OPERATOR: Identity = {
   sub: 'operator',
   human: true,

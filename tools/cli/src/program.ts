@@ -1,41 +1,7 @@
 import { Argument, Command, Option } from 'commander';
 import { version as release } from '../../../package.json';
-import { list, name, port, seconds, version, wholeNumber } from './arguments';
-import type { ExitCode } from './command-error';
-
-type CommandAction = (...parameters: never[]) => ExitCode | void | Promise<ExitCode | void>;
-
-/** Loads a command's code only when it runs, so that each starts with no more than it needs. */
-const from =
-  <Module extends Record<Name, CommandAction>, Name extends keyof Module>(
-    load: () => Promise<Module>,
-    action: Name,
-  ) =>
-  async (...parameters: unknown[]): Promise<void> => {
-    const exitCode = await (await load())[action](...(parameters as never[]));
-    if (exitCode) process.exitCode = exitCode;
-  };
-
-const dataOption = (): Option =>
-  new Option('--data <dir>', "the dev stack's data folder (default: the nearest .interlock)").env(
-    'INTERLOCK_DATA',
-  );
-
-const connected = (command: Command): Command =>
-  command
-    .addOption(dataOption())
-    .option('--as <name>', 'on a dev stack, act as this person', name)
-    .option('--roles <a,b>', 'on a dev stack, hold exactly these roles', list)
-    .option('--claims <x,y>', 'on a dev stack, hold exactly these claims', list);
-
-const remote = (command: Command): Command => connected(command).option('--json', 'print JSON');
-
-const driving = (command: Command): Command =>
-  remote(command).option(
-    '--wait <seconds>',
-    'stop following after this long (default: when the run rests)',
-    seconds,
-  );
+import { list, name, port, version, wholeNumber } from './arguments';
+import { connected, dataOption, driving, from, remote } from './command-parts';
 
 function addProjectCommands(program: Command): void {
   program.commandsGroup('Write:');
@@ -166,6 +132,23 @@ function addRunCommands(program: Command): void {
     .option('--comment <text>', 'recorded beside the move')
     .option('--decision <id>', 'move only in this decision (default: the open one)', name)
     .action(from(() => import('./commands/drive'), 'move'));
+  remote(program.command('claim'))
+    .description("reserve a run's open decision for yourself")
+    .argument('<run>')
+    .option('--decision <id>', 'claim only this decision (default: the open one)', name)
+    .action(from(() => import('./commands/claims'), 'claim'));
+  remote(program.command('release'))
+    .description("end the claim on a run's open decision")
+    .argument('<run>')
+    .option('--decision <id>', 'release only this decision (default: the open one)', name)
+    .action(from(() => import('./commands/claims'), 'release'));
+  remote(program.command('signal'), '--data-dir')
+    .description('send a signal to the run that waits for it, now or later')
+    .argument('<name>')
+    .argument('<key>', 'says which wait it is for')
+    .option('--data <json|@file>', 'a JSON object, a file that holds one, or @-', '{}')
+    .option('--idempotency-key <key>', 'a repeat is stored once (default: a new one)', name)
+    .action(from(() => import('./commands/signal'), 'signal'));
   driving(program.command('cancel'))
     .description('cancel a run, undoing what can be undone')
     .argument('<run>')
@@ -179,8 +162,31 @@ function addRunCommands(program: Command): void {
     .action(from(() => import('./commands/mcp'), 'mcp'));
 }
 
+function addScheduleCommands(program: Command): void {
+  const schedules = program
+    .command('schedules')
+    .description('list, pause, resume or trigger schedules');
+  remote(schedules.command('list', { isDefault: true }))
+    .description('list the schedules, with their next and last ticks')
+    .action(from(() => import('./commands/schedules'), 'list'));
+  remote(schedules.command('pause'))
+    .description('stop a schedule from starting runs')
+    .argument('<schedule>')
+    .action(from(() => import('./commands/schedules'), 'pause'));
+  remote(schedules.command('resume'))
+    .description("end a schedule's pause")
+    .argument('<schedule>')
+    .action(from(() => import('./commands/schedules'), 'resume'));
+  driving(schedules.command('trigger'))
+    .description("start a schedule's run now, and follow it until it rests")
+    .argument('<schedule>')
+    .option('--key <key>', 'the idempotency key (default: a new one)', name)
+    .action(from(() => import('./commands/drive'), 'trigger'));
+}
+
 function addOperatorCommands(program: Command): void {
   program.commandsGroup('Operate:');
+  addScheduleCommands(program);
   const audit = program.command('audit').description("export, verify or erase a run's history");
   connected(audit.command('export'))
     .description("write a run's plan and signed history")

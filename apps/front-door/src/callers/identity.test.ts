@@ -45,6 +45,9 @@ test.each([[''], [7], [['a']], ['a\u0000'], ['\ud800']])('a subject of %j names 
   expect(() => read({ sub })).toThrow(expect.objectContaining({ code: 'UNAUTHENTICATED' }));
 });
 
-test.each(['schedule:nightly', 'webhook:network', 'Schedule:nightly'])('no token can pose as %s', (sub) => {
-  expect(() => read({ sub })).toThrow(expect.objectContaining({ code: 'UNAUTHENTICATED' }));
-});
+test.each(['schedule:nightly', 'webhook:network', 'Schedule:nightly'])(
+  'no token can pose as %s',
+  (sub) => {
+    expect(() => read({ sub })).toThrow(expect.objectContaining({ code: 'UNAUTHENTICATED' }));
+  },
+);

@@ -13,7 +13,11 @@ const grpcOptions = (
   uploads: UploadInterceptor,
   handlers: RpcHandlers,
 ): PublicGrpcOptions => ({
-  maxRequestSize: Math.max(goalRequestLimit(limits).bytes, signalRequestLimit(limits).bytes, bundleLimit(limits).bytes),
+  maxRequestSize: Math.max(
+    goalRequestLimit(limits).bytes,
+    signalRequestLimit(limits).bytes,
+    bundleLimit(limits).bytes,
+  ),
   interceptors: [uploads.intercept],
   handlerOf: (path) => handlers.handlerOf(path),
   statusOf,

@@ -121,10 +121,16 @@ function describe(
       ),
     ],
     ...(body.length > 0 && {
-      requestBody: { required: bodySchema.required.length > 0, content: { 'application/json': { schema: bodySchema } } },
+      requestBody: {
+        required: bodySchema.required.length > 0,
+        content: { 'application/json': { schema: bodySchema } },
+      },
     }),
     responses: {
-      [operation.status ?? 200]: { description: waits ? 'The run waits or has ended.' : 'OK', content },
+      [operation.status ?? 200]: {
+        description: waits ? 'The run waits or has ended.' : 'OK',
+        content,
+      },
       ...(waits && { 202: { description: 'The run is still running.', content } }),
       default: REFUSAL,
     },

@@ -22,12 +22,16 @@ const limitOf = (bytes: number, source: string): SizeLimit => ({
   description: `${formatSize(bytes)} (${source})`,
 });
 
-const withEnvelope = (limit: SizeLimit): SizeLimit => ({ ...limit, bytes: limit.bytes + ENVELOPE_BYTES });
+const withEnvelope = (limit: SizeLimit): SizeLimit => ({
+  ...limit,
+  bytes: limit.bytes + ENVELOPE_BYTES,
+});
 
 export const goalLimit = (limits: LimitSettings): SizeLimit =>
   limitOf(limits.goal_size, 'limits.goal_size');
 
-export const goalRequestLimit = (limits: LimitSettings): SizeLimit => withEnvelope(goalLimit(limits));
+export const goalRequestLimit = (limits: LimitSettings): SizeLimit =>
+  withEnvelope(goalLimit(limits));
 
 export const signalLimit = (limits: LimitSettings): SizeLimit =>
   limitOf(limits.signal_size, 'limits.signal_size');

@@ -6,7 +6,14 @@ import * as z from 'zod';
 import { Name } from '../text-schemas';
 import { ViewAnswer } from './answer';
 import { SAFE } from './backends';
-import { Count, DEFAULT_WAIT_SECONDS, paging, UserObject, Wait, WaitToRest as wait } from './fields';
+import {
+  Count,
+  DEFAULT_WAIT_SECONDS,
+  paging,
+  UserObject,
+  Wait,
+  WaitToRest as wait,
+} from './fields';
 import { goalLimit, goalRequestLimit, withinSize } from './limits';
 import { unary, type UnaryOperation } from './operation';
 import { runCallerOf } from './run-caller';

@@ -12,7 +12,8 @@ function problemIn(source: string): string | undefined {
     const { reads } = compileExpression(source);
     const [unknown] = reads.find(([root = '']) => !VARIABLES.includes(root)) ?? [];
     if (unknown) return `reads "${unknown}", but has only body and headers`;
-    const [, header] = reads.find(([root, name]) => root === 'headers' && /[A-Z]/.test(name ?? '')) ?? [];
+    const [, header] =
+      reads.find(([root, name]) => root === 'headers' && /[A-Z]/.test(name ?? '')) ?? [];
     if (header) return `must name the header in lower case: headers['${header.toLowerCase()}']`;
     const mistake = mistakeIn(source);
     return mistake && `always fails: ${mistake}`;

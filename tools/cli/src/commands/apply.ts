@@ -10,7 +10,7 @@ export async function apply(
 ): Promise<void> {
   const files = await readDefinitions(paths);
   const body = { files, dry_run: options.dryRun, retire: options.retire };
-  const api = await findServer(options).api();
+  const api = await findServer(options).api(undefined, files);
   const { text, value } = await api.call<ApplyResult>('/v1/apply', { body, repeatable: true });
   if (options.json) out.json(text);
   else printChanges(value);

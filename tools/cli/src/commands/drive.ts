@@ -5,6 +5,7 @@ import { readJsonOption } from '../files/json-option';
 import { isUnavailable, path } from '../remote/api';
 import { findServer } from '../remote/server';
 import { findMovers } from '../runs/movers';
+import { openDecisionOf } from '../runs/open-decision';
 import { type DriveOptions, followRun } from '../runs/report';
 import { dim, err } from '../terminal/print';
 
@@ -33,10 +34,29 @@ export async function run(route: string, options: RunOptions): Promise<ExitCode>
     session_id: options.session,
     idempotency_key: key,
   };
+  return start('/v1/runs', body, 'requester', options);
+}
+
+export function trigger(
+  schedule: string,
+  options: DriveOptions & { key?: string },
+): Promise<ExitCode> {
+  const body = { idempotency_key: options.key ?? randomUUID() };
+  return start(path`/v1/schedules/${schedule}/trigger`, body, 'operator', options);
+}
+
+/** Posts a request that starts a run, and follows the run. On a dev stack it acts as `persona`. */
+async function start(
+  target: string,
+  body: { idempotency_key: string },
+  persona: string,
+  options: DriveOptions,
+): Promise<ExitCode> {
+  const { idempotency_key: key } = body;
   const server = findServer(options);
-  const api = await server.api('requester');
+  const api = await server.api(persona);
   try {
-    const started = await api.call<RunView>('/v1/runs?wait=0', { body, repeatable: true });
+    const started = await api.call<RunView>(`${target}?wait=0`, { body, repeatable: true });
     return exitCodeOf(await followRun(server, api, started, options));
   } catch (error) {
     if (isUnavailable(error))
@@ -52,13 +72,7 @@ export async function move(runId: string, name: string, options: MoveOptions): P
   const server = findServer(options);
   let api = await server.api();
   const current = await api.get<RunView>(path`/v1/runs/${runId}`);
-  const decision = options.decision ?? current.decision?.id;
-  if (decision === undefined) {
-    throw new CommandError(
-      'DECISION_CLOSED',
-      `the run is ${current.status}, and waits for no decision`,
-    );
-  }
+  const decision = options.decision ?? openDecisionOf(current);
   const { proposal } = current.decision ?? {};
   if (proposal?.replaces && proposal.move === name && !options.decision && given === undefined) {
     const way = `read them with \`interlock show ${runId}\`, then vote with --decision ${decision}`;

@@ -37,6 +37,7 @@ export class LiveProject {
       'front_door',
       'runtime',
       'callback',
+      'webhooks',
     ] as const;
     loadSettings(this.settingsFile, sections, variables);
     this.#settings = text;

@@ -1,11 +1,15 @@
 import type { RouteList } from '@interlock/api';
 import {
+  type Access,
   approver,
   type Identity,
   mintToken,
   OPERATOR,
   publishedAccess,
+  publisherOf,
   requester,
+  sender,
+  senderAccess,
 } from '@interlock/dev-identity';
 import { EXIT, CommandError } from '../command-error';
 import { Api } from './api';
@@ -24,6 +28,8 @@ type Credential = { readonly token: string } | { readonly tokenKey: string };
 
 /** The server that a command talks to, and who it is there. */
 export class RemoteServer {
+  #access: Promise<Access> | undefined;
+
   constructor(
     private readonly url: string,
     private readonly credential: Credential,
@@ -35,10 +41,10 @@ export class RemoteServer {
     return 'tokenKey' in this.credential && this.options.as === undefined;
   }
 
-  /** The API as the user's token or `--as` name if there is one, and otherwise as `name`. */
-  async api(name = OPERATOR.sub): Promise<Api> {
+  /** The API as the user's token or `--as` name if there is one, and otherwise as `name`. `files` are those that it will apply. */
+  async api(name = OPERATOR.sub, files: readonly { text: string }[] = []): Promise<Api> {
     if ('token' in this.credential) return new Api(this.url, this.credential.token);
-    const usual = await this.#identityOf(this.options.as ?? name, this.credential.tokenKey);
+    const usual = await this.#identityOf(this.options.as ?? name, this.credential.tokenKey, files);
     const { roles = usual.roles, claims = usual.claims } = this.options;
     return new Api(
       this.url,
@@ -46,13 +52,19 @@ export class RemoteServer {
     );
   }
 
-  async #identityOf(sub: string, tokenKey: string): Promise<Identity> {
-    if (sub === OPERATOR.sub) return OPERATOR;
-    const operator = new Api(this.url, await mintToken(tokenKey, OPERATOR));
+  async #identityOf(
+    sub: string,
+    tokenKey: string,
+    files: readonly { text: string }[],
+  ): Promise<Identity> {
+    const get = async <Reply>(target: string): Promise<Reply> =>
+      new Api(this.url, await mintToken(tokenKey, OPERATOR)).get<Reply>(target);
+    if (sub === OPERATOR.sub) return publisherOf(files, get);
+    if (sub === 'sender') return sender(await senderAccess(get));
     if (sub.startsWith('approver')) {
-      return { ...approver(0, await publishedAccess((target) => operator.get(target))), sub };
+      return { ...approver(0, await (this.#access ??= publishedAccess(get))), sub };
     }
-    const { routes } = await operator.get<RouteList>('/v1/routes');
+    const { routes } = await get<RouteList>('/v1/routes');
     return { ...requester({ claims: routes.flatMap((route) => route.required_claims) }), sub };
   }
 }

@@ -9,11 +9,14 @@ export interface Mover {
   readonly moves: readonly MoveView[];
 }
 
-function nextApprover({ initiator, decision }: RunView): string {
+/** A gate may exclude those who passed earlier gates, so this many approvers are tried at most. */
+const APPROVERS_TO_TRY = 6;
+
+function* unspentApprovers({ initiator, decision }: RunView): Generator<string> {
   const spent = [initiator, ...(decision?.approved_by ?? [])];
-  for (let index = 0; ; index += 1) {
+  for (let index = 0; index < spent.length + APPROVERS_TO_TRY - 1; index += 1) {
     const { sub } = approver(index, { claims: [], roles: [] });
-    if (!spent.includes(sub)) return sub;
+    if (!spent.includes(sub)) yield sub;
   }
 }
 
@@ -22,11 +25,21 @@ function nextApprover({ initiator, decision }: RunView): string {
  * rules of access stand in one place only.
  */
 export async function findMovers(server: RemoteServer, run: RunView): Promise<Mover[]> {
-  async function ask(name: string): Promise<Mover> {
-    const api = await server.api(name);
-    const seen = await api.find<RunView>(path`/v1/runs/${run.run_id}`);
-    return { name, api, moves: seen?.decision?.moves ?? [] };
+  const { initiator, decision } = run;
+  if (decision?.actor === 'deterministic') return [];
+  async function firstMover(names: Iterable<string>): Promise<Mover[]> {
+    for (const name of names) {
+      const api = await server.api(name);
+      const seen = await api.find<RunView>(path`/v1/runs/${run.run_id}`);
+      // If one approver cannot see the run, neither can the next.
+      if (!seen?.decision) break;
+      if (seen.decision.moves.length > 0) return [{ name, api, moves: seen.decision.moves }];
+    }
+    return [];
   }
-  const names = new Set([run.initiator, nextApprover(run), OPERATOR.sub]);
-  return (await Promise.all([...names].map(ask))).filter(({ moves }) => moves.length > 0);
+  if (decision?.claim) return firstMover([decision.claim.by]);
+  // No token can have a schedule's subject.
+  const isOther = initiator !== OPERATOR.sub && !initiator.startsWith('schedule:');
+  const groups = [isOther ? [initiator] : [], unspentApprovers(run), [OPERATOR.sub]];
+  return (await Promise.all(groups.map(firstMover))).flat();
 }

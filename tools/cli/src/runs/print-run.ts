@@ -1,5 +1,6 @@
 import type {
   ChainEntry,
+  DecisionView,
   FailureView,
   ProposalView,
   RequestView,
@@ -90,11 +91,21 @@ function printProposal({ move, by, arguments: values }: ProposalView): void {
   out.line(dim('A vote without --args is for these values. Other values start the count again.'));
 }
 
+/** What a run waits for from outside, and until when. */
+function printAwaited({ reason, wake_at, signals = [] }: DecisionView): void {
+  if (wake_at) out.line(dim(reason === 'poll' ? 'next poll:' : 'until:'), wake_at);
+  for (const { signal, key, interrupts } of signals) {
+    const label = interrupts ? 'interrupted by signal:' : 'waits for signal:';
+    out.line(dim(label), signal, dim('with key'), key ?? dim('(one that you may not see)'));
+  }
+}
+
 function printDecision({ state, decision }: RunView): void {
   if (!decision) return;
   const { reason, goal, guidance, failure, request, requests, roles, deadline } = decision;
   out.line(statusOf('waiting'), 'at', bold(state), dim(`(${reason}, decision ${decision.id})`));
   for (const text of [goal, guidance]) if (text) out.block(text, '  ');
+  if (decision.question !== undefined) printValue('question', decision.question);
   if (failure) printFailure(failure);
   if (hasValues(decision.proposal)) printProposal(decision.proposal);
   for (const each of request ? [request] : (requests ?? [])) printRequest(each);
@@ -102,15 +113,18 @@ function printDecision({ state, decision }: RunView): void {
     const from = roles?.length ? ` from ${roles.join(' or ')}` : '';
     out.line(dim('needs:'), `${counted(decision.approvals_needed, 'approval')}${from}`);
   }
-  const { votes, approved_by: voters = [] } = decision;
+  const { votes, approved_by: voters = [], claim } = decision;
   for (const { move, by } of votes ?? []) out.line(dim(`voted for ${move}:`), by);
   if (!votes && voters.length > 0) out.line(dim('approved by:'), voters.join(', '));
+  if (claim) out.line(dim('claimed by:'), claim.by, dim('until'), claim.until);
+  printAwaited(decision);
   if (deadline) out.line(dim('deadline:'), deadline);
 }
 
 /** Prints what the run waits for, or how it ended. */
 export function printStatus(run: RunView): void {
   const { status, state, result, error, rejection, warning } = run;
+  for (const { step, at } of run.deadlines ?? []) out.line(dim(`${step} is due:`), at);
   if (status === 'waiting') return printDecision(run);
   out.line(statusOf(status), status === 'running' && `at ${state}`, run.erased && dim('(erased)'));
   if (error) printFailure(error);

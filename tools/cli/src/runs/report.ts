@@ -40,7 +40,10 @@ async function printNextMoves(server: RemoteServer, run: RunView): Promise<void>
       notes !== '' && dim(` # ${notes}`),
     );
   };
-  if (!server.choosesCaller) return decision.moves.forEach((move) => print(move));
+  if (!server.choosesCaller) {
+    if (decision.no_move_reason) out.line(dim('you have no move:'), decision.no_move_reason);
+    return decision.moves.forEach((move) => print(move));
+  }
   for (const { name, moves } of await findMovers(server, run)) {
     for (const move of moves) print(move, name);
   }
