@@ -42,6 +42,7 @@ export async function publishedAccess(get: Get): Promise<Access> {
     roles: unique(
       valuesAt(workflows, 'gate', 'roles'),
       valuesAt(workflows, 'ask', 'who'),
+      valuesAt(workflows, 'who', 'roles'),
       valuesAt(workflows, 'add_roles'),
     ),
   };

@@ -199,8 +199,14 @@ describe('docs/settings.md', () => {
   );
 
   test('has an example that loads, and a row for every setting', () => {
-    const { services, models, scripts, ...others } = load(example, variables);
-    const sections = [services.bank, models.default, scripts.lint, ...Object.values(others)];
+    const { services, models, scripts, webhooks, ...others } = load(example, variables);
+    const sections = [
+      services.bank,
+      models.default,
+      scripts.lint,
+      webhooks.network,
+      ...Object.values(others),
+    ];
     for (const name of sections.flatMap((section) => Object.keys(section!))) {
       expect(page).toMatch(new RegExp(`^\\| \`${name}[.\`]`, 'm'));
     }
