@@ -130,7 +130,7 @@ describe('a definition file', () => {
       'prompt: kyc',
       '16:1: UNKNOWN_DOCUMENT this is both a workflow and a prompt; put "---" between two documents',
     ],
-    ['workflow_id: kyc\n', '', '1:1: MISSING_KEY "workflow_id" is required'],
+    ['workflow_id: kyc\n', '', '1:1: MISSING_KEY "workflow_id", "stages" or "states" is required'],
     [
       'prompt_id: kyc',
       'autonomy_mode: 1',

@@ -7,12 +7,14 @@ import { checkPrefetchFirst } from './checks/prefetch-first';
 import { checkStructure } from './checks/structure';
 import { checkUnknownOutcomes } from './checks/unknown-outcomes';
 import { Attachments } from './compile/attachments';
-import type { Compilation } from './compile/compilation';
+import type { Compilation, WrittenWorkflow } from './compile/compilation';
 import { closeGoalSchema } from './compile/goal-schema';
 import { compileGraph, workflowOf } from './compile/workflow';
 import type { Controls } from './controls/controls';
 import type { Document } from './documents/document';
+import { refuseKeys } from './documents/keys';
 import type { Library } from './documents/library';
+import { WorkflowBody } from './documents/workflow';
 import { Flow } from './flow/flow';
 import type { Problems } from './problems';
 import type { KnownSettings } from './settings';
@@ -47,6 +49,25 @@ function begin(route: Document<'route'> | undefined, compileContext: CompileCont
   };
 }
 
+/** The workflow that a route names, or the route itself if it holds its own steps. */
+function stepsOf(
+  route: Document<'route'>,
+  { attachments, problems }: Compilation,
+  library: Library,
+): WrittenWorkflow | undefined {
+  const { content, place } = route;
+  if (content.workflow_id === undefined) {
+    if (content.stages ?? content.states) return route;
+    problems.error(place, 'MISSING_KEY', '"workflow_id", "stages" or "states" is required');
+    return undefined;
+  }
+  const reason = 'cannot stand with "workflow_id"; write it in that workflow';
+  refuseKeys(content, WorkflowBody.keyof().options, reason, { place, problems });
+  const workflow = library.follow('workflow', content.workflow_id, place.at('workflow_id'));
+  if (workflow) attachments.pinned.add(workflow);
+  return workflow;
+}
+
 /** Compiles one route and runs the checks that need no other. */
 export function compileRoute(
   route: Document<'route'>,
@@ -55,15 +76,10 @@ export function compileRoute(
   const { library, problems } = compileContext;
   const before = problems.errorCount;
   const compilation = begin(route, compileContext);
-  const written = library.follow(
-    'workflow',
-    route.content.workflow_id,
-    route.place.at('workflow_id'),
-  );
+  const written = stepsOf(route, compilation, library);
   const graph = written && compileGraph(written, compilation);
   if (!graph) return { compilation };
 
-  compilation.attachments.pinned.add(written);
   compilation.attachments.refuseUnused();
   const workflow = workflowOf(route, graph, compilation);
   const flow = new Flow(graph);

@@ -1,3 +1,4 @@
+import type { JsonText } from '@interlock/json';
 import { type Plan, PLAN_FORMAT, type Workflow } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { checkChildGoals } from './checks/child-goals';
@@ -19,6 +20,8 @@ import type { KnownSettings } from './settings';
 export interface CheckedRoute extends RouteVersion {
   readonly id: string;
   readonly description?: string;
+  /** Goals to try it with, by name. */
+  readonly examples?: Readonly<Record<string, JsonText>>;
   readonly controls: ProvedControl[];
   readonly worstCaseModelCalls: number;
 }
@@ -53,12 +56,19 @@ export class Hydration {
     const { problems } = this;
     const { published, context } = fallback;
     const stored = { documents: published?.documents ?? [], faulty: new Map(), unreadable: [] };
-    const library = new Library(reading, context ?? stored, problems);
+    const numbering = new Numbering(published ?? { documents: [], routes: [], versions: [] });
+    const library = new Library(
+      reading,
+      context ?? stored,
+      problems,
+      published &&
+        ((latest, version) => (numbering.pinOf(latest).version === version ? latest : undefined)),
+    );
     const routes = ofKind(documents, 'route');
     const capabilities = library.all('capability').map(({ content }) => content);
     this.prover = new Prover(capabilities, settings?.sameServices);
     this.compileContext = { library, controls: this.prover.controls, settings, problems };
-    this.numbering = new Numbering(published ?? { documents: [], routes: [], versions: [] });
+    this.numbering = numbering;
     this.unpublished = new Map(
       (context ? library.all('route') : routes).map((route) => [route.id, route]),
     );
@@ -109,6 +119,7 @@ export class Hydration {
       ...version,
       id: route.id,
       description: route.content.description,
+      examples: route.content.examples,
       controls,
       worstCaseModelCalls: worstCaseModelCalls(plan),
     };

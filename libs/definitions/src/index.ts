@@ -1,9 +1,10 @@
 export { checkDefinitions, type CheckResult } from './check-definitions';
 export type { ProvedControl } from './controls/prover';
 export { isDefinitionFile } from './documents/definition-files';
-export type { Document } from './documents/document';
+export { type Document, ofKind } from './documents/document';
 export { editorSchema } from './documents/editor-schema';
 export { readDocuments, type Reading, readStoredDocument } from './documents/read-documents';
+export type { SignalDocument } from './documents/signal';
 export { drawingOf } from './drawing/graph';
 export { mermaidOf } from './drawing/mermaid';
 export type { CheckedRoute } from './hydration';

@@ -44,11 +44,13 @@ export class ExpressionChecker {
     private readonly flow: Flow,
     private readonly compilation: Compilation,
   ) {
-    const { tools } = compilation.attachments;
+    const { attachments } = compilation;
     this.goal = shapeOf(compilation.goalSchema);
-    this.outputs = outputsByName(flow.graph.states, tools);
-    const gains = new Map(flow.edges.map((edge) => [edge, entriesOn(edge, tools)]));
+    this.outputs = outputsByName(flow.graph.states, attachments);
+    const gains = new Map(flow.edges.map((edge) => [edge, entriesOn(edge, attachments)]));
     for (const entry of [...gains.values()].flat()) this.entries.add(entry);
+    // A signal that only wakes a poll is on no edge.
+    for (const signal of attachments.signals.keys()) this.entries.add(`signals.${signal}`);
     // A fact for each entry would make a long workflow slow to check, and few are ever read.
     const read = new Set(
       compilation.expressions.flatMap(({ source }) => {
@@ -140,6 +142,8 @@ export class ExpressionChecker {
     if (root === 'now' || root === 'run') return follow(FIXED_SHAPES[root], path, 1);
     if (root === 'decisions' || root === 'calls')
       return path.length > 1 ? follow(ENTRY_SHAPES[root], path, 2) : {};
+    if (root === 'signals')
+      return follow(shapeOf(this.compilation.attachments.signals.get(name)?.schema), path, 2);
     const { shape, isList } = this.outputs.get(name) ?? {};
     const whole = isList && scope?.finished !== name ? { type: 'array', items: shape } : shape;
     return follow(whole, path, 2, wild);

@@ -2,6 +2,7 @@ import { didYouMean, quoted } from '@interlock/text';
 import type { Document } from '../documents/document';
 import { ofKind } from '../documents/document';
 import type { Library } from '../documents/library';
+import { toolsOf } from '../documents/manifest';
 import type { Problems } from '../problems';
 import type { KnownSettings } from '../settings';
 import { checkRequest } from './capabilities';
@@ -18,9 +19,15 @@ export function checkReferences(
   problems: Problems,
 ): void {
   for (const { content, place } of ofKind(documents, 'manifest')) {
-    content.tools.forEach((id, index) =>
-      library.follow('capability', id, place.at('tools', index)),
-    );
+    const versions = new Map<string, number | undefined>();
+    toolsOf(content).forEach(({ id, version }, index) => {
+      const at = place.at('tools', index);
+      library.followVersion(id, version, at);
+      if (versions.has(id) && versions.get(id) !== version) {
+        problems.error(at, 'INVALID_VALUE', `${quoted(id)} is already listed with another version`);
+      }
+      versions.set(id, version);
+    });
   }
   const capabilities = ofKind(documents, 'capability');
   for (const capability of capabilities) {

@@ -73,7 +73,7 @@ export function checkStructure(flow: Flow, compilation: Compilation): void {
   }
   checkLoops(
     flow,
-    flow.graph.states.filter(({ id }) => reach.has(id)),
+    flow.graph.states.filter(({ id, deadline }) => reach.has(id) && !deadline),
     compilation,
   );
 }

@@ -1,17 +1,10 @@
 // The variables of an expression, and the moment from which each part of them has a value.
-import {
-  exitsOf,
-  mayRunNoTask,
-  type State,
-  tasksOf,
-  type Tool,
-  type Transition,
-} from '@interlock/plan';
+import { exitsOf, mayRunNoTask, type State, tasksOf, type Transition } from '@interlock/plan';
 import type { StepScope } from '../compile/compilation';
 import { type FlowEdge, followsFailure } from '../flow/edges';
 import type { Flow } from '../flow/flow';
 import { approvesCall } from '../flow/gated-calls';
-import { ERROR, outputsOf } from './outputs';
+import { ERROR, type OutputSources, outputsOf } from './outputs';
 import { closed, type Shape, TEXT } from './shapes';
 
 const TEXTS: Shape = { type: 'array', items: TEXT };
@@ -26,19 +19,21 @@ export const ENTRY_SHAPES = {
   calls: closed({ status: true, error: ERROR }),
 };
 
-/** For each variable that has an entry for each step: how a message says that there is none. */
+/** For each variable that has an entry for each step or signal: how a message says that there is none. */
 export const MISSING_ENTRY_MESSAGES = {
   outputs: 'no step gives the output',
   decisions: 'nothing is decided at',
   calls: 'no call is made at',
+  signals: 'no wait takes the signal',
 };
 
 export const isByStep = (root: string): root is keyof typeof MISSING_ENTRY_MESSAGES =>
   Object.hasOwn(MISSING_ENTRY_MESSAGES, root);
 
-export const variablesIn = (scope: StepScope | undefined): string[] =>
+export const variablesIn = (scope: StepScope | undefined): readonly string[] =>
   scope
-    ? [
+    ? (scope.variables ??
+      [
         'goal',
         'outputs',
         scope.args && 'args',
@@ -47,7 +42,8 @@ export const variablesIn = (scope: StepScope | undefined): string[] =>
         'run',
         'decisions',
         'calls',
-      ].flatMap((name) => name || [])
+        'signals',
+      ].flatMap((name) => name || []))
     : ['goal'];
 
 function callsOf(transition: Transition): string[] {
@@ -69,13 +65,15 @@ function failedCallOf({ name, transitions }: State): string[] {
 }
 
 /** The entries, such as `outputs.pay`, that are set once a run has gone along an edge. */
-export function entriesOn(edge: FlowEdge, tools: ReadonlyMap<string, Tool>): string[] {
-  const { kind, from, transition } = edge;
+export function entriesOn(edge: FlowEdge, sources: OutputSources): string[] {
+  const { kind, from, transition, signal } = edge;
   const failed = followsFailure(edge) ? failedCallOf(from) : [];
   if (kind === 'failure') return failed;
   const decided = [...failed, ...decisionsOf(from, transition)];
+  if (signal !== undefined) return [...decided, `signals.${signal}`];
   if (kind !== 'taken' || !transition) return decided;
-  const outputs = outputsOf(transition, tools).map(({ name }) => `outputs.${name}`);
+  if (transition.pause?.kind === 'signal') decided.push(`signals.${transition.pause.signal}`);
+  const outputs = outputsOf(transition, sources).map(({ name }) => `outputs.${name}`);
   return [...decided, ...outputs, ...callsOf(transition)];
 }
 

@@ -1,8 +1,10 @@
-import type { Tool, ToolExecutor, Work } from '@interlock/plan';
+import type { Calendar, Signal, Tool, ToolExecutor, Work } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
 import { checkRetry } from '../checks/retries';
+import { calendarOf } from '../documents/calendar';
 import type { Document, DocumentKind } from '../documents/document';
 import type { Library } from '../documents/library';
+import { toolsOf } from '../documents/manifest';
 import type { Place, Problems } from '../problems';
 import { capabilityTool, corpusTool } from './tools';
 
@@ -11,19 +13,23 @@ const DEFAULT_BUDGET = 24_000;
 type Corpora = Extract<Work, { kind: 'prefetch' }>['corpora'];
 
 /**
- * What a route attaches to its workflow: a prompt, a manifest and corpora. It resolves them for the
- * steps, and records the documents that must be pinned. With no route, a step may use any tool or
- * corpus.
+ * What a route attaches to its workflow: a prompt, a manifest, corpora, signals and calendars. It
+ * resolves them for the steps, and records the documents that must be pinned. With no route, a step
+ * may use any tool or corpus.
  */
 export class Attachments {
   readonly pinned = new Set<Document>();
   readonly tools = new Map<string, Tool>();
+  readonly signals = new Map<string, Signal>();
+  readonly calendars = new Map<string, Calendar>();
   /** The capabilities that a run may call, those that start a child too. */
   readonly called = new Set<Document<'capability'>>();
   /** Each child route, with the first step that starts it. */
   readonly children = new Map<string, Place>();
   readonly prompt: Document<'prompt'> | undefined;
   private readonly manifest: Document<'manifest'> | undefined;
+  /** The manifest's capabilities, each at the version that it pins. Undefined for an unknown one. */
+  private readonly listed = new Map<string, Document<'capability'> | undefined>();
   private namesTool = false;
   private retrieves = false;
 
@@ -37,9 +43,7 @@ export class Attachments {
     this.prompt = this.pin('prompt', content.prompt_id, place.at('prompt_id'));
     const manifest = this.pin('manifest', content.tool_manifest, place.at('tool_manifest'));
     this.manifest = manifest;
-    manifest?.content.tools.forEach((id, index) => {
-      this.pin('capability', id, manifest.place.at('tools', index));
-    });
+    if (manifest) this.pinTools(manifest);
     content.retrieval?.scope.forEach((id, index) => {
       this.pin('corpus', id, place.at('retrieval', 'scope', index));
     });
@@ -54,13 +58,14 @@ export class Attachments {
     const { route, manifest } = this;
     this.namesTool = true;
     if (route && !route.content.tool_manifest) {
+      if (!route.content.workflow_id) return this.pin('capability', id, place);
       const message = `${quoted(id)} is a tool, so route ${quoted(route.id)} needs a "tool_manifest"`;
       this.problems.error(place, 'MISSING_MANIFEST', message);
-    } else if (manifest && !manifest.content.tools.includes(id)) {
-      const hint = this.library.get('capability', id) ? '' : didYouMean(id, manifest.content.tools);
+    } else if (manifest && !this.listed.has(id)) {
+      const hint = this.library.get('capability', id) ? '' : didYouMean(id, this.listed.keys());
       const message = `${quoted(id)} is not in manifest ${quoted(manifest.id)}${hint}`;
       this.problems.error(place, 'UNKNOWN_TOOL', message);
-    } else if (route) return this.library.get('capability', id);
+    } else if (route) return this.listed.get(id) ?? this.library.get('capability', id);
     else return this.library.follow('capability', id, place);
     return undefined;
   }
@@ -74,7 +79,8 @@ export class Attachments {
       return this.problems.error(place, 'INVALID_VALUE', message);
     }
     const at = capability.place.at('reconcile');
-    const reconcile = this.pin('capability', content.reconcile, at);
+    const reconcile =
+      this.listed.get(content.reconcile ?? '') ?? this.pin('capability', content.reconcile, at);
     this.called.add(capability);
     this.tools.set(id, capabilityTool(content, reconcile?.content));
     this.addTool(reconcile, at);
@@ -84,6 +90,16 @@ export class Attachments {
     const known = this.library.follow('route', route, capability.place.at('invoke', 'route_id'));
     this.called.add(capability);
     if (known && !this.children.has(route)) this.children.set(route, place);
+  }
+
+  addSignal(id: string, place: Place): void {
+    const signal = this.pin('signal', id, place);
+    if (signal) this.signals.set(id, { id, schema: signal.content.schema });
+  }
+
+  addCalendar(id: string, place: Place): void {
+    const calendar = this.pin('calendar', id, place);
+    if (calendar) this.calendars.set(id, calendarOf(calendar.content));
   }
 
   corpus(id: string, place: Place): ToolExecutor['corpus'] {
@@ -135,6 +151,14 @@ export class Attachments {
       const message = '"retrieval" must be left out, since no stage names a corpus';
       this.problems.error(place.at('retrieval').key, 'MISPLACED_KEY', message);
     }
+  }
+
+  private pinTools({ content, place }: Document<'manifest'>): void {
+    toolsOf(content).forEach(({ id, version }, index) => {
+      const capability = this.library.followVersion(id, version, place.at('tools', index));
+      this.listed.set(id, capability);
+      if (capability) this.pinned.add(capability);
+    });
   }
 
   private pin<K extends DocumentKind>(

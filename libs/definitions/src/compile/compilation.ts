@@ -2,6 +2,7 @@ import type { JsonText } from '@interlock/json';
 import type { ModelExecutor, State } from '@interlock/plan';
 import type { Controls } from '../controls/controls';
 import type { Document } from '../documents/document';
+import type { WorkflowBody } from '../documents/workflow';
 import type { Place, Problems } from '../problems';
 import type { KnownSettings } from '../settings';
 import type { Attachments } from './attachments';
@@ -16,12 +17,14 @@ export interface StepScope {
   readonly list?: string;
   /** The transition's guard, which may have tested for an output. */
   readonly guard?: string;
-  /** In `compensate`: the task whose own output is known. */
+  /** In `compensate` and a poll's `until`: the task whose own output is known. */
   readonly finished?: string;
   /** In an `input`: the output of the step's own approval form. */
   readonly form?: string;
   /** In a move that is offered after a failure. */
   readonly afterFailure?: boolean;
+  /** The only variables, where there are fewer than in a step. */
+  readonly variables?: readonly string[];
 }
 
 export interface ExpressionUse {
@@ -62,6 +65,12 @@ export interface StepContext extends Compilation {
   readonly isTarget: (name: string) => boolean;
   /** The output of the step's approval form, if it has one. */
   readonly form?: string;
+}
+
+/** A workflow document, or a route that holds its own steps. */
+export interface WrittenWorkflow {
+  readonly content: WorkflowBody;
+  readonly place: Place;
 }
 
 export interface StateGraph {

@@ -1,46 +1,13 @@
-import { fieldsOf, type JsonText, NULL } from '@interlock/json';
 import type { Executor, Inputs, ModelExecutor, Task } from '@interlock/plan';
-import { didYouMean, nearest, quoted } from '@interlock/text';
+import { didYouMean, quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
-import { everRequiredOf, propertySchemas } from '../documents/schemas';
-import { howToSend, sentFieldsOf } from '../documents/sent-fields';
-import type { CapabilityDocument } from '../documents/tools';
+import { everRequiredOf } from '../documents/schemas';
+import { sentFieldsOf } from '../documents/sent-fields';
 import type { AnswerOptions, WrittenStep } from '../documents/workflow';
 import type { Place } from '../problems';
-import { expression, type StepContext } from './compilation';
+import type { StepContext } from './compilation';
+import { compileInputs } from './inputs';
 import { systemMessage } from './system-messages';
-
-type Written = Readonly<Record<string, string>> | undefined;
-
-function declaredTypes(field: JsonText | undefined): string[] | undefined {
-  const type = fieldsOf(field ?? NULL).get('type');
-  return type && [JSON.parse(type) as string | string[]].flat();
-}
-
-/** Compiles the `input` at the context's place, for a request to `tool` if it goes to one. */
-export function compileInputs(
-  input: Written,
-  outer: StepContext,
-  tool?: CapabilityDocument,
-): Inputs {
-  if (!input) return [];
-  const context = { ...outer, scope: { ...outer.scope, form: outer.form } };
-  const fields = tool && sentFieldsOf(tool);
-  const schemas = propertySchemas(tool?.input_schema);
-  return Object.entries(input).map(([name, source]) => {
-    const place = context.place.at('input', name);
-    if (tool && fields?.includes(name) === false) {
-      const lack = tool.send ? '"send" has no field' : '"input_schema" has no property';
-      const hint = nearest(name, fields) ? didYouMean(name, fields) : `; ${howToSend(tool, name)}`;
-      context.problems.error(
-        place.key,
-        'UNKNOWN_FIELD',
-        `the tool's ${lack} ${quoted(name)}${hint}`,
-      );
-    }
-    return [name, expression(context, source, place, declaredTypes(schemas.get(name)))];
-  });
-}
 
 export function modelExecutor(
   role: ModelExecutor['role'],
@@ -78,7 +45,7 @@ export interface ToolUse {
   readonly id: string;
   /** Where the tool is named, and where `join` is written. */
   readonly places: { readonly tool: Place; readonly join: Place };
-  readonly input: Written;
+  readonly input: WrittenStep['input'];
   readonly join: boolean | undefined;
 }
 
@@ -101,7 +68,11 @@ export function toolExecutor({ id, places, input, join }: ToolUse, context: Step
   return { kind: 'tool', ...use };
 }
 
-export function scriptExecutor(script: string, input: Written, context: StepContext): Executor {
+export function scriptExecutor(
+  script: string,
+  input: WrittenStep['input'],
+  context: StepContext,
+): Executor {
   const known = context.settings && Object.keys(context.settings.scripts);
   if (known && !known.includes(script)) {
     const message = `the settings have no script ${quoted(script)}${didYouMean(script, known)}`;

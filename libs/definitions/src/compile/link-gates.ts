@@ -12,6 +12,9 @@ import { ownSitesOf } from '../flow/call-sites';
 import { callStateOf } from '../flow/gated-calls';
 import type { Compilation, StateGraph } from './compilation';
 
+/** An answer is never an approval. */
+const isQuestion = ({ question }: State): boolean => question !== undefined;
+
 function controlsOn(state: State, call: Transition, compilation: Compilation): DeclaredControl[] {
   const { controls, attachments } = compilation;
   return ownSitesOf(state, call).flatMap((site) => {
@@ -49,10 +52,10 @@ export function linkStageGates(
   const repeats = states.some(({ transitions }) => mayRunNoTask(transitions[0]?.work));
   for (const gate of states) {
     const [approve] = gate.transitions;
-    if (approve?.actor !== 'human' || selfGated.has(approve.target)) continue;
+    if (approve?.actor !== 'human' || isQuestion(gate) || selfGated.has(approve.target)) continue;
     const state = callStateOf(approve.target, byId);
     const call = state?.transitions[0];
-    if (!state || !call?.work) continue;
+    if (!state || !call?.work || call.pause) continue;
     const controls = controlsOn(state, call, compilation);
     if (!call.approval && !controls.some(({ approval }) => approval)) continue;
     approve.approvesTarget = true;
@@ -64,16 +67,15 @@ export function linkStageGates(
 export function linkHumanMoves({ states }: StateGraph, compilation: Compilation): void {
   const isDue = (state: State): boolean => {
     const calls = state.transitions.filter(
-      ({ actor, approval }) => actor === 'deterministic' && !approval,
+      ({ actor, approval, pause }) => actor === 'deterministic' && !approval && !pause,
     );
     return calls.some((call) =>
       controlsOn(state, call, compilation).some(({ approval }) => approval),
     );
   };
   const due = new Set(states.filter(isDue).map(({ id }) => id));
-  for (const move of states.flatMap(exitsOf)) {
-    if (move.actor === 'human' && !move.work && !move.approval && due.has(move.target)) {
-      move.approvesTarget = true;
-    }
+  for (const move of states.filter((state) => !isQuestion(state)).flatMap(exitsOf)) {
+    const doesMore = move.work ?? move.approval ?? move.pause ?? move.set;
+    if (move.actor === 'human' && !doesMore && due.has(move.target)) move.approvesTarget = true;
   }
 }

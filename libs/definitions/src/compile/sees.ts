@@ -9,10 +9,12 @@ function notesByName({ states }: StateGraph): Map<string, Set<string>> {
     const steps = notes.get(name) ?? new Set();
     notes.set(name, step === undefined ? steps : steps.add(step));
   };
-  for (const transition of states.flatMap(exitsOf)) {
-    if (transition.silent) continue;
-    const { step, work, argumentsSchema, approval } = transition;
-    const isNoted = work?.kind === 'prefetch' || argumentsSchema || approval?.form;
+  for (const { name, deadline } of states) if (deadline) add(name, undefined);
+  for (const transition of states.filter(({ deadline }) => !deadline).flatMap(exitsOf)) {
+    if (transition.silent || transition.unlessAnswered) continue;
+    const { step, work, pause, argumentsSchema, approval } = transition;
+    const isNoted =
+      work?.kind === 'prefetch' || pause?.kind === 'signal' || argumentsSchema || approval?.form;
     add(step, isNoted && !transition.private ? step : undefined);
     for (const task of tasksOf(transition)) {
       for (const name of [step, task.name]) add(name, task.private ? undefined : task.name);
@@ -33,7 +35,7 @@ export function resolveSees(graph: StateGraph, noun: string, compilation: Compil
         const message = `there is no ${noun} ${quoted(name)}${didYouMean(name, notes.keys())}`;
         problems.error(place.at(index), `UNKNOWN_${noun.toUpperCase()}`, message);
       } else if (found.size === 0) {
-        const message = `${quoted(name)} leaves no note, since it is private or has no output; take it out of "sees", and name what the model needs in "input"`;
+        const message = `${quoted(name)} leaves no note, since it is private, has no output, or is a timer, a set or a deadline; take it out of "sees", and name what the model needs in "input"`;
         problems.error(place.at(index), 'INVALID_VALUE', message);
       }
       return [...(found ?? [])];

@@ -1,10 +1,10 @@
 import { quoted } from '@interlock/text';
 import type { Stage } from '../documents/workflow';
 import type { Place } from '../problems';
-import type { Compilation, StateGraph } from './compilation';
+import type { Compilation, StateGraph, WrittenWorkflow } from './compilation';
 import { linkStageGates } from './link-gates';
+import { markPrefetches } from './prefetch-stage';
 import { addRespond } from './respond';
-import { resolveSees } from './sees';
 import { compileStage } from './stage';
 import { END, REJECT, Targets } from './targets';
 
@@ -31,12 +31,30 @@ function checkIds(stages: Stage[], place: Place, { problems }: Compilation): boo
   return problems.errorCount === before;
 }
 
+/** Gives the list's `result` to its completed ending. */
+function setResult(
+  source: string,
+  place: Place,
+  graph: StateGraph,
+  compilation: Compilation,
+): void {
+  const ending = graph.states.find(({ id }) => id === END)?.ending;
+  if (!ending) {
+    const message = '"result" is never given, since no stage leads to the end';
+    return compilation.problems.error(place.key, 'MISPLACED_KEY', message);
+  }
+  ending.result = source;
+  compilation.expressions.push({ source, place, scope: { state: END } });
+}
+
 /** Reports errors and returns undefined if the stages do not form a graph. */
 export function compileStageList(
-  stages: Stage[],
-  place: Place,
+  workflow: WrittenWorkflow,
   compilation: Compilation,
 ): StateGraph | undefined {
+  const { result, stages: written = [] } = workflow.content;
+  const stages = markPrefetches(written, compilation);
+  const place = workflow.place.at('stages');
   const distinct = checkIds(stages, place, compilation);
   const ids = new Set(stages.map(({ id }) => id));
   const targets = new Targets(ids, 'stage', compilation.problems);
@@ -46,7 +64,7 @@ export function compileStageList(
       name: stage.id,
       place: place.at(index),
       scope: { state: stage.id },
-      target: (written, at) => targets.resolve(written, at, stage.id),
+      target: (target, at) => targets.resolve(target, at, stage.id),
       isTarget: (name) => ids.has(name),
     }),
   );
@@ -57,7 +75,7 @@ export function compileStageList(
     [stage, ...(stage.parallel ?? [])].some(({ gate }) => gate),
   );
   linkStageGates(graph, new Set(selfGated.map(({ id }) => id)), compilation);
-  resolveSees(graph, 'stage', compilation);
-  addRespond(graph, compilation);
+  if (result === undefined) addRespond(graph, compilation);
+  else setResult(result, workflow.place.at('result'), graph, compilation);
   return graph;
 }

@@ -4,7 +4,8 @@ import { quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
 import type { Stage, TaskStage } from '../documents/workflow';
 import { expression, type StepContext } from './compilation';
-import { compileInputs, compileTask, modelExecutor, toolExecutor } from './executors';
+import { compileTask, modelExecutor, toolExecutor } from './executors';
+import { compileInputs } from './inputs';
 
 const ANSWER_KEYS = ['prompt', 'labels', 'output_schema', 'sees'] as const;
 const TASK_KEYS = [...ANSWER_KEYS, 'tool', 'corpus', 'join', 'input', 'compensate'] as const;
@@ -25,14 +26,6 @@ interface Tasks {
 }
 
 const roleOf = (stage: TaskStage): NonNullable<TaskStage['llm_role']> => stage.llm_role ?? 'none';
-
-const isPrefetch = (stage: Stage): boolean =>
-  stage.type === 'prefetch' ||
-  (stage.id === 'prefetch' &&
-    !stage.type &&
-    !stage.tool &&
-    !stage.parallel &&
-    roleOf(stage) === 'none');
 
 function answering(
   stage: TaskStage,
@@ -142,7 +135,7 @@ function repeated(stage: Stage, source: string, context: StepContext): StageWork
 
 export function compileStageWork(stage: Stage, context: StepContext): StageWork {
   const { attachments, place } = context;
-  if (isPrefetch(stage)) {
+  if (stage.type === 'prefetch') {
     refuseTaskKeys(stage, 'a prefetch', context);
     refuseKeys(stage, ['parallel', 'private'], 'does not apply to a prefetch', context);
     const corpora = attachments.prefetched(place);

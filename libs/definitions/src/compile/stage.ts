@@ -1,65 +1,40 @@
-import { joinedChildOf, type Approval, type State, type Transition } from '@interlock/plan';
+import { joinedChildOf, type Approval, type State } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { refuseKeys } from '../documents/keys';
 import type { Stage } from '../documents/workflow';
-import { expression, placeKey, type StepContext } from './compilation';
+import { compileBranch, deterministic } from './branch';
+import { placeKey, type StepContext } from './compilation';
 import { compileFailures } from './failures';
-import {
-  compileApproval,
-  compileGate,
-  compileWait,
-  formOutputOf,
-  needsApproval,
-  refuseIdleGate,
-  rejectionTarget,
-} from './gates';
+import { compileApproval, formOutputOf, needsApproval, refuseIdleGate } from './gates';
+import { compileHumanGate } from './human-gate';
+import { compileQuestion } from './questions';
 import { compileStageWork, memberContext, refuseTaskKeys } from './stage-work';
+import { compilePauseOrSet, refuseOtherKinds, stepKindOf } from './step-kinds';
 
 /** A state before the parts that all the states of one stage share are added. */
-type StatePart = Pick<State, 'id' | 'transitions' | 'switch' | 'wait'>;
+type StatePart = Pick<State, 'id' | 'transitions' | 'switch' | 'wait' | 'question'>;
 
-const step = (name: string, target: string): Transition => ({
-  name,
-  step: name,
-  actor: 'deterministic',
-  target,
-});
-
-function branchPart(branch: NonNullable<Stage['branch']>, context: StepContext): StatePart {
-  const { name } = context;
-  const [id, place] = [`${name}:branch`, context.place.at('branch')];
-  const way = (written: string, ...path: string[]): Transition => ({
-    ...step(name, context.target(written, place.at(...path))),
-    silent: true,
-  });
-  const transitions = Object.entries(branch.cases).map(([when, written]): Transition => ({
-    ...way(written, 'cases', when),
-    when,
-  }));
-  if (branch.default) transitions.push(way(branch.default, 'default'));
-  if (transitions.length === 0) {
-    context.problems.error(place.at('cases'), 'INVALID_VALUE', '"cases" must not be empty');
-  }
-  context.places.set(id, place);
-  const value = expression({ ...context, scope: { state: id } }, branch.value, place.at('value'));
-  return { id, switch: value, transitions };
-}
+const CALL_KEYS = ['side_effect', 'requires_approval', 'parallel', 'allow_empty'] as const;
 
 function gatePart(stage: Stage, target: string, context: StepContext): StatePart {
-  const { id, gate: written = {} } = stage;
   refuseTaskKeys(stage, 'a human gate', context);
-  const keys = ['side_effect', 'requires_approval', 'parallel', 'allow_empty'] as const;
+  const keys = [...CALL_KEYS, 'wait', 'poll', 'ask', 'set'] as const;
   refuseKeys(stage, keys, 'does not apply to a human gate', context);
-  const gate = compileGate(written, context);
-  const move = { step: id, actor: 'human', private: stage.private || undefined } as const;
-  const onReject = rejectionTarget(written, context);
+  return { id: stage.id, ...compileHumanGate(stage, target, context) };
+}
+
+/** A stage with `wait`, `ask` or `set`. */
+function partWithoutCall(stage: Stage, target: string, context: StepContext): StatePart {
+  const { id, ask, private: hidden } = stage;
+  const what = `a stage with "${stepKindOf(stage)}"`;
+  refuseOtherKinds({ wait: stage.wait, ask, set: stage.set, poll: stage.poll }, context);
+  refuseTaskKeys(stage, what, context);
+  refuseKeys(stage, [...CALL_KEYS, 'gate', 'type'], `does not apply to ${what}`, context);
+  if (ask) return { id, ...compileQuestion(ask, target, hidden, context) };
+  const own = compilePauseOrSet(stage, undefined, context);
   return {
     id,
-    wait: compileWait(written, context),
-    transitions: [
-      { ...move, name: 'approve', target, gate, argumentsSchema: written.form },
-      { ...move, name: 'reject', target: onReject, gate: { ...gate, approvals: 1 } },
-    ],
+    transitions: [{ ...deterministic(id, target), ...own, private: hidden || undefined }],
   };
 }
 
@@ -89,12 +64,18 @@ function workParts(stage: Stage, target: string, context: StepContext): StatePar
   const form = withForm && formOutputOf(withForm.id);
   const { queries, work } = compileStageWork(stage, { ...context, form });
   const approval = approvalOf(stage, context);
-  if (!work && !approval && !stage.branch && !stage.next && (stage.llm_role ?? 'none') === 'none') {
+  refuseOtherKinds(stage, context);
+  const { pause } = compilePauseOrSet(stage, work, context);
+  const hasPurpose = work ?? approval ?? pause ?? stage.branch ?? stage.next;
+  if (!hasPurpose && (stage.llm_role ?? 'none') === 'none') {
     const message = `stage ${quoted(id)} has no tool and no llm_role, so it does nothing`;
     context.problems.warning(context.place, 'EMPTY_STAGE', message);
   }
   const hidden = stage.private || undefined;
-  const call = { id, transitions: [{ ...step(id, target), approval, work, private: hidden }] };
+  const call = {
+    id,
+    transitions: [{ ...deterministic(id, target), approval, work, pause, private: hidden }],
+  };
   // The query is a step of its own, so that a retried call sends the query that was recorded.
   const callId = queries ? `${id}:call` : id;
   stage.parallel?.forEach((member, index) => {
@@ -102,11 +83,17 @@ function workParts(stage: Stage, target: string, context: StepContext): StatePar
   });
   if (!queries) return [call];
   context.places.set(callId, context.place);
-  const query = { ...step(id, callId), silent: true, work: queries, private: hidden };
+  const query = { ...deterministic(id, callId), silent: true, work: queries, private: hidden };
   return [
     { id, transitions: [query] },
     { ...call, id: callId },
   ];
+}
+
+function partsOf(stage: Stage, target: string, context: StepContext): StatePart[] {
+  if (stage.type === 'human_gate') return [gatePart(stage, target, context)];
+  if (stage.wait ?? stage.ask ?? stage.set) return [partWithoutCall(stage, target, context)];
+  return workParts(stage, target, context);
 }
 
 /** The states of one stage, its entry first. `following` is the next stage in the list, or `end`. */
@@ -115,12 +102,9 @@ export function compileStage(stage: Stage, following: string, context: StepConte
   context.places.set(stage.id, place);
   if (stage.branch)
     refuseKeys(stage, ['next'], 'cannot stand with "branch"; use its "default"', context);
-  const branch = stage.branch && branchPart(stage.branch, context);
+  const branch = stage.branch && compileBranch(`${stage.id}:branch`, stage.branch, context);
   const target = branch?.id ?? context.target(stage.next ?? following, place.at('next'));
-  const parts =
-    stage.type === 'human_gate'
-      ? [gatePart(stage, target, context)]
-      : workParts(stage, target, context);
+  const parts = partsOf(stage, target, context);
   const startsChild = parts.some(({ transitions }) => transitions.some(joinedChildOf));
   if (!stage.for_each && !stage.parallel && !startsChild) {
     refuseKeys(stage, ['again'], 'needs "for_each", "parallel" or a joined child', context);

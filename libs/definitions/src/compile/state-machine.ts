@@ -1,6 +1,5 @@
-import type { State, WaitOptions } from '@interlock/plan';
+import type { State } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
-import type { Document } from '../documents/document';
 import { refuseKeys } from '../documents/keys';
 import { Name } from '../documents/terms';
 import type { FailureCases, WrittenState, WrittenTransition } from '../documents/workflow';
@@ -8,16 +7,19 @@ import {
   type Compilation,
   expression,
   type StateGraph,
+  type WrittenWorkflow,
   placeKey,
   type StepContext,
 } from './compilation';
 import { compileFailures } from './failures';
 import { linkHumanMoves } from './link-gates';
-import { resolveSees } from './sees';
+import { waitOf } from './state-wait';
 import { Targets } from './targets';
 import { type CompiledTransition, compileTransition } from './transition';
 
 const BUILT_IN_MOVES = ['retry', 'escalate', 'abandon'];
+
+const WAIT_KEYS = ['timeout', 'deadline', 'notify', 'interrupt', 'remind'] as const;
 
 const isMove = (written: unknown): written is WrittenTransition =>
   typeof written === 'object' && written !== null && 'actor' in written;
@@ -74,33 +76,14 @@ function compileExits(
     });
     if (afterFailure && compiled.wait) {
       const gate = { place: place.at('gate'), problems };
-      refuseKeys(exit.gate ?? {}, ['timeout', 'notify'], 'does not apply after a failure', gate);
+      refuseKeys(exit.gate ?? {}, WAIT_KEYS, 'does not apply after a failure', gate);
     }
     return compiled;
   });
 }
 
-/** A state's human moves are offered in one wait, which has one deadline. */
-function waitOf(
-  exits: CompiledTransition[],
-  { place, problems }: StepContext,
-): WaitOptions | undefined {
-  const [timed, ...others] = exits.filter(({ wait }) => wait?.timeout);
-  const timeout = timed?.wait?.timeout;
-  for (const { transition, wait } of others) {
-    if (JSON.stringify(wait?.timeout) === JSON.stringify(timeout)) continue;
-    const message = `a state has one deadline, so "timeout" and "on_timeout" must be those of ${quoted(timed?.transition.name ?? '')}`;
-    problems.error(
-      place.at('transitions', transition.name, 'gate', 'timeout'),
-      'INVALID_VALUE',
-      message,
-    );
-  }
-  const notify = [...new Set(exits.flatMap(({ wait }) => wait?.notify ?? []))];
-  return notify.length > 0 ? { timeout, notify } : timeout && { timeout };
-}
-
-function compileState(written: WrittenState, context: StepContext): State {
+/** The written state, then those that its transitions add. They all handle a failure alike. */
+function compileState(written: WrittenState, context: StepContext): State[] {
   const { name, place } = context;
   const state = { id: name, name, goal: written.goal, guidance: written.guidance };
   context.places.set(name, place);
@@ -113,34 +96,38 @@ function compileState(written: WrittenState, context: StepContext): State {
     );
     const result = written.result && expression(context, written.result, place.at('result'));
     const ending = { status: written.status ?? 'completed', result };
-    return { ...state, transitions: [], onFailure: { kind: 'fail' }, ending };
+    return [{ ...state, transitions: [], onFailure: { kind: 'fail' }, ending }];
   }
   refuseKeys(written, ['status', 'result'], 'needs "terminal: true"', context);
   const exits = compileExits(written, 'transitions', context);
-  const moves = compileExits(written, 'on_failure', context).map(({ transition }) => transition);
+  const recoveries = compileExits(written, 'on_failure', context);
+  const moves = recoveries.map(({ transition }) => transition);
   const { failureCases, otherwise } = compileFailures(failureCasesIn(written), context);
   if (otherwise && moves[0]) {
     const message = `"default" takes every other failure, so the move ${quoted(moves[0].name)} is never offered; remove one of them`;
     context.problems.error(place.at('on_failure', 'default').key, 'MISPLACED_KEY', message);
   }
-  return {
-    ...state,
+  const own = {
     transitions: exits.map(({ transition }) => transition),
     wait: waitOf(exits, context),
+  };
+  return [own, ...[...exits, ...recoveries].flatMap(({ added }) => added)].map((part) => ({
+    ...state,
+    ...part,
     failureCases,
     onFailure: otherwise && moves.length === 0 ? otherwise : { kind: 'ask', moves },
-  };
+  }));
 }
 
 /** Reports errors and returns undefined if the states do not form a graph. */
 export function compileStateMachine(
-  { content, place }: Document<'workflow'>,
+  { content, place }: WrittenWorkflow,
   compilation: Compilation,
 ): StateGraph | undefined {
   const { problems } = compilation;
   const names = Object.keys(content.states ?? {});
   const targets = new Targets(new Set(names), 'state', problems);
-  const states = Object.entries(content.states ?? {}).map(([name, written]) =>
+  const states = Object.entries(content.states ?? {}).flatMap(([name, written]) =>
     compileState(written, {
       ...compilation,
       name,
@@ -160,7 +147,6 @@ export function compileStateMachine(
   } else if (targets.sound) {
     const graph = { initial, stateMachine: true, states: [...states, ...targets.endings] };
     linkHumanMoves(graph, compilation);
-    resolveSees(graph, 'transition', compilation);
     return graph;
   }
   return undefined;

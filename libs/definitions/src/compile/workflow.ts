@@ -1,13 +1,16 @@
 import { exitsOf, type FieldPath, tasksOf, type Workflow } from '@interlock/plan';
 import { didYouMean, quoted } from '@interlock/text';
+import { validExpression } from '../checks/parse-expression';
 import { checkRetry } from '../checks/retries';
 import type { Document } from '../documents/document';
 import { FIELD_PATH_HINT, fieldPathOf } from '../documents/field-paths';
 import { refuseKeys } from '../documents/keys';
 import { DEFAULT_LIMITS } from '../settings';
 import { milliseconds } from '../yaml/fields';
-import type { Compilation, StateGraph } from './compilation';
+import type { Compilation, StateGraph, WrittenWorkflow } from './compilation';
+import { addDeadlines } from './deadlines';
 import { retryOf } from './retry';
+import { resolveSees } from './sees';
 import { compileStageList } from './stage-list';
 import { compileStateMachine } from './state-machine';
 import { systemMessage } from './system-messages';
@@ -15,11 +18,7 @@ import { systemMessage } from './system-messages';
 const DEFAULT_TTL = '24h';
 const DEFAULT_RECALL = 5;
 
-/** The graph of a workflow in either form, or undefined if it has none, which is then reported. */
-export function compileGraph(
-  workflow: Document<'workflow'>,
-  compilation: Compilation,
-): StateGraph | undefined {
+function compileSteps(workflow: WrittenWorkflow, compilation: Compilation): StateGraph | undefined {
   const { content, place } = workflow;
   const { problems, route, settings } = compilation;
   const { stages, states } = content;
@@ -46,14 +45,35 @@ export function compileGraph(
         onRoute,
       );
     }
-    return compileStageList(stages, place.at('stages'), compilation);
+    return compileStageList(workflow, compilation);
   }
   if (states) {
+    refuseKeys(content, ['result'], 'is for a stage list; write it on a terminal state', {
+      place,
+      problems,
+    });
     if (onRoute) refuseKeys(route.content, ['retrieval'], 'needs a stage list', onRoute);
     return compileStateMachine(workflow, compilation);
   }
   problems.error(place, 'MISSING_KEY', '"stages" or "states" is required');
   return undefined;
+}
+
+/** The graph of a workflow in either form, or undefined if it has none, which is then reported. */
+export function compileGraph(
+  workflow: WrittenWorkflow,
+  compilation: Compilation,
+): StateGraph | undefined {
+  const graph = compileSteps(workflow, compilation);
+  if (!graph) return undefined;
+  const { deadlines } = workflow.content;
+  if (deadlines) addDeadlines(graph, deadlines, workflow.place.at('deadlines'), compilation);
+  resolveSees(graph, graph.stateMachine ? 'transition' : 'stage', compilation);
+  for (const { source, place } of compilation.expressions) {
+    for (const id of validExpression(source)?.calendars ?? [])
+      compilation.attachments.addCalendar(id, place);
+  }
+  return graph;
 }
 
 function memoryOf(
@@ -128,6 +148,7 @@ export function workflowOf(
   compilation: Compilation,
 ): Workflow {
   const { attachments, settings } = compilation;
+  const { signals, calendars } = attachments;
   const { content } = route;
   const { limits = {} } = content;
   const system = systemMessage('decision', attachments.prompt?.content);
@@ -149,5 +170,7 @@ export function workflowOf(
     notesArguments: true,
     ...graph,
     tools: [...attachments.tools.values()],
+    ...(signals.size > 0 && { signals: [...signals.values()] }),
+    ...(calendars.size > 0 && { calendars: [...calendars.values()] }),
   };
 }

@@ -1,8 +1,11 @@
 import type * as z from 'zod';
 import type { Place } from '../problems';
+import { CalendarDocument } from './calendar';
+import { ManifestDocument } from './manifest';
 import { PromptDocument } from './prompt';
 import { RouteDocument } from './route';
-import { CapabilityDocument, CorpusDocument, ManifestDocument } from './tools';
+import { SignalDocument } from './signal';
+import { CapabilityDocument, CorpusDocument } from './tools';
 import { WorkflowDocument } from './workflow';
 
 /** Each kind's name is the key that gives a document's type and id. */
@@ -13,6 +16,8 @@ export const SHAPES = {
   manifest: ManifestDocument,
   capability: CapabilityDocument,
   corpus: CorpusDocument,
+  signal: SignalDocument,
+  calendar: CalendarDocument,
 };
 
 export type DocumentKind = keyof typeof SHAPES;

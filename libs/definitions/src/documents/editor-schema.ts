@@ -7,8 +7,11 @@ import { KINDS, SHAPES } from './document';
  */
 export function editorSchema(): Record<string, unknown> {
   const shapes = KINDS.map((kind) => {
-    const { $schema, ...shape } = z.toJSONSchema(SHAPES[kind], { io: 'input', target: 'draft-7' });
-    return { kind, shape };
+    const { $schema, definitions, ...shape } = z.toJSONSchema(SHAPES[kind], {
+      io: 'input',
+      target: 'draft-7',
+    });
+    return { kind, shape, definitions: Object.entries(definitions ?? {}) };
   });
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
@@ -19,5 +22,6 @@ export function editorSchema(): Record<string, unknown> {
     ),
     anyOf: KINDS.map((kind) => ({ required: [kind] })),
     allOf: shapes.map(({ kind, shape }) => ({ if: { required: [kind] }, then: shape })),
+    definitions: Object.fromEntries(shapes.flatMap(({ definitions }) => definitions)),
   };
 }

@@ -14,6 +14,8 @@ export class Library {
     private readonly reading: Reading,
     private readonly fallback: Reading,
     private readonly problems: Problems,
+    /** Finds one version of a document. Absent when there is no catalogue to ask. */
+    private readonly documentAt?: (latest: Document, version: number) => Document | undefined,
   ) {
     for (const document of fallback.documents) this.documents.set(keyOf(document), document);
     for (const key of reading.faulty.keys()) this.documents.delete(key);
@@ -44,6 +46,25 @@ export class Library {
       this.problems.error(place, `UNKNOWN_${kind.toUpperCase()}`, message);
     }
     return undefined;
+  }
+
+  /** The capability that an entry of a manifest refers to. With no `version`, it is the latest. */
+  followVersion(
+    id: string,
+    version: number | undefined,
+    place: Place,
+  ): Document<'capability'> | undefined {
+    const latest = this.follow('capability', id, place);
+    if (!latest || version === undefined) return latest;
+    const [at, what] = [place.at('version'), `version ${version} of ${quoted(id)}`];
+    if (!this.documentAt) {
+      const message = `only the catalogue has ${what}, so this check used the one in the files; "apply --dry-run" checks the pinned one`;
+      this.problems.warning(at, 'PIN_NOT_CHECKED', message);
+      return latest;
+    }
+    const found = this.documentAt(latest, version);
+    if (!found) this.problems.error(at, 'UNKNOWN_VERSION', `${what} has not been published`);
+    return found as Document<'capability'> | undefined;
   }
 }
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { Count, Duration, Flag, Text, valueField } from '../yaml/fields';
+import { Count, Duration, Flag, Json, Text, valueField } from '../yaml/fields';
 import { Description, Id, JsonSchema, Names, OptionalCount, Redact, WrittenRetry } from './terms';
+import { WorkflowBody } from './workflow';
 
 const OTHER_MODES: Readonly<Record<string, string>> = {
   0: 'single inference',
@@ -45,31 +46,42 @@ const Memory = z.strictObject({
     .optional(),
 });
 
-export const RouteDocument = z.strictObject({
-  route: Id.describe('What callers start.'),
-  description: Description,
-  autonomy_mode: AutonomyMode.optional(),
-  workflow_id: Id,
-  prompt_id: Id.optional(),
-  tool_manifest: Id.optional().describe('Required exactly when a step names a tool.'),
-  required_claims: Names.optional(),
-  goal_schema: JsonSchema.optional(),
-  decided_by: z
-    .enum(['caller', 'model'])
-    .optional()
-    .describe("Who makes a state machine's agent moves."),
-  model: Model.optional(),
-  retrieval: Retrieval.optional(),
-  memory: Memory.optional(),
-  limits: z
-    .strictObject({
-      max_steps: Count,
-      max_model_calls: valueField(z.int().min(0)),
-      max_tokens: Count,
-      timeout: Duration,
-    })
-    .partial()
-    .optional(),
-  redact: Redact.optional(),
-});
+export const RouteDocument = z
+  .strictObject({
+    route: Id.describe('What callers start.'),
+    description: Description,
+    autonomy_mode: AutonomyMode.optional(),
+    workflow_id: Id.optional().describe(
+      'Required unless the route has its own `stages` or `states`.',
+    ),
+    prompt_id: Id.optional(),
+    tool_manifest: Id.optional().describe(
+      'Required exactly when a step of its `workflow_id` names a tool.',
+    ),
+    required_claims: Names.optional(),
+    goal_schema: JsonSchema.optional(),
+    examples: z
+      .record(z.string().min(1).max(100), Json.meta({ type: 'object' }))
+      .optional()
+      .describe('Goals to try it with, by name.'),
+    decided_by: z
+      .enum(['caller', 'model'])
+      .optional()
+      .describe("Who makes a state machine's agent moves."),
+    model: Model.optional(),
+    retrieval: Retrieval.optional(),
+    memory: Memory.optional(),
+    limits: z
+      .strictObject({
+        max_steps: Count,
+        max_model_calls: valueField(z.int().min(0)),
+        max_tokens: Count,
+        timeout: Duration,
+      })
+      .partial()
+      .optional(),
+    redact: Redact.optional(),
+    ...WorkflowBody.shape,
+  })
+  .meta({ oneOf: ['workflow_id', 'stages', 'states'].map((key) => ({ required: [key] })) });
 export type RouteDocument = z.infer<typeof RouteDocument>;

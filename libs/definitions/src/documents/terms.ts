@@ -22,9 +22,22 @@ export const Name = z
 
 export const Names = z.array(Text);
 
-export const Inputs = z
-  .record(z.string(), Text)
-  .describe('Fields for the request, each a CEL expression. Write constant text as \'"text"\'.');
+/** A stage or a state, `end` or `reject`. */
+export const Target = Text;
+
+/** An abbreviation is refused, because `BST` would mean Bangladesh and `EST` has no summer time. */
+function isZone(timeZone: string): boolean {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone });
+    return timeZone === 'UTC' || timeZone.includes('/');
+  } catch {
+    return false;
+  }
+}
+
+export const Zone = textField(
+  z.string().refine(isZone, 'must be UTC or an IANA time zone, such as America/New_York'),
+);
 
 export const JsonSchema = Json.superRefine((text, context) => {
   const problem = /^(\{|true|false)/.test(text) ? schemaProblem(text) : 'it must be a mapping';

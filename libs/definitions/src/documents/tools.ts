@@ -12,13 +12,6 @@ import {
   WrittenRetry,
 } from './terms';
 
-export const ManifestDocument = z.strictObject({
-  manifest: Id.describe('The capabilities that a route may use.'),
-  description: Description,
-  tools: z.array(Id),
-});
-export type ManifestDocument = z.infer<typeof ManifestDocument>;
-
 const Invoke = z.strictObject({
   service: Text.optional().describe('A name under `services` in the settings.'),
   method: z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']).optional(),

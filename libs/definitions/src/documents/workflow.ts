@@ -1,22 +1,9 @@
 import { Actor } from '@interlock/plan';
 import * as z from 'zod';
-import { Duration, Flag, Text, textField, valueField } from '../yaml/fields';
-import { Description, Id, Inputs, JsonSchema, Name, Names, OptionalCount } from './terms';
-
-const Target = Text;
-
-const WrittenGate = z.strictObject({
-  roles: Names.min(1).optional().describe('Any one of these may decide.'),
-  approvals: OptionalCount.describe('How many distinct people must approve.'),
-  allow_initiator: Flag.optional(),
-  exclude: Text.optional().describe('An expression that names more barred subjects.'),
-  form: JsonSchema.optional().describe('A schema for the arguments of `approve`.'),
-  timeout: Duration.optional(),
-  on_timeout: Target.optional(),
-  on_reject: Target.optional(),
-  notify: Id.optional().describe('A tool to call when the gate opens.'),
-});
-export type WrittenGate = z.infer<typeof WrittenGate>;
+import { Flag, Text, textField, valueField } from '../yaml/fields';
+import { Inputs } from './inputs';
+import { Description, Id, JsonSchema, Name, Names, OptionalCount, Target } from './terms';
+import { WrittenGate, WrittenPoll, WrittenQuestion, WrittenWait } from './waits';
 
 /** What a stage and a transition have in common. */
 const WrittenStep = z.strictObject({
@@ -31,6 +18,23 @@ const WrittenStep = z.strictObject({
     .describe('The tool that undoes it when the run fails, is rejected or is cancelled.'),
 });
 export type WrittenStep = z.infer<typeof WrittenStep>;
+
+const WrittenBranch = z.strictObject({
+  value: Text,
+  cases: z.record(z.string(), Target),
+  default: Target.optional(),
+});
+export type WrittenBranch = z.infer<typeof WrittenBranch>;
+
+/** What a stage and a transition have in common, and a stage inside `parallel` lacks. */
+const WrittenAction = WrittenStep.extend({
+  wait: WrittenWait.optional().describe('Waits for a time or for a signal.'),
+  poll: WrittenPoll.optional().describe('Repeats its read until it gets the answer it waits for.'),
+  ask: WrittenQuestion.optional().describe('Asks the initiator, or other people, a question.'),
+  set: Inputs.optional().describe('Values to compute. They are its output.'),
+  branch: WrittenBranch.optional(),
+});
+export type WrittenAction = z.infer<typeof WrittenAction>;
 
 const AnswerOptions = z.strictObject({
   prompt: Text.optional().describe('The system message.'),
@@ -83,9 +87,7 @@ const Stage = TaskStage.extend({
     .optional()
     .describe("`continue` puts `{error}` in a failed item's place."),
   again: Again,
-  branch: z
-    .strictObject({ value: Text, cases: z.record(z.string(), Target), default: Target.optional() })
-    .optional(),
+  ...WrittenAction.shape,
   next: Target.optional().describe('A stage, `end` or `reject`.'),
   on_failure: z.union([FailureTarget, FailureCases]).optional(),
 });
@@ -101,16 +103,18 @@ const WrittenExecutor = z.discriminatedUnion('kind', [
   }),
 ]);
 
-const WrittenTransition = z.strictObject({
-  target: Target,
-  actor: Actor.describe('Who chooses it.'),
-  title: Text.optional(),
-  guard: Text.optional().describe('An expression that must be true.'),
-  input_schema: JsonSchema.optional().describe("A schema for the move's arguments."),
-  executor: WrittenExecutor.optional(),
-  again: Again,
-  ...WrittenStep.shape,
-});
+const WrittenTransition = z
+  .strictObject({
+    target: Target.optional().describe('Required unless it has a `branch`.'),
+    actor: Actor.describe('Who chooses it.'),
+    title: Text.optional(),
+    guard: Text.optional().describe('An expression that must be true.'),
+    input_schema: JsonSchema.optional().describe("A schema for the move's arguments."),
+    executor: WrittenExecutor.optional(),
+    again: Again,
+    ...WrittenAction.shape,
+  })
+  .meta({ oneOf: [{ required: ['target'] }, { required: ['branch'] }] });
 export type WrittenTransition = z.infer<typeof WrittenTransition>;
 
 const Transitions = z.record(Name, WrittenTransition);
@@ -137,11 +141,28 @@ const WrittenState = z.strictObject({
 });
 export type WrittenState = z.infer<typeof WrittenState>;
 
+const WrittenDeadline = z.strictObject({
+  at: Text.describe('An expression for its time, over `goal`, `run` and `now` at the start.'),
+  unless: Text.optional().describe('An expression. If it is true by then, no call is made.'),
+  do: TaskStage.pick({ id: true, description: true, input: true, private: true, compensate: true })
+    .extend({ tool: Id })
+    .describe('The call to make, wherever the run then is.'),
+});
+export type WrittenDeadline = z.infer<typeof WrittenDeadline>;
+
+/** The keys of a workflow, which a route may hold itself. */
+export const WorkflowBody = z.strictObject({
+  stages: z.array(Stage).min(1).optional(),
+  result: Text.optional().describe("An expression for a stage list's result."),
+  initial: Target.optional().describe('Defaults to the first state.'),
+  states: z.record(Name, WrittenState).optional(),
+  deadlines: z.array(WrittenDeadline).min(1).max(100).optional(),
+});
+export type WorkflowBody = z.infer<typeof WorkflowBody>;
+
 export const WorkflowDocument = z.strictObject({
   workflow: Id.describe('A stage list or a state machine.'),
   description: Description,
-  stages: z.array(Stage).min(1).optional(),
-  initial: Target.optional().describe('Defaults to the first state.'),
-  states: z.record(Name, WrittenState).optional(),
+  ...WorkflowBody.shape,
 });
 export type WorkflowDocument = z.infer<typeof WorkflowDocument>;

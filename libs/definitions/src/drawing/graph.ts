@@ -1,9 +1,17 @@
-import { type State, type Task, tasksOf, type Transition, type Workflow } from '@interlock/plan';
+import {
+  type Pause,
+  type State,
+  type Task,
+  tasksOf,
+  type Transition,
+  type Workflow,
+} from '@interlock/plan';
 import { type FlowEdge, edgesOf } from '../flow/edges';
+import { durationOf } from '../yaml/fields';
 
 export interface DrawnNode {
   readonly id: string;
-  readonly kind: 'code' | 'model' | 'agent' | 'person' | 'child' | 'end';
+  readonly kind: 'code' | 'model' | 'agent' | 'person' | 'child' | 'wait' | 'deadline' | 'end';
   readonly detail?: string;
   readonly gated?: boolean;
 }
@@ -12,7 +20,7 @@ export interface DrawnEdge {
   readonly from: string;
   readonly to: string;
   readonly label?: string;
-  readonly kind: 'deterministic' | 'agent' | 'human' | 'failure' | 'timeout';
+  readonly kind: 'deterministic' | 'agent' | 'human' | 'failure' | 'timeout' | 'interrupt';
 }
 
 /** A workflow as it was written: one node for each stage or state. */
@@ -40,7 +48,7 @@ function drawTask({ executor }: Task): { kind: DrawnNode['kind']; subject: strin
   }
 }
 
-function detailsOf({ work }: Transition): string[] {
+function detailsOfWork({ work }: Transition): string[] {
   switch (work?.kind) {
     case undefined:
       return [];
@@ -55,6 +63,32 @@ function detailsOf({ work }: Transition): string[] {
   }
 }
 
+function describePause(pause: Pause, tool = ''): string {
+  switch (pause.kind) {
+    case 'timer': {
+      const { afterMs = 0, at } = pause.until;
+      return at === undefined ? `wait ${durationOf(afterMs)}` : `wait until ${at}`;
+    }
+    case 'signal':
+      return `signal: ${pause.signal}`;
+    case 'poll':
+      return `poll: ${tool} every ${durationOf(pause.everyMs)}`;
+  }
+}
+
+function detailsOf({ transitions, question, deadline }: State): string[] {
+  if (question !== undefined) return ['question'];
+  return transitions.flatMap((transition) => {
+    const { pause, set } = transition;
+    const details = detailsOfWork(transition);
+    if (deadline) return `${details.join()} at ${deadline.at}`;
+    if (set) return `set: ${set.map(([name]) => name).join(' ')}`;
+    return pause ? describePause(pause, details[0]) : details;
+  });
+}
+
+const KINDS_BY_RANK = ['deadline', 'person', 'agent', 'wait', 'child', 'model'] as const;
+
 function nodeOf(id: string, states: State[]): DrawnNode {
   const ending = states[0]?.ending;
   if (ending) return { id, kind: 'end', detail: ending.status };
@@ -62,38 +96,48 @@ function nodeOf(id: string, states: State[]): DrawnNode {
   const parts = new Set<string>([
     ...transitions.map(({ actor }) => (actor === 'human' ? 'person' : actor)),
     ...transitions.flatMap(tasksOf).map((task) => drawTask(task).kind),
+    ...transitions.flatMap(({ pause }) => (pause ? 'wait' : [])),
+    ...states.flatMap(({ deadline }) => (deadline ? 'deadline' : [])),
   ]);
   return {
     id,
-    kind:
-      (['person', 'agent', 'child', 'model'] as const).find((kind) => parts.has(kind)) ?? 'code',
-    detail: [...new Set(transitions.flatMap(detailsOf))].join(', ') || undefined,
+    kind: KINDS_BY_RANK.find((kind) => parts.has(kind)) ?? 'code',
+    detail: [...new Set(states.flatMap(detailsOf))].join(', ') || undefined,
     gated: transitions.some(({ approval }) => approval) || undefined,
   };
 }
 
-function drawEdge({ kind, from, to, transition, code }: FlowEdge): DrawnEdge {
+/** `chooser` is the transition that led to a branch in a state machine. */
+function drawEdge(
+  { kind, from, to, transition, code, signal }: FlowEdge,
+  chooser: Transition | undefined,
+): DrawnEdge {
   const ends = { from: nodeIdOf(from.id), to: nodeIdOf(to) };
   if (kind === 'rejected') return { ...ends, label: 'reject', kind: 'human' };
+  if (kind === 'interrupt') return { ...ends, label: signal, kind };
   if (kind !== 'taken' || !transition) {
     return { ...ends, label: code ?? kind, kind: kind === 'timeout' ? kind : 'failure' };
   }
   const { name, actor, when = 'default' } = transition;
-  if (from.switch) return { ...ends, label: when, kind: actor };
   const afterFailure = !from.transitions.includes(transition);
+  if (from.switch && !afterFailure) {
+    const label = chooser ? `${chooser.step}: ${when}` : when;
+    return { ...ends, label, kind: chooser?.actor ?? actor };
+  }
   const isStage = name === from.name && from.onFailure.kind !== 'ask';
   return { ...ends, label: isStage ? undefined : name, kind: afterFailure ? 'failure' : actor };
 }
 
-export function drawingOf({ initial, states }: Workflow): Drawing {
+export function drawingOf({ initial, states, stateMachine }: Workflow): Drawing {
   const groups = new Map<string, State[]>();
   for (const state of states) {
     groups.set(nodeIdOf(state.id), [...(groups.get(nodeIdOf(state.id)) ?? []), state]);
   }
-  const edges = states
-    .flatMap(edgesOf)
-    .filter(({ to }) => !/:(call|branch)$/.test(to))
-    .map(drawEdge);
+  const all = states.filter(({ deadline }) => !deadline).flatMap(edgesOf);
+  const choosers = new Map(stateMachine ? all.map(({ to, transition }) => [to, transition]) : []);
+  const edges = all
+    .filter(({ to }) => !/:(call|branch|ask)$/.test(to))
+    .map((edge) => drawEdge(edge, choosers.get(edge.from.id)));
   return {
     initial,
     nodes: Array.from(groups, ([id, group]) => nodeOf(id, group)),

@@ -6,6 +6,8 @@ const OUTLINES: Readonly<Record<DrawnNode['kind'], readonly [string, string]>> =
   agent: ['{', '}'],
   person: ['[/', '/]'],
   child: ['[[', ']]'],
+  wait: ['{{', '}}'],
+  deadline: ['>', ']'],
   end: ['([', '])'],
 };
 
@@ -15,6 +17,7 @@ const ARROWS: Readonly<Record<DrawnEdge['kind'], string>> = {
   human: '==>',
   failure: '-.->',
   timeout: '-.->',
+  interrupt: '-.->',
 };
 
 /** Mermaid reads markup inside labels, so all but plain characters become numeric entities. */

@@ -9,6 +9,7 @@ import {
   type Tool,
   toolOf,
   type Transition,
+  type WaitOptions,
   type Workflow,
 } from '@interlock/plan';
 
@@ -59,10 +60,14 @@ export function ownSitesOf(state: State, transition: Transition): CallSite[] {
   }
 }
 
+/** The tools that a wait calls as it opens, and for its reminders. */
+export const notifiersOf = ({ notify = [], reminders = [] }: WaitOptions = {}): Set<string> =>
+  new Set([...notify, ...reminders.flatMap((reminder) => reminder.notify ?? [])]);
+
 function addSitesOf(state: State, add: (site: CallSite) => void): void {
-  for (const tool of state.wait?.notify ?? []) add({ state, tool, purpose: 'notify', input: [] });
+  for (const tool of notifiersOf(state.wait)) add({ state, tool, purpose: 'notify', input: [] });
   for (const transition of exitsOf(state)) {
-    for (const tool of transition.approval?.notify ?? []) {
+    for (const tool of notifiersOf(transition.approval)) {
       add({ state, transition, tool, purpose: 'notify', input: [] });
     }
     for (const site of ownSitesOf(state, transition)) add(site);

@@ -4,7 +4,8 @@ import type { FlowEdge } from './edges';
 
 const SHOWN_AT_EACH_END = 25;
 
-function labelOf({ kind, from, transition, code }: FlowEdge): string | undefined {
+function labelOf({ kind, from, transition, code, signal }: FlowEdge): string | undefined {
+  if (signal !== undefined) return `${kind} ${signal}`;
   if (kind !== 'taken') return code ?? kind;
   if (from.switch) return transition?.when ?? 'default';
   return transition?.name === from.name ? undefined : transition?.name;
@@ -14,7 +15,7 @@ function labelOf({ kind, from, transition, code }: FlowEdge): string | undefined
 export function describePath(path: readonly FlowEdge[], last: State): string {
   const steps = path.flatMap((edge) => {
     const [label, { name }] = [labelOf(edge), edge.from];
-    if (edge.to === `${name}:call` || (edge.to === `${name}:branch` && !label)) return [];
+    if (/:(call|ask)$/.test(edge.to) || (edge.to === `${name}:branch` && !label)) return [];
     return [label === undefined ? name : `${name} [${label}]`];
   });
   const skipped = steps.length - 2 * SHOWN_AT_EACH_END;

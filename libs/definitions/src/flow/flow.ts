@@ -4,6 +4,8 @@ import { type FlowEdge, edgesOf } from './edges';
 /** States with their edges, indexed both ways. */
 export class Flow {
   readonly edges: readonly FlowEdge[];
+  /** The initial state, and each deadline: it may fall due before any step has run. */
+  readonly starts: readonly string[];
   readonly states = new Map<string, State>();
   private readonly leaving = new Map<string, FlowEdge[]>();
   private readonly entering = new Map<string, FlowEdge[]>();
@@ -14,6 +16,10 @@ export class Flow {
       this.leaving.set(state.id, edgesOf(state));
       this.entering.set(state.id, []);
     }
+    this.starts = [
+      graph.initial,
+      ...graph.states.flatMap(({ id, deadline }) => (deadline ? id : [])),
+    ];
     this.edges = [...this.leaving.values()].flat();
     for (const edge of this.edges) this.entering.get(edge.to)?.push(edge);
   }
@@ -26,9 +32,11 @@ export class Flow {
     return this.entering.get(state) ?? [];
   }
 
-  /** All that the start reaches along `open` edges, nearest first. */
+  /** All that the starts reach along `open` edges, nearest first. */
   reach(open: (edge: FlowEdge) => boolean = () => true): Reach {
-    const arrivals = new Map<string, FlowEdge | undefined>([[this.graph.initial, undefined]]);
+    const arrivals = new Map<string, FlowEdge | undefined>(
+      this.starts.map((id) => [id, undefined]),
+    );
     for (const state of arrivals.keys()) {
       for (const edge of this.from(state)) {
         if (!arrivals.has(edge.to) && open(edge)) arrivals.set(edge.to, edge);

@@ -1,6 +1,6 @@
 // The calls that a human move approves in advance.
 import type { State } from '@interlock/plan';
-import type { FlowEdge } from './edges';
+import { endingEdges, type FlowEdge } from './edges';
 import type { Flow } from './flow';
 
 /** The state that makes a stage's call: its second, when it writes a query first. */
@@ -27,10 +27,6 @@ export function secondRefusals(flow: Flow): FlowEdge[] {
         ({ name, step }) => name === 'reject' && step === move?.step,
       );
       const rejected: FlowEdge = { kind: 'rejected', from, to: reject?.target ?? gate.id };
-      const timeout = gate.wait?.timeout;
-      const refusals: FlowEdge[] = timeout
-        ? [rejected, { kind: 'timeout', from, to: timeout.target }]
-        : [rejected];
-      return refusals.filter((edge) => edge.to !== to);
+      return [rejected, ...endingEdges(gate.wait, from)].filter((edge) => edge.to !== to);
     });
 }

@@ -13,8 +13,8 @@ export class GuaranteedFacts {
     factsOf: (edge: FlowEdge) => readonly string[],
   ) {
     this.gains = new Map(flow.edges.map((edge) => [edge, this.setOf(factsOf(edge))]));
-    this.known.set(flow.graph.initial, 0n);
-    const due = new Set([flow.graph.initial]);
+    for (const start of flow.starts) this.known.set(start, 0n);
+    const due = new Set(flow.starts);
     for (const state of due) {
       due.delete(state);
       for (const edge of flow.from(state)) {

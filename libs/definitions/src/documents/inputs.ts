@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import { Text } from '../yaml/fields';
+
+/** An expression, or a mapping or a list of such values. */
+export type InputValue = string | InputValue[] | { [name: string]: InputValue };
+
+const InputValue: z.ZodType<InputValue> = z
+  .union([
+    Text,
+    z.array(z.lazy(() => InputValue)),
+    z.record(
+      z.string(),
+      z.lazy(() => InputValue),
+    ),
+  ])
+  .meta({ id: 'InputValue' });
+
+export const Inputs = z
+  .record(z.string(), InputValue)
+  .describe(
+    'Fields, each a CEL expression, or a mapping or a list of them. Write constant text as \'"text"\'.',
+  );
+export type Inputs = z.infer<typeof Inputs>;
+
+/** A comment would hide the rest of its line. */
+const nested = (value: InputValue): string =>
+  typeof value === 'string' && value.includes('//') ? `${value}\n` : sourceOf(value);
+
+/** The value as one expression. CEL's map and list literals copy a path's text, digits included. */
+export function sourceOf(value: InputValue): string {
+  if (typeof value === 'string') return value;
+  if (Array.isArray(value)) return `[${value.map(nested).join(', ')}]`;
+  const fields = Object.entries(value).map(
+    ([name, field]) => `${JSON.stringify(name)}: ${nested(field)}`,
+  );
+  return `{${fields.join(', ')}}`;
+}
