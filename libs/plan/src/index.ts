@@ -13,3 +13,4 @@ export * from './json-schema';
 export type { Decided, Scope } from './expressions/scope';
 export * from './calendar';
 export * from './wait';
+export * from './leaves';

@@ -7,6 +7,8 @@ import {
   exitsOf,
   type FieldPath,
   type Inputs,
+  type Leaf,
+  leavesOf,
   type Plan,
   tasksOf,
   toolOf,
@@ -34,9 +36,9 @@ export const namesField = (path: FieldPath): boolean => path.some((name) => name
 const onlyOne = ([path, another]: readonly FieldPath[]): FieldPath | undefined =>
   another ? undefined : path?.filter((name) => !/^(\*|\d+)$/.test(name));
 
-/** The one value that an expression is made from. */
-function sourceOf(expression: string, { work, step }: Transition): FieldPath | undefined {
-  const [root, ...rest] = onlyOne(compileExpression(expression).deepReads) ?? [];
+/** The one value that a leaf of an expression is made from. */
+function sourceOf(leaf: Leaf, { work, step }: Transition): FieldPath | undefined {
+  const [root, ...rest] = onlyOne(leaf.deepReads) ?? [];
   if (root === 'args') return [root, step, ...rest];
   if (root !== 'item' || work?.kind !== 'for_each') return root ? [root, ...rest] : undefined;
   const { deepReads, reads } = compileExpression(work.list);
@@ -50,11 +52,26 @@ function copiedInto(
   input: Inputs,
   redact: readonly FieldPath[],
 ): FieldPath[] {
+  const named = redact.filter(namesField);
   return input.flatMap(([name, expression]) => {
-    const inside = under(redact.filter(namesField), [name]);
-    const source = inside.length > 0 ? sourceOf(expression, transition) : undefined;
-    return source ? inside.map((path) => [...source, ...path]) : [];
+    if (under(named, [name]).length === 0) return [];
+    return leavesOf(expression).flatMap((leaf) => {
+      const source = sourceOf(leaf, transition);
+      return source ? under(named, [name, ...leaf.path]).map((path) => [...source, ...path]) : [];
+    });
   });
+}
+
+/** The paths, and those that a `set` copies into them. Each `set` is followed once, since it may read itself. */
+function throughSets(paths: FieldPath[], sets: readonly Transition[]): FieldPath[] {
+  const reached = sets.filter(({ step }) => under(paths, ['outputs', step]).length > 0);
+  if (reached.length === 0) return paths;
+  const sources = reached.flatMap((transition) => {
+    const { step, set = [] } = transition;
+    return copiedInto(transition, set, under(paths, ['outputs', step]));
+  });
+  const others = sets.filter((transition) => !reached.includes(transition));
+  return throughSets([...paths, ...sources], others);
 }
 
 /** The fields of an executor's `input` that whoever receives them redacts. */
@@ -70,10 +87,11 @@ function redactedByReceiver(plan: Plan, workflow: Workflow, executor: Executor):
   }
 }
 
-/** What an `input` copies into a redacted field: paths from `goal`, `outputs.<step>` or `args.<step>`. */
+/** What an `input` copies into a redacted field: paths from `goal`, `outputs`, `signals` or `args.<step>`. */
 const copiedPaths = memoize((plan: Plan): ((workflow: Workflow) => FieldPath[]) =>
-  memoize((workflow: Workflow): FieldPath[] =>
-    workflow.states.flatMap(exitsOf).flatMap((transition) =>
+  memoize((workflow: Workflow): FieldPath[] => {
+    const transitions = workflow.states.flatMap(exitsOf);
+    const paths = transitions.flatMap((transition) =>
       tasksOf(transition)
         .flatMap(({ executor, compensate }): Executor[] =>
           compensate ? [executor, { ...compensate, kind: 'tool' }] : [executor],
@@ -81,8 +99,12 @@ const copiedPaths = memoize((plan: Plan): ((workflow: Workflow) => FieldPath[]) 
         .flatMap((call) =>
           copiedInto(transition, call.input, redactedByReceiver(plan, workflow, call)),
         ),
-    ),
-  ),
+    );
+    return throughSets(
+      paths,
+      transitions.filter(({ set }) => set),
+    );
+  }),
 );
 
 const ownGoalPaths = (plan: Plan, workflow: Workflow): FieldPath[] => [
@@ -111,3 +133,6 @@ export function outputPaths(plan: Plan, name: string): FieldPath[] {
 
 export const argumentPaths = (plan: Plan, step: string): FieldPath[] =>
   under(copiedPaths(plan)(plan.workflow), ['args', step]);
+
+export const signalPaths = (plan: Plan, signal: string): FieldPath[] =>
+  under(copiedPaths(plan)(plan.workflow), ['signals', signal]);

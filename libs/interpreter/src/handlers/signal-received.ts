@@ -3,7 +3,7 @@ import { readReply } from '../calls/read-answer';
 import { keepResult } from '../calls/succeed';
 import { record, share, updateRun } from '../changes/record';
 import { setProvenance } from '../data/provenance';
-import { outputPaths } from '../data/redacted-paths';
+import { outputPaths, signalPaths } from '../data/redacted-paths';
 import { learnSecrets } from '../data/secrets';
 import { setDecided } from '../decisions/set-decided';
 import type { Draft } from '../draft';
@@ -27,7 +27,7 @@ function keepSignal(
   step: string,
 ): void {
   const { run, plan, workflow } = draft;
-  learnSecrets(draft, data, outputPaths(plan, step));
+  learnSecrets(draft, data, [...outputPaths(plan, step), ...signalPaths(plan, name)]);
   record(draft, 'signal', { name, json: share(draft, data) });
   const isPrivate = stateOf(workflow, state).private ?? run.step?.transition.private;
   if (isPrivate) setProvenance(draft, `signals.${name}`, { private: true });
