@@ -187,6 +187,26 @@ test('under dev, a production file needs neither its issuer nor its signing key'
   expect(audit.signing_key).toBe(key);
 });
 
+describe('a webhook', () => {
+  const text = (more = '') =>
+    `webhooks:\n  a: { signal: s, key: body.id, secret: '\${KEY}'${more} }\n`;
+
+  test.each([
+    ['short-secret', ', hmac: { header: x-sig }', 'at least 16 characters'],
+    ['long-but-not-a-standard-secret', '', 'for another scheme, set hmac'],
+    ['whsec_c2hvcnQga2V5IG9ubHk=', '', 'at least 24 bytes'],
+  ])('refuses the secret %s without repeating it', (KEY, more, advice) => {
+    const problems = problemsOf(text(more), { KEY });
+    expect(problems).toEqual([expect.stringContaining(advice)]);
+    expect(problems[0]).not.toContain(KEY);
+  });
+
+  test('needs its secret only where its section is read', () => {
+    expect(load(text(), {}, ['limits']).limits.signal_size).toBe(262_144);
+    expect(problemsOf(text())).toEqual([expect.stringContaining('variable KEY')]);
+  });
+});
+
 describe('docs/settings.md', () => {
   const page = readFileSync('docs/settings.md', 'utf8');
   const example = /```yaml\n(.*?)```/s.exec(page)![1];
