@@ -7,10 +7,13 @@ import { outlineOf } from './routes/outline';
 import { RouteReader } from './routes/route-reader';
 import { ActiveVersionStore } from './store/active-version-store';
 import { PublicationStore } from './store/publication-store';
+import { RouteStore } from './store/route-store';
+import { ScheduleStore } from './store/schedule-store';
+import { SignalStore } from './store/signal-store';
 
 const SERVICE = 'CatalogueService';
 
-/** How long a runtime may cache an active version. The hydrator waits this long after a change. */
+/** How long a runtime may cache an active version, a signal or a schedule. The hydrator waits this long after a change. */
 const ACTIVE_VALID_MS = 200;
 
 @Controller()
@@ -19,6 +22,9 @@ export class CatalogueController {
     @Inject(ActiveVersionStore) private readonly activeVersions: ActiveVersionStore,
     @Inject(RouteReader) private readonly routes: RouteReader,
     @Inject(PublicationStore) private readonly publications: PublicationStore,
+    @Inject(RouteStore) private readonly routeStore: RouteStore,
+    @Inject(SignalStore) private readonly signals: SignalStore,
+    @Inject(ScheduleStore) private readonly schedules: ScheduleStore,
   ) {}
 
   @GrpcMethod(SERVICE)
@@ -27,6 +33,24 @@ export class CatalogueController {
   ): Promise<internal.GetActiveVersionsResponse> {
     const { routes, revision } = await this.activeVersions.find(request.routes.map(routeRefOf));
     return { routes, revision, validMs: ACTIVE_VALID_MS };
+  }
+
+  @GrpcMethod(SERVICE)
+  async getSignal({
+    namespace,
+    id,
+  }: internal.GetSignalRequest): Promise<internal.GetSignalResponse> {
+    return {
+      signal: await this.signals.find(parseNamespace(namespace), id),
+      validMs: ACTIVE_VALID_MS,
+    };
+  }
+
+  @GrpcMethod(SERVICE)
+  async getSchedules(
+    request: internal.GetSchedulesRequest,
+  ): Promise<internal.GetSchedulesResponse> {
+    return { ...(await this.schedules.current(request.knownRevision)), validMs: ACTIVE_VALID_MS };
   }
 
   @GrpcMethod(SERVICE)
@@ -50,6 +74,14 @@ export class CatalogueController {
     const { view, layout } = convert.routeMetadata.toReply(metadata);
     const { id: routeId, version } = ref;
     return { version: { ...stored, routeId, version, metadata: view, metadataLayout: layout } };
+  }
+
+  @GrpcMethod(SERVICE)
+  async getDocuments({
+    namespace,
+    pins,
+  }: internal.GetDocumentsRequest): Promise<internal.GetDocumentsResponse> {
+    return { documents: await this.routeStore.pinnedDocuments(parseNamespace(namespace), pins) };
   }
 
   @GrpcMethod(SERVICE)

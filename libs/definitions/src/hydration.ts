@@ -7,6 +7,7 @@ import { checkRepeatedWrites } from './checks/repeated-writes';
 import { Flow } from './flow/flow';
 import { worstCaseModelCalls } from './checks/model-calls';
 import { checkReferences } from './checks/references';
+import { checkSchedules } from './checks/schedules';
 import { checkLoneWorkflow, compileRoute, type CompileContext } from './compile-route';
 import type { Compilation } from './compile/compilation';
 import { type ProvedControl, Prover } from './controls/prover';
@@ -61,8 +62,7 @@ export class Hydration {
       reading,
       context ?? stored,
       problems,
-      published &&
-        ((latest, version) => (numbering.pinOf(latest).version === version ? latest : undefined)),
+      published && ((latest, version) => numbering.documentAt(latest, version)),
     );
     const routes = ofKind(documents, 'route');
     const capabilities = library.all('capability').map(({ content }) => content);
@@ -75,6 +75,7 @@ export class Hydration {
 
     problems.add(problemsOf(reading));
     checkReferences(documents, library, settings, problems);
+    checkSchedules(documents, library, problems);
     this.routes = routes.flatMap((route) => this.once(route) ?? []);
     const used = new Set(routes.map(({ content }) => content.workflow_id));
     for (const workflow of ofKind(documents, 'workflow')) {

@@ -38,11 +38,12 @@ export class RouteReader {
     const version = wanted ?? record.activeVersion;
     const { planDigest, pins, metadata } = await this.requireVersion(record, version);
     const history = await this.store.history(route);
+    const documents = await this.store.pinnedDocuments(route.namespace, pins);
     return {
       ...summaryOf({ ...record, planDigest, summary: metadata.summary }),
       version,
       versions: history.map((row) => ({ ...row, published_at: row.published_at.toISOString() })),
-      documents: await this.store.pinnedDocuments(route.namespace, pins),
+      documents: documents.map(({ kind, id, version, text }) => ({ kind, id, version, text })),
       ...metadata.report,
       outline: false,
     };

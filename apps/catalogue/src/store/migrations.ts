@@ -47,4 +47,12 @@ export const migrations: Record<string, Migration> = {
       `.execute(db);
     },
   },
+  '003-signals-and-schedules': {
+    async up(db) {
+      await sql`
+        CREATE TABLE catalogue.signals (id text PRIMARY KEY, definition text NOT NULL);
+        CREATE TABLE catalogue.schedules (id text PRIMARY KEY, definition text NOT NULL);
+      `.execute(db);
+    },
+  },
 };

@@ -5,6 +5,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { type RawBuilder, sql } from 'kysely';
 import { isInNamespace } from './keys';
 import { toColumns } from './metadata-columns';
+import { readSchedules } from './schedule-store';
 import { type CatalogueDatabase, DATABASE } from './tables';
 
 /** Keeps an insert under Postgres's 65,535 parameters. */
@@ -39,6 +40,27 @@ async function upsertRoutes(
     .execute();
 }
 
+async function upsertDefinitions(
+  db: CatalogueDatabase,
+  table: 'signals' | 'schedules',
+  namespace: Namespace,
+  definitions: readonly { id: string }[],
+): Promise<void> {
+  for (const batch of batches(definitions)) {
+    const rows = batch.map((each) => ({
+      id: toKey({ namespace, id: each.id }),
+      definition: JSON.stringify(each),
+    }));
+    await db
+      .insertInto(table)
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict.column('id').doUpdateSet({ definition: sql`excluded.definition` }),
+      )
+      .execute();
+  }
+}
+
 /** Reads the state that a change is checked against, and commits the change. */
 @Injectable()
 export class PublicationStore {
@@ -46,7 +68,7 @@ export class PublicationStore {
 
   readState(
     namespace: Namespace,
-  ): Promise<Pick<internal.GetStateResponse, 'revision' | 'documents' | 'routes'>> {
+  ): Promise<Pick<internal.GetStateResponse, 'revision' | 'documents' | 'routes' | 'schedules'>> {
     return this.db
       .transaction()
       .setIsolationLevel('repeatable read')
@@ -86,6 +108,7 @@ export class PublicationStore {
           revision: head.revision,
           documents: documents.map((row) => ({ ...row, id: fromKey(row.id).id })),
           routes: routes.map(({ key, ...row }) => ({ ...row, routeId: fromKey(key).id })),
+          schedules: await readSchedules(tx, namespace),
         };
       });
   }
@@ -137,6 +160,8 @@ export class PublicationStore {
           .where('route_id', 'in', ids.map(keyOf))
           .execute();
       }
+      await upsertDefinitions(tx, 'signals', namespace, change.signals);
+      await upsertDefinitions(tx, 'schedules', namespace, change.schedules);
       return true;
     });
   }

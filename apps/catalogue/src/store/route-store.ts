@@ -104,11 +104,11 @@ export class RouteStore {
   async pinnedDocuments(
     namespace: Namespace,
     pins: readonly internal.DocumentPin[],
-  ): Promise<(internal.DocumentPin & { text: string })[]> {
+  ): Promise<internal.DocumentVersion[]> {
     const keys = pins.map((pin) => ({ ...pin, id: toKey({ namespace, id: pin.id }) }));
     const rows = await this.db
       .selectFrom('documents')
-      .select(['kind', 'id', 'version', 'text'])
+      .selectAll()
       .where(
         sql<boolean>`(kind, id, version) IN (
           SELECT * FROM json_to_recordset(${JSON.stringify(keys)}) AS pin(kind text, id text, version int))`,

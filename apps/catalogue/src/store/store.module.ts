@@ -4,11 +4,13 @@ import pg from 'pg';
 import { ActiveVersionStore } from './active-version-store';
 import { PublicationStore } from './publication-store';
 import { RouteStore } from './route-store';
+import { ScheduleStore } from './schedule-store';
+import { SignalStore } from './signal-store';
 import { type CatalogueTables, DATABASE, SCHEMA } from './tables';
 
-const STORES = [ActiveVersionStore, PublicationStore, RouteStore];
+const STORES = [ActiveVersionStore, PublicationStore, RouteStore, ScheduleStore, SignalStore];
 
-/** All of the catalogue's SQL. Every method that it exports takes a namespace or a reference. */
+/** All of the catalogue's SQL. Only the runtime's list of schedules spans namespaces. */
 @Module({
   providers: [
     {

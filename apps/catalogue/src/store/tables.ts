@@ -4,8 +4,8 @@ import type { ColumnType, Generated, Kysely } from 'kysely';
 export const SCHEMA = 'catalogue';
 
 /**
- * Rows of `documents` and `route_versions` are only ever inserted. `documents.id` and each `route_id`
- * hold a key from `toKey`, which includes the namespace. The ids in `pins` are as they were written.
+ * Rows of `documents` and `route_versions` are only ever inserted. Each `id` and `route_id`
+ * holds a key from `toKey`, which includes the namespace. The ids in `pins` are as they were written.
  */
 export interface CatalogueTables {
   head: { revision: number };
@@ -23,6 +23,10 @@ export interface CatalogueTables {
     published_at: Generated<Date>;
   };
   routes: { route_id: string; active_version: number; latest_version: number; retired: boolean };
+  /** The latest `SignalDefinition` of each, as JSON. */
+  signals: { id: string; definition: string };
+  /** The latest `ScheduleDefinition` of each, as JSON. */
+  schedules: { id: string; definition: string };
 }
 
 export type CatalogueDatabase = Kysely<CatalogueTables>;

@@ -1,5 +1,6 @@
 import {
   type Document,
+  type Pin,
   type Published,
   type PublishedDocument,
   readStoredDocument,
@@ -17,6 +18,7 @@ import { fromStored } from './stored-route';
 export interface CatalogueState extends Omit<Published, 'versions'> {
   readonly revision: number;
   readonly activeValidMs: number;
+  readonly schedules: readonly internal.ScheduleDefinition[];
 }
 
 const MIB = 2 ** 20;
@@ -48,9 +50,16 @@ export class CatalogueReader {
 
   async state(namespace: Namespace): Promise<CatalogueState> {
     const state = await this.catalogue.getState({ namespace }, { safe: true });
-    const { revision, activeValidMs, routes } = state;
+    const { revision, activeValidMs, routes, schedules } = state;
     const documents = state.documents.map((stored) => this.lazyDocument(namespace, stored));
-    return { revision, activeValidMs, routes, documents };
+    return { revision, activeValidMs, routes, schedules, documents };
+  }
+
+  /** Unknown versions are left out. */
+  async documentVersions(namespace: Namespace, pins: Pin[]): Promise<PublishedDocument[]> {
+    if (pins.length === 0) return [];
+    const { documents } = await this.catalogue.getDocuments({ namespace, pins }, { safe: true });
+    return documents.map((stored) => this.lazyDocument(namespace, stored));
   }
 
   /** One apply uses few of a large catalogue's documents, so each is parsed when it is first read. */

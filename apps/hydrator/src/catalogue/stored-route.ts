@@ -7,7 +7,7 @@ import { claimsToStart, digestOf, writePlan } from '@interlock/plan';
 import type { internal } from '@interlock/proto';
 
 export function toStored(route: CheckedRoute): internal.RouteVersion {
-  const { plan, description } = route;
+  const { plan, description, examples } = route;
   const graph = drawingOf(plan.workflow);
   const { version, goalSchema } = plan.workflow;
   const planJson = writePlan(plan);
@@ -23,6 +23,9 @@ export function toStored(route: CheckedRoute): internal.RouteVersion {
       // The two types differ only in which lists are read-only.
       controls: route.controls as RouteMetadata['report']['controls'],
       worst_case_model_calls: route.worstCaseModelCalls,
+      examples:
+        examples &&
+        Object.entries(examples).map(([name, goal]) => ({ name, goal: new RawJson(goal) })),
     },
     sources: Array.from(route.sources, ([step, location]) => ({ step, ...location })),
   });

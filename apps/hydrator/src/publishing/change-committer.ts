@@ -15,7 +15,10 @@ interface PreparedChange<Reply> {
   readonly reply: Reply;
   /** Absent when there is nothing to write. */
   readonly change?: Partial<
-    Pick<internal.PublishRequest, 'documents' | 'routes' | 'activate' | 'retire'>
+    Pick<
+      internal.PublishRequest,
+      'documents' | 'routes' | 'activate' | 'retire' | 'signals' | 'schedules'
+    >
   >;
 }
 

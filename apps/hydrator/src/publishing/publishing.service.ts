@@ -2,6 +2,7 @@ import type { ApplyResult, RetireResult, RouteSummary } from '@interlock/api';
 import {
   checkActivation,
   type KnownSettings,
+  neededDocuments,
   neededVersions,
   parentsOf,
   preparePublication,
@@ -15,6 +16,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { CatalogueReader } from '../catalogue/catalogue-reader';
 import { fromStored, metadataOf, toStored } from '../catalogue/stored-route';
 import { ChangeCommitter } from './change-committer';
+import { grantSchedule } from './grant-schedule';
 import { requireAllowed } from './refusals';
 
 interface ApplyOutcome {
@@ -46,8 +48,16 @@ export class PublishingService {
           version,
         })),
       );
-      const publication = preparePublication(reading, settings, { ...state, versions }, retire);
+      const earlier = await this.reader.documentVersions(
+        namespace,
+        neededDocuments(reading, state),
+      );
+      const published = { ...state, versions, earlier };
+      const publication = preparePublication(reading, settings, published, retire);
       requireAllowed(publication, publisher);
+      const schedules = publication.schedules.map((schedule) =>
+        grantSchedule(namespace, schedule, state.schedules, publisher),
+      );
 
       const { changes, behind, problems, documents, activate, retired, tightened } = publication;
       if (changes.length === 0)
@@ -65,9 +75,13 @@ export class PublishingService {
         stricterControls:
           tightened.length > 0 ? { namespace, owners: tightened, capabilities } : undefined,
       };
-      if (dryRun || documents.length === 0) return { reply };
+      if (dryRun || documents.length + schedules.length === 0) return { reply };
       const routes = publication.routes.map(toStored);
-      return { reply, change: { documents, routes, activate, retire: retired } };
+      const { signals } = publication;
+      return {
+        reply,
+        change: { documents, routes, activate, retire: retired, signals, schedules },
+      };
     });
   }
 

@@ -4,6 +4,7 @@ import { CalendarDocument } from './calendar';
 import { ManifestDocument } from './manifest';
 import { PromptDocument } from './prompt';
 import { RouteDocument } from './route';
+import { ScheduleDocument } from './schedule';
 import { SignalDocument } from './signal';
 import { CapabilityDocument, CorpusDocument } from './tools';
 import { WorkflowDocument } from './workflow';
@@ -18,6 +19,7 @@ export const SHAPES = {
   corpus: CorpusDocument,
   signal: SignalDocument,
   calendar: CalendarDocument,
+  schedule: ScheduleDocument,
 };
 
 export type DocumentKind = keyof typeof SHAPES;

@@ -1,4 +1,6 @@
 export { ComplianceChecker } from './compliance-checker';
+export { scheduledGoal } from '../checks/schedules';
+export { neededDocuments } from './manifest-pins';
 export * from './publication';
 export {
   parentsOf,
@@ -8,3 +10,4 @@ export {
   type RouteVersion,
   type VersionId,
 } from './published';
+export type { PreparedSchedule } from './schedules';

@@ -1,3 +1,4 @@
+import type { Plan } from '@interlock/plan';
 import { planWeakenings, tightenedOwners, weakenings } from '../controls/weakenings';
 import { type Document, keyOf, ofKind } from '../documents/document';
 import type { Reading } from '../documents/read-documents';
@@ -16,6 +17,9 @@ import {
   type RouteVersion,
   type VersionId,
 } from './published';
+import { floatingPins, pinWeakenings } from './manifest-pins';
+import { type PreparedSchedule, prepareSchedules, warnOfRefusedTicks } from './schedules';
+import { type PreparedSignal, prepareSignal } from './signals';
 
 export interface DocumentChange extends Pin {
   readonly change: 'created' | 'updated' | 'unchanged';
@@ -46,6 +50,8 @@ export interface Publication extends PublicationCheck {
   readonly tightened: string[];
   /** The active routes that would not satisfy those controls, if it may retire them. */
   readonly retired: string[];
+  readonly signals: PreparedSignal[];
+  readonly schedules: PreparedSchedule[];
 }
 
 /** The stored route versions that a publication of `reading` may need. */
@@ -56,6 +62,9 @@ export function neededVersions(
 ): VersionId[] {
   const capabilities = ofKind([...reading.documents, ...documents], 'capability');
   const started = new Set(capabilities.map(({ content }) => content.invoke.route_id));
+  const scheduled = new Set(
+    ofKind(reading.documents, 'schedule').map(({ content }) => content.route_id),
+  );
   const applied = new Set(ofKind(reading.documents, 'route').map(({ id }) => id));
   const latest = new Map(documents.map((document) => [keyOf(document), document.version]));
   const tightens = tightenedOwners(reading.documents, documents, settings.sameServices).length > 0;
@@ -64,19 +73,19 @@ export function neededVersions(
     if (applied.has(routeId)) {
       versions.add(latest.get(keyOf({ kind: 'route', id: routeId })) ?? activeVersion);
     } else if (started.has(routeId)) versions.add(activeVersion);
-    if (tightens && !retired) versions.add(activeVersion);
+    if ((tightens && !retired) || scheduled.has(routeId)) versions.add(activeVersion);
     return Array.from(versions, (version) => ({ routeId, version }));
   });
 }
 
 /** The routes outside an apply whose active version pins an older version of something in it. */
-function routesBehind(changes: readonly DocumentChange[], { routes }: Published): string[] {
+function routesBehind(changes: readonly DocumentChange[], published: Published): string[] {
   const versions = new Map(changes.map((change) => [keyOf(change), change.version]));
-  return routes
+  const isReplaced = (pin: Pin): boolean => pin.version < (versions.get(keyOf(pin)) ?? 0);
+  return published.routes
     .filter(({ routeId }) => !versions.has(keyOf({ kind: 'route', id: routeId })))
-    .filter(({ activePins }) =>
-      activePins.some((pin) => pin.version < (versions.get(keyOf(pin)) ?? 0)),
-    )
+    .filter(({ activePins }) => activePins.some(isReplaced))
+    .filter(({ activePins }) => floatingPins(activePins, published).some(isReplaced))
     .map(({ routeId }) => routeId)
     .sort();
 }
@@ -112,6 +121,8 @@ const refusal = (problems: Problems, blockedBy: string[]): Publication => ({
   behind: [],
   tightened: [],
   retired: [],
+  signals: [],
+  schedules: [],
 });
 
 /** With `mayRetire`, an active route that would not satisfy a stricter control is retired. */
@@ -150,24 +161,45 @@ export function preparePublication(
   warnOfInactive(reading, routes, after, problems);
   warnOfReactivated(reading, activate, heads, numbering, problems);
 
+  const activePlan = (routeId: string): Plan | undefined => {
+    const version = after.get(routeId)?.activeVersion ?? 0;
+    const fresh = routes.find(
+      ({ id, plan }) => id === routeId && plan.workflow.version === version,
+    );
+    return (fresh ?? numbering.stored(routeId, version))?.plan;
+  };
+  const schedules = prepareSchedules(reading, published, numbering, activePlan, problems);
+  const isRetired = (routeId: string): boolean => after.get(routeId)?.retired ?? false;
+  warnOfRefusedTicks(reading, published, activePlan, isRetired, problems);
+
   const changes = reading.documents.map((document) => changeOf(document, numbering));
   const changed = reading.documents.filter((_, index) => changes[index]?.change !== 'unchanged');
-  const newRoutes = new Set(ofKind(changed, 'route').map(({ id }) => id));
+  const newIds = new Set(ofKind(changed, 'route').map(({ id }) => id));
+  const newRoutes = routes.filter(({ id }) => newIds.has(id));
   return {
     ok: true,
     problems: problems.list(),
-    weakenings: weakenings(changed, published.documents, settings.sameServices),
+    weakenings: [
+      ...new Set([
+        ...weakenings(changed, published.documents, settings.sameServices),
+        ...pinWeakenings(newRoutes, reading, published, settings),
+      ]),
+    ],
     changes,
     documents: changed.map((document) => ({
       ...numbering.pinOf(document),
       digest: contentDigest(document),
       text: writeYaml(document.written),
     })),
-    routes: routes.filter(({ id }) => newRoutes.has(id)),
+    routes: newRoutes,
     activate,
     behind: routesBehind(changes, published).filter((id) => !after.get(id)?.retired),
     tightened,
     retired,
+    signals: ofKind(changed, 'signal').map((each) =>
+      prepareSignal(each, numbering.pinOf(each).version),
+    ),
+    schedules,
   };
 }
 

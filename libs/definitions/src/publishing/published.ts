@@ -39,11 +39,22 @@ export interface VersionId {
   readonly version: number;
 }
 
+/** What the catalogue records of a schedule, beside its document. */
+export interface ScheduleGrant {
+  readonly id: string;
+  readonly routeId: string;
+  /** The route's claims when it was applied. It cannot start a version that needs any other. */
+  readonly claims: readonly string[];
+}
+
 /** One namespace of the catalogue at one moment. */
 export interface Published {
   /** The latest version of each. */
   readonly documents: readonly PublishedDocument[];
+  /** At least the versions that `neededDocuments` asks for, of those that exist. */
+  readonly earlier?: readonly PublishedDocument[];
   readonly routes: readonly RouteHead[];
+  readonly schedules?: readonly ScheduleGrant[];
   /** At least the versions that `neededVersions` asks for. */
   readonly versions: readonly RouteVersion[];
   /** The routes whose latest plan must be compiled again, even from the same documents. */
@@ -69,7 +80,9 @@ export class Numbering {
         return [`${version} ${route}`, stored];
       }),
     );
-    for (const document of published.documents) this.numbers.set(document, document.version);
+    for (const document of [...published.documents, ...(published.earlier ?? [])]) {
+      this.numbers.set(document, document.version);
+    }
   }
 
   latestVersion(document: Pick<Pin, 'kind' | 'id'>): number {
@@ -83,6 +96,14 @@ export class Numbering {
   pinOf(document: Document): Pin {
     const version = this.numbers.get(document) ?? this.number(document, false);
     return { kind: document.kind, id: document.id, version };
+  }
+
+  /** One version of the document that `latest` is, or will be, the latest version of. */
+  documentAt<D extends Document>(latest: D, version: number): D | undefined {
+    if (this.pinOf(latest).version === version) return latest;
+    const key = pinKey({ kind: latest.kind, id: latest.id, version });
+    const candidates = [this.latest.get(keyOf(latest)), ...(this.published.earlier ?? [])];
+    return candidates.find((stored) => stored && pinKey(stored) === key) as D | undefined;
   }
 
   /** A route also gets a new version when anything that it pins has, or its plan is outdated. */

@@ -1,6 +1,7 @@
+import { ofKind, readDocuments, scheduledGoal } from '@interlock/definitions';
 import { readExport } from '@interlock/history';
 import { readStoredPlan } from '@interlock/migrations';
-import { testScenarios, writeScenario } from '@interlock/scenarios';
+import { type TestedSchedule, testScenarios, writeScenario } from '@interlock/scenarios';
 import { EXIT, type ExitCode, CommandError } from '../command-error';
 import { findFiles, isFolder } from '../files/find-files';
 import { linesOf } from '../files/lines';
@@ -28,6 +29,22 @@ async function printScenarioOf(runId: string, options: RemoteOptions): Promise<v
   out.block(writeScenario({ plan: readStoredPlan(plan), events }));
 }
 
+/** The schedules in these places. Of two with one id, that of the later place counts. */
+async function schedulesIn(
+  places: string[],
+  project: Project,
+): Promise<Map<string, TestedSchedule>> {
+  const schedules = new Map<string, TestedSchedule>();
+  for (const place of new Set(places)) {
+    const files = await findDefinitions([place], project.sizeLimit);
+    const { documents } = readDocuments(files.filter(({ text }) => text.includes('schedule')));
+    for (const { id, content } of ofKind(documents, 'schedule')) {
+      schedules.set(id, { route: content.route_id, goalAt: (at) => scheduledGoal(content, at) });
+    }
+  }
+  return schedules;
+}
+
 async function runScenarios(paths: string[]): Promise<TestReport> {
   const project = new Project(paths);
   const found = await findFiles(paths, '**/*.test.{yaml,yml}', project.sizeLimit);
@@ -43,7 +60,9 @@ async function runScenarios(paths: string[]): Promise<TestReport> {
   if (wider && !paths.every(isFolder)) routes = await routesIn(paths.map(folderOf));
   if (routes.length === 0 && project.root) routes = await routesIn([project.root]);
 
-  const report = testScenarios(scenarios, new Map(routes.map(({ id, plan }) => [id, plan])));
+  const places = [...(project.root ? [project.root] : paths.map(folderOf)), ...paths];
+  const plans = new Map(routes.map(({ id, plan }) => [id, plan]));
+  const report = testScenarios(scenarios, plans, await schedulesIn(places, project));
   if (report.results.length + report.problems.length === 0) {
     const names = scenarios.map((file) => file.path).join(', ');
     throw new CommandError('NO_SCENARIOS', `there is no scenario in ${names}`);
