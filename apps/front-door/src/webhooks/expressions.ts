@@ -9,7 +9,8 @@ const VARIABLES = ['body', 'headers'];
 
 function problemIn(source: string): string | undefined {
   try {
-    const { reads } = compileExpression(source);
+    const { reads, calendars } = compileExpression(source);
+    if (calendars.length > 0) return 'has no calendars, so it cannot count business days';
     const [unknown] = reads.find(([root = '']) => !VARIABLES.includes(root)) ?? [];
     if (unknown) return `reads "${unknown}", but has only body and headers`;
     const [, header] =

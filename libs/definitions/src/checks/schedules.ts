@@ -43,7 +43,7 @@ function checkExpressions(value: InputValue, place: Place, problems: Problems): 
   if (unknown !== undefined) {
     const message = `a schedule's goal can read only scheduled_at, not ${quoted(unknown)}; ${advice}`;
     problems.error(place, 'UNKNOWN_VARIABLE', message);
-  } else if (expression.calendars?.length) {
+  } else if (expression.calendars.length > 0) {
     const message = "a schedule's goal has no calendars; count business days in the route";
     problems.error(place, 'UNKNOWN_CALENDAR', message);
   }
