@@ -1,7 +1,9 @@
 import type { Workflow } from '@interlock/plan';
 import { checkRequest } from './checks/capabilities';
+import { checkExamples } from './checks/examples';
 import { ExpressionChecker } from './checks/expressions';
 import { checkFanOuts } from './checks/fan-outs';
+import { checkFixedTimes } from './checks/fixed-times';
 import { checkForms } from './checks/forms';
 import { checkPrefetchFirst } from './checks/prefetch-first';
 import { checkStructure } from './checks/structure';
@@ -68,6 +70,14 @@ function stepsOf(
   return workflow;
 }
 
+/** The checks that need a graph whose tools and expressions are all valid. */
+function checkSteps(flow: Flow, compilation: Compilation): void {
+  checkFanOuts(flow, compilation);
+  checkForms(flow, compilation);
+  checkUnknownOutcomes(flow, compilation);
+  checkFixedTimes(flow, compilation);
+}
+
 /** Compiles one route and runs the checks that need no other. */
 export function compileRoute(
   route: Document<'route'>,
@@ -87,10 +97,9 @@ export function compileRoute(
   const isWhole = problems.errorCount === before;
   checkStructure(flow, compilation);
   for (const called of compilation.attachments.called) checkRequest(called, library, problems);
+  checkExamples(compilation);
   if (!isWhole) return { compilation };
-  checkFanOuts(flow, compilation);
-  checkForms(flow, compilation);
-  checkUnknownOutcomes(flow, compilation);
+  checkSteps(flow, compilation);
   checkPrefetchFirst(workflow, flow, compilation);
   return { compilation, workflow };
 }
@@ -108,8 +117,5 @@ export function checkLoneWorkflow(
   new ExpressionChecker(flow, compilation).check();
   const isWhole = compileContext.problems.errorCount === before;
   checkStructure(flow, compilation);
-  if (!isWhole) return;
-  checkFanOuts(flow, compilation);
-  checkForms(flow, compilation);
-  checkUnknownOutcomes(flow, compilation);
+  if (isWhole) checkSteps(flow, compilation);
 }

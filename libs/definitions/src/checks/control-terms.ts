@@ -7,7 +7,7 @@ import type { Library } from '../documents/library';
 import { howToSend, listedFieldsOf, sentFieldsOf } from '../documents/sent-fields';
 import type { Place, Problems } from '../problems';
 import { CHILD_OUTPUT } from './executor-rules';
-import { parseExpression } from './parse-expression';
+import { NO_CALENDARS, parseExpression } from './parse-expression';
 import { follow, shapeOf, typesOf } from './shapes';
 
 function expectListed(
@@ -37,6 +37,8 @@ function checkRequire(
   }
   const mistake = mistakeIn(source);
   if (mistake) return problems.error(at, 'INVALID_EXPRESSION', mistake);
+  if (expression.calendars.length > 0)
+    return problems.error(at, 'INVALID_EXPRESSION', NO_CALENDARS);
   const { kind, output_schema: outputSchema } = tools.sent.content;
   const reply = kind === 'agent' ? CHILD_OUTPUT : shapeOf(outputSchema);
   for (const path of [...expression.reads, ...expression.tests]) {

@@ -8,7 +8,7 @@ import type { Flow } from '../flow/flow';
 import type { Place } from '../problems';
 import { checkBranch } from './branches';
 import { type Output, outputsByName } from './outputs';
-import { parseExpression, validExpression } from './parse-expression';
+import { NO_CALENDARS, parseExpression, validExpression } from './parse-expression';
 import { follow, type ShapeLookup, itemShape, type Shape, shapeOf, typesOf } from './shapes';
 import {
   entriesOn,
@@ -83,7 +83,7 @@ export class ExpressionChecker {
       const hint = /^[\w.]+ [\w ]/.test(source) ? `; constant text is written '"like this"'` : '';
       return problems.error(place, 'INVALID_EXPRESSION', `this is not CEL: ${expression}${hint}`);
     }
-    const mistake = mistakeIn(source);
+    const mistake = !scope && expression.calendars.length > 0 ? NO_CALENDARS : mistakeIn(source);
     if (mistake) return problems.error(place, 'INVALID_EXPRESSION', mistake);
     for (const path of [...expression.reads, ...expression.tests]) {
       if (!this.isKnown(path, place, scope)) return;

@@ -24,8 +24,8 @@ interface Exits {
   /** The edges that leave the state after a visit that left some work undone. */
   readonly failed: FlowEdge[];
   /**
-   * The edges that leave the state when a failed visit waits for approval again and is rejected or
-   * times out.
+   * The edges that leave the state when a failed visit waits for approval again and is rejected,
+   * times out or is interrupted.
    */
   readonly refused: FlowEdge[];
 }
@@ -38,14 +38,15 @@ function exitsAfterFailure(
 ): Exits {
   const { work } = transition;
   const own = [...flow.from(state.id), ...refusals.filter(({ from }) => from === state)];
+  const branch = transition.target.endsWith(':branch') ? flow.from(transition.target) : [];
   const goesOn = work?.kind === 'for_each' && work.onItemFailure === 'continue';
   const refused = own.filter(
     (edge) =>
-      (edge.kind === 'rejected' || edge.kind === 'timeout') &&
+      ['rejected', 'timeout', 'interrupt'].includes(edge.kind) &&
       (edge.transition ?? transition) === transition,
   );
   const failed = [
-    ...[...own, ...flow.from(`${state.name}:branch`)].filter(followsFailure),
+    ...[...own, ...branch].filter(followsFailure),
     ...own.filter(({ kind }) => goesOn && kind === 'taken'),
     ...(offersRetry(state) ? refused : []),
   ];

@@ -46,7 +46,7 @@ function formsOf(transition: Transition, flow: Flow): Form[] {
       path: ['outputs', step],
       shown: calls.filter((call) => call.actor === 'deterministic'),
     });
-  } else if (schema && actor === 'human' && !work) {
+  } else if (schema && actor === 'human' && !work && !transition.pause && !transition.set) {
     const calls = flow.states.get(target)?.transitions ?? [];
     const shown = calls.filter((call) => call.actor === 'deterministic');
     forms.push({ schema, path: ['outputs', step], shown, writesOnly: true });

@@ -76,10 +76,12 @@ class CallCounter {
       const { kind, to: id, transition } = edge;
       const before = retried + (followsFailure(edge) ? failed : 0);
       if (!transition) return [{ to: to(id), calls: before }];
+      // The initiator answers a question, even where the model makes the agent's moves.
+      const isAnswer = state.question !== undefined && !followsFailure(edge);
       const calls =
         before +
         (kind === 'taken' ? work(transition) : 0) +
-        (transition.actor === 'agent' ? deciding : 0);
+        (transition.actor === 'agent' && !isAnswer ? deciding : 0);
       const onward = transition.silent
         ? this.stepsFrom(stateOf(workflow, id), workflow, indexes)
         : [];

@@ -2,6 +2,8 @@ import { type CompiledExpression, compileExpression, ExpressionError } from '@in
 
 const LONGEST_EXPRESSION = 10_000;
 
+export const NO_CALENDARS = "business_days works only in a workflow's own expressions";
+
 /** The compiled expression, or why it is not CEL. */
 export function parseExpression(source: string): CompiledExpression | string {
   if (source.length > LONGEST_EXPRESSION)

@@ -5,8 +5,10 @@ import { type Compilation, placeKey } from '../compile/compilation';
 import type { Flow } from '../flow/flow';
 import type { Place } from '../problems';
 
-const decides = ({ transitions }: State): boolean =>
-  transitions.some(({ actor, approval }) => actor !== 'deterministic' || approval);
+const waits = ({ transitions }: State): boolean =>
+  transitions.some(
+    ({ actor, approval, pause }) => actor !== 'deterministic' || (approval ?? pause),
+  );
 
 /** Some loop among states that lead only to one another. */
 function loopFrom(start: State, flow: Flow): State[] {
@@ -21,7 +23,7 @@ function loopFrom(start: State, flow: Flow): State[] {
 
 function checkLoops(flow: Flow, reached: State[], { places, problems }: Compilation): void {
   const stops = (state: State): boolean => state.transitions.length === 0;
-  const waiting = flow.leadingTo((state) => stops(state) || decides(state));
+  const waiting = flow.leadingTo((state) => stops(state) || waits(state));
   const spinning = reached.filter(({ id }) => !waiting.has(id));
   const ending = flow.leadingTo(stops);
   const endless = spinning[0] ?? reached.find(({ id }) => !ending.has(id));

@@ -29,6 +29,10 @@ export function compileBranch(
     context.problems.error(place.at('cases'), 'INVALID_VALUE', '"cases" must not be empty');
   }
   context.places.set(id, place);
-  const value = expression({ ...context, scope: { state: id } }, branch.value, place.at('value'));
+  const value = expression(
+    { ...context, scope: { state: id, guard: context.scope.guard } },
+    branch.value,
+    place.at('value'),
+  );
   return { id, switch: value, transitions };
 }

@@ -6,7 +6,7 @@ import { deterministic } from './branch';
 import { type Compilation, expression, type StateGraph, type StepContext } from './compilation';
 import { compileTask, toolExecutor } from './executors';
 import { END, REJECT } from './targets';
-import { TIMESTAMP } from './wait-endings';
+import { compileTime } from './wait-endings';
 
 /** A deadline's time is fixed before any step has run. */
 const AT_START = ['goal', 'now', 'run'];
@@ -51,7 +51,7 @@ function compileDeadline(written: WrittenDeadline, at: Place, compilation: Compi
     name: id,
     goal: call.description,
     deadline: {
-      at: expression(atStart, written.at, at.at('at'), TIMESTAMP),
+      at: compileTime(written.at, at.at('at'), atStart),
       unless: unless && expression(context, unless, at.at('unless'), ['boolean']),
     },
     transitions: [{ ...deterministic(id, id), work, private: hidden }],

@@ -1,12 +1,13 @@
 // Steps that wait for the outside world: `wait` and `poll`.
-import type { Pause, Transition, WaitOptions } from '@interlock/plan';
+import type { FieldPath, Pause, Transition, WaitOptions } from '@interlock/plan';
 import { quoted } from '@interlock/text';
+import { validExpression } from '../checks/parse-expression';
 import { refuseKeys } from '../documents/keys';
 import type { WaitEndings, WrittenPoll, WrittenWait } from '../documents/waits';
 import type { Place } from '../problems';
 import { milliseconds } from '../yaml/fields';
 import { expression, type StepContext } from './compilation';
-import { compileFilter, compileInterrupts, compileTimeout, TIMESTAMP } from './wait-endings';
+import { compileFilter, compileInterrupts, compileTime, compileTimeout } from './wait-endings';
 
 function requiredTimeout(
   written: WaitEndings,
@@ -56,7 +57,7 @@ export function compileWait(written: WrittenWait, context: StepContext): Pause |
     return { kind: 'timer', until: { afterMs: milliseconds(written.for) }, interrupts };
   }
   if (written.until) {
-    const at = expression(context, written.until, place.at('until'), TIMESTAMP);
+    const at = compileTime(written.until, place.at('until'), context);
     return { kind: 'timer', until: { at }, interrupts };
   }
   problems.error(place, 'MISSING_KEY', '"wait" needs "for", "until" or "signal"');
@@ -75,6 +76,14 @@ function expectRead(work: Transition['work'], place: Place, context: StepContext
   context.problems.error(place.key, 'POLL_NOT_A_READ', message);
 }
 
+function warnIfReplyIgnored(until: string, place: Place, { name, problems }: StepContext): void {
+  const condition = validExpression(until);
+  const isOwn = ([root, step = name]: FieldPath): boolean => root === 'outputs' && step === name;
+  if (!condition || [...condition.reads, ...condition.tests].some(isOwn)) return;
+  const message = `"until" does not read outputs.${name}, so no reply can end this poll`;
+  problems.warning(place, 'REPLY_NOT_READ', message);
+}
+
 /** Compiles the `poll` at the context's place, which repeats `work`. */
 export function compilePoll(
   written: WrittenPoll,
@@ -83,6 +92,7 @@ export function compilePoll(
 ): Pause {
   const place = context.place.at('poll');
   expectRead(work, place, context);
+  warnIfReplyIgnored(written.until, place.at('until'), context);
   const replied = { ...context, scope: { ...context.scope, finished: context.name } };
   const wake = written.wake && compileFilter(written.wake, place.at('wake'), context);
   return {

@@ -1,13 +1,12 @@
-import type { State } from '@interlock/plan';
+import type { State, Transition } from '@interlock/plan';
 import type { WrittenQuestion } from '../documents/waits';
 import { expression, type StepContext } from './compilation';
 import { compileGate, compileWaitOptions } from './gates';
 
-/** The state that asks the `ask` at the context's place. Its answer leads to `target`. */
+/** The state that asks the `ask` at the context's place. */
 export function compileQuestion(
   written: WrittenQuestion,
-  target: string,
-  isPrivate: boolean | undefined,
+  answer: Pick<Transition, 'target' | 'title' | 'private'>,
   context: StepContext,
 ): Pick<State, 'question' | 'wait' | 'transitions'> {
   const { who, form, question } = written;
@@ -18,13 +17,12 @@ export function compileQuestion(
     wait: compileWaitOptions(written, context, place),
     transitions: [
       {
+        ...answer,
         name: 'answer',
         step: context.name,
         actor: people ? 'human' : 'agent',
-        target,
         gate: people && compileGate(people, context, place.at('who')),
         argumentsSchema: form,
-        private: isPrivate || undefined,
       },
     ],
   };

@@ -25,16 +25,17 @@ function gatePart(stage: Stage, target: string, context: StepContext): StatePart
 
 /** A stage with `wait`, `ask` or `set`. */
 function partWithoutCall(stage: Stage, target: string, context: StepContext): StatePart {
-  const { id, ask, private: hidden } = stage;
+  const { id, ask } = stage;
+  const hidden = stage.private || undefined;
   const what = `a stage with "${stepKindOf(stage)}"`;
   refuseOtherKinds({ wait: stage.wait, ask, set: stage.set, poll: stage.poll }, context);
   refuseTaskKeys(stage, what, context);
   refuseKeys(stage, [...CALL_KEYS, 'gate', 'type'], `does not apply to ${what}`, context);
-  if (ask) return { id, ...compileQuestion(ask, target, hidden, context) };
+  if (ask) return { id, ...compileQuestion(ask, { target, private: hidden }, context) };
   const own = compilePauseOrSet(stage, undefined, context);
   return {
     id,
-    transitions: [{ ...deterministic(id, target), ...own, private: hidden || undefined }],
+    transitions: [{ ...deterministic(id, target), ...own, private: hidden }],
   };
 }
 

@@ -101,7 +101,11 @@ function wayOn(
   const id = idOf('ask');
   context.places.set(id, place);
   const asking = { ...context, scope: { state: id, guard: written.guard } };
-  const question = { id, ...compileQuestion(ask, target, hidden, asking), private: hidden };
+  const question = {
+    id,
+    ...compileQuestion(ask, { target, title: written.title, private: hidden }, asking),
+    private: hidden,
+  };
   return { target: id, added: [question, ...added] };
 }
 
@@ -141,7 +145,7 @@ export function compileTransition(
   // Who may make a human move is decided before it is made, so `args` is not in scope.
   const approval = gated ? compileApproval(gate, actor === 'human' ? outer : context) : undefined;
   const own = isOwnGate ? ownGate(written, outer) : undefined;
-  const { target, added } = wayOn(written, outer);
+  const { target, added } = wayOn(written, context);
   const work: Transition['work'] = executor && {
     kind: 'single',
     task: compileTask(written, executor, context),

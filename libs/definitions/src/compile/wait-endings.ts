@@ -1,14 +1,37 @@
 // What can end a wait early: its time limit and its interrupts.
-import type { SignalFilter, WaitOptions } from '@interlock/plan';
+import { JsonNode, kindOf, NULL } from '@interlock/json';
+import { evaluate, ExpressionError, type SignalFilter, type WaitOptions } from '@interlock/plan';
 import { quoted } from '@interlock/text';
+import { validExpression } from '../checks/parse-expression';
 import { refuseKeys } from '../documents/keys';
 import type { WaitEndings, WrittenFilter } from '../documents/waits';
 import type { Place } from '../problems';
 import { milliseconds } from '../yaml/fields';
 import { expression, type StepContext } from './compilation';
 
-/** A timestamp is text in JSON. */
-export const TIMESTAMP = ['string'];
+/** An unquoted `2027-01-18` is valid CEL, and gives the number 2008. */
+function isConstantButNoTime(source: string): boolean {
+  const { reads, tests, calendars } = validExpression(source) ?? {};
+  if (!reads || !tests || !calendars || [reads, tests, calendars].flat().length > 0) return false;
+  const scope = { goal: new JsonNode(NULL), outputs: new Map() };
+  try {
+    const value = evaluate(source, scope);
+    evaluate('timestamp(goal)', { ...scope, goal: new JsonNode(value) });
+    return kindOf(value) !== 'string';
+  } catch (error) {
+    if (error instanceof ExpressionError) return true;
+    throw error;
+  }
+}
+
+/** Records an expression that must give a timestamp, which is text in JSON. */
+export function compileTime(source: string, place: Place, context: StepContext): string {
+  if (isConstantButNoTime(source)) {
+    const message = `this gives no time; write one such as timestamp('2027-01-18T09:00:00Z') or now + duration('48h')`;
+    context.problems.error(place, 'TYPE_MISMATCH', message);
+  }
+  return expression(context, source, place, ['string']);
+}
 
 export function compileFilter(
   { signal, key }: WrittenFilter,
@@ -56,7 +79,7 @@ export function compileTimeout(
     return { afterMs: milliseconds(timeout), target: target() };
   }
   if (deadline) {
-    return { at: expression(context, deadline, place.at('deadline'), TIMESTAMP), target: target() };
+    return { at: compileTime(deadline, place.at('deadline'), context), target: target() };
   }
   refuseKeys(written, ['on_timeout'], 'needs a "timeout" or a "deadline"', inside);
   return undefined;

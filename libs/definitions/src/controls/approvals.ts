@@ -1,5 +1,5 @@
 // Checks that, on every path to a call, people approve the exact request that it sends.
-import type { Gate } from '@interlock/plan';
+import type { Gate, State, Transition } from '@interlock/plan';
 import { listed } from '@interlock/text';
 import type { CallSite } from '../flow/call-sites';
 import { describeCall } from '../flow/describe-path';
@@ -11,12 +11,34 @@ import type { ControlFault } from './violation';
 
 /** One path to a call, with the gate that approves its request on that path. */
 interface ApprovalPath {
-  readonly gate: Gate | undefined;
+  readonly gate?: Gate;
+  /** The roles that the gate's reminders add. */
+  readonly addedRoles?: readonly string[];
   /** The last edge, if the way depends on it. */
   readonly edge?: FlowEdge;
 }
 
-type GateRequirement = Omit<ControlFault, 'path'> & { readonly isMet: (gate: Gate) => boolean };
+type GateRequirement = Omit<ControlFault, 'path'> & {
+  readonly isMet: (gate: Gate, addedRoles: readonly string[]) => boolean;
+};
+
+/** The gate of a transition's approval or, without one, of the move itself. */
+function gateOf(state: State, { name, approval, gate }: Transition): ApprovalPath {
+  const reminders = (approval ?? state.wait)?.reminders ?? [];
+  return {
+    gate: approval?.gate ?? gate,
+    addedRoles: reminders.flatMap(({ moves, addRoles = [] }) =>
+      (moves?.includes(name) ?? true) ? addRoles : [],
+    ),
+  };
+}
+
+/** How to mend a call that nobody can be asked to approve. */
+function fixFor({ state, transition, purpose }: CallSite): string | undefined {
+  if (purpose !== 'task') return undefined;
+  if (state.deadline) return 'a deadline asks nobody; make the call in a step';
+  return transition?.pause && 'a poll asks nobody; call it once, in a step of its own';
+}
 
 function requirementsOf({ roles, approvals }: DeclaredControl): GateRequirement[] {
   const demands: GateRequirement[] = [
@@ -34,12 +56,21 @@ function requirementsOf({ roles, approvals }: DeclaredControl): GateRequirement[
     },
   ];
   if (!roles) return demands;
-  return demands.concat({
-    part: `approval roles ${roles.toSorted().join()}`,
-    isMet: (gate) => gate.roles.every((role) => roles.includes(role)),
-    how: `with the approval of a role other than ${listed(roles)}`,
-    fix: `write "roles: [${roles.join(', ')}]" in the gate`,
-  });
+  const part = `approval roles ${roles.toSorted().join()}`;
+  return demands.concat(
+    {
+      part,
+      isMet: (gate) => gate.roles.every((role) => roles.includes(role)),
+      how: `with the approval of a role other than ${listed(roles)}`,
+      fix: `write "roles: [${roles.join(', ')}]" in the gate`,
+    },
+    {
+      part,
+      isMet: (_, addedRoles) => addedRoles.every((role) => roles.includes(role)),
+      how: `after a reminder with the approval of a role other than ${listed(roles)}`,
+      fix: 'take that role out of "add_roles"',
+    },
+  );
 }
 
 export class Approvals {
@@ -65,7 +96,7 @@ export class Approvals {
     const ways = this.waysTo(site);
     const unapproved = ways.filter(({ gate }) => !gate);
     const faults = requirementsOf(control).flatMap(({ isMet, ...fault }): ControlFault[] => {
-      const weak = ways.filter(({ gate }) => gate && !isMet(gate));
+      const weak = ways.filter(({ gate, addedRoles = [] }) => gate && !isMet(gate, addedRoles));
       return weak.length > 0 ? [{ ...fault, path: this.shortest(site, weak) }] : [];
     });
     if (unapproved.length === 0) return faults;
@@ -77,24 +108,28 @@ export class Approvals {
       this.isStateMachine && followsMove
         ? 'write "requires_approval: true" on the step'
         : undefined;
-    return [{ part: 'approval', how: 'without an approval', path, fix }, ...faults];
+    return [
+      { part: 'approval', how: 'without an approval', path, fix: fixFor(site) ?? fix },
+      ...faults,
+    ];
   }
 
   private waysTo({ state, transition, purpose, reconciles }: CallSite): ApprovalPath[] {
-    if (purpose !== 'task' || reconciles || !transition) return [{ gate: undefined }];
-    const own = transition.approval?.gate ?? transition.gate;
+    if (purpose !== 'task' || reconciles || !transition) return [{}];
+    if (state.deadline ?? transition.pause) return [{}];
+    const own = gateOf(state, transition);
     // A gate shows no prefetch, and in a state machine a transition's own approval always asks.
-    const asksItself = transition.work?.kind === 'prefetch' || (this.isStateMachine && own);
-    if (transition.actor !== 'deterministic' || asksItself) return [{ gate: own }];
+    const asksItself = transition.work?.kind === 'prefetch' || (this.isStateMachine && own.gate);
+    if (transition.actor !== 'deterministic' || asksItself) return [own];
     // A move's gate counts for the call that it leads straight to, and for no later one.
     const entry = entryOf(state);
     const ways = [...this.flow.into(entry), ...(this.refusals.get(entry) ?? [])]
-      .filter((edge) => this.reach.has(edge.from.id) && !(own && this.hasPassedGate(edge)))
+      .filter((edge) => this.reach.has(edge.from.id) && !(own.gate && this.hasPassedGate(edge)))
       .map((edge): ApprovalPath => ({
         edge,
-        gate: approvesCall(edge) ? edge.transition?.gate : own,
+        ...(approvesCall(edge) && edge.transition ? gateOf(edge.from, edge.transition) : own),
       }));
-    return entry === this.flow.graph.initial ? [{ gate: own }, ...ways] : ways;
+    return entry === this.flow.graph.initial ? [own, ...ways] : ways;
   }
 
   /** Whether a run on this edge has met a gate of the stage that it enters, and so waits under it. */

@@ -18,7 +18,7 @@ import { type CallSite, passedFieldsOf } from '../flow/call-sites';
 /** Stands for every field of a goal. */
 export const WHOLE_GOAL = '*';
 
-/** Where a value may come from. A service's or a script's reply, and a person's form, are trusted. */
+/** Where a value may come from. A service's or a script's reply, a signal's data and a person's form are trusted. */
 export interface ValueOrigin {
   /**
    * Set if a model's or an agent's text may be in it. It describes the source, for an error
@@ -44,6 +44,18 @@ interface Producer {
   readonly isForm?: boolean;
 }
 
+/**
+ * The children and the computed values that a trace has met. A loop can lead back to them. A value
+ * holds the work of tracing it, which is done later: a long chain of `set` would overflow the stack.
+ */
+type Traced = Map<object, (() => void) | undefined>;
+
+function traceFully(start: (seen: Traced) => void): void {
+  const seen: Traced = new Map();
+  start(seen);
+  for (const work of seen.values()) work?.();
+}
+
 /** Whether a task's output or error can hold text that a model wrote. Such text is not trusted. */
 const MAY_HOLD_MODEL_TEXT: Record<Executor['kind'], boolean> = {
   tool: false,
@@ -51,6 +63,12 @@ const MAY_HOLD_MODEL_TEXT: Record<Executor['kind'], boolean> = {
   model: true,
   child: true,
 };
+
+/** Only a question's move has a name other than its step's, among an agent's moves. */
+const describeArguments = ({ name, step }: Transition): string =>
+  name === step
+    ? `the agent's arguments to ${quoted(name)}`
+    : `the initiator's answer at ${quoted(step)}`;
 
 /** Traces values back through one workflow. */
 export class Origins {
@@ -101,7 +119,7 @@ export class Origins {
     else if (field === 'notes' && child === undefined && !input.some(([name]) => name === field)) {
       if (passed?.includes(field) ?? true) this.traceNotes(origin);
     } else if (transition?.work?.kind === 'prefetch') origin.goal.add(WHOLE_GOAL);
-    else this.traceField({ input, passed }, field, transition, origin, new Set());
+    else traceFully((seen) => this.traceField({ input, passed }, field, transition, origin, seen));
     return origin;
   }
 
@@ -128,7 +146,8 @@ export class Origins {
     const answering = this.tasks.find(({ executor }) => executor.kind === 'model');
     for (const { ending } of this.workflow.states) {
       if (ending?.status !== 'completed') continue;
-      if (ending.result) this.trace(ending.result, undefined, origin, new Set());
+      const { result } = ending;
+      if (result) traceFully((seen) => this.trace(result, undefined, origin, seen));
       else if (answering)
         origin.untrustedText ??= `the model's answer at ${quoted(answering.name)}`;
     }
@@ -140,7 +159,7 @@ export class Origins {
     field: string,
     at: Transition | undefined,
     origin: ValueOrigin,
-    seen: Set<Task>,
+    seen: Traced,
   ): void {
     const sources = input.filter(([name]) => name === field || field === WHOLE_GOAL);
     for (const [, source] of sources) this.trace(source, at, origin, seen);
@@ -155,13 +174,13 @@ export class Origins {
     source: string,
     at: Transition | undefined,
     origin: ValueOrigin,
-    seen: Set<Task>,
+    seen: Traced,
   ): void {
     for (const path of compileExpression(source).reads) {
       const [root, name] = path;
       if (root === 'goal') origin.goal.add(name ?? WHOLE_GOAL);
       else if (root === 'args' && at?.actor === 'agent') {
-        origin.untrustedText ??= `the agent's arguments to ${quoted(at.name)}`;
+        origin.untrustedText ??= describeArguments(at);
       } else if (root === 'args') origin.isSupplied = true;
       else if (root === 'decisions') this.traceDecision(path, origin);
       else if (root === 'calls') this.traceCall(path, origin);
@@ -199,15 +218,34 @@ export class Origins {
     }
   }
 
+  /** The output of a `set` or of a timer comes from what its expressions read. */
+  private traceComputed(
+    transition: Transition,
+    [, , field]: FieldPath,
+    origin: ValueOrigin,
+    seen: Traced,
+  ): void {
+    const { pause, set = [] } = transition;
+    const follow = (part: object, source: string | undefined): void => {
+      if (source === undefined || seen.has(part)) return;
+      seen.set(part, () => this.trace(source, transition, origin, seen));
+    };
+    if (pause?.kind === 'timer') follow(pause, pause.until.at);
+    for (const entry of set) if (entry[0] === (field ?? entry[0])) follow(entry, entry[1]);
+  }
+
   private traceOutput(
     { transition, task, isForm }: Producer,
     path: FieldPath,
     origin: ValueOrigin,
-    seen: Set<Task>,
+    seen: Traced,
   ): void {
-    if (isForm || (!task && transition.actor === 'human')) origin.isSupplied = true;
-    else if (!task && transition.actor === 'agent' && transition.argumentsSchema) {
-      origin.untrustedText ??= `the agent's arguments to ${quoted(transition.name)}`;
+    const { actor, argumentsSchema, pause, set } = transition;
+    if (!task && !isForm && (pause ?? set))
+      return this.traceComputed(transition, path, origin, seen);
+    if (isForm || (!task && actor === 'human')) origin.isSupplied = true;
+    else if (!task && actor === 'agent' && argumentsSchema) {
+      origin.untrustedText ??= describeArguments(transition);
     }
     if (!task || !MAY_HOLD_MODEL_TEXT[task.executor.kind]) return;
 
@@ -219,7 +257,7 @@ export class Origins {
       return;
     }
     if (!executor.join || seen.has(task) || path[2] === 'run_id' || path[2] === 'status') return;
-    seen.add(task);
+    seen.set(task, undefined);
     const result = this.originsIn(childWorkflow(this.plan, executor.route)).ofResult();
     origin.untrustedText ??=
       result.untrustedText && `${result.untrustedText} in route ${quoted(executor.route)}`;

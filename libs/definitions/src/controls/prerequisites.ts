@@ -35,7 +35,8 @@ export class Prerequisites {
       const { tool } = entry;
       if (!this.priorCalls.precedes(tool, site, 'listed')) {
         const path = describeCall(this.priorCalls.pathWithout(tool, site), site);
-        return [{ part: `after ${tool}`, how: `before ${quoted(tool)} has succeeded`, path }];
+        const fix = site.state.deadline && `make the call in a step that follows ${quoted(tool)}`;
+        return [{ part: `after ${tool}`, how: `before ${quoted(tool)} has succeeded`, path, fix }];
       }
       if (!this.priorCalls.precedes(tool, site, 'sure')) {
         this.unsure.set(entry, (this.unsure.get(entry) ?? new Set<string>()).add(site.tool));
@@ -88,12 +89,16 @@ export class Prerequisites {
     const branch = call.verdict
       ? `branch on outputs.${call.step} so that some answer keeps a run from this call`
       : `branch on the output of the call in ${quoted(call.step)} while it can be read`;
+    const isDeadline = !isOwn && call.edge.from.deadline !== undefined;
+    const fix = isDeadline
+      ? `nothing can branch on the call of the deadline ${quoted(call.step)}, so ${instead}`
+      : `${branch}, or ${instead}`;
     return [
       {
         part: `after ${tool} branch`,
         how: `whatever ${quoted(tool)} has answered`,
         path: describeCall(isOwn ? head : [...head, ...tail], site),
-        fix: isOwn ? instead : `${branch}, or ${instead}`,
+        fix: isOwn ? instead : fix,
       },
     ];
   }

@@ -47,7 +47,7 @@ export function pathOf(last: UncheckedCall): FlowEdge[] {
 const isCompleted = ({ ending }: State): boolean => ending?.status === 'completed';
 
 const outputNamesOf = (transition: Transition): string[] =>
-  transition.work || transition.actor !== 'deterministic'
+  (transition.work ?? transition.pause ?? transition.set) || transition.actor !== 'deterministic'
     ? [transition.step, ...tasksOf(transition).map(({ name }) => name)]
     : [];
 
@@ -74,10 +74,20 @@ export class UncheckedCalls {
     const [own] = edge && task && purpose === 'compensate' ? this.callsBy(task, edge) : [];
     return (
       own ??
+      this.callOfDeadline() ??
       [...(byState.get(state.id)?.values() ?? [])].find(
         ({ verdict }) => !edge || !verdict || !branchesOn(edge, verdict, flow, postDominators),
       )
     );
+  }
+
+  /** A deadline can make its call between any branch and the controlled call. */
+  private callOfDeadline(): UncheckedCall | undefined {
+    const { priorCalls, entry } = this;
+    return priorCalls
+      .statesCalling(entry.tool)
+      .flatMap(({ id, deadline }) => (deadline ? priorCalls.flow.from(id) : []))
+      .flatMap((edge) => this.callsOn(edge))[0];
   }
 
   private searchFor(sites: readonly CallSite[]): Search {
@@ -96,6 +106,7 @@ export class UncheckedCalls {
    * counts as that call.
    */
   private toParent(): ChildCallStatus {
+    if (this.callOfDeadline()) return 'lost';
     const endings = this.priorCalls.workflow.states.filter(isCompleted);
     const atEndings = (outcomeOf: (ending: State) => string): [State, UncheckedCall][] => {
       const { byState } = this.search((_, to) => (isCompleted(to) ? outcomeOf(to) : undefined));
@@ -126,14 +137,18 @@ export class UncheckedCalls {
     return [{ step, verdict: child.report === 'returned' ? verdict : undefined, edge }];
   }
 
-  /** A fan-out or a child can fail after its call of the tool has succeeded, and then has no output. */
+  /**
+   * A fan-out, a child or a poll can fail after its call of the tool has succeeded, and then has no
+   * output. A poll can also time out or be interrupted.
+   */
   private callsOn(edge: FlowEdge): UncheckedCall[] {
     const { kind, from, transition } = edge;
     const { tool } = this.entry;
-    const halfDone = (followsFailure(edge) ? exitsOf(from) : []).flatMap((failed) =>
+    const cutShort = kind !== 'taken' && transition?.pause ? [transition] : [];
+    const halfDone = (followsFailure(edge) ? exitsOf(from) : cutShort).flatMap((failed) =>
       tasksOf(failed).filter(
         (task) =>
-          (isFanOut(failed.work) && this.priorCalls.isCallOf(tool, task)) ||
+          ((isFanOut(failed.work) || failed.pause) && this.priorCalls.isCallOf(tool, task)) ||
           this.priorCalls.joinedBy(task)?.sourcesOf(tool).length,
       ),
     );
@@ -153,6 +168,14 @@ export class UncheckedCalls {
       const to = flow.states.get(edge.to);
       return (to && wanted(edge, to)) ?? (to?.ending || callsAfresh(edge) ? ELSEWHERE : undefined);
     });
+    // Before an interrupt leaves a gate, the gate's move and any steps with no call may have run.
+    const withoutCall = flow.graph.states
+      .flatMap(exitsOf)
+      .flatMap((exit) => (exit.work ? [] : outputNamesOf(exit)));
+    const writtenOn = ({ kind, transition }: FlowEdge): string[] => {
+      if (kind === 'interrupt') return withoutCall;
+      return kind === 'taken' && transition ? outputNamesOf(transition) : [];
+    };
     const byState: Search['byState'] = new Map();
     const due = priorCalls
       .statesCalling(entry.tool)
@@ -167,9 +190,7 @@ export class UncheckedCalls {
         // With `match`, a later call may be about something else, and then this one still counts.
         if (entry.match.length === 0 && callsAfresh(edge)) continue;
         if (verdict && branchesOn(edge, verdict, flow, postDominators)) continue;
-        const written =
-          edge.kind === 'taken' && edge.transition ? outputNamesOf(edge.transition) : [];
-        const isReplaced = verdict && written.includes(verdict.output);
+        const isReplaced = verdict && writtenOn(edge).includes(verdict.output);
         due.push({ step, verdict: isReplaced ? undefined : verdict, edge, before: call });
       }
     }

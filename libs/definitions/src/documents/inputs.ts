@@ -22,16 +22,12 @@ export const Inputs = z
   );
 export type Inputs = z.infer<typeof Inputs>;
 
-/** A comment would hide the rest of its line. */
-const nested = (value: InputValue): string =>
-  typeof value === 'string' && value.includes('//') ? `${value}\n` : sourceOf(value);
-
 /** The value as one expression. CEL's map and list literals copy a path's text, digits included. */
 export function sourceOf(value: InputValue): string {
   if (typeof value === 'string') return value;
-  if (Array.isArray(value)) return `[${value.map(nested).join(', ')}]`;
+  if (Array.isArray(value)) return `[${value.map(sourceOf).join(', ')}]`;
   const fields = Object.entries(value).map(
-    ([name, field]) => `${JSON.stringify(name)}: ${nested(field)}`,
+    ([name, field]) => `${JSON.stringify(name)}: ${sourceOf(field)}`,
   );
   return `{${fields.join(', ')}}`;
 }

@@ -13,6 +13,7 @@ function labelOf({ kind, from, transition, code, signal }: FlowEdge): string | u
 
 /** A path as the designer would say it: `identity -> review [timeout] -> refund`. */
 export function describePath(path: readonly FlowEdge[], last: State): string {
+  if (last.deadline) return `${last.name} (a deadline, which can fall due before any step)`;
   const steps = path.flatMap((edge) => {
     const [label, { name }] = [labelOf(edge), edge.from];
     if (/:(call|ask)$/.test(edge.to) || (edge.to === `${name}:branch` && !label)) return [];

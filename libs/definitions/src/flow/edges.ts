@@ -11,7 +11,7 @@ export interface FlowEdge {
   /** The signal, for an interrupt. */
   readonly signal?: string;
   /** The timeout or the interrupt in the plan. */
-  readonly ending?: { target?: string };
+  readonly ending?: { target?: string; readonly at?: string };
 }
 
 /**
