@@ -125,9 +125,10 @@ describe('once the issuer answers', () => {
     expect(service.requests).toEqual([]);
   });
 
-  test('every call of the API needs a token', async () => {
+  test('every call of the API but a webhook needs a token', async () => {
     const { paths } = (await stack.as().get('/openapi.json')).json;
     for (const [path, methods] of Object.entries<object>(paths)) {
+      if (path === '/v1/webhooks/{name}') continue;
       for (const method of Object.keys(methods)) {
         const { status } = await stack.as().fetch(path, { method });
         expect([method, path, status]).toEqual([method, path, 401]);

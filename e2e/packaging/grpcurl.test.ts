@@ -19,6 +19,8 @@ test("api.md's commands list the API through reflection and start a run", async 
     'interlock.v1.AuditService',
     'interlock.v1.CatalogueService',
     'interlock.v1.RunService',
+    'interlock.v1.ScheduleService',
+    'interlock.v1.SignalService',
   ]);
   expect(JSON.parse(run)).toMatchObject({ status: 'waiting', state: 'ready_to_deploy' });
 });

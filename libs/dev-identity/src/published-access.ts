@@ -65,7 +65,7 @@ export async function publisherOf(files: readonly { text: string }[], get: Get):
     try {
       const documents = parseAllDocuments(text, { merge: true, logLevel: 'silent' });
       return valuesAt(
-        documents.map((document): unknown => document.toJS()),
+        documents.map((document) => document.toJS() as unknown),
         'required_claims',
       );
     } catch {
