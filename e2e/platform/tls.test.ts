@@ -136,7 +136,7 @@ test('renewed certificates are used a minute later, with no restart', async () =
   onTestFinished(() => void vi.useRealTimers());
   install('peer', 'inner');
   const { address } = await serveRuns(
-    { getRun: () => ({}) },
+    { getRun: () => ({ view: { runId: 'served' } }) },
     { variables: mutualTls('live', 'live-authority') },
   );
   await connectTo(address, mutualTls('peer', 'inner')).getRun({});
@@ -144,5 +144,7 @@ test('renewed certificates are used a minute later, with no restart', async () =
   install('door', 'outer');
   vi.advanceTimersByTime(60_000);
   const renewed = connectTo(address, mutualTls('door', 'outer'));
-  expect(await until(() => renewed.getRun({}).catch(() => undefined))).toMatchObject({ json: '' });
+  expect(await until(() => renewed.getRun({}).catch(() => undefined))).toMatchObject({
+    view: { runId: 'served' },
+  });
 });
