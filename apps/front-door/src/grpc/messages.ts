@@ -6,15 +6,19 @@ import { RawJson } from '@interlock/json';
 import { holdsJson, jsonNameOf } from '@interlock/messages';
 import type { LimitSettings } from '@interlock/settings';
 import { admitJson, goalLimit, signalLimit, withinSize } from '../operations/limits';
-import type { Fields } from '../operations/parse-input';
+import type { RequestFields } from '../operations/parse-input';
 
 /** The name that a request's field has in the HTTP API. */
 export const httpName = (field: DescField): string =>
   field.name === 'wait_seconds' ? 'wait' : jsonNameOf(field);
 
 /** The fields of a request message, as HTTP would have given them. An empty string is unset. */
-export function fromMessage(type: DescMessage, message: Fields, limits: LimitSettings): Fields {
-  const fields: Fields = {};
+export function fromMessage(
+  type: DescMessage,
+  message: RequestFields,
+  limits: LimitSettings,
+): RequestFields {
+  const fields: RequestFields = {};
   for (const field of type.fields) {
     const value = message[field.localName];
     if (value === undefined || value === '') continue;

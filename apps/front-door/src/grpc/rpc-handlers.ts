@@ -11,8 +11,13 @@ import { withGuards } from '../callers/with-guards';
 import { OPERATIONS } from '../operations';
 import { boundedStream } from '../operations/bounded-stream';
 import { CallFactory } from '../operations/call-factory';
-import type { Call, Operation, StreamOperation, UnaryOperation } from '../operations/operation';
-import { type Fields, parseInput } from '../operations/parse-input';
+import type {
+  OperationCall,
+  Operation,
+  StreamOperation,
+  UnaryOperation,
+} from '../operations/operation';
+import { type RequestFields, parseInput } from '../operations/parse-input';
 import { authorizationIn } from './authorization';
 import { describeRpc, PACKAGE } from './descriptors';
 import { fromMessage, sizeOf } from './messages';
@@ -53,7 +58,7 @@ export class RpcHandlers {
     operation: UnaryOperation,
     rpc: DescMethod,
     grpc: GrpcCall,
-    call: Call,
+    call: OperationCall,
   ): Promise<unknown> {
     const reservation = this.capacity.reserve();
     try {
@@ -68,7 +73,7 @@ export class RpcHandlers {
     operation: StreamOperation,
     rpc: DescMethod,
     grpc: GrpcCall,
-    call: Call,
+    call: OperationCall,
   ): AsyncGenerator {
     const reservation = this.capacity.reserve();
     try {
@@ -84,9 +89,9 @@ function inputOf(
   operation: Operation,
   rpc: DescMethod,
   grpc: GrpcCall,
-  call: Call,
+  call: OperationCall,
   reservation: Reservation,
-): Fields {
+): RequestFields {
   reservation.addBytes(sizeOf(grpc.request));
-  return parseInput(operation, fromMessage(rpc.input, grpc.request as Fields, call.limits));
+  return parseInput(operation, fromMessage(rpc.input, grpc.request as RequestFields, call.limits));
 }

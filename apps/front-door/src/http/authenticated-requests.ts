@@ -9,7 +9,7 @@ import { RolesGuard } from '../callers/roles.guard';
 import { TokenGuard } from '../callers/token.guard';
 import { withGuards } from '../callers/with-guards';
 import { CallFactory } from '../operations/call-factory';
-import type { Call } from '../operations/operation';
+import type { OperationCall } from '../operations/operation';
 import { DISCONNECTED, disconnectSignal } from './disconnect-signal';
 import { observeRequest } from './observe-request';
 
@@ -21,7 +21,7 @@ export interface HttpEndpoint {
   readonly respond: (
     request: FastifyRequest,
     reply: FastifyReply,
-    call: Call,
+    call: OperationCall,
     reservation: Reservation,
   ) => Promise<void>;
 }

@@ -5,7 +5,12 @@ import * as z from 'zod';
 import { required } from '../operations/fields';
 import { admitJson } from '../operations/limits';
 import type { Operation } from '../operations/operation';
-import { type Fields, fieldsFromJson, parseInput, unknownField } from '../operations/parse-input';
+import {
+  type RequestFields,
+  fieldsFromJson,
+  parseInput,
+  unknownField,
+} from '../operations/parse-input';
 import type { Layout } from './layout';
 
 export interface HttpParts {
@@ -24,7 +29,7 @@ export function readInput(
   layout: Layout,
   { params, query, headers, body }: HttpParts,
   limits: LimitSettings,
-): Fields {
+): RequestFields {
   const fields = body ? fieldsFromJson(admitJson(body, BODY, limits), operation, layout.body) : {};
   const typed = (name: string, text: string): unknown =>
     required(operation.request.shape[name] as z.ZodType) instanceof z.ZodNumber &&

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { ServiceError } from '@interlock/service';
 import type { FastifyReply } from 'fastify';
-import type { Answer } from '../operations/answer';
+import type { OperationAnswer } from '../operations/answer';
 import type { StreamOperation } from '../operations/operation';
 import { disconnectSignal } from './disconnect-signal';
 import { problemJson } from './problem';
@@ -10,14 +10,14 @@ import { problemJson } from './problem';
 /** Proxies close a connection that is silent for about a minute. */
 const HEARTBEAT_MS = 15_000;
 
-const asEvent = ({ event, seq, json }: Omit<Answer, 'message'>): string =>
+const asEvent = ({ event, seq, json }: Omit<OperationAnswer, 'message'>): string =>
   `event: ${event}\n${seq === undefined ? '' : `id: ${seq}\n`}data: ${json}\n\n`;
 
 /** Sends a stream no faster than the caller reads it. */
 export async function sendStream(
   reply: FastifyReply,
   mediaType: StreamOperation['mediaType'],
-  answers: AsyncGenerator<Answer>,
+  answers: AsyncGenerator<OperationAnswer>,
   classify: (error: unknown) => ServiceError,
 ): Promise<void> {
   // The status line waits for the first message, so that an early error gets its own status.

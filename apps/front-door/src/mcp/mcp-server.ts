@@ -9,12 +9,12 @@ import {
   Server,
 } from '@modelcontextprotocol/server';
 import { requireRole } from '../callers/roles.guard';
-import type { Call } from '../operations/operation';
+import type { OperationCall } from '../operations/operation';
 import { callTool, describeTool, refusalResult, TOOLS } from './tools';
 
 /** What the SDK hands from the HTTP request to the server that it makes for that request. */
 export interface McpRequest {
-  readonly call: Call;
+  readonly call: OperationCall;
   /** The JSON-RPC message as it was sent. The SDK's parsed copy rounds large numbers. */
   readonly message: JsonText;
   classify(error: unknown): ServiceError;

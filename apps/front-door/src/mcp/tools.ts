@@ -2,7 +2,7 @@ import { type JsonText, objectOf, quote, trustJson, writeJson } from '@interlock
 import type { ServiceError } from '@interlock/service';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
 import type { Caller } from '../callers/identity';
-import { type Call, requestSchema, type UnaryOperation } from '../operations/operation';
+import { type OperationCall, requestSchema, type UnaryOperation } from '../operations/operation';
 import { fieldsFromJson, parseInput } from '../operations/parse-input';
 import { listRoutes } from '../operations/routes';
 import { getRun, startRun, submitMove } from '../operations/runs';
@@ -66,7 +66,7 @@ const textResult = (text: string): CallToolResult => ({ content: [{ type: 'text'
 export async function callTool(
   tool: McpTool,
   argumentsJson: JsonText,
-  call: Call,
+  call: OperationCall,
 ): Promise<CallToolResult> {
   const { operation } = tool;
   const fields = fieldsFromJson(argumentsJson, operation, Object.keys(operation.request.shape));

@@ -2,7 +2,7 @@ import { writeJson } from '@interlock/json';
 import type { Converter, ViewReply } from '@interlock/messages';
 
 /** A reply, or one message of a stream. A transport reads only the form that it sends. */
-export interface Answer {
+export interface OperationAnswer {
   /** For HTTP and MCP. Users' data in it has not been parsed. */
   readonly json: string;
   /** For gRPC: the reply message of the operation's RPC. */
@@ -19,7 +19,7 @@ export interface Answer {
 export const ACCEPTED: Answer = { json: '{"accepted":true}', message: { accepted: true } };
 
 /** The answer in a backend's reply. Its JSON is written only if a transport reads it. */
-export class ViewAnswer<View, Message> implements Answer {
+export class ViewAnswer<View, Message> implements OperationAnswer {
   constructor(
     private readonly converter: Converter<View, Message>,
     private readonly reply: ViewReply<Message>,

@@ -1,17 +1,17 @@
 import { ServiceError } from '@interlock/service';
 import { TOKEN_EXPIRED } from '../callers/tokens';
-import type { Answer } from './answer';
-import type { Call, StreamOperation } from './operation';
-import type { Fields } from './parse-input';
+import type { OperationAnswer } from './answer';
+import type { OperationCall, StreamOperation } from './operation';
+import type { RequestFields } from './parse-input';
 
 const CHECK_MS = 1000;
 
 /** An operation's stream, which ends when the caller disconnects, the token expires or this replica stops. */
 export async function* boundedStream(
   operation: StreamOperation,
-  input: Fields,
-  call: Call,
-): AsyncGenerator<Answer> {
+  input: RequestFields,
+  call: OperationCall,
+): AsyncGenerator<OperationAnswer> {
   const { stopping } = call.backends;
   const disconnected = call.disconnectSignal();
   const ended = new AbortController();

@@ -3,9 +3,9 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { VerifiedToken } from '../callers/tokens';
 import type { DoorSettings } from '../door-settings';
 import { Backends } from './backends';
-import type { Call } from './operation';
+import type { OperationCall } from './operation';
 
-/** Builds the `Call` that an operation receives, for every protocol. */
+/** Builds the `OperationCall` that an operation receives, for every protocol. */
 @Injectable()
 export class CallFactory {
   constructor(
@@ -15,9 +15,9 @@ export class CallFactory {
 
   create(
     token: VerifiedToken,
-    disconnectSignal: Call['disconnectSignal'],
+    disconnectSignal: OperationCall['disconnectSignal'],
     deadline = Infinity,
-  ): Call {
+  ): OperationCall {
     const { caller, namespace, expiresAt } = token;
     const { backends, settings } = this;
     return {

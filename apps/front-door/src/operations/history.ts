@@ -13,7 +13,7 @@ import type { internal, v1 } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
 import * as z from 'zod';
 import { Name } from '../text-schemas';
-import { type Answer, ViewAnswer } from './answer';
+import { type OperationAnswer, ViewAnswer } from './answer';
 import { SAFE } from './backends';
 import { Count, paging, Seq } from './fields';
 import { streaming, unary } from './operation';
@@ -24,7 +24,7 @@ const REOPEN_PAUSE_MS = 100;
 const after = Seq.optional().describe('Give only the events after this `seq`.');
 
 /** Over gRPC an update is a message that holds an event or the run. Over HTTP it is one of the two. */
-function updateAnswer(update: internal.RunUpdate): Answer {
+function updateAnswer(update: internal.RunUpdate): OperationAnswer {
   const event = update.view?.event;
   return {
     event: event ? 'event' : 'run',
@@ -37,7 +37,7 @@ function updateAnswer(update: internal.RunUpdate): Answer {
   };
 }
 
-const valueAnswer = ({ valueJson }: internal.ValueReply): Answer => ({
+const valueAnswer = ({ valueJson }: internal.ValueReply): OperationAnswer => ({
   json: valueJson,
   message: { valueJson } satisfies v1.WholeValue,
 });

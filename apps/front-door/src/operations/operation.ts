@@ -1,12 +1,12 @@
 import type { LimitSettings } from '@interlock/settings';
 import * as z from 'zod';
 import type { VerifiedToken } from '../callers/tokens';
-import type { Answer } from './answer';
+import type { OperationAnswer } from './answer';
 import type { Backends } from './backends';
 import type { SizeLimit } from './limits';
 
 /** One call, whichever protocol brought it. */
-export interface Call extends VerifiedToken {
+export interface OperationCall extends VerifiedToken {
   readonly backends: Backends;
   readonly limits: LimitSettings;
   /** When the caller will stop listening: Infinity, unless it has said. */
@@ -37,14 +37,18 @@ interface OperationSpec<Request extends z.ZodObject> {
 export interface UnaryOperation<
   Request extends z.ZodObject = z.ZodObject,
 > extends OperationSpec<Request> {
-  answer(input: z.output<Request>, call: Call): Promise<Answer>;
+  answer(input: z.output<Request>, call: OperationCall): Promise<OperationAnswer>;
 }
 
 export interface StreamOperation<
   Request extends z.ZodObject = z.ZodObject,
 > extends OperationSpec<Request> {
   readonly mediaType: 'text/event-stream' | 'application/x-ndjson';
-  stream(input: z.output<Request>, call: Call, signal: AbortSignal): AsyncIterable<Answer>;
+  stream(
+    input: z.output<Request>,
+    call: OperationCall,
+    signal: AbortSignal,
+  ): AsyncIterable<OperationAnswer>;
 }
 
 /** One thing that a caller can ask for. HTTP, gRPC, MCP and OpenAPI are all derived from these. */

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { required, SignalKey, UserObject, UserValue } from './fields';
 import type { Operation } from './operation';
 
-export type Fields = Record<string, unknown>;
+export type RequestFields = Record<string, unknown>;
 
 export function unknownField(kind: string, name: string, known: readonly string[]): ServiceError {
   const hint = didYouMean(name, known) || '; this call takes none';
@@ -22,9 +22,9 @@ export function fieldsFromJson(
   json: JsonText,
   { request }: Operation,
   known: readonly string[],
-): Fields {
+): RequestFields {
   if (kindOf(json) !== 'object') throw invalidRequest('The request must be a JSON object.');
-  const fields: Fields = {};
+  const fields: RequestFields = {};
   for (const [name, value] of fieldsOf(json)) {
     if (!known.includes(name)) throw unknownField('field', name, known);
     const type = request.shape[name] as z.ZodType;
@@ -34,7 +34,7 @@ export function fieldsFromJson(
   return fields;
 }
 
-export function parseInput({ request }: Operation, fields: Fields): Fields {
+export function parseInput({ request }: Operation, fields: RequestFields): RequestFields {
   const { data, error } = request.safeParse(fields);
   if (!error) return data;
   const faults = error.issues.slice(0, 3).map(({ path, message }) => {

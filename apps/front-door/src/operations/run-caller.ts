@@ -1,8 +1,8 @@
 import type { internal } from '@interlock/proto';
-import type { Call } from './operation';
+import type { OperationCall } from './operation';
 
 /** The caller as the runtime is told of them. */
-export const runCallerOf = ({ caller, namespace }: Call): internal.RunCaller => ({
+export const runCallerOf = ({ caller, namespace }: OperationCall): internal.RunCaller => ({
   sub: caller.sub,
   claims: caller.claims,
   roles: caller.roles,

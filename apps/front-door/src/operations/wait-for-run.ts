@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { convert } from '@interlock/messages';
 import type { internal } from '@interlock/proto';
 import { ServiceError } from '@interlock/service';
-import { type Answer, ViewAnswer } from './answer';
+import { type OperationAnswer, ViewAnswer } from './answer';
 import { SAFE } from './backends';
-import type { Call } from './operation';
+import type { OperationCall } from './operation';
 import { runCallerOf } from './run-caller';
 
 /** No call to the runtime waits longer, so a shutdown or a disconnect is noticed within this time. */
@@ -19,10 +19,10 @@ const PAUSE_MS = 20;
  * the run exists, so an outage ends the wait with the last view of the run instead of an error.
  */
 export async function waitForRun(
-  call: Call,
+  call: OperationCall,
   waitSeconds: number,
   firstCall: (caller: internal.RunCaller, waitMs: number) => Promise<internal.RunReply>,
-): Promise<Answer> {
+): Promise<OperationAnswer> {
   const { backends, expiresAt, deadline } = call;
   const caller = runCallerOf(call);
   const until = Math.min(Date.now() + waitSeconds * 1000, expiresAt, deadline - DEADLINE_MARGIN_MS);
