@@ -3,7 +3,7 @@ import type { internal, v1 } from '@interlock/proto';
 import { converterFor } from './converter';
 
 /** One message of a watch. */
-export type RunUpdate = { readonly event: api.EventView } | { readonly run: api.RunView };
+export type WatchUpdate = { readonly event: api.EventView } | { readonly run: api.RunView };
 
 /** What the compiler says about a route version, besides its plan. */
 export interface RouteMetadata {
@@ -22,7 +22,7 @@ export interface RouteMetadata {
 export const convert = {
   run: converterFor<api.RunView, v1.Run>('interlock.v1.Run'),
   runList: converterFor<api.RunList, v1.ListRunsResponse>('interlock.v1.ListRunsResponse'),
-  runUpdate: converterFor<RunUpdate, v1.WatchRunResponse>('interlock.v1.WatchRunResponse'),
+  runUpdate: converterFor<WatchUpdate, v1.WatchRunResponse>('interlock.v1.WatchRunResponse'),
   eventPage: converterFor<api.EventPage, v1.ListEventsResponse>('interlock.v1.ListEventsResponse'),
   timelinePage: converterFor<api.TimelinePage, v1.GetTimelineResponse>(
     'interlock.v1.GetTimelineResponse',

@@ -6,7 +6,7 @@ import { internal, v1 } from '@interlock/proto';
 import { describeMessage, holdsJson, jsonNameOf } from './descriptors';
 import { isTimestamp, type ValueRule, valueRuleOf } from './field-values';
 
-type Fields = Record<string, unknown>;
+type AnyObject = Record<string, unknown>;
 
 /** The fields that an internal reply uses to carry a view. */
 export interface ViewReply<Message> {
@@ -55,11 +55,11 @@ const mapField = (field: DescField): FieldMapping => ({
 class MessageMapping {
   private readonly byViewKey = new Map<string, FieldMapping>();
   private readonly byNumber: FieldMapping[] = [];
-  private readonly generated: { create(): Fields };
+  private readonly generated: { create(): AnyObject };
 
   constructor(private readonly type: DescMessage) {
-    const generatedCode: Fields = type.file.proto.package === 'interlock.v1' ? v1 : internal;
-    this.generated = generatedCode[type.name] as { create(): Fields };
+    const generatedCode: AnyObject = type.file.proto.package === 'interlock.v1' ? v1 : internal;
+    this.generated = generatedCode[type.name] as { create(): AnyObject };
     for (const field of type.fields.map(mapField)) {
       this.byViewKey.set(field.viewKey, field);
       this.byNumber[field.number] = field;
@@ -67,7 +67,7 @@ class MessageMapping {
   }
 
   /** Also fills in `layout`. */
-  toMessage(view: Fields, layout: internal.JsonLayout): Fields {
+  toMessage(view: AnyObject, layout: internal.JsonLayout): AnyObject {
     const message = this.generated.create();
     for (const key of Object.keys(view)) {
       const value = view[key];
@@ -80,8 +80,8 @@ class MessageMapping {
       if (value === null && !field.takesNull) layout.exactJson[number] = 'null';
       else if (content instanceof MessageMapping) {
         message[messageKey] = field.isList
-          ? (value as Fields[]).map((item) => content.toChild(item, number, layout))
-          : content.toChild(value as Fields, number, layout);
+          ? (value as AnyObject[]).map((item) => content.toChild(item, number, layout))
+          : content.toChild(value as AnyObject, number, layout);
       } else {
         message[messageKey] = content.toMessage(value);
         if (!content.fits(value)) layout.exactJson[number] = writeJson(value);
@@ -90,8 +90,8 @@ class MessageMapping {
     return message;
   }
 
-  toView(message: Fields, { fields, children, exactJson }: internal.JsonLayout): Fields {
-    const view: Fields = {};
+  toView(message: AnyObject, { fields, children, exactJson }: internal.JsonLayout): AnyObject {
+    const view: AnyObject = {};
     let next = 0;
     const nextChild = (number: number): internal.JsonLayout => {
       while (next < children.length) {
@@ -115,14 +115,14 @@ class MessageMapping {
       } else if (exact !== undefined) view[viewKey] = null;
       else {
         view[viewKey] = field.isList
-          ? (value as Fields[]).map((item) => content.toView(item, nextChild(number)))
-          : content.toView(value as Fields, nextChild(number));
+          ? (value as AnyObject[]).map((item) => content.toView(item, nextChild(number)))
+          : content.toView(value as AnyObject, nextChild(number));
       }
     }
     return view;
   }
 
-  private toChild(view: Fields, parentField: number, parent: internal.JsonLayout): Fields {
+  private toChild(view: AnyObject, parentField: number, parent: internal.JsonLayout): AnyObject {
     const layout = emptyLayout(parentField);
     parent.children.push(layout);
     return this.toMessage(view, layout);
@@ -138,7 +138,7 @@ export function converterFor<View extends object, Message>(
     typeName,
     toReply(view) {
       const layout = emptyLayout(0);
-      return { view: mapping().toMessage(view as Fields, layout) as Message, layout };
+      return { view: mapping().toMessage(view as AnyObject, layout) as Message, layout };
     },
     toView({ view, layout }) {
       if (!view || !layout) throw new Error(`The reply holds no ${typeName}.`);

@@ -17,7 +17,7 @@ export {
 } from './grpc/clients';
 export type { Sparse } from './grpc/definition';
 export { DETAILS_TRAILER, toStatus } from './grpc/error-wire';
-export type { CallOptions, Peer } from './grpc/peer';
+export type { PeerCallOptions, Peer } from './grpc/peer';
 export { PUBLIC_GRPC_OPTIONS, type PublicGrpcOptions } from './grpc/transport.provider';
 export { invalidRequest, ServiceError } from './service-error';
 export { log, type Logger } from './telemetry/log';

@@ -2,7 +2,7 @@ import type { StatusObject } from '@grpc/grpc-js';
 import { convert } from '@interlock/messages';
 import { v1 } from '@interlock/proto';
 import { DETAILS_TRAILER, type ServiceError, toStatus } from '@interlock/service';
-import { retryAfterSeconds } from '../refusals';
+import { retryAfterSeconds } from '../retry-after';
 
 /**
  * A client loses the whole status if the trailers exceed its limit. The usual limit is 8 kB, and

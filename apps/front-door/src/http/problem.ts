@@ -3,7 +3,7 @@ import { PROBLEMS } from '@interlock/api';
 import { type JsonText, writeJson } from '@interlock/json';
 import type { ServiceError } from '@interlock/service';
 import type { FastifyReply } from 'fastify';
-import { retryAfterSeconds } from '../refusals';
+import { retryAfterSeconds } from '../retry-after';
 
 export function problemJson({ code, message, run, problems }: ServiceError): JsonText {
   const status = PROBLEMS[code].http;

@@ -20,7 +20,7 @@ const PERMANENT_FAILURES: Partial<Record<status, string>> = {
   [status.UNIMPLEMENTED]: 'does not have this call',
 };
 
-export interface CallOptions {
+export interface PeerCallOptions {
   /** Of each attempt. The default is 30 s, and a day for a stream. */
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -32,13 +32,13 @@ export interface CallOptions {
 export type Peer<Definition extends ServiceDefinition> = {
   [Rpc in keyof Definition]: (
     request: Sparse<ReturnType<Definition[Rpc]['requestDeserialize']>>,
-    options?: CallOptions,
+    options?: PeerCallOptions,
   ) => Definition[Rpc]['responseStream'] extends true
     ? AsyncGenerator<ReturnType<Definition[Rpc]['responseDeserialize']>>
     : Promise<ReturnType<Definition[Rpc]['responseDeserialize']>>;
 };
 
-interface OutgoingCall extends CallOptions {
+interface OutgoingCall extends PeerCallOptions {
   channel: PeerChannel;
   method: Method;
   request: Buffer;
@@ -54,7 +54,7 @@ export function peerOn<Definition extends ServiceDefinition>(
   const calls = Object.entries(definition).map(([key, method]) => {
     const encode = sparseEncoder(method, 'request');
     const send = method.responseStream ? stream : unary;
-    const call = (message: unknown, options?: CallOptions): unknown =>
+    const call = (message: unknown, options?: PeerCallOptions): unknown =>
       send({ channel, method, request: encode(message), metadata: channel.metadata(), ...options });
     return [key, call];
   });
