@@ -20,6 +20,7 @@ let browser, stack, bank;
 beforeAll(async () => {
   [browser, bank] = await Promise.all([launchChromium(), startStandIn()]);
   stack = await startStack({
+    testClock: true,
     settings: {
       services: { bank: { url: bank.url } },
       models: { default: { url: bank.url, name: 'stand-in' } },
@@ -288,7 +289,11 @@ test('an operator is warned before going on with a list whose finished items hav
 
 test('the timeline shows a call that a control stopped before it left', async () => {
   bank.on('POST /hurry', { status: 429, headers: { 'retry-after': '2' } });
-  const page = await open('Operator', await start('hurried'));
+  let run;
+  void start('hurried').then((ended) => (run = ended));
+  await bank.waitFor('POST /hurry');
+  await stack.clock.fastForward(() => run !== undefined);
+  const page = await open('Operator', run);
   await sees(page, 'CONTROL_VIOLATED');
   await sees(region(page, 'What ran'), 'Call stopped before it was sent');
   await sees(region(page, 'What ran'), 'at hurry');

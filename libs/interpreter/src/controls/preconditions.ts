@@ -91,7 +91,7 @@ function whyNot(
   const request = new JsonNode(objectOf(fields));
   const scope = { ...scopeOf(draft), sent, reply, request, nullIsAbsent: false };
   const { value, failure } = tryTo(() => holds(require, scope));
-  if (failure) return `the answer of ${tool} cannot be checkedPreview: ${failure.message}`;
+  if (failure) return `the answer of ${tool} cannot be judged: ${failure.message}`;
   return value ? undefined : `the answer of ${tool} does not meet \`${require}\``;
 }
 

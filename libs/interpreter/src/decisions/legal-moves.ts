@@ -147,8 +147,6 @@ export function argumentsProblem(
   const { value, failure } = tryTo(() => guardHolds(draft, guard, new JsonNode(args)));
   if (!failure) return value ? undefined : guardRefusal(offer.move, guard);
   const isPrivate = run.private || readsPrivate(run, [guard]);
-  const message = isPrivate
-    ? `the guard of ${offer.move} cannot be checkedPreview`
-    : failure.message;
+  const message = isPrivate ? `the guard of ${offer.move} cannot be judged` : failure.message;
   return refuse('INVALID_ARGUMENTS', maskText(run, message));
 }
