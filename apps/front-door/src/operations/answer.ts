@@ -16,7 +16,7 @@ export interface OperationAnswer {
 }
 
 /** The answer to a signal, whether or not a run takes it. */
-export const ACCEPTED: Answer = { json: '{"accepted":true}', message: { accepted: true } };
+export const ACCEPTED: OperationAnswer = { json: '{"accepted":true}', message: { accepted: true } };
 
 /** The answer in a backend's reply. Its JSON is written only if a transport reads it. */
 export class ViewAnswer<View, Message> implements OperationAnswer {

@@ -78,7 +78,7 @@ function finishOrWait(draft: Draft, step: Step, pause: Pause): boolean {
   const result = step.results.get(0);
   if (result && (pause.kind !== 'poll' || isAnswered(draft, step, pause.until, result.output)))
     return true;
-  if (!draft.run.wait) openPause(draft, step, pause);
+  if (draft.run.wait?.kind !== 'pause') openPause(draft, step, pause);
   if (pause.kind !== 'poll') return false;
   if (result) record(draft, 'results_dropped', null);
   replaceTimer(draft, 'next_poll', draft.at + pause.everyMs);

@@ -1,6 +1,15 @@
 import { describe, expect, it } from 'vitest';
 import { nextTimer, subscriptionsOf } from '..';
-import { APPROVER, compile, Drive, drive, OPERATOR, REQUESTER, SECOND } from '../testing/drive';
+import {
+  APPROVER,
+  compile,
+  documents,
+  Drive,
+  drive,
+  OPERATOR,
+  REQUESTER,
+  SECOND,
+} from '../testing/drive';
 import { DAY, HOUR, signalDocument } from '../testing/time';
 
 const SIGNALS = ['ruled', 'withdrawn'].map(signalDocument);
@@ -172,4 +181,12 @@ it('a counter made with set ends a loop', () => {
     branch: { value: 'outputs.count.n < 3', cases: { true: 'count', false: 'end' } },
   };
   expect(run([count]).run.result).toBe('{"count":{"n":3}}');
+});
+
+it('a wait opens straight after a joined child', () => {
+  const child = documents({ id: 'child', stages: [{ id: 'say', llm_role: 'synthesis' }] });
+  const start = { kind: 'agent', invoke: { route_id: 'child' } };
+  const stages = [{ id: 'ask', tool: 'start' }, ruling()];
+  const d = drive({ tools: { start }, stages }, { id: 42 }, ...SIGNALS, ...child);
+  expect(d.startChild().endChild('completed').run.wait.reason).toBe('signal');
 });
