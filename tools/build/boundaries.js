@@ -33,6 +33,8 @@ export const RUNTIME_FLOORS = [
   'worker',
   'access',
   'api',
+  'signals',
+  'schedules',
   'audit',
 ];
 

@@ -6,7 +6,9 @@ import { AuditModule } from './audit/audit.module';
 import { DriverModule } from './driver/driver.module';
 import { ExecutorsModule } from './executors/executors.module';
 import { JobQueueModule } from './job-queue/job-queue.module';
+import { SchedulesModule } from './schedules/schedules.module';
 import { Shutdown } from './shutdown';
+import { SignalsModule } from './signals/signals.module';
 import { WatcherModule } from './watcher/watcher.module';
 import { WorkerModule } from './worker/worker.module';
 
@@ -29,6 +31,8 @@ import { WorkerModule } from './worker/worker.module';
     WatcherModule,
     WorkerModule,
     ApiModule,
+    SignalsModule,
+    SchedulesModule,
     AuditModule,
   ],
   providers: [Shutdown],

@@ -7,6 +7,7 @@ import {
   mintToken,
   OPERATOR,
   publishedAccess,
+  publisherOf,
   type StackKeys,
 } from '@interlock/dev-identity';
 import { lockFolder } from './folder-lock';
@@ -70,12 +71,14 @@ export class DevStack {
 
   /** Publishes as the operator. Throws `Refused` if a definition is wrong. */
   async apply(files: readonly DefinitionFile[]): Promise<ApplyResult> {
-    return publish(this.url, await this.token(OPERATOR), files);
+    const token = await this.token(OPERATOR);
+    const publisher = await publisherOf(files, (path) => call(`${this.url}${path}`, token));
+    return publish(this.url, await this.token(publisher), files);
   }
 
   /** It takes queued work at once. The front door calls it if one of `spareRuntimes` is left. */
-  async addRuntime(): Promise<Service> {
-    const runtime = await this.#parts.services.defineRuntime();
+  async addRuntime(env?: Record<string, string>): Promise<Service> {
+    const runtime = await this.#parts.services.defineRuntime(env);
     this.#observe(runtime);
     await runtime.start();
     return runtime;

@@ -80,10 +80,15 @@ export class Services {
     return [this.frontDoor, ...this.runtimes, this.hydrator, this.catalogue];
   }
 
-  async defineRuntime(): Promise<Service> {
+  async defineRuntime(env?: Env): Promise<Service> {
     const index = this.runtimes.length;
     const address = (this.#runtimeAddresses[index] ??= await freeAddress(this.ports));
-    const runtime = this.#define('runtime', index ? `runtime-${index + 1}` : 'runtime', address);
+    const runtime = this.#define(
+      'runtime',
+      index ? `runtime-${index + 1}` : 'runtime',
+      address,
+      env,
+    );
     this.runtimes.push(runtime);
     return runtime;
   }

@@ -12,6 +12,7 @@ import { HistoryController } from './history.controller';
 import { Interventions } from './interventions';
 import { Listings } from './listings';
 import { ListsController } from './lists.controller';
+import { RunReplies } from './run-replies';
 import { RunsController } from './runs.controller';
 import { Starts } from './starts';
 import { UnfinishedRunCounter } from './unfinished-runs';
@@ -29,6 +30,7 @@ import { UnfinishedRunCounter } from './unfinished-runs';
     AccessModule,
   ],
   controllers: [RunsController, ListsController, HistoryController],
-  providers: [Starts, Interventions, Listings, Histories, UnfinishedRunCounter],
+  providers: [Starts, Interventions, Listings, Histories, UnfinishedRunCounter, RunReplies],
+  exports: [RunReplies],
 })
 export class ApiModule {}

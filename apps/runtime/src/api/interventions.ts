@@ -19,7 +19,7 @@ import { ComplianceChecks, versionOf } from '../versions/compliance-checks';
 
 type RefusalCode = ServiceError['code'];
 
-/** Moves, cancels and resumes. The interpreter decides who may make them. */
+/** Moves, claims, cancels and resumes. The interpreter decides who may make them. */
 @Injectable()
 export class Interventions {
   constructor(
@@ -47,6 +47,17 @@ export class Interventions {
         await this.applyOrRefuse(pending, event, by);
         if (pending.links.length > 0) await this.checkMayResumeChildren(pending, by);
       },
+    });
+  }
+
+  setClaim(
+    requester: Requester,
+    { runId, decisionId: decision }: internal.DecisionRequest,
+    type: 'claimed' | 'released',
+  ): Promise<RunSnapshot> {
+    const { caller: by } = requester;
+    return this.submit(requester, runId, 'DECISION_CLOSED', {
+      apply: (pending) => this.applyOrRefuse(pending, { type, at: pending.at, by, decision }, by),
     });
   }
 

@@ -1,21 +1,19 @@
 import type { Metadata } from '@grpc/grpc-js';
-import { convert } from '@interlock/messages';
 import type { internal } from '@interlock/proto';
-import { callSignal, type GrpcCall } from '@interlock/service';
+import type { GrpcCall } from '@interlock/service';
 import { Controller, Inject } from '@nestjs/common';
 import { GrpcMethod } from '@nestjs/microservices';
-import { type FoundRun, isLoaded } from '../access/found-run';
-import { type Requester, requesterOf } from '../access/request-fields';
+import { requesterOf } from '../access/request-fields';
 import { RunAccess } from '../access/run-access';
-import { LongPolls } from '../watcher/long-polls';
 import { Interventions } from './interventions';
+import { RunReplies } from './run-replies';
 import { Starts } from './starts';
 
 /** The calls that answer with one run, after waiting for it to rest if the caller asks. */
 @Controller()
 export class RunsController {
   constructor(
-    @Inject(LongPolls) private readonly longPolls: LongPolls,
+    @Inject(RunReplies) private readonly replies: RunReplies,
     @Inject(RunAccess) private readonly access: RunAccess,
     @Inject(Starts) private readonly starts: Starts,
     @Inject(Interventions) private readonly interventions: Interventions,
@@ -29,7 +27,7 @@ export class RunsController {
   ): Promise<internal.RunReply> {
     const requester = requesterOf(request);
     const run = await this.starts.start(requester, request);
-    return this.reply(run, requester, request.waitMs, call);
+    return this.replies.reply(run, requester, request.waitMs, call);
   }
 
   @GrpcMethod('RuntimeService')
@@ -40,7 +38,7 @@ export class RunsController {
   ): Promise<internal.RunReply> {
     const requester = requesterOf(request);
     const run = await this.access.find(requester, request.runId);
-    return this.reply(run, requester, request.waitMs, call);
+    return this.replies.reply(run, requester, request.waitMs, call);
   }
 
   @GrpcMethod('RuntimeService')
@@ -51,7 +49,7 @@ export class RunsController {
   ): Promise<internal.RunReply> {
     const requester = requesterOf(request);
     const run = await this.interventions.move(requester, request);
-    return this.reply(run, requester, request.waitMs, call);
+    return this.replies.reply(run, requester, request.waitMs, call);
   }
 
   @GrpcMethod('RuntimeService')
@@ -62,7 +60,7 @@ export class RunsController {
   ): Promise<internal.RunReply> {
     const requester = requesterOf(request);
     const run = await this.interventions.cancel(requester, request.runId);
-    return this.reply(run, requester, request.waitMs, call);
+    return this.replies.reply(run, requester, request.waitMs, call);
   }
 
   @GrpcMethod('RuntimeService')
@@ -73,17 +71,28 @@ export class RunsController {
   ): Promise<internal.RunReply> {
     const requester = requesterOf(request);
     const run = await this.interventions.resume(requester, request.runId);
-    return this.reply(run, requester, request.waitMs, call);
+    return this.replies.reply(run, requester, request.waitMs, call);
   }
 
-  private async reply(
-    found: FoundRun,
-    { caller }: Requester,
-    waitMs: number,
+  @GrpcMethod('RuntimeService')
+  async claimDecision(
+    request: internal.DecisionRequest,
+    _: Metadata,
     call: GrpcCall,
   ): Promise<internal.RunReply> {
-    const waits = isLoaded(found) && waitMs > 0;
-    const latest = waits ? await this.longPolls.untilRest(found, waitMs, callSignal(call)) : found;
-    return convert.run.toReply(await this.access.view(latest, caller));
+    const requester = requesterOf(request);
+    const run = await this.interventions.setClaim(requester, request, 'claimed');
+    return this.replies.reply(run, requester, 0, call);
+  }
+
+  @GrpcMethod('RuntimeService')
+  async releaseDecision(
+    request: internal.DecisionRequest,
+    _: Metadata,
+    call: GrpcCall,
+  ): Promise<internal.RunReply> {
+    const requester = requesterOf(request);
+    const run = await this.interventions.setClaim(requester, request, 'released');
+    return this.replies.reply(run, requester, 0, call);
   }
 }

@@ -11,6 +11,7 @@ import { bytea } from '../store/keys';
 import { eventRow, RunWrite } from '../store/write';
 import { callbackOf } from './callback-body';
 import { messagesOf } from './run-messages';
+import { addSignalRows } from './signal-rows';
 
 /** Every row that follows from a commit. They are all stored, or none is. */
 export function buildWrite(
@@ -55,6 +56,7 @@ function addRun(
   const callback = sendsCallbacks && callbackOf(stored, next);
   if (callback)
     write.jobs.push({ run_id, id: randomUUID(), queue: CALLBACK_QUEUE, data: callback });
+  addSignalRows(write, pending);
   write.deciders.push(...changedDeciders(route, stored, run));
   const memory = pending.endsRun && memoryOf(next);
   if (memory) write.memories.push(memory);
@@ -96,6 +98,7 @@ function addRow(
     initiator: run.initiator,
     parent_id: row.parentId,
     start_key: origin.startKey,
+    overlap_key: origin.overlapKey,
     session_id: origin.started.session,
     session_key: origin.session?.key,
     first_turn: row.firstTurn,

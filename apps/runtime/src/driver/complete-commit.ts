@@ -6,8 +6,9 @@ import type { PendingCommit } from '../runs/pending-commit';
 import type { JobAssignment, RunRow } from '../store/run-row';
 import type { CommandReceiver } from './command';
 import type { DriverServices } from './driver-services';
-import { fireDueTimer, rebuildIfStale } from './due-events';
+import { addDueEvents, mayHaveDueEvents, rebuildIfStale, takeSignals } from './due-events';
 import type { LeasedRun } from './leased-run';
+import { mayTakeSignals } from './offer-signals';
 
 /** The driver whose commit is being completed. */
 export interface CommitOwner {
@@ -19,15 +20,15 @@ export interface CommitOwner {
 }
 
 /**
- * Adds to a commit all that can be done now: outcomes that have arrived, a due timer, and the start of
- * the next calls and children. Returns the job that the run has after the commit. If the run has work
+ * Adds to a commit all that can be done now: signals, outcomes that have arrived, due timers, and the
+ * start of the next calls and children. Returns the job that the run has after the commit. If the run has work
  * and no lease, and this replica has room, that is a new job which the owner leases from the start.
  */
 export async function completeCommit(
   pending: PendingCommit,
   owner: CommitOwner,
 ): Promise<JobAssignment> {
-  const { admission, leases, children } = owner.services;
+  const { admission, leases, children, signals } = owner.services;
   const { at, route } = pending;
   const { row } = pending.base;
   let { leased } = owner;
@@ -40,8 +41,10 @@ export async function completeCommit(
   }
 
   rebuildIfStale(pending);
+  // An outcome can end a poll's wait, so an interrupt that is stored already goes first.
+  if (mayTakeSignals(pending)) await takeSignals(pending, signals);
   leased?.calls.recordOutcomes(pending);
-  fireDueTimer(pending);
+  const isUpToDate = !mayHaveDueEvents(pending) || (await addDueEvents(pending, signals));
   if (!leased && needsLease(nextWorkOf(pending.run), at) && admission.mayLease(route)) {
     const { bytes } = pending;
     const lease = {
@@ -58,7 +61,8 @@ export async function completeCommit(
   }
   if (!leased) return unleasedJob(nextWorkOf(pending.run), at, row);
 
-  if (!admission.isDraining) {
+  if (!isUpToDate) leased.wake();
+  else if (!admission.isDraining) {
     // A child's row is stored only if its parent's is updated, so a new run starts none yet.
     if (!pending.origin) await children.startDue(pending, owner.host);
     leased.calls.recordSends(pending);

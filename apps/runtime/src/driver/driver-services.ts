@@ -6,6 +6,7 @@ import { Admission } from '../leases/admission';
 import { Leases } from '../leases/leases';
 import { RunReader } from '../runs/run-reader';
 import { RunRows } from '../store/run-rows';
+import { SignalStore } from '../store/signal-store';
 import { ChildStarter } from './child-starter';
 import { DriverEvents } from './driver-events';
 import { RunCommitter } from './run-committer';
@@ -17,6 +18,7 @@ export class DriverServices {
     @Inject(Clock) readonly clock: Clock,
     @Inject(JobQueue) readonly queue: JobQueue,
     @Inject(RunRows) readonly rows: RunRows,
+    @Inject(SignalStore) readonly signals: SignalStore,
     @Inject(Executors) readonly executors: Executors,
     @Inject(RunReader) readonly reader: RunReader,
     @Inject(Leases) readonly leases: Leases,

@@ -4,10 +4,15 @@ import { log, metrics, SETTINGS } from '@interlock/service';
 import type { Settings } from '@interlock/settings';
 import { Inject, Injectable } from '@nestjs/common';
 import type { PendingCommit } from '../runs/pending-commit';
-import { sessionBusy } from '../runs/run-errors';
+import { scheduleBusy, sessionBusy } from '../runs/run-errors';
 import type { RunSnapshot } from '../runs/run-snapshot';
 import { Committer } from '../store/committer';
-import { isMemoryConflict, isSessionConflict } from '../store/constraints';
+import {
+  isMemoryConflict,
+  isOverlapConflict,
+  isSessionConflict,
+  isSignalConflict,
+} from '../store/constraints';
 import type { JobAssignment } from '../store/run-row';
 import { buildWrite } from './build-write';
 import { DriverEvents } from './driver-events';
@@ -34,11 +39,16 @@ export class RunCommitter {
     try {
       if (!(await this.committer.commit(write))) return undefined;
     } catch (error) {
-      if (isMemoryConflict(error)) return undefined;
+      if (isMemoryConflict(error) || isSignalConflict(error)) return undefined;
+      if (isOverlapConflict(error)) throw scheduleBusy();
       throw isSessionConflict(error) ? sessionBusy() : error;
     }
     for (const job of write.jobs) if (!job.leased) this.events.emit('jobStored', job);
     for (const stored of [pending, ...pending.children]) reportStartAndEnd(stored);
+    for (const { wait } of pending.signals?.taken ?? []) {
+      const signal = toKey({ namespace: row.route.namespace, id: wait.signal });
+      metrics.signals.inc({ signal, outcome: 'taken' });
+    }
     this.events.emit('snapshot', snapshot);
     return snapshot;
   }

@@ -14,7 +14,7 @@ import { UnsupportedData } from '../store/unsupported-data';
 import type { CommandReceiver, RunCommand } from './command';
 import { type CommitOwner, completeCommit } from './complete-commit';
 import type { DriverServices } from './driver-services';
-import { fireDueTimer, rebuildIfStale } from './due-events';
+import { addDueEvents, rebuildIfStale } from './due-events';
 import { LeasedRun } from './leased-run';
 import { SerialQueue } from './serial-queue';
 
@@ -61,7 +61,7 @@ export class RunDriver implements CommitOwner {
   }
 
   submit(scope: NamespaceScope, command: RunCommand): Promise<RunSnapshot> {
-    const { clock, rows } = this.services;
+    const { clock, rows, signals } = this.services;
     return this.tasks.add(async () => {
       // Checked before reading, because a lease is released if its run is not found.
       if (this.snapshot && !isInScope(this.snapshot.row.route, scope)) throw noSuchRun();
@@ -69,7 +69,8 @@ export class RunDriver implements CommitOwner {
         const pending = new PendingCommit(await this.refresh(scope), clock.now());
         const { row } = pending.base;
         // What is overdue is committed first, so that it is kept even if the command is refused.
-        const isOverdue = (!command.isCancel && rebuildIfStale(pending)) || fireDueTimer(pending);
+        if (command.isCancel || !rebuildIfStale(pending)) await addDueEvents(pending, signals);
+        const isOverdue = pending.links.length > 0;
         if (!isOverdue) await command.apply(pending);
         if (row.sealed && pending.links.length > 0) {
           throw new ServiceError('INVALID_MOVE', 'Notes that this run relied on have been erased.');

@@ -4,14 +4,18 @@ import type { Clock } from '../clock/clock';
 import type { Database } from '../database/database';
 import { JOB_SCHEMA } from './queues';
 
-export function createBoss(db: Database, clock: Clock): PgBoss {
+/** How often one of the replicas looks whether a minute has begun. A tick is late by up to this. */
+const CRON_SECONDS = 5;
+
+export function createBoss(db: Database, clock: Clock, { hasCron = false } = {}): PgBoss {
   const boss = new PgBoss({
     db: { executeSql: (text, values) => db.execute(text, values) },
     schema: JOB_SCHEMA,
     clock: { ...systemClock, now: () => clock.now() },
     // A pass of the supervisor counts every deferred job, so the worker asks for one only when needed.
     supervise: false,
-    schedule: false,
+    schedule: hasCron,
+    cronMonitorIntervalSeconds: CRON_SECONDS,
     monitorIntervalSeconds: 1,
     registerInstance: false,
     openTelemetry: { enabled: false },

@@ -1,4 +1,5 @@
 // The only folder that knows pg-boss. README.md lists where it goes around pg-boss's API.
+export { deliveryJob } from './delivery-job';
 export { installQueues } from './install-queues';
 export { JobQueue } from './job-queue';
 export type * from './jobs';
@@ -6,6 +7,7 @@ export { QueueProbes } from './probes';
 export {
   CALLBACK_QUEUE,
   HEARTBEAT_SECONDS,
+  MINUTE_QUEUE,
   type QueueName,
   RUN_QUEUE,
   TIMER_QUEUE,

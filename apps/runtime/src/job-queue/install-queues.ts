@@ -2,7 +2,7 @@ import { openPool } from '@interlock/postgres';
 import { SystemClock } from '../clock/clock';
 import { Database } from '../database/database';
 import { createBoss, startBoss } from './create-boss';
-import { JOB_SCHEMA, QUEUE_NAMES, QUEUE_OPTIONS } from './queues';
+import { INSTALLED_QUEUES, JOB_SCHEMA, QUEUE_OPTIONS } from './queues';
 
 /** Creates pg-boss's schema and our queues. Repeating it changes nothing. */
 export async function installQueues(url: string): Promise<void> {
@@ -10,7 +10,7 @@ export async function installQueues(url: string): Promise<void> {
   const db = new Database(pool);
   const boss = createBoss(db, new SystemClock());
   await startBoss(boss);
-  for (const name of QUEUE_NAMES) await boss.createQueue(name, QUEUE_OPTIONS[name]);
+  for (const name of INSTALLED_QUEUES) await boss.createQueue(name, QUEUE_OPTIONS[name]);
   for (const { table } of await boss.getQueues()) {
     // Nearly every job is deleted soon after it is inserted, so vacuum must run early and at full speed.
     await db.query(`

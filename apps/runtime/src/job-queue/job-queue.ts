@@ -5,11 +5,13 @@ import type { Job, JobAttempt as BossAttempt, PgBoss } from 'pg-boss';
 import { Clock } from '../clock/clock';
 import { Database } from '../database/database';
 import { createBoss, startBoss } from './create-boss';
-import type { FetchedJob, JobAttempt, RunJob } from './jobs';
+import type { DeliveryJob, FetchedJob, JobAttempt, MinuteJob, RunJob } from './jobs';
 import {
   CALLBACK_QUEUE,
   JOB_NOW,
   JOB_SCHEMA,
+  MINUTE_QUEUE,
+  QUEUE_OPTIONS,
   type QueueName,
   RUN_QUEUE,
   TIMER_QUEUE,
@@ -50,11 +52,15 @@ export class JobQueue implements OnModuleInit {
     @Inject(Database) private readonly db: Database,
     @Inject(Clock) clock: Clock,
   ) {
-    this.boss = createBoss(db, clock);
+    this.boss = createBoss(db, clock, { hasCron: true });
   }
 
   onModuleInit(): Promise<void> {
-    return pRetry(() => startBoss(this.boss), WHILE_POSTGRES_RESTARTS);
+    return pRetry(async () => {
+      await startBoss(this.boss);
+      await this.boss.createQueue(MINUTE_QUEUE, QUEUE_OPTIONS[MINUTE_QUEUE]);
+      await this.boss.schedule(MINUTE_QUEUE, '* * * * *');
+    }, WHILE_POSTGRES_RESTARTS);
   }
 
   close(): Promise<void> {
@@ -69,6 +75,21 @@ export class JobQueue implements OnModuleInit {
 
   async fetchCallbacks(batchSize: number): Promise<FetchedJob<object>[]> {
     return (await this.boss.fetch<object>(CALLBACK_QUEUE, { batchSize })).map(fromBoss);
+  }
+
+  async fetchMinuteJobs(): Promise<MinuteJob[]> {
+    const jobs = await this.boss.fetch(MINUTE_QUEUE, { batchSize: 100, includeMetadata: true });
+    return jobs.map((job) => ({ ...fromBoss(job), sentAt: job.createdOn.getTime() }));
+  }
+
+  /** The first time after `after` that a cron expression names. */
+  nextOccurrence(cron: string, zone: string, after: number): number {
+    const [next] = this.boss.previewSchedule(cron, { tz: zone, from: new Date(after), count: 1 });
+    return next?.getTime() ?? Infinity;
+  }
+
+  async continueDelivery(rest: DeliveryJob): Promise<void> {
+    await this.boss.send(RUN_QUEUE, rest);
   }
 
   /**

@@ -13,7 +13,21 @@ export type RunMessage =
   | { readonly kind: 'child_ended'; readonly run: string; readonly child: string }
   | { readonly kind: 'cancel'; readonly run: string };
 
-export type RunJob = DriveJob | RunMessage;
+/** A wait's place among those for one topic. */
+export interface WaitCursor {
+  readonly openedAt: number;
+  readonly run: string;
+}
+
+/** Asks a replica to wake the runs for which a topic has signals. A long delivery goes on `after` a wait. */
+export interface DeliveryJob {
+  readonly kind: 'signals';
+  /** A hash of the signal's name and key. */
+  readonly topic: string;
+  readonly after?: WaitCursor;
+}
+
+export type RunJob = DriveJob | RunMessage | DeliveryJob;
 
 /** One attempt at a job. An operation on it does nothing once the job has gone on to another attempt. */
 export interface JobAttempt {
@@ -28,10 +42,15 @@ export interface FetchedJob<Data> extends JobAttempt {
   readonly routeKey: string;
 }
 
+export interface MinuteJob extends JobAttempt {
+  /** By the database's clock. */
+  readonly sentAt: number;
+}
+
 /** A job that is stored as part of a commit. It goes to Postgres as JSON, under these field names. */
 export interface NewJob {
-  /** The run whose commit this job is part of. */
-  readonly run_id: string;
+  /** The run whose commit this job is part of. A job that is stored with a signal has none. */
+  readonly run_id?: string;
   readonly id: string;
   readonly queue: QueueName;
   readonly data: object;

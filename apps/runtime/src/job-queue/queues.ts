@@ -5,13 +5,17 @@ export const JOB_SCHEMA = 'runtime_jobs';
 /** pg-boss reads the time through this function, so our statements on its tables do too. */
 export const JOB_NOW = `${JOB_SCHEMA}.job_now()`;
 
-/** Runs that have work to do now, and messages between parents and children. */
+/** Runs that have work to do now, messages between parents and children, and deliveries of signals. */
 export const RUN_QUEUE = 'runs';
 /** Runs with nothing to do before a deadline. In the run queue, their number would slow every fetch. */
 export const TIMER_QUEUE = 'timers';
 export const CALLBACK_QUEUE = 'callbacks';
+/** pg-boss's cron sends a job here each minute. */
+export const MINUTE_QUEUE = 'minutes';
 
-export const QUEUE_NAMES = [RUN_QUEUE, TIMER_QUEUE, CALLBACK_QUEUE] as const;
+/** The queues that have a table of their own, which a migration creates. */
+export const INSTALLED_QUEUES = [RUN_QUEUE, TIMER_QUEUE, CALLBACK_QUEUE] as const;
+export const QUEUE_NAMES = [...INSTALLED_QUEUES, MINUTE_QUEUE] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];
 
 /** A job that gets no heartbeat for this long goes to another replica. It is pg-boss's minimum. */
@@ -40,4 +44,6 @@ export const QUEUE_OPTIONS: Record<QueueName, Omit<Queue, 'name'>> = {
     retryBackoff: true,
     retryDelayMax: 3600,
   },
+  // A job that is given up loses nothing, because the next minute's does all that is due by then.
+  [MINUTE_QUEUE]: { expireInSeconds: 30, retryLimit: 5, retryDelay: 5, deleteAfterSeconds: 3600 },
 };

@@ -1,6 +1,9 @@
 // SQL on pg-boss's job table, for statements that must change runs and jobs together.
 import { JOB_NOW, JOB_SCHEMA, RUN_QUEUE, TIMER_QUEUE } from './queues';
 
+/** The time by which jobs fall due, in milliseconds since the epoch. */
+export const NOW_MS_SQL = `(extract(epoch FROM ${JOB_NOW}) * 1000)::float8`;
+
 /** Inserts the jobs of `json`, a list of `NewJob`, that meet `condition`. That may name `run_id`. */
 export const insertJobsSql = (json: string, condition: string): string => `
   INSERT INTO ${JOB_SCHEMA}.job (id, name, data, group_id, state, started_on, heartbeat_on,

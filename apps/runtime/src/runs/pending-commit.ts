@@ -16,12 +16,15 @@ import type { StoredMemory } from '../store/memory-store';
 import type { StoredPlan } from '../store/plan-store';
 import { type JobAssignment, NO_JOB, type RunRow } from '../store/run-row';
 import { bytesOf, type RunSnapshot } from './run-snapshot';
+import type { SignalLooks } from './signal-looks';
 
 /** What a new run needs besides its `started` event. */
 export interface RunOrigin {
   readonly namespace: Namespace;
   readonly trace: string | null;
   readonly startKey?: HashedKey;
+  /** The run does not start while another with this key is unfinished. */
+  readonly overlapKey?: HashedKey;
   readonly session?: { readonly key: HashedKey; readonly firstTurn: string; readonly turn: number };
   /** Memories that it starts with, oldest first. */
   readonly memories: readonly StoredMemory[];
@@ -29,6 +32,9 @@ export interface RunOrigin {
 
 /** Outcomes and children past this size wait for the next commit. */
 const COMMIT_BYTES = 8 * 2 ** 20;
+
+/** Each of these clears a run of the suspicion that it crashes its replica. */
+const PROGRESS = new Set<RunEvent['type']>(['call_ended', 'moved', 'signal_received']);
 
 /** New events of one run, collected for the next commit. Dropping it changes nothing. */
 export class PendingCommit {
@@ -41,6 +47,8 @@ export class PendingCommit {
   readonly messages: RunMessage[] = [];
   /** This replica held the run's lease when it began the commit. */
   isByLeaseHolder = false;
+  /** Set once the run has looked for stored signals. */
+  signals?: SignalLooks;
   private addedBytes = 0;
   /** Set if this commit creates the run. */
   origin?: RunOrigin & { readonly started: EventOf<'started'> };
@@ -124,7 +132,7 @@ export class PendingCommit {
   snapshot({ job, attempt, wakeAt }: JobAssignment): RunSnapshot {
     const { row, plan, at } = this.base;
     const { seq: revision = row.revision, hash: head = row.head } = this.links.at(-1) ?? {};
-    const hasProgressed = this.events.some(({ type }) => type === 'call_ended' || type === 'moved');
+    const hasProgressed = this.events.some(({ type }) => PROGRESS.has(type));
     const strikes = hasProgressed ? 0 : row.strikes;
     const { id, planDigest, parentId, firstTurn, turn, trace, sealed, erasedAt, erasedBy } = row;
     return {

@@ -1,5 +1,6 @@
 import { EVENT_FORMAT } from '@interlock/interpreter';
 import { deleteRunJobsSql, insertJobsSql } from '../job-queue';
+import { isNotStale, staleRuns, subscribed, taken, unsubscribed } from './signal-statements';
 import type { EventRow, RunWrite } from './write';
 
 type Rows = Exclude<keyof RunWrite, 'runId' | 'bytes' | 'events'>;
@@ -11,7 +12,7 @@ const RUN_IS_STORED = 'run_id IN (SELECT id FROM stored)';
 
 // `r.id = ANY` repeats the join's condition, so that every query plan uses the primary key. The list
 // is in a subquery to hide its length: otherwise Postgres would plan the statement again for each short list.
-const updated = (rows: string, ids: string): string => `
+const updated = (rows: string, ids: string, condition: string): string => `
   updated AS (
     UPDATE runtime.runs r
     SET status = u.status, state = u.state, reason = u.reason, revision = u.revision, head = u.head,
@@ -22,7 +23,7 @@ const updated = (rows: string, ids: string): string => `
       u(${RUN_STATE}, was_revision int, was_job uuid, was_attempt int, strikes int, yields bool)
     WHERE r.id = ANY((SELECT ${ids}::uuid[])::uuid[]) AND r.id = u.id AND r.revision = u.was_revision AND NOT r.sealed
       AND r.job IS NOT DISTINCT FROM u.was_job AND r.job_attempt IS NOT DISTINCT FROM u.was_attempt
-      AND (u.yields AND r.reserved_until > now()) IS NOT TRUE
+      AND (u.yields AND r.reserved_until > now()) IS NOT TRUE AND ${condition}
     RETURNING r.id, CASE WHEN u.job IS DISTINCT FROM u.was_job THEN u.was_job END AS finished_job
   )`;
 
@@ -31,19 +32,19 @@ const FINISHED_JOBS = `
     ${deleteRunJobsSql('SELECT finished_job FROM updated WHERE finished_job IS NOT NULL')}
   )`;
 
-const inserted = (rows: string): string => `
+const inserted = (rows: string, condition: string): string => `
   inserted AS (
     INSERT INTO runtime.runs (id, route_id, route_version, plan_digest, initiator, parent_id,
       start_key, session_id, session_key, first_turn, turn, trace, status, state, reason, revision,
-      head, job, job_attempt, wake_at, created_at, updated_at, ended_at)
+      overlap_key, head, job, job_attempt, wake_at, created_at, updated_at, ended_at)
     SELECT id, route_id, route_version, plan_digest, initiator, parent_id,
       start_key, session_id, session_key, first_turn, turn, trace, status, state, reason, revision,
-      head, job, attempt, wake_at, to_timestamp(at / 1000), to_timestamp(at / 1000),
+      overlap_key, head, job, attempt, wake_at, to_timestamp(at / 1000), to_timestamp(at / 1000),
       CASE WHEN ended THEN to_timestamp(at / 1000) END
     FROM json_to_recordset(${rows}) n(${RUN_STATE}, route_id text, route_version int,
       plan_digest text, initiator text, parent_id uuid, start_key bytea, session_id text,
-      session_key bytea, first_turn uuid, turn int, trace text)
-    WHERE parent_id IS NULL OR parent_id IN (SELECT id FROM updated)
+      session_key bytea, first_turn uuid, turn int, trace text, overlap_key bytea)
+    WHERE (parent_id IS NULL OR parent_id IN (SELECT id FROM updated)) AND ${condition}
     ON CONFLICT DO NOTHING RETURNING id
   )`;
 
@@ -112,6 +113,9 @@ const DEPENDANTS: readonly (readonly [Rows, (rows: string) => string])[] = [
         FROM json_to_recordset(${rows}) c(source uuid, run_id uuid, seq int) WHERE ${RUN_IS_STORED}
       )`,
   ],
+  ['subscribed', subscribed],
+  ['unsubscribed', unsubscribed],
+  ['takes', taken],
 ];
 
 const NO_RUNS = (name: string): string => `${name} AS (SELECT NULL::uuid AS id WHERE false)`;
@@ -134,8 +138,12 @@ export function commitStatement(writes: readonly RunWrite[]): { text: string; va
     return true;
   };
 
+  const checks = writes.flatMap((write) => write.topicChecks);
+  const hasChecks = add('checks', staleRuns, checks);
+  const isFresh = (id: string): string => (hasChecks ? isNotStale(id) : 'true');
   const updates = writes.flatMap((write) => write.updates);
-  if (add('updates', (rows) => updated(rows, '$2'), updates)) {
+  const ids = `$${values.length + 2}`;
+  if (add('updates', (rows) => updated(rows, ids, isFresh('r.id')), updates)) {
     values.push(`{${updates.map(({ id }) => id).join()}}`);
   } else {
     parts.push(() => NO_RUNS('updated'));
@@ -145,7 +153,8 @@ export function commitStatement(writes: readonly RunWrite[]): { text: string; va
     shape += ' finished';
   }
   const inserts = writes.flatMap((write) => write.inserts);
-  if (!add('inserts', inserted, inserts)) parts.push(() => NO_RUNS('inserted'));
+  if (!add('inserts', (rows) => inserted(rows, isFresh('id')), inserts))
+    parts.push(() => NO_RUNS('inserted'));
   parts.push(() => 'stored AS (SELECT id FROM updated UNION ALL SELECT id FROM inserted)');
   const events = writes.flatMap((write) => write.events);
   if (events.length > 0) {

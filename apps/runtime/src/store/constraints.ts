@@ -7,3 +7,9 @@ export const isMemoryConflict = (error: unknown): boolean =>
 
 /** Two turns of one session would be unfinished at the same time. */
 export const isSessionConflict = (error: unknown): boolean => violates(error, 'runs_open_turn');
+
+/** Another run took the same signal at the same time. */
+export const isSignalConflict = (error: unknown): boolean => violates(error, 'signal_takes_once');
+
+/** A run of a schedule that allows no overlap would be resumed while another is unfinished. */
+export const isOverlapConflict = (error: unknown): boolean => violates(error, 'runs_open_tick');

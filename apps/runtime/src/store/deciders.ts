@@ -1,4 +1,10 @@
-import { awaitedAudiences, awaitsInitiator, type Caller, type Run } from '@interlock/interpreter';
+import {
+  awaitedAudiences,
+  awaitsInitiator,
+  type Caller,
+  decisionOf,
+  type Run,
+} from '@interlock/interpreter';
 import { type RouteRef, toKey } from '@interlock/namespaces';
 import { audienceKey } from './keys';
 import type { DeciderRow } from './write';
@@ -33,6 +39,12 @@ function decidersOf(route: RouteRef, run: Run): Map<string, DeciderRow> {
     rows.set(audience, merged);
     return merged;
   };
+  // Lists find the run in another way already, so a row that is only for the inbox has no status.
+  const addToInbox = (sub: string): void => {
+    const member = subjectMember(sub);
+    const status = rows.has(audienceKey(route, member, [])) ? run.status : '';
+    Object.assign(add(member, [], []), { status, barred_now: [] });
+  };
 
   for (const { roles, claims, barred } of new Set(run.audiences)) {
     for (const role of roles) add(roleMember(role), claims, barred);
@@ -40,16 +52,18 @@ function decidersOf(route: RouteRef, run: Run): Map<string, DeciderRow> {
   for (const sub of new Set(run.moves.map(({ by }) => by))) {
     if (sub !== run.initiator) add(subjectMember(sub), [], []);
   }
+  const claimant = decisionOf(run)?.claim;
+  if (claimant !== undefined) {
+    addToInbox(claimant);
+    return rows;
+  }
   for (const { roles, claims, barred } of awaitedAudiences(run)) {
     for (const role of roles) {
       const row = add(roleMember(role), claims, barred);
       row.barred_now = barredByBoth(row.barred_now, barred.map(quoted));
     }
   }
-  // Lists find a run by its initiator already, so this row is only for the inbox and has no status.
-  if (awaitsInitiator(run)) {
-    Object.assign(add(subjectMember(run.initiator), [], []), { status: '', barred_now: [] });
-  }
+  if (awaitsInitiator(run)) addToInbox(run.initiator);
   return rows;
 }
 

@@ -44,6 +44,13 @@ const ERASE = `
     DELETE FROM runtime.recollections WHERE (TABLE clear) AND (source = ANY($2) OR run_id = ANY($2))
   ), memories AS (
     DELETE FROM runtime.memories WHERE (TABLE clear) AND run_id = ANY($2)
+  ), takes AS (
+    DELETE FROM runtime.signal_takes WHERE (TABLE clear) AND run_id = ANY($2) RETURNING signal_id
+  ), broadcasts AS (
+    DELETE FROM runtime.signals WHERE id = ANY(ARRAY(TABLE takes))
+  ), receipts AS (
+    UPDATE runtime.signal_receipts SET signal_id = NULL, digest = NULL
+    WHERE signal_id = ANY(ARRAY(TABLE takes))
   ), deciders AS (
     DELETE FROM runtime.deciders x USING targets d
     WHERE (TABLE clear) AND x.run_id = ANY($2) AND x.run_id = d.id

@@ -33,3 +33,27 @@ export const audienceKey = (
   member: string,
   claims: readonly string[],
 ): HashedKey => hashed(toKey(route), member, claims);
+
+/** A signal's name with one key. The key is users' data, so only this hash of it is stored. */
+export const topicKey = (namespace: Namespace, signal: string, key: string): HashedKey =>
+  hashed(namespace, signal, key);
+
+export const receiptKey = (
+  namespace: Namespace,
+  signal: string,
+  sender: string,
+  idempotencyKey: string,
+): HashedKey => hashed(namespace, signal, sender, idempotencyKey);
+
+export const signedKey = (namespace: Namespace, sender: string, signedDigest: string): HashedKey =>
+  hashed(namespace, sender, signedDigest);
+
+export const signalDigest = (topic: HashedKey, data: string): HashedKey => hashed(topic, data);
+
+// The next two are start keys. They begin with a list, so no caller's start key can equal one.
+export const tickKey = (schedule: RouteRef, at: number): HashedKey => hashed([toKey(schedule)], at);
+
+export const triggerKey = (schedule: RouteRef, sub: string, idempotencyKey: string): HashedKey =>
+  hashed([toKey(schedule)], sub, idempotencyKey);
+
+export const overlapKey = (schedule: RouteRef): HashedKey => hashed(toKey(schedule));

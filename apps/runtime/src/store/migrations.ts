@@ -1,6 +1,7 @@
 import { migrate } from '@interlock/postgres';
 import { type Migration, sql } from 'kysely';
 import { installQueues, wakeTimersSql } from '../job-queue';
+import { SIGNAL_SCHEMA } from './signal-schema';
 
 const migration = (statements: string): Migration => ({
   up: async (db) => void (await sql.raw(statements).execute(db)),
@@ -152,6 +153,23 @@ const migrationsOf = (url: string): Record<string, Migration> => ({
     CREATE TABLE runtime.kysely_migration AS
       SELECT '0003-changes (release 0.1.0 cannot run on this database)' AS name,
         to_json(now()) #>> '{}' AS timestamp;
+  `),
+
+  '0004-signals': migration(SIGNAL_SCHEMA),
+
+  '0005-schedules': migration(`
+    CREATE TABLE runtime.schedules (
+      id text COLLATE "C" PRIMARY KEY,
+      handled_until double precision NOT NULL DEFAULT 0,
+      paused_by text,
+      last_outcome text,
+      last_tick text
+    );
+
+    -- Set for the runs of a schedule that allows no overlap.
+    ALTER TABLE runtime.runs ADD overlap_key bytea;
+    CREATE UNIQUE INDEX runs_open_tick ON runtime.runs (overlap_key)
+      WHERE overlap_key IS NOT NULL AND ended_at IS NULL;
   `),
 });
 

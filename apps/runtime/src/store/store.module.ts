@@ -8,6 +8,8 @@ import { PlanStore } from './plan-store';
 import { RunCounts } from './run-counts';
 import { RunRows } from './run-rows';
 import { RunSummaries } from './run-summaries';
+import { ScheduleStore } from './schedule-store';
+import { SignalStore } from './signal-store';
 
 /** Reads and writes the tables of the schema `runtime`. */
 @Module({
@@ -21,6 +23,8 @@ import { RunSummaries } from './run-summaries';
     PlanStore,
     MemoryStore,
     ErasureStore,
+    SignalStore,
+    ScheduleStore,
   ],
   exports: [
     Committer,
@@ -31,6 +35,8 @@ import { RunSummaries } from './run-summaries';
     PlanStore,
     MemoryStore,
     ErasureStore,
+    SignalStore,
+    ScheduleStore,
   ],
 })
 export class StoreModule {}

@@ -25,6 +25,7 @@ export interface NewRun extends RunColumns {
   initiator: string;
   parent_id: string | null;
   start_key?: string;
+  overlap_key?: string;
   session_id?: string;
   session_key?: string;
   first_turn: string | null;
@@ -93,6 +94,37 @@ export interface RecollectionRow {
   seq: number;
 }
 
+/** Locks a topic for the commit. With `seen` or `taken`, it is also a condition on the run's write. */
+export interface TopicCheck {
+  run_id: string;
+  topic: string;
+  /** The topic must have no signal after this one. */
+  seen?: number;
+  /** This signal must still be stored. */
+  taken?: string;
+}
+
+export interface SubscriptionRow {
+  run_id: string;
+  topic: string;
+  /** A stored run with the same topmost parent. Null if the run has no parent and starts in this commit. */
+  relative: string | null;
+  opened_at?: number;
+  closes_at?: number;
+}
+
+/** Ends all of a run's subscriptions, except those to the topics in `kept`. */
+export interface Unsubscription {
+  run_id: string;
+  kept: readonly string[];
+}
+
+export interface TakeRow {
+  run_id: string;
+  signal_id: string;
+  broadcast: boolean;
+}
+
 /** All that one commit stores: a change to one run, with the children that it starts. */
 export class RunWrite {
   readonly updates: ChangedRun[] = [];
@@ -102,6 +134,10 @@ export class RunWrite {
   readonly deciders: DeciderRow[] = [];
   readonly memories: MemoryRow[] = [];
   readonly recollections: RecollectionRow[] = [];
+  readonly topicChecks: TopicCheck[] = [];
+  readonly subscribed: SubscriptionRow[] = [];
+  readonly unsubscribed: Unsubscription[] = [];
+  readonly takes: TakeRow[] = [];
 
   constructor(readonly runId: string) {}
 

@@ -2,12 +2,14 @@ import { type Backlog, reportBacklog } from '@interlock/service';
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { QueueProbes } from '../job-queue';
 import { RunCounts } from '../store/run-counts';
+import { ScheduleStore } from '../store/schedule-store';
 
 @Injectable()
 export class BacklogMetrics implements OnApplicationBootstrap {
   constructor(
     @Inject(QueueProbes) private readonly probes: QueueProbes,
     @Inject(RunCounts) private readonly counts: RunCounts,
+    @Inject(ScheduleStore) private readonly schedules: ScheduleStore,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -15,10 +17,16 @@ export class BacklogMetrics implements OnApplicationBootstrap {
   }
 
   private async read(): Promise<Backlog> {
-    const [depth, waiting] = await Promise.all([
+    const [depth, waiting, failingSchedules] = await Promise.all([
       this.probes.runQueueDepth(),
       this.counts.waitingByReason(),
+      this.schedules.readFailing(),
     ]);
-    return { queuedRuns: depth.jobs, oldestQueuedSeconds: depth.oldestSeconds, waiting };
+    return {
+      queuedRuns: depth.jobs,
+      oldestQueuedSeconds: depth.oldestSeconds,
+      waiting,
+      failingSchedules,
+    };
   }
 }

@@ -2,9 +2,11 @@ import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common'
 import { DriverEvents } from '../driver/driver-events';
 import {
   CALLBACK_QUEUE,
+  type DeliveryJob,
   type FetchedJob,
   type JobAttempt,
   JobQueue,
+  MINUTE_QUEUE,
   type NewJob,
   QueueProbes,
   RUN_QUEUE,
@@ -15,8 +17,10 @@ import { Leases } from '../leases/leases';
 import { QueuedRuns } from '../leases/queued-runs';
 import { CallbackSender } from './callback-sender';
 import { MessageDelivery } from './message-delivery';
+import { MinuteJobs } from './minute-jobs';
 import { Poller } from './poller';
 import { RunAdopter } from './run-adopter';
+import { SignalDelivery } from './signal-delivery';
 
 const BATCH = 128;
 const PROBE_MS = 500;
@@ -39,6 +43,8 @@ export class JobFetcher implements OnApplicationBootstrap {
     @Inject(QueuedRuns) private readonly queued: QueuedRuns,
     @Inject(RunAdopter) private readonly adopter: RunAdopter,
     @Inject(MessageDelivery) private readonly messages: MessageDelivery,
+    @Inject(SignalDelivery) private readonly signals: SignalDelivery,
+    @Inject(MinuteJobs) private readonly minutes: MinuteJobs,
     @Inject(CallbackSender) private readonly callbacks: CallbackSender,
     @Inject(DriverEvents) events: DriverEvents,
   ) {
@@ -57,8 +63,8 @@ export class JobFetcher implements OnApplicationBootstrap {
   }
 
   async stop(): Promise<void> {
-    const { prober, fetcher, timers, callbacks } = this;
-    await Promise.all([prober.stop(), fetcher.stop(), timers.stop(), callbacks.stop()]);
+    const { prober, fetcher, timers, callbacks, minutes } = this;
+    await Promise.all([prober, fetcher, timers, callbacks, minutes].map((each) => each.stop()));
     await this.adopter.releaseArriving();
   }
 
@@ -72,6 +78,7 @@ export class JobFetcher implements OnApplicationBootstrap {
       case CALLBACK_QUEUE:
         return this.callbacks.trigger();
       case TIMER_QUEUE:
+      case MINUTE_QUEUE:
         // A probe finds it when it is due.
         return;
       default:
@@ -89,6 +96,7 @@ export class JobFetcher implements OnApplicationBootstrap {
     if (due.includes(RUN_QUEUE) || this.queued.byRoute.size > 0) this.fetchUncounted();
     if (due.includes(TIMER_QUEUE)) this.timers.trigger();
     if (due.includes(CALLBACK_QUEUE)) this.callbacks.trigger();
+    if (due.includes(MINUTE_QUEUE)) this.minutes.trigger();
   }
 
   private async promoteTimers(): Promise<boolean> {
@@ -117,15 +125,25 @@ export class JobFetcher implements OnApplicationBootstrap {
     return mayBeMore || fullRoutes.some((key) => leases.hasRoomFor(key));
   }
 
-  /** Resolves once the messages are delivered. It does not wait for the runs. */
+  /** Resolves once the messages and signals are delivered. It does not wait for the runs. */
   private async dispatch(jobs: readonly FetchedJob<RunJob>[]): Promise<void> {
     const delivered: JobAttempt[] = [];
     const dispatchOne = async (job: FetchedJob<RunJob>): Promise<void> => {
       const { data } = job;
-      if (data.kind === 'drive') void this.adopter.adopt(job, data);
-      else if (await this.messages.deliver(job, data)) delivered.push(job);
+      if (data.kind === 'drive') return void this.adopter.adopt(job, data);
+      const isDone =
+        data.kind === 'signals'
+          ? await this.deliverSignals(job, data)
+          : await this.messages.deliver(job, data);
+      if (isDone) delivered.push(job);
     };
     await Promise.all(jobs.map(dispatchOne));
     await this.queue.delete(RUN_QUEUE, delivered);
+  }
+
+  private async deliverSignals(job: JobAttempt, delivery: DeliveryJob): Promise<boolean> {
+    const outcome = await this.signals.deliver(job, delivery);
+    if (outcome === 'continued') this.fetchUncounted();
+    return outcome !== 'failed';
   }
 }

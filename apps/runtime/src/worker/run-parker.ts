@@ -43,6 +43,7 @@ export class RunParker {
     const link = linkEvent(row.head, row.revision + 1, event, parkedChanges(KEEPS_CRASHING));
     const write = new RunWrite(id);
     if (isParkable) write.events.push(eventRow(id, link));
+    write.unsubscribed.push({ run_id: id, kept: [] });
     write.updates.push({
       id,
       state: summary.state,

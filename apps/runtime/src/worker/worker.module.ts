@@ -12,8 +12,10 @@ import { CallbackSender } from './callback-sender';
 import { Heartbeats } from './heartbeats';
 import { JobFetcher } from './job-fetcher';
 import { MessageDelivery } from './message-delivery';
+import { MinuteJobs } from './minute-jobs';
 import { RunAdopter } from './run-adopter';
 import { RunParker } from './run-parker';
+import { SignalDelivery } from './signal-delivery';
 
 /** Fetches jobs, turns them into work, and sends heartbeats for them. */
 @Module({
@@ -31,11 +33,13 @@ import { RunParker } from './run-parker';
     JobFetcher,
     RunAdopter,
     MessageDelivery,
+    SignalDelivery,
+    MinuteJobs,
     RunParker,
     CallbackSender,
     Heartbeats,
     BacklogMetrics,
   ],
-  exports: [JobFetcher, Heartbeats],
+  exports: [JobFetcher, Heartbeats, MinuteJobs],
 })
 export class WorkerModule {}

@@ -35,6 +35,16 @@ export const metrics = {
     labelNames: ['kind', 'outcome'] as const,
     buckets: SECONDS,
   }),
+  signals: new Counter({
+    name: 'interlock_signals_total',
+    help: 'Signals that were stored, taken by a run, expired untaken, or refused for lack of room.',
+    labelNames: ['signal', 'outcome'] as const,
+  }),
+  scheduleTicks: new Counter({
+    name: 'interlock_schedule_ticks_total',
+    help: 'Ticks of schedules, by outcome: started, skipped, missed or failed.',
+    labelNames: ['schedule', 'outcome'] as const,
+  }),
   modelTokens: new Counter({
     name: 'interlock_model_tokens_total',
     help: 'Tokens used, by provider and direction (input or output).',
@@ -53,6 +63,8 @@ export interface Backlog {
   oldestQueuedSeconds: number;
   /** Waiting runs by the reason of their wait. */
   waiting: Record<string, number>;
+  /** The schedules whose last tick failed or was missed. */
+  failingSchedules: string[];
 }
 
 /** `read` is called at each scrape, and never otherwise. */
@@ -81,12 +93,22 @@ export function reportBacklog(read: () => Promise<Backlog>): void {
   });
   new Gauge({
     name: 'interlock_waiting_runs',
-    help: 'Runs that wait for a decision, by its reason.',
+    help: 'Runs that wait, by the reason of their wait.',
     labelNames: ['reason'],
     async collect() {
       const waiting = (await current())?.waiting ?? {};
       this.reset();
       for (const [reason, runs] of Object.entries(waiting)) this.set({ reason }, runs);
+    },
+  });
+  new Gauge({
+    name: 'interlock_schedule_failing',
+    help: '1 for a schedule whose last tick failed or was missed, unless it is paused.',
+    labelNames: ['schedule'],
+    async collect() {
+      const failing = (await current())?.failingSchedules ?? [];
+      this.reset();
+      for (const schedule of failing) this.set({ schedule }, 1);
     },
   });
 }
