@@ -34,7 +34,9 @@ it('documents every key of a definition', () => {
     if (name === 'properties') Object.keys(value).forEach((key) => keys.add(key));
     return value;
   });
-  const code = [...PAGES, 'signals', 'schedules'].flatMap((name) => page(name).match(/```.*?```|`[^`]+`/gs)).join(' ');
+  const code = [...PAGES, 'signals', 'schedules']
+    .flatMap((name) => page(name).match(/```.*?```|`[^`]+`/gs))
+    .join(' ');
   expect(keys.size).toBeGreaterThan(50);
   expect([...keys].filter((key) => !new RegExp(`\\b${key}\\b`).test(code))).toEqual([]);
 });

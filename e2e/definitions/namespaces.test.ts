@@ -119,3 +119,36 @@ test('the default namespace stores its ids as they were written', async () => {
     'refund',
   ]);
 });
+
+test('signals and schedules with one id stay apart', async () => {
+  const both = ['default', 'cards-eu'];
+  for (const namespace of both) {
+    await applyIn(namespace, [
+      { signal: 'paid', senders: { roles: [namespace] } },
+      {
+        schedule: 'yearly',
+        route_id: 'refund',
+        cron: '0 0 1 1 *',
+        zone: 'UTC',
+        description: namespace,
+      },
+    ]);
+  }
+  for (const namespace of both) {
+    const { signal } = await catalogue.getSignal({ namespace, id: 'paid' });
+    expect(signal.senderRoles).toEqual([namespace]);
+    expect((await catalogue.getState({ namespace })).schedules).toMatchObject([
+      { namespace, id: 'yearly', description: namespace },
+    ]);
+  }
+  expect(
+    (await catalogue.getSignal({ namespace: 'default', id: 'cards-eu/paid' })).signal,
+  ).toBeUndefined();
+  expect((await publisher.get('/v1/schedules')).json.schedules).toMatchObject([
+    { description: 'default' },
+  ]);
+
+  const { schedules, revision } = await catalogue.getSchedules({});
+  expect(schedules).toHaveLength(2);
+  expect((await catalogue.getSchedules({ knownRevision: revision })).schedules).toEqual([]);
+});
