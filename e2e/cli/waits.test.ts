@@ -38,11 +38,12 @@ const { stack, client } = await openBank({
 - { route: guarded, required_claims: [review], stages: [{ id: copy, set: { due: goal.due } }], result: outputs.copy.due }
 `,
     'nightly.test.yaml': `
-scenario: a tick has its time as its goal
 route: guarded
-schedule: nightly
-now: '2027-03-01T02:00:00Z'
-expect: { status: completed, result: '2027-03-01T02:00:00Z' }
+scenarios:
+  - name: a tick has its time as its goal
+    schedule: nightly
+    now: '2027-03-01T02:00:00Z'
+    expect: { status: completed, result: '2027-03-01T02:00:00Z' }
 `,
   },
 });
