@@ -1,14 +1,15 @@
 import type { TimelineEntry, TimelinePage } from '@interlock/api';
 import {
-  type Call,
+  type AppliedEvent,
   type Caller,
   kindRulesOf,
-  type AppliedEvent,
-  type RunEvent,
+  nextTimer,
+  type Run,
+  type Timer,
 } from '@interlock/interpreter';
-import type { Plan, Workflow } from '@interlock/plan';
-import { Viewer } from './viewer';
+import { deadlinesOf, type Plan, type Workflow } from '@interlock/plan';
 import { eventFor } from './view-event';
+import { Viewer } from './viewer';
 
 export interface PageOfEvents {
   /** The last `seq` that the caller has. It is also the page token. */
@@ -18,14 +19,38 @@ export interface PageOfEvents {
   readonly whole?: boolean;
 }
 
+/** What a timer was for. A timeout has no purpose: the run's path shows it. */
+const TIMER_PURPOSES: Readonly<Record<Timer['name'], string | undefined>> = {
+  wait_timeout: undefined,
+  run_timeout: undefined,
+  wait_over: 'timer',
+  next_poll: 'poll',
+  reminder: 'reminder',
+  claim_expiry: 'claim',
+  deadline: 'deadline',
+};
+
+function timerDetails(workflow: Workflow, before: Run): Pick<TimelineEntry, 'step' | 'purpose'> {
+  const timer = nextTimer(before);
+  const purpose = timer && TIMER_PURPOSES[timer.name];
+  if (!purpose) return {};
+  const step =
+    timer.name === 'deadline' ? deadlinesOf(workflow)[timer.index]?.name : before.wait?.step;
+  return { step, purpose };
+}
+
 function entryOf(
   workflow: Workflow,
   viewer: Viewer,
   seq: number,
-  event: RunEvent,
-  call: Call | undefined,
+  applied: AppliedEvent,
 ): TimelineEntry {
+  const { event } = applied;
   const view = eventFor(viewer, seq, event);
+  if (event.type === 'timer_fired' && applied.before) {
+    return { ...view, ...timerDetails(workflow, applied.before) };
+  }
+  const call = 'call' in event && applied.before?.calls.find(({ id }) => id === event.call);
   if (!call) return view;
   const { id, index, key, step: name, request } = call;
   const isStart = event.type === 'call_sent' || event.type === 'child_started';
@@ -43,25 +68,22 @@ export function viewTimeline(
   caller: Caller,
   { after, limit, whole }: PageOfEvents,
 ): TimelinePage {
-  const page: { seq: number; event: RunEvent; call?: Call }[] = [];
+  const page: { seq: number; applied: AppliedEvent }[] = [];
   let last: AppliedEvent | undefined;
   let count = 0;
   for (const applied of appliedEvents) {
     last = applied;
     count += 1;
     if (count <= after || page.length >= limit) continue;
-    const { event } = applied;
-    const call =
-      'call' in event ? applied.before?.calls.find(({ id }) => id === event.call) : undefined;
-    page.push({ seq: count, event, call });
+    page.push({ seq: count, applied });
   }
   if (!last) return { path: [], entries: [] };
 
   const run = last.after;
   return {
     path: new Viewer(run, caller).path(),
-    entries: page.map(({ seq, event, call }) =>
-      entryOf(workflow, Viewer.onEvent(run, caller, seq, whole), seq, event, call),
+    entries: page.map(({ seq, applied }) =>
+      entryOf(workflow, Viewer.onEvent(run, caller, seq, whole), seq, applied),
     ),
     next_page_token: after + limit < count ? String(after + limit) : undefined,
   };

@@ -5,8 +5,9 @@ import { goTo } from '../trail';
 
 /** Reruns the failed step, or looks at its state again if it was a guard or a branch that failed. */
 export function retryStep(draft: Draft): void {
-  updateStep(draft, { phase: 'new' });
-  if (draft.run.step?.transition.pause) updateStep(draft, { now: draft.at, retried: true });
+  if (!draft.run.step?.transition.pause) return updateStep(draft, { phase: 'new' });
+  // Waiting again is no new step. Otherwise `max_steps` could compensate what is still pending.
+  updateStep(draft, { phase: 'prepare', now: draft.at, retried: true });
 }
 
 export function skipStep(draft: Draft, { code }: Failure): void {

@@ -91,6 +91,11 @@ describe('while a write is pending', () => {
     expect(d.move(OPERATOR, 'retry').signal('ruled', '42').run.status).toBe('completed');
   });
 
+  it('waiting again does not count against max_steps', () => {
+    const d = run([pay, ruling()], { route: { limits: { max_steps: 2 } } }).reply();
+    expect(d.pass(45 * DAY).move(OPERATOR, 'retry').run.wait.reason).toBe('signal');
+  });
+
   it("a parent's write counts, and with no write a cancel is immediate", () => {
     const plan = compile({ stages: [ruling()], result: 'outputs' }, ...SIGNALS);
     const cancelled = (extra) => new Drive(plan, { id: 1 }, extra).cancel().run.status;
