@@ -34,6 +34,8 @@ beforeAll(async () => {
   boss = await createBoss(db, new SystemClock()).start();
   queue = new JobQueue(db, new SystemClock());
   await queue.onModuleInit();
+  // Otherwise a job could appear in the middle of a test.
+  await boss.unschedule('minutes');
   probes = new QueueProbes(db);
 });
 

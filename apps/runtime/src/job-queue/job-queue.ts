@@ -82,10 +82,11 @@ export class JobQueue implements OnModuleInit {
     return jobs.map((job) => ({ ...fromBoss(job), sentAt: job.createdOn.getTime() }));
   }
 
-  /** The first time after `after` that a cron expression names. */
-  nextOccurrence(cron: string, zone: string, after: number): number {
-    const [next] = this.boss.previewSchedule(cron, { tz: zone, from: new Date(after), count: 1 });
-    return next?.getTime() ?? Infinity;
+  /** The first time after `after` that a cron expression names, in UTC. */
+  nextOccurrence(cron: string, after: number): number {
+    const [next] = this.boss.previewSchedule(cron, { from: new Date(after), count: 1 });
+    if (!next) throw new Error(`the cron expression ${cron} has no next occurrence`);
+    return next.getTime();
   }
 
   async continueDelivery(rest: DeliveryJob): Promise<void> {
