@@ -44,6 +44,8 @@ services:
     <<: *service
     command: [serve, front-door]
     environment: *environment
+    # The variables that `webhooks` in interlock.yaml names.
+    env_file: [{ path: front-door.env, required: false }]
     # On loopback, because nothing here ends TLS.
     ports:
       - 127.0.0.1:${INTERLOCK_HTTP_PORT:-7400}:7400
@@ -61,7 +63,7 @@ services:
   runtime:
     <<: *with-database
     command: [serve, runtime]
-    # The variables that interlock.yaml names. No other service gets them.
+    # The other variables that interlock.yaml names. No other service gets them.
     env_file: [{ path: runtime.env, required: false }]
     deploy: { replicas: 2 }
 

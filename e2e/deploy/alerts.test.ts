@@ -29,6 +29,10 @@ const TROUBLE = {
   InterlockRunsEscalated: { [waiting('escalated')]: '1x60' },
   InterlockQueueStalled: { interlock_queue_age_seconds: '0+60x60' },
   InterlockRunsFailing: { [ended('failed')]: '0+50x60' },
+  InterlockScheduleFailing: { 'interlock_schedule_failing{schedule="nightly"}': '1x60' },
+  InterlockSignalsRefused: {
+    'interlock_signals_total{signal="ruled",outcome="refused"}': '0+1x60',
+  },
   InterlockCallsFailing: { [calls('UNAVAILABLE')]: '0+100x60' },
   InterlockOverloaded: { [calls('OVERLOADED')]: '0+1x60' },
   InterlockServiceMissing: { [RUNTIME]: '1x30' },

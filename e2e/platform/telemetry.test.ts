@@ -146,7 +146,8 @@ test('every metric that the docs, alerts and dashboard name is exported', () => 
     .join()
     .match(/\b(interlock|process|nodejs)_\w+/g)!;
   const samples = `${scrapeAtGate}\n${scrapes.runtime}`;
-  expect(named.filter((name) => !new RegExp(`^${name}(_count)?\\{`, 'm').test(samples))).toEqual(
-    [],
-  );
+  // This stack has no signal or schedule. The tests of those check their samples.
+  const lineOf = (name: string) =>
+    /signal|schedule/.test(name) ? `^# TYPE ${name} ` : `^${name}(_count)?\\{`;
+  expect(named.filter((name) => !new RegExp(lineOf(name), 'm').test(samples))).toEqual([]);
 });

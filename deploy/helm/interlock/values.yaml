@@ -7,7 +7,7 @@ image:
   pullSecrets: []
 
 # The content of interlock.yaml; `auth` is required. It goes into a ConfigMap, so write each secret
-# as ${NAME} and supply NAME through `runtime.envFrom`.
+# as ${NAME} and supply NAME through `runtime.envFrom`, or through `frontDoor.envFrom` for a webhook.
 settings: {}
 
 # Secrets are named, never given: the chart creates none.

@@ -29,6 +29,18 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: More than a tenth of the runs of {{ $labels.route }} fail.
+      - alert: InterlockScheduleFailing
+        expr: max by (namespace, schedule) (interlock_schedule_failing) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The last tick of {{ $labels.schedule }} failed or was missed.
+      - alert: InterlockSignalsRefused
+        expr: sum by (namespace, signal) (rate(interlock_signals_total{outcome="refused"}[10m])) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Signals of {{ $labels.signal }} are refused, because too many are unclaimed.
       - alert: InterlockCallsFailing
         expr: |
           sum by (namespace) (rate(interlock_requests_total{service="front-door", code=~"INTERNAL|UNAVAILABLE"}[5m]))
