@@ -139,7 +139,7 @@ test('a tick that cannot start says why in the status, the log and the metrics',
   const routes = ['retired', 'fussy', 'guarded'];
   await stack.apply(yaml(...routes.map((id) => review(id))));
   const hour = await begin(...routes.map((id) => schedule(id, { route_id: id })));
-  await operator().post('/v1/routes/retired/retire');
+  await stack.as({ sub: 'publisher-1', roles: ['publisher'] }).post('/v1/routes/retired/retire');
   await stack.apply(
     yaml(
       review('fussy', { goal_schema: { required: ['due', 'branch'] } }),

@@ -1,18 +1,7 @@
 import { expect, test } from 'vitest';
 import { until } from '../harness';
-import {
-  delivered,
-  DELIVERIES,
-  ended,
-  holdJobs,
-  inOrder,
-  NETWORK,
-  send,
-  signal,
-  storedData,
-  TIMERS,
-  waitFor,
-} from './signalling';
+import { DELIVERIES, holdJobs, inOrder, TIMERS } from './race-control';
+import { delivered, ended, NETWORK, send, signal, storedData, waitFor } from './signalling';
 import {
   abandonJobs,
   approver,

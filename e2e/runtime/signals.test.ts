@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { until } from '../harness';
 import { delivered, ended, NETWORK, send, signal, storedData, waitFor } from './signalling';
 import {
+  addMeteredRuntime,
   approver,
   AUDITOR,
   childTool,
@@ -219,6 +220,23 @@ test('a signal stays in its namespace', async () => {
     code: 'UNKNOWN_SIGNAL',
   });
   expect((await get(run)).status).toBe('waiting');
+});
+
+test('signals are counted as they are stored, taken and refused', async () => {
+  const { stack } = world;
+  const run = await start('late_waiter', 'k');
+  const scrape = await addMeteredRuntime(stack);
+  const { peer, as, move } = replicaOf(stack, 2);
+  const request = { caller: as(NETWORK), key: 'k', dataJson: '{}', idempotencyKey: 'k' };
+  await peer.sendSignal({ ...request, signal: 'ruled' });
+  await expect(peer.sendSignal({ ...request, signal: 'crowded' })).rejects.toThrow('unclaimed');
+  await move(run, 'approve', approver('a'));
+  const counted = (await scrape()).matchAll(/signals_total{signal="(\w+)",outcome="(\w+)".*} 1/g);
+  expect(Array.from(counted, ([, name, outcome]) => `${name} ${outcome}`)).toEqual([
+    'ruled stored',
+    'crowded refused',
+    'ruled taken',
+  ]);
 });
 
 test('once its keep has ended, a signal reaches no wait, and is deleted', async () => {

@@ -106,11 +106,12 @@ test('a poll holds no lease between its reads, is woken by a signal, and sends o
   expect(await callbacksOf(run)).toEqual(['poll', 'completed']);
 });
 
-test('an interrupt ends a poll while its read is in flight on any replica', async () => {
+test('an interrupt ends a poll while its read is in flight', async () => {
   const { stack, bank } = world;
-  bank.on('POST /look', 'hang');
+  bank.on('POST /look', { json: { done: false } }, 'hang');
   const run = await start('poller', 'b');
-  const read = await bank.waitFor('POST /look');
+  await stack.clock.advance(HOUR_MS);
+  const read = await bank.waitFor('POST /look', 2);
   await send(stack, 'withdrawn', 'b');
   expect((await ended(stack, run)).status).toBe('rejected');
   await read.closed;
@@ -132,7 +133,7 @@ test('deadlines call once each beside a wait, which a signal during such a call 
   expect(await callbacksOf(run)).toEqual(['signal', 'completed']);
 });
 
-test('a claimed decision is only in its claimant’s inbox, until it is released or an hour passes', async () => {
+test('a claimed decision is only in the inbox of its claimant, until it is released or an hour passes', async () => {
   const { stack } = world;
   const people = [approver('a'), approver('b')];
   const run = await start('reminding', 'd');

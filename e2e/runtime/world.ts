@@ -1,7 +1,8 @@
+import { reservePorts } from '@interlock/dev-stack';
 import { writeJson } from '@interlock/json';
 import { convert } from '@interlock/messages';
 import { connectPeer } from '@interlock/service';
-import { afterAll, beforeAll, beforeEach } from 'vitest';
+import { afterAll, beforeAll, beforeEach, onTestFinished } from 'vitest';
 import {
   completion,
   type Reply,
@@ -89,6 +90,18 @@ export function replicaOf(stack: Stack, index: number, namespace = 'default') {
         peer.submitMove({ caller: as(by), runId: run.run_id, decisionId: run.decision.id, move }),
       ),
   };
+}
+
+/** Starts one more replica, which serves its metrics. */
+export async function addMeteredRuntime(stack: Stack) {
+  const ports = await reservePorts();
+  const address = `127.0.0.1:${await ports.take()}`;
+  const runtime = await stack.addRuntime({ INTERLOCK_METRICS_ADDRESS: address });
+  onTestFinished(async () => {
+    await runtime.stop();
+    ports.release();
+  });
+  return async () => (await fetch(`http://${address}/metrics`)).text();
 }
 
 export async function eventTypes(stack: Stack, runId: string): Promise<string[]> {

@@ -11,6 +11,7 @@ import { crashes, interruptions } from './crash-scenes';
 import { testimonyOf } from './testimony';
 import { type Scene, settingsFor, Studio } from './scene';
 import { scenes as everyKind, tools } from './scenes';
+import { waits } from './wait-scenes';
 
 const [name, ...files] = process.argv.slice(2);
 if (!name) throw new Error('usage: record-release.ts NAME [FILE_WITH_MORE_SCENES...]');
@@ -18,6 +19,7 @@ const more = await Promise.all(files.map((file) => import(pathToFileURL(file).hr
 const scenes: Scene[] = [
   crashes,
   ...everyKind,
+  waits,
   ...more.flatMap((module) => module.scenes),
   interruptions,
 ];

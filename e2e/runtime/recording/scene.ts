@@ -47,8 +47,12 @@ export class Studio {
     return accepted(await this.stack.as(by).move(run, move, more));
   }
 
-  async operate(run: any, action: 'cancel' | 'resume' | 'erase') {
-    return accepted(await this.stack.as(OPERATOR).post(`/v1/runs/${run.run_id}/${action}`));
+  operate(run: any, action: 'cancel' | 'resume' | 'erase') {
+    return this.post(OPERATOR, `/v1/runs/${run.run_id}/${action}`);
+  }
+
+  async post(by: any, path: string, body?: object) {
+    return accepted(await this.stack.as(by).post(path, body));
   }
 }
 
