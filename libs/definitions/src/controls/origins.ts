@@ -14,6 +14,7 @@ import {
 } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { type CallSite, passedFieldsOf } from '../flow/call-sites';
+import { movesByDecision, type Producer, producersByOutput } from './producers';
 
 /** Stands for every field of a goal. */
 export const WHOLE_GOAL = '*';
@@ -35,13 +36,6 @@ export interface ValueOrigin {
 interface RequestFields {
   readonly input: Inputs;
   readonly passed: readonly string[] | undefined;
-}
-
-interface Producer {
-  readonly transition: Transition;
-  readonly task?: Task;
-  /** The output is the form of the transition's approval. */
-  readonly isForm?: boolean;
 }
 
 /**
@@ -72,11 +66,10 @@ const describeArguments = ({ name, step }: Transition): string =>
 
 /** Traces values back through one workflow. */
 export class Origins {
-  private readonly producers = new Map<string, Producer[]>();
+  private readonly producers: Map<string, Producer[]>;
   private readonly tasks: Task[];
   private readonly transitions: Transition[];
-  /** The moves, by the names under which `decisions` holds them. */
-  private readonly moves = new Map<string, Transition[]>();
+  private readonly moves: Map<string, Transition[]>;
   private result: ValueOrigin | undefined;
 
   constructor(
@@ -84,26 +77,10 @@ export class Origins {
     private readonly plan: Plan,
     private readonly originsIn: (child: Workflow) => Origins,
   ) {
-    const transitions = workflow.states.flatMap(exitsOf);
-    this.transitions = transitions;
-    this.tasks = transitions.flatMap(tasksOf);
-    const add = (name: string, producer: Producer): void => {
-      this.producers.set(name, [...(this.producers.get(name) ?? []), producer]);
-    };
-    for (const transition of transitions) {
-      if (!transition.work) add(transition.step, { transition });
-      for (const task of tasksOf(transition)) add(task.name, { transition, task });
-      const form = transition.approval?.form;
-      if (form) add(form.output, { transition, isForm: true });
-    }
-    for (const state of workflow.states) {
-      for (const move of exitsOf(state).filter(
-        ({ actor, approval }) => actor !== 'deterministic' || approval,
-      )) {
-        for (const name of [state.name, move.step])
-          this.moves.set(name, [...(this.moves.get(name) ?? []), move]);
-      }
-    }
+    this.transitions = workflow.states.flatMap(exitsOf);
+    this.tasks = this.transitions.flatMap(tasksOf);
+    this.producers = producersByOutput(this.transitions);
+    this.moves = movesByDecision(workflow);
   }
 
   /** The origin of one field of the request that a site sends. */
