@@ -134,7 +134,7 @@ export interface RunFields {
   /** How often the route's model has said `retry` in this state. */
   modelRetries?: number;
   calls: readonly Call[];
-  /** By call id less one, so that any past event can be shown. */
+  /** The index is the call's id minus 1. It lets any past event be shown. */
   callLog: List<CallRecord>;
   halts: readonly Halt[];
   undo: List<Undo>;

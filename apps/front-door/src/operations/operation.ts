@@ -51,7 +51,7 @@ export interface StreamOperation<
   ): AsyncIterable<OperationAnswer>;
 }
 
-/** One thing that a caller can ask for. HTTP, gRPC, MCP and OpenAPI are all derived from these. */
+/** One thing that a caller can ask for. HTTP, gRPC and OpenAPI are derived from these. */
 export type Operation = UnaryOperation | StreamOperation;
 
 export const unary = <Request extends z.ZodObject>(

@@ -1,11 +1,11 @@
 // For each kind of request: which executors the settings give, and which of them a request names.
 import type { ChildRequest, Request } from '@interlock/interpreter';
 import type { ServiceSettings, Settings } from '@interlock/settings';
-import type { Executor } from './executor';
+import type { CallExecutor } from './executor';
 import { GrpcService } from './grpc/grpc-service';
 import { HttpService } from './http/http-service';
 import { Semaphore } from './semaphore';
-import { Model } from './model/model';
+import { ChatModel } from './model/model';
 import { Script } from './script/script';
 import type { OrphanKiller } from './script/orphan-killer';
 
@@ -24,7 +24,7 @@ export interface ExecutorKind<R> {
   readonly create: (
     settings: ExecutorSettings,
     orphanKiller: OrphanKiller,
-  ) => [string, Executor<R>][];
+  ) => [string, CallExecutor<R>][];
 }
 
 const speaksGrpc = ({ url }: ServiceSettings): boolean => url.startsWith('grpc');
@@ -52,7 +52,7 @@ export const EXECUTOR_KINDS: {
     noun: 'model',
     nameIn: ({ provider }) => provider,
     create: ({ models, limits }) =>
-      Object.entries(models).map(([name, model]) => [name, new Model(name, model, limits)]),
+      Object.entries(models).map(([name, model]) => [name, new ChatModel(name, model, limits)]),
   },
   script: {
     noun: 'script',

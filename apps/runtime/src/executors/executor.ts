@@ -4,7 +4,7 @@ import type { SpanDescription } from './call-span';
 import type { Semaphore } from './semaphore';
 
 /** One service, model or script of the settings. */
-export interface Executor<Request> {
+export interface CallExecutor<Request> {
   readonly concurrency: Semaphore;
   describe(request: Request): SpanDescription;
   /** Makes one attempt and never a second: whether to retry is the interpreter's decision. */

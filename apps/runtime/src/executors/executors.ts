@@ -4,7 +4,7 @@ import type { Effect } from '@interlock/plan';
 import { type Context, context } from '@opentelemetry/api';
 import { codeOf, failed } from './attempt';
 import { startCallSpan } from './call-span';
-import type { Executor } from './executor';
+import type { CallExecutor } from './executor';
 import {
   EXECUTOR_KINDS,
   type ExecutorKind,
@@ -44,7 +44,7 @@ export interface Post {
 
 /** Everything that the settings allow a run to call. */
 export class Executors {
-  private readonly byName = new Map<string, Executor<SentRequest>>();
+  private readonly byName = new Map<string, CallExecutor<SentRequest>>();
   private readonly orphanKiller = new OrphanKiller();
 
   constructor(private readonly settings: ExecutorSettings) {
@@ -87,7 +87,7 @@ export class Executors {
     await this.orphanKiller.close();
   }
 
-  private executorOf(request: SentRequest): Executor<SentRequest> {
+  private executorOf(request: SentRequest): CallExecutor<SentRequest> {
     const name = kindOf(request).nameIn(request);
     return this.byName.get(`${request.kind}:${name}`) ?? notConfigured;
   }
@@ -96,7 +96,7 @@ export class Executors {
 const kindOf = ({ kind }: SentRequest): ExecutorKind<SentRequest> => EXECUTOR_KINDS[kind];
 
 /** A run keeps its plan, so it can name something that the operator has since removed. */
-const notConfigured: Executor<SentRequest> = {
+const notConfigured: CallExecutor<SentRequest> = {
   concurrency: new Semaphore(Infinity),
   describe: ({ kind }) => ({ name: kind, attributes: {} }),
   perform(request) {
@@ -107,7 +107,7 @@ const notConfigured: Executor<SentRequest> = {
   close: () => Promise.resolve(),
 };
 
-function slotOf(executor: Executor<SentRequest>): Slot {
+function slotOf(executor: CallExecutor<SentRequest>): Slot {
   let taken = true;
   const release = (): void => {
     if (taken) executor.concurrency.release();

@@ -1,4 +1,7 @@
-/** Past this, a search of its own costs less than looking a text up wherever its opening stands. */
+/**
+ * A longer text gets its own search, which is cheaper than comparing it at each match of its
+ * prefix.
+ */
 const LONGEST_LOOKED_UP = 2_000;
 
 /** A shorter text may stand in a longer word or number by chance, so it counts only as a whole token. */

@@ -152,7 +152,7 @@ export const EVENT = oneOf('type', [
   object({
     type: type('parked'),
     at,
-    /** In the runtime's own words, which quote nothing of the run. */
+    /** A fixed message, with no users' data. */
     failure: label(FAILURE.schema),
   }),
 ]);

@@ -6,7 +6,7 @@ import { closeWait } from './close-wait';
 export const awaitsChild = ({ request, status }: Call): boolean =>
   request.kind === 'child' && status === 'sent';
 
-/** Opens the wait when only children are left to hear from, and closes it when that is no longer so. */
+/** Opens the wait when all open calls are child runs, and closes it when that is no longer so. */
 export function updateChildWait(draft: Draft): void {
   const { run } = draft;
   const onlyChildren = run.calls.length > 0 && run.calls.every(awaitsChild);

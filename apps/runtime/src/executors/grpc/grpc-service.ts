@@ -26,7 +26,7 @@ import {
 } from '../attempt';
 import type { SpanDescription } from '../call-span';
 import { Credentials } from '../credentials';
-import type { Executor } from '../executor';
+import type { CallExecutor } from '../executor';
 import { Semaphore } from '../semaphore';
 import { decodeReply, encodeRequest, MessageError } from './messages';
 import { descriptorsByReflection, descriptorsFromFile } from './read-descriptors';
@@ -45,7 +45,7 @@ interface Prepared {
 const same = (bytes: Buffer): Buffer => bytes;
 
 /** A domain service that speaks gRPC. */
-export class GrpcService implements Executor<GrpcRequest> {
+export class GrpcService implements CallExecutor<GrpcRequest> {
   readonly concurrency: Semaphore;
   private readonly subject: string;
   private readonly host: string;

@@ -23,7 +23,7 @@ export interface Outgoing {
   readonly timeoutMs: number;
 }
 
-export interface Reply {
+export interface HttpReply {
   readonly kind: 'reply';
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
@@ -42,7 +42,7 @@ const IDLE_SOCKET_MS = 1000;
 export const succeeded = (status: number): boolean => status >= 200 && status < 300;
 
 /** Pooled connections to one base URL. It follows no redirect and never sends a request twice. */
-export class Endpoint {
+export class HttpEndpoint {
   readonly attributes: Attributes;
   private readonly pool: Pool;
   private readonly basePath: string;
@@ -62,7 +62,7 @@ export class Endpoint {
     });
   }
 
-  exchange(outgoing: Outgoing, attempt: Attempt): Promise<Reply | Failed> {
+  exchange(outgoing: Outgoing, attempt: Attempt): Promise<HttpReply | Failed> {
     if (attempt.signal.aborted) return Promise.resolve(withheld(this.subject));
     const { method, headers, body, timeoutMs } = outgoing;
     return new Promise((resolve) => {
@@ -81,7 +81,7 @@ export class Endpoint {
 class Exchange implements Dispatcher.DispatchHandler {
   /** Set once the request is on its way. Until then, no byte of it has been written. */
   private controller?: Dispatcher.DispatchController;
-  private head?: Pick<Reply, 'status' | 'headers'>;
+  private head?: Pick<HttpReply, 'status' | 'headers'>;
   private chunks: Buffer[] = [];
   private size = 0;
   private settled = false;
@@ -92,7 +92,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     private readonly replyLimit: number,
     timeoutMs: number,
     private readonly attempt: Attempt,
-    private readonly resolve: (result: Reply | Failed) => void,
+    private readonly resolve: (result: HttpReply | Failed) => void,
   ) {
     this.endWatch = watchAttempt(attempt.signal, timeoutMs, (why) => {
       if (why === 'abort') this.stop(this.controller ? aborted(subject) : withheld(subject));
@@ -141,7 +141,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     return failed('interrupted', 'CONNECTION_BROKEN', message);
   }
 
-  private reply(): Reply | undefined {
+  private reply(): HttpReply | undefined {
     return this.head && { kind: 'reply', ...this.head, body: Buffer.concat(this.chunks) };
   }
 
@@ -155,7 +155,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.controller?.abort(new Error(failure.code));
   }
 
-  private settle(result: Reply | Failed): void {
+  private settle(result: HttpReply | Failed): void {
     this.settled = true;
     this.chunks = [];
     this.endWatch();

@@ -3,16 +3,16 @@ import type { LimitSettings, ServiceSettings } from '@interlock/settings';
 import type { Attempt } from '../attempt';
 import type { SpanDescription } from '../call-span';
 import { Credentials } from '../credentials';
-import type { Executor } from '../executor';
+import type { CallExecutor } from '../executor';
 import { Semaphore } from '../semaphore';
-import { Endpoint, succeeded } from './endpoint';
+import { HttpEndpoint, succeeded } from './endpoint';
 import { readFailure, readSuccess } from './read-reply';
 
 /** A domain service that speaks HTTP. */
-export class HttpService implements Executor<HttpRequest> {
+export class HttpService implements CallExecutor<HttpRequest> {
   readonly concurrency: Semaphore;
   private readonly subject: string;
-  private readonly endpoint: Endpoint;
+  private readonly endpoint: HttpEndpoint;
   private readonly headers: Record<string, string>;
   private readonly credentials: Credentials;
 
@@ -23,7 +23,7 @@ export class HttpService implements Executor<HttpRequest> {
   ) {
     this.concurrency = new Semaphore(settings.concurrency);
     this.subject = `service "${name}"`;
-    this.endpoint = new Endpoint(this.subject, settings.url, limits.reply_size);
+    this.endpoint = new HttpEndpoint(this.subject, settings.url, limits.reply_size);
     this.credentials = new Credentials(settings.headers);
     this.headers = {
       accept: 'application/json, */*;q=0.5',

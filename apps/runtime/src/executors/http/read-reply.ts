@@ -2,7 +2,7 @@ import { TextDecoder } from 'node:util';
 import { checkJson, type JsonText, kindOf, objectOf, quote } from '@interlock/json';
 import { LRUCache } from 'lru-cache';
 import { codeOf, type Failed, failed, type Replied, unreadable } from '../attempt';
-import type { Reply } from './endpoint';
+import type { HttpReply } from './endpoint';
 import { readRetryAfter } from './retry-after';
 
 const decoders = new LRUCache<string, TextDecoder>({
@@ -16,7 +16,7 @@ const CHARSET = /;\s*charset="?([^\s";]+)/i;
 const asText = (text: string): JsonText => objectOf([['text', quote(text)]]);
 
 /** A 2xx as a step's output. */
-export function readSuccess(subject: string, reply: Reply, maxDepth: number): Replied | Failed {
+export function readSuccess(subject: string, reply: HttpReply, maxDepth: number): Replied | Failed {
   const type = String(reply.headers['content-type']);
   let text: string;
   try {
@@ -45,7 +45,7 @@ function howOf(status: number): Failed['how'] {
 }
 
 /** Any status but a 2xx. */
-export function readFailure(subject: string, { status, headers, body }: Reply): Failed {
+export function readFailure(subject: string, { status, headers, body }: HttpReply): Failed {
   if (status < 400) {
     const message = `${subject} answered with a redirect (${status}), which is never followed`;
     return { ...failed('unusable', 'REDIRECTED', message), status };

@@ -1,4 +1,4 @@
-import type { Reply } from '../http/endpoint';
+import type { HttpReply } from '../http/endpoint';
 
 /**
  * A reply that has already been read, as a `fetch` response. It gives its body as text and has no
@@ -7,7 +7,7 @@ import type { Reply } from '../http/endpoint';
 export class BufferedResponse extends Response {
   readonly #bytes: Buffer;
 
-  constructor({ status, headers, body }: Reply) {
+  constructor({ status, headers, body }: HttpReply) {
     super(null, {
       status,
       headers: Object.entries(headers).map(([name, value]) => [name, String(value)]),

@@ -1,7 +1,7 @@
 import type { ModelSettings } from '@interlock/settings';
 import { OpenAI } from 'openai';
 import { type Attempt, type Failed, LONGEST_TIMER_MS } from '../attempt';
-import type { Endpoint, Reply } from '../http/endpoint';
+import type { HttpEndpoint, HttpReply } from '../http/endpoint';
 import { BufferedResponse } from './buffered-response';
 
 const PATH = '/chat/completions';
@@ -10,13 +10,7 @@ const PATH = '/chat/completions';
 interface AttemptOptions extends Pick<RequestInit, 'redirect'> {
   readonly attempt: Attempt;
   /** The client's errors keep neither a reply's bytes nor whether the request was sent. */
-  readonly onResult: (result: Reply | Failed) => void;
-}
-
-/** The client adds the headers in OPENAI_CUSTOM_HEADERS to every request, unless they are set to null. */
-function withoutCustomHeaders(): Record<string, null> {
-  const names = process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]*(?=:)/gm) ?? [];
-  return Object.fromEntries(names.map((name) => [name.trim(), null]));
+  readonly onResult: (result: HttpReply | Failed) => void;
 }
 
 /**
@@ -28,9 +22,11 @@ export class ChatClient {
 
   constructor(
     private readonly settings: ModelSettings,
-    private readonly endpoint: Endpoint,
+    private readonly endpoint: HttpEndpoint,
   ) {
     // Every option that the client would otherwise take from an OPENAI_* variable is given.
+    // This one has no option, and would add its headers to the requests of every provider.
+    delete process.env.OPENAI_CUSTOM_HEADERS;
     this.client = new OpenAI({
       baseURL: settings.url,
       apiKey: settings.api_key || 'none',
@@ -42,8 +38,7 @@ export class ChatClient {
       maxRetries: 0,
       timeout: Math.min(settings.timeout, LONGEST_TIMER_MS),
       defaultHeaders: {
-        ...withoutCustomHeaders(),
-        authorization: settings.api_key ? `Bearer ${settings.api_key}` : null,
+        ...(!settings.api_key && { authorization: null }),
         ...settings.headers,
       },
       fetch: (_url, init) => this.fetch(init as RequestInit & AttemptOptions),
@@ -51,11 +46,11 @@ export class ChatClient {
   }
 
   /** Sends one chat completion request, and gives the reply's bytes whatever its status. */
-  async complete(body: string, attempt: Attempt): Promise<Reply | Failed> {
+  async complete(body: string, attempt: Attempt): Promise<HttpReply | Failed> {
     // A gateway that honours the key would answer a repair call with the answer being repaired.
     const { 'idempotency-key': key, ...trace } = attempt.headers;
     const headers = { 'content-type': 'application/json', ...trace };
-    let result: Reply | Failed | undefined;
+    let result: HttpReply | Failed | undefined;
     const fetchOptions: AttemptOptions = { attempt, onResult: (given) => (result = given) };
     // `chat.completions.create` would write the body again, and change the digits of users' numbers.
     const response = this.client.post(PATH, { body, headers, fetchOptions }).asResponse();

@@ -31,13 +31,14 @@ test('a request holds only what is set, and nothing from OPENAI_* variables', as
   for (const name of ['API_KEY', 'ADMIN_KEY', 'ORG_ID', 'PROJECT_ID']) {
     vi.stubEnv(`OPENAI_${name}`, 'leaked');
   }
-  vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'x-extra: leaked');
+  vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'x-extra: leaked\nAccept: leaked');
   const { attempt, seen } = await modelWith();
 
   expect(await attempt(REQUEST)).toEqual({ kind: 'completed', text: 'yes', finish: 'stop' });
   expect(seen[0].url).toBe('/v1/chat/completions');
   expect(JSON.parse(seen[0].body)).toEqual({ model: 'small', messages: REQUEST.messages });
   expect(seen[0].headers).not.toHaveProperty('authorization');
+  expect(seen[0].headers.accept).toBe('application/json');
   expect(JSON.stringify(seen)).not.toContain('leaked');
 });
 

@@ -4,8 +4,8 @@ import { LRUCache } from 'lru-cache';
 import { type Attempt, withoutRetry } from '../attempt';
 import type { SpanDescription } from '../call-span';
 import { Credentials } from '../credentials';
-import type { Executor } from '../executor';
-import { Endpoint, succeeded } from '../http/endpoint';
+import type { CallExecutor } from '../executor';
+import { HttpEndpoint, succeeded } from '../http/endpoint';
 import { Semaphore } from '../semaphore';
 import { ChatClient } from './chat-client';
 import { chatRequest } from './chat-request';
@@ -15,10 +15,10 @@ import { ErrorReader } from './read-error';
 const ABOUT_THE_FORMAT = /response_format|json_schema|json_object/;
 
 /** A server of chat completions. */
-export class Model implements Executor<ModelRequest> {
+export class ChatModel implements CallExecutor<ModelRequest> {
   readonly concurrency: Semaphore;
   private readonly subject: string;
-  private readonly endpoint: Endpoint;
+  private readonly endpoint: HttpEndpoint;
   private readonly client: ChatClient;
   private readonly errors: ErrorReader;
   /** Models and schemas for which the server has refused `response_format`. */
@@ -31,7 +31,7 @@ export class Model implements Executor<ModelRequest> {
   ) {
     this.concurrency = new Semaphore(settings.concurrency);
     this.subject = `model "${name}"`;
-    this.endpoint = new Endpoint(this.subject, settings.url, limits.reply_size);
+    this.endpoint = new HttpEndpoint(this.subject, settings.url, limits.reply_size);
     this.client = new ChatClient(settings, this.endpoint);
     this.errors = new ErrorReader(
       this.subject,
@@ -71,7 +71,7 @@ export class Model implements Executor<ModelRequest> {
     const failure = read.kind === 'error' ? this.errors.readInner(reply, read.error) : read;
     const blamesFormat = !failure.throttled && ABOUT_THE_FORMAT.test(failure.detail ?? '');
     if (formatKey && format !== 'prompt' && blamesFormat) {
-      // The retry, an attempt of its own in the history, asks for the schema in words.
+      // The retry is recorded as a new attempt, and puts the schema in the prompt.
       this.refusedFormats.set(formatKey, true);
       return { ...withoutRetry(failure), how: 'not_sent' };
     }

@@ -2,7 +2,7 @@ import { TextDecoder } from 'node:util';
 import type { Outcome } from '@interlock/interpreter';
 import * as z from 'zod';
 import { type Failed, unreadable } from '../attempt';
-import type { Reply } from '../http/endpoint';
+import type { HttpReply } from '../http/endpoint';
 
 const Choice = z.object({
   finish_reason: z.string().nullish(),
@@ -59,7 +59,7 @@ function errorIn(value: unknown): unknown {
 
 export function readCompletion(
   subject: string,
-  { status, body }: Pick<Reply, 'status' | 'body'>,
+  { status, body }: Pick<HttpReply, 'status' | 'body'>,
 ): Completed | InnerError | Failed {
   let completion: z.infer<typeof ChatCompletion>;
   try {

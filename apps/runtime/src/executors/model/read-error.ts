@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type Failed, failed, withoutRetry } from '../attempt';
 import { type Credentials, HIDDEN, replaceTexts } from '../credentials';
-import type { Reply } from '../http/endpoint';
+import type { HttpReply } from '../http/endpoint';
 import { detailOf, readFailure } from '../http/read-reply';
 
 const text = z.string().optional().catch(undefined);
@@ -65,7 +65,7 @@ function statusOf({ code, type }: Fields): number | undefined {
 }
 
 /** Where a provider's documents say more about a retry than the status does. */
-function withAdvice(failure: Failed, { code, type }: Fields, { headers }: Reply): Failed {
+function withAdvice(failure: Failed, { code, type }: Fields, { headers }: HttpReply): Failed {
   const advice = headers['x-should-retry'];
   // OpenAI also answers 429 when an account has no credit, and waiting does not help then.
   if (advice === 'false' || [code, type].includes('insufficient_quota'))
@@ -87,7 +87,7 @@ export class ErrorReader {
   ) {}
 
   /** Any status but a 2xx. */
-  read(reply: Reply): Failed {
+  read(reply: HttpReply): Failed {
     const fields = fieldsIn(reply.body.toString());
     const failure = withAdvice(readFailure(this.subject, reply), fields, reply);
     if (failure.how !== 'refused' || !FILTERED.has(fields.code)) return this.word(failure, fields);
@@ -96,7 +96,7 @@ export class ErrorReader {
   }
 
   /** An `error` inside a 2xx counts as a reply with the status that it names. */
-  readInner(reply: Reply, error: unknown): Failed {
+  readInner(reply: HttpReply, error: unknown): Failed {
     const body = JSON.stringify({ error });
     const fields = fieldsIn(body);
     const status = statusOf(fields);

@@ -13,7 +13,7 @@ import {
   withheld,
 } from '../attempt';
 import type { SpanDescription } from '../call-span';
-import type { Executor } from '../executor';
+import type { CallExecutor } from '../executor';
 import type { Semaphore } from '../semaphore';
 import { OutputTail } from './output-tail';
 import { ProcessGroup } from './process-group';
@@ -28,7 +28,7 @@ const TAIL_BYTES = 2000;
 const TRANSIENT = new Set(['EAGAIN', 'EMFILE', 'ENFILE', 'ENOMEM']);
 
 /** A command of the settings, run with no shell. */
-export class Script implements Executor<ScriptRequest> {
+export class Script implements CallExecutor<ScriptRequest> {
   private readonly subject: string;
 
   constructor(
