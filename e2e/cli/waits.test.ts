@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { openBank, outcome, refusalOf } from '../door/bank';
 import { connectMcp } from '../door/protocols';
+import { spawnCli } from '../harness';
 
 const ROUTES = `
 signal: withdrawn
@@ -10,6 +11,11 @@ route: cool_off
 stages:
   - { id: pause, wait: { for: 2d } }
 result: outputs.pause.until
+---
+route: await
+stages:
+  - { id: heard, wait: { signal: withdrawn, key: run.id, timeout: 1d } }
+result: outputs.heard.why
 ---
 route: details
 stages:
@@ -85,6 +91,15 @@ test('a dev persona may send a signal that the run lists, and nobody else', asyn
   );
   expect((await cli('signal', 'withdrawn', runId)).exitCode).toBe(0);
   await stack.as({ sub: 'requester' }).waitFor(runId, ({ status }) => status === 'rejected');
+});
+
+test('`show --wait` follows a run past its wait for a signal', async () => {
+  const { text, runId } = await cli('run', 'await');
+  expect(text).toMatch(/waits for signal: withdrawn with key .*\ndeadline: \d{4}-/);
+  const show = spawnCli(['show', runId, '--wait', '120'], { cwd: stack.dir });
+  await show.waitFor(/^run /);
+  await cli('signal', 'withdrawn', runId, '--data', '{"why": "found it"}');
+  expect((await show.child).stdout).toContain('completed\nresult:\n  found it');
 });
 
 test('a schedule is tested offline, and applied with the claims of its route', async () => {

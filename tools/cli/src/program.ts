@@ -1,6 +1,6 @@
 import { Argument, Command, Option } from 'commander';
 import { version as release } from '../../../package.json';
-import { list, name, port, version, wholeNumber } from './arguments';
+import { list, name, port, seconds, version, wholeNumber } from './arguments';
 import { connected, dataOption, driving, from, remote } from './command-parts';
 
 function addProjectCommands(program: Command): void {
@@ -122,6 +122,15 @@ function addRunCommands(program: Command): void {
     .description("show a run's path, outputs and standing")
     .argument('<run>')
     .option('--follow', 'follow it until it rests')
+    .addOption(
+      new Option(
+        '--wait <seconds>',
+        'follow it for up to this long, past timers, signals and polls',
+      )
+        .argParser(seconds)
+        .implies({ follow: true })
+        .conflicts('output'),
+    )
     .addOption(new Option('--output <step>', "print that step's whole output").conflicts('follow'))
     .action(from(() => import('./commands/inspect'), 'show'));
   driving(program.command('move'))

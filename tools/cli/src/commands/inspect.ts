@@ -18,6 +18,7 @@ interface RunsOptions extends RemoteOptions {
 
 interface ShowOptions extends RemoteOptions {
   readonly follow?: boolean;
+  readonly wait?: number;
   readonly output?: string;
 }
 
@@ -62,7 +63,8 @@ export async function show(runId: string, options: ShowOptions): Promise<void> {
     return out.json((await api.call(path`/v1/runs/${runId}/outputs/${options.output}`)).text);
   }
   const reply = await api.call<RunView>(path`/v1/runs/${runId}`);
-  if (options.follow) return void (await followRun(server, api, reply, options));
+  const pastPauses = options.wait !== undefined;
+  if (options.follow) return void (await followRun(server, api, reply, { ...options, pastPauses }));
   if (options.json) return out.json(reply.text);
 
   const run = reply.value;

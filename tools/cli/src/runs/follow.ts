@@ -10,6 +10,10 @@ const CHILD_WAIT_SECONDS = 20;
 /** Past any event, so that the stream carries only the run, however long its history. */
 const NO_EVENTS = 999_999_999;
 
+/** The run waits for a time, a signal or a poll, which may take weeks. */
+export const isPaused = ({ decision }: RunView): boolean =>
+  ['timer', 'signal', 'poll'].includes(decision?.reason ?? '');
+
 export const mayMoveByItself = ({ status, decision }: RunView): boolean =>
   status === 'running' || decision?.reason === 'child';
 
@@ -55,12 +59,14 @@ export async function* untilWaitOrEnd(
   api: Api,
   runId: string,
   signal?: AbortSignal,
+  pastPauses = false,
 ): AsyncGenerator<ApiReply<RunView>> {
   for (let failures = 0; !signal?.aborted; await sleep(RECONNECT.pauseMs)) {
     try {
       for await (const view of viewsOf(api, runId, signal)) {
         failures = 0;
         yield view;
+        if (pastPauses && isPaused(view.value)) continue;
         if (await waitsOrHasEnded(api, view.value, signal)) return;
       }
     } catch (error) {

@@ -2,13 +2,15 @@ import type { ChainEntry, MoveView, RunView } from '@interlock/api';
 import { type Api, path, type ApiReply } from '../remote/api';
 import type { RemoteOptions, RemoteServer } from '../remote/server';
 import { cyan, dim, out } from '../terminal/print';
-import { mayMoveByItself, untilWaitOrEnd } from './follow';
+import { isPaused, mayMoveByItself, untilWaitOrEnd } from './follow';
 import { findMovers } from './movers';
 import { hasValues, printHeading, printStatus, printStep } from './print-run';
 
 export interface DriveOptions extends RemoteOptions {
   /** In seconds. Without it, the command follows the run until it waits or ends. */
   readonly wait?: number;
+  /** Also follow it while it waits for a time, a signal or a poll. */
+  readonly pastPauses?: boolean;
 }
 
 /** Prints each step once, although every view repeats the chain from its latest move. */
@@ -71,7 +73,7 @@ export async function followRun(
   server: RemoteServer,
   api: Api,
   first: ApiReply<RunView>,
-  { json, wait }: DriveOptions,
+  { json, wait, pastPauses }: DriveOptions,
 ): Promise<RunView> {
   const chain = new ChainPrinter();
   let latest = first;
@@ -79,9 +81,10 @@ export async function followRun(
     printHeading(first.value);
     chain.update(first.value);
   }
-  if (mayMoveByItself(first.value) && wait !== 0) {
+  const follows = mayMoveByItself(first.value) || (pastPauses && isPaused(first.value));
+  if (follows && wait !== 0) {
     const timeout = wait === undefined ? undefined : AbortSignal.timeout(Math.ceil(wait * 1000));
-    for await (latest of untilWaitOrEnd(api, first.value.run_id, timeout)) {
+    for await (latest of untilWaitOrEnd(api, first.value.run_id, timeout, pastPauses)) {
       if (!json) chain.update(latest.value);
     }
   }
