@@ -15,7 +15,9 @@ export const EventView = z.object({
   purpose: z
     .string()
     .optional()
-    .describe('task, reconcile, compensate, notify, decide or deadline.'),
+    .describe(
+      'Of a call: task, reconcile, compensate, notify, decide or deadline. Of a timer: timer, poll, reminder, claim or deadline, and none for a timeout.',
+    ),
   attempt: z.int().optional(),
   ok: z.boolean().optional().describe('Whether the call was answered, or the child completed.'),
   by: z.string().optional(),

@@ -19,7 +19,7 @@ export function goalProblem(
   schema: JsonText | undefined,
 ): string | undefined {
   try {
-    const goal = scheduledGoal(schedule, sampleTick(schedule.cron, schedule.zone));
+    const goal = scheduledGoal(schedule, sampleTick(schedule.cron));
     return schema && validate(schema, goal, 'goal');
   } catch (error) {
     if (error instanceof ExpressionError) return error.message.slice(-300);

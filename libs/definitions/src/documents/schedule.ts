@@ -7,9 +7,12 @@ import { Description, Id, Zone } from './terms';
 /** A check has no clock, so it tries a schedule on its first tick after this time. */
 const SAMPLE_START = '2030-01-01T00:00:00Z';
 
-/** One time at which the schedule ticks, in milliseconds. Throws if it has none. */
-export const sampleTick = (cron: string, tz: string): number =>
-  CronExpressionParser.parse(cron, { tz, currentDate: SAMPLE_START }).next().getTime();
+/**
+ * One time at which the cron ticks, in milliseconds. Throws if it has none. It is read in UTC, because
+ * the parser also throws around the clock changes of some zones.
+ */
+export const sampleTick = (cron: string): number =>
+  CronExpressionParser.parse(cron, { tz: 'UTC', currentDate: SAMPLE_START }).next().getTime();
 
 function cronProblem(cron: string): string | undefined {
   if (cron.length > 1000) return 'must have at most 1,000 characters';
@@ -19,7 +22,7 @@ function cronProblem(cron: string): string | undefined {
   // The parser gives `H` a new random value each time, so replicas would disagree about the ticks.
   if (/\bH\b/i.test(cron)) return 'must not use H; write a number';
   try {
-    sampleTick(cron, 'UTC');
+    sampleTick(cron);
     return undefined;
   } catch (error) {
     return `is not a cron expression that ever ticks: ${(error as Error).message}`;
