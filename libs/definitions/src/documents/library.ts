@@ -62,9 +62,25 @@ export class Library {
       this.problems.warning(at, 'PIN_NOT_CHECKED', message);
       return latest;
     }
-    const found = this.documentAt(latest, version);
+    const found = this.documentAt(latest, version) as Document<'capability'> | undefined;
     if (!found) this.problems.error(at, 'UNKNOWN_VERSION', `${what} has not been published`);
-    return found as Document<'capability'> | undefined;
+    else if (
+      this.isNamedByControl(latest) &&
+      JSON.stringify(found.content.invoke) !== JSON.stringify(latest.content.invoke)
+    ) {
+      const message = `${what} has another "invoke" than the latest, for which a control was written; pin a later version`;
+      this.problems.error(at, 'CONTROL_VIOLATED', message);
+    }
+    return found;
+  }
+
+  /** Only a control owner may change where such a capability's calls go, and a pin must not either. */
+  private isNamedByControl({ id, content }: Document<'capability'>): boolean {
+    const awaited = this.all('capability').flatMap((each) => each.content.controls?.after ?? []);
+    return (
+      content.controls !== undefined ||
+      awaited.some((entry) => (typeof entry === 'string' ? entry : entry.tool) === id)
+    );
   }
 }
 

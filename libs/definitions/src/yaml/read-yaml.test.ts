@@ -51,6 +51,8 @@ describe('reading YAML', () => {
     ['a: {<<: 1}', '"<<" takes a mapping'],
     ['__proto__: 1', 'RESERVED_NAME'],
     ['a: [1, 2', 'SYNTAX'],
+    ['cron: */5 * * * *', 'put the text in quotes'],
+    ['cron: * 2 * * *', 'put the text in quotes'],
     ['```yaml\na: 1\n```', 'line 1: remove the Markdown fence'],
     ['a: 1\nb:\u00a02\nc: 3', 'line 2: this is a no-break space'],
     ['{\n  // why: so\n  "a": {"b": 1}\n}', 'line 2: a comment starts with #'],

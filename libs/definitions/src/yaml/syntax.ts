@@ -65,13 +65,14 @@ const HINTS: Readonly<Record<string, string>> = {
 };
 
 /**
- * Characters that are often pasted from a web page or another language. The parser would report a
- * later line.
+ * Characters that are often pasted from a web page, a crontab or another language. The parser would
+ * report a later line, or not name the cause.
  */
 const STRAYS: readonly [RegExp, string][] = [
   [/^```/m, 'remove the Markdown fence'],
   [/(^ *|:)\u00a0/m, 'this is a no-break space; type a plain one'],
   [/^[ \t]*\/\//m, 'a comment starts with #'],
+  [/: +\*[ /]/, 'YAML reads a leading * as an alias; put the text in quotes'],
 ];
 
 /** A likely cause of a syntax error, to name beside the parser's own words. */
