@@ -98,9 +98,10 @@ export function statusOf(code: string): number | undefined {
   return digits === undefined ? undefined : Number(digits);
 }
 
-function failureOf(reply: Reply, fail: keyof typeof FAILURES): Outcome {
+function failureOf(reply: Reply, fail: keyof typeof FAILURES, { kind }: Request): Outcome {
   const throttled = fail === 'throttled' || undefined;
-  const { code = throttled ? 'HTTP_429' : fail.toUpperCase(), detail, retry_after: wait } = reply;
+  const http = (kind === 'grpc' ? undefined : reply.status) ?? (throttled && 429);
+  const { code = http ? `HTTP_${http}` : fail.toUpperCase(), detail, retry_after: wait } = reply;
   return {
     kind: 'failed',
     how: FAILURES[fail],
@@ -125,7 +126,7 @@ export function outcomeOf(reply: Reply, request: Request): Outcome {
       stderr: reply.stderr ?? '',
     };
   }
-  if (fail !== undefined) return failureOf(reply, fail);
+  if (fail !== undefined) return failureOf(reply, fail, request);
   const toolCalls = move ? [{ name: move, arguments: reply.arguments ?? '{}' }] : undefined;
   return { kind: 'completed', text: answer ? textOf(answer) : '', finish, toolCalls, tokens };
 }

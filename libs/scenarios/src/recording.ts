@@ -8,6 +8,7 @@ import {
   type Outcome,
   type Run,
   type RunEvent,
+  wakeAt,
 } from '@interlock/interpreter';
 import { checkJson, type JsonText, RawJson } from '@interlock/json';
 import { statusOf, usualStatus } from './canned-replies';
@@ -75,12 +76,14 @@ const ACTIONS: Partial<Record<RunEvent['type'], string>> = {
 function moveOf(event: RunEvent, before: Run): Entry | undefined {
   if (event.type === 'signal_received') {
     const { signal, key, data } = event;
-    const beatsCall = before.calls.some(({ status }) => status === 'ready');
+    const hasWorkDue =
+      before.calls.some(({ status }) => status === 'ready') ||
+      (wakeAt(before) ?? Infinity) <= before.updatedAt;
     return {
       signal,
       key,
       data: data === '{}' ? undefined : raw(data),
-      at_once: beatsCall || undefined,
+      at_once: hasWorkDue || undefined,
     };
   }
   const by = 'by' in event && event.by ? whoOf(event.by, before) : { roles: ['operator'] };

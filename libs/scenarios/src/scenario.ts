@@ -165,5 +165,6 @@ export const Suite = z.strictObject({
   route: Text,
   /** For the scenarios that have none of their own. */
   goal: Json.optional(),
+  now: Time.optional(),
   scenarios: z.array(Scenario).min(1),
 });

@@ -77,7 +77,8 @@ export function testScenarios(
       continue;
     }
 
-    suite.scenarios.forEach((scenario, index) => {
+    suite.scenarios.forEach((written, index) => {
+      const scenario = { ...written, now: written.now ?? suite.now };
       const goal = (): JsonText => goalOf(scenario, suite, schedules);
       const errors = errorsOf(tested.plan, scenario, goal, tested.taken);
       const { file, line } = document.locate(['scenarios', index]);

@@ -46,7 +46,12 @@ function record(history: Exported): { recording: Recording; run: Run } {
     const message = `the run cannot be repeated without its redacted values, or under today's rules: ${(error as Error).message}`;
     throw new ScenarioError('NOT_REPEATABLE', message);
   }
-  if (!run || run.status === 'running') {
+  // A poll, a deadline or a notice can have a call open while the run waits.
+  if (
+    !run ||
+    run.status === 'running' ||
+    run.calls.some(({ request }) => request.kind !== 'child')
+  ) {
     throw new ScenarioError('STILL_RUNNING', 'the run is still running; try again once it rests');
   }
   recording.finish(run);

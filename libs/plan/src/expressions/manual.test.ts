@@ -9,9 +9,19 @@ const examples = Array.from(
   ([, source, json]) => [source, json ?? 'a failure'],
 );
 
+const calendars = [
+  {
+    id: 'us_bank',
+    zone: 'America/New_York',
+    weekend: [6, 7],
+    holidays: ['2027-01-01', '2027-01-18'],
+    through: '2027-12-31',
+  },
+];
+
 it.each(examples)('gives for %s what the manual says: %s', (source, json) => {
   const { evaluate } = compileExpression(source);
-  const run = () => evaluate({ goal: new JsonNode(NULL), outputs: new Map() });
+  const run = () => evaluate({ goal: new JsonNode(NULL), outputs: new Map(), calendars });
   if (json === 'a failure') expect(run).toThrow(source);
   else expect(run()).toBe(json);
 });

@@ -2,10 +2,11 @@ import { nextTimer, type Run, type RunEvent, type Timer } from '@interlock/inter
 
 /**
  * Whether the candidate's timer stands for the past run's. A wait may end sooner and still lead the same
- * way, but a deadline's call on another date is another call.
+ * way, but the call of a deadline or a reminder at another time is another call.
  */
 export const isCounterpart = (own: Timer | undefined, past: Timer | undefined): boolean =>
-  own?.name === past?.name && (own?.name !== 'deadline' || own.at === past?.at);
+  own?.name === past?.name &&
+  ((own?.name !== 'deadline' && own?.name !== 'reminder') || own.at === past?.at);
 
 function hasTimer({ wait, deadlines, deadline }: Run, { name, at }: Timer): boolean {
   if (name === 'run_timeout') return deadline === at;

@@ -26,13 +26,23 @@ export interface RunPair {
 const placeOf = (call: Call): string =>
   `${callName(call)} ${call.purpose === 'deadline' ? 0 : call.index} ${call.request.kind === 'model'}`;
 
-const places = new WeakMap<readonly Call[], Map<string, Call>>();
+const places = new WeakMap<readonly Call[], Map<string, Call[]>>();
 
-/** The same call in the other run, where its id may differ. */
+function byPlace(calls: readonly Call[]): Map<string, Call[]> {
+  const groups = new Map<string, Call[]>();
+  for (const call of calls) groups.set(placeOf(call), [...(groups.get(placeOf(call)) ?? []), call]);
+  places.set(calls, groups);
+  return groups;
+}
+
+/** The same call in the other run, where its id may differ. A gate can have several notices open. */
 export function matchingCall(call: Call, { calls }: Run): Call | undefined {
-  const byPlace = places.get(calls) ?? new Map(calls.map((each) => [placeOf(each), each]));
-  places.set(calls, byPlace);
-  return byPlace.get(placeOf(call));
+  const alike = (places.get(calls) ?? byPlace(calls)).get(placeOf(call)) ?? [];
+  return (
+    alike.find(({ id }) => id === call.id) ??
+    alike.find(({ status }) => status === call.status) ??
+    alike[0]
+  );
 }
 
 /** What a run is about to do, worded to follow "would" in a message. */

@@ -54,16 +54,18 @@ export const WITH_LOOP: Edit = [
   `  - { id: audit, tool: audit, for_each: '[1, 2, 3]', concurrency: 1, input: { n: item } }\n${CONFIRM}`,
 ];
 
-/** The payout route, with each edit made to its text. */
-export function payoutPlan(...edits: Edit[]): Plan {
+/** A route's plan, with each edit made to its text. */
+export function planOf(route: string, written: string, edits: Edit[]): Plan {
   const text = edits.reduce((source, [from, to]) => {
     if (!source.includes(from)) throw new Error(`nothing to edit: ${from}`);
     return source.replace(from, to);
-  }, PAYOUT);
-  const { ok, problems, routes } = checkDefinitions([{ path: 'payout.yaml', text }]);
+  }, written);
+  const { ok, problems, routes } = checkDefinitions([{ path: `${route}.yaml`, text }]);
   if (!ok) throw new Error(problems.map(formatProblem).join('\n'));
-  return routes.find(({ id }) => id === 'payout')!.plan;
+  return routes.find(({ id }) => id === route)!.plan;
 }
+
+export const payoutPlan = (...edits: Edit[]) => planOf('payout', PAYOUT, edits);
 
 /** A file of one scenario, whose own lines start at line 5. */
 export const fileOf = (lines: string[]) => ({
@@ -77,10 +79,13 @@ export const report = (file: { path: string; text: string }, plan = payoutPlan()
   testScenarios([file], new Map([['payout', plan]]));
 
 /** The history of a run that gets these replies and moves. */
-export function historyOf(plan: Plan, lines: string[]) {
-  const [document] = readYaml(fileOf([...lines, 'expect: { status: waiting }'])).documents;
-  const { goal, scenarios } = parseShape(Suite, document).value!;
-  const playback = new Playback(plan, scenarios[0], goal!);
+export const historyOf = (plan: Plan, lines: string[]) =>
+  historyOfFile(plan, fileOf([...lines, 'expect: { status: waiting }']));
+
+export function historyOfFile(plan: Plan, file: { path: string; text: string }) {
+  const [document] = readYaml(file).documents;
+  const { goal, now, scenarios } = parseShape(Suite, document).value!;
+  const playback = new Playback(plan, { now, ...scenarios[0] }, goal!);
   playback.play();
   const { events } = playback;
   return { plan, events, appliedEvents: [...decideAgain(plan, events)] };
