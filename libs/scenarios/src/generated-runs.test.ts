@@ -1,4 +1,4 @@
-import { wakeAt } from '@interlock/interpreter';
+import { subscriptionsOf, wakeAt } from '@interlock/interpreter';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Drive, OPERATOR, person, REQUESTER } from '../../interpreter/src/testing/drive';
@@ -7,12 +7,14 @@ import {
   newVerdict,
   properties,
   validSketches,
+  validWaitingSketches,
 } from '../../interpreter/src/testing/properties/property';
 import { replayRun } from './replay/replay-run';
 import { writeScenario } from './write-scenario';
 
 function endings(run: Drive, call) {
   const { kind, tools = [] } = call.request;
+  if (kind === 'child' && !call.request.join) return [() => run.startChild(call)];
   if (kind === 'child') {
     const end = (status) => () => run.startChild(call).endChild(status, { usage: NO_USAGE }, call);
     return ['completed', 'completed', 'rejected', 'failed'].map(end);
@@ -52,8 +54,25 @@ function interventions(run: Drive) {
         () => run.tryMove(by, move, { amount: by.sub }),
       ]),
   );
+  const signals = subscriptionsOf(run.run).map(
+    ({ signal, key }) =>
+      () =>
+        run.trySignal(signal, key, { won: true }),
+  );
+  const claims = ['claimed', 'released'].map(
+    (type) => () => run.offer({ type, by: DECIDERS[0], decision: run.run.wait?.id }),
+  );
+  // Five minutes at a time, so that a move comes at any point between two timers.
+  const dawdle = () =>
+    (run.now = Math.min(run.now + 300_000, Math.max(run.now, (due ?? Infinity) - 1)));
+  // Only a stored signal comes before a timer that is due.
+  if (due <= run.now) return [...signals, () => run.pass(0)];
   return [
     ...moves,
+    ...signals,
+    ...signals,
+    ...claims,
+    dawdle,
     ...(due === undefined ? [] : [() => run.pass(Math.max(0, due - run.now))]),
     () => run.offer({ type: 'cancel_requested', by: OPERATOR }),
     () => run.offer({ type: 'resumed', by: OPERATOR }),
@@ -73,7 +92,7 @@ function playInOrder(sketch, picks: number[]): Drive {
 }
 
 test('replay finds no change in an unchanged plan, whatever happened to the run', () => {
-  const holds = properties({ seed: 11, cases: 40 }, ({ places }) => {
+  const holds = properties({ seed: 11, cases: 20, waitingCases: 20 }, ({ places }) => {
     const replay = newVerdict();
     for (const { route, drive } of places) {
       const found = replayRun(drive, structuredClone(drive.plan));
@@ -82,21 +101,32 @@ test('replay finds no change in an unchanged plan, whatever happened to the run'
     }
     return { replay };
   });
-  holds('replay', ['child', 'moved', 'timer_fired', 'worker_lost', 'cancel_requested', 'resumed']);
+  holds('replay', [
+    'child',
+    'moved',
+    'timer_fired',
+    'worker_lost',
+    'cancel_requested',
+    'resumed',
+    'signal_received',
+    'claimed',
+  ]);
 });
 
 test('the scenario written from a run at rest repeats it', () => {
   let rested = 0;
   const picks = fc.array(fc.nat(1_000), { maxLength: 50, size: 'max' });
   // Nor can it give the time of each step or the words of an error, so no request may hold those.
-  const sketches = validSketches.map((sketch) =>
-    JSON.parse(JSON.stringify(sketch), (key, value) =>
-      key === 'readsTime' || value === 'error' ? undefined : value,
-    ),
-  );
+  const sketches = fc
+    .oneof(validSketches, validWaitingSketches)
+    .map((sketch) =>
+      JSON.parse(JSON.stringify(sketch), (key, value) =>
+        key === 'readsTime' || value === 'error' ? undefined : value,
+      ),
+    );
   const property = fc.property(sketches, picks, (sketch, choices) => {
     const run = playInOrder(sketch, choices);
-    if (run.run.status === 'running') return;
+    if (run.run.calls.length > 0) return;
     rested += 1;
     expect(writeScenario(run)).toMatch(/^route: main/);
   });

@@ -6,16 +6,19 @@ import { judgeWrites } from './testing/judge-writes';
 import { RARE_CASES } from './testing/rare-cases';
 import { observe } from './testing/witness';
 
-const holds = properties({ seed: 1, cases: 175, examples: RARE_CASES }, (world) => {
-  const observations = observe(world);
-  return {
-    approvals: judgeApprovals(observations),
-    writes: judgeWrites(observations),
-    secrets: judgeSecrets(world.definition, observations),
-    privacy: judgePrivacy(observations),
-    masks: judgeMasks(observations),
-  };
-});
+const holds = properties(
+  { seed: 1, cases: 120, waitingCases: 55, examples: RARE_CASES },
+  (world) => {
+    const observations = observe(world);
+    return {
+      approvals: judgeApprovals(observations),
+      writes: judgeWrites(observations),
+      secrets: judgeSecrets(world.definition, observations),
+      privacy: judgePrivacy(observations),
+      masks: judgeMasks(observations),
+    };
+  },
+);
 
 it('each sending but an automatic retry was seen, as sent, by the full count of eligible people', () => {
   holds('approvals', [

@@ -17,7 +17,7 @@ interface Vote {
 
 export const isEligible = ({ sub, roles, human }: Caller, rule: Rule): boolean =>
   human &&
-  roles.includes(rule.role) &&
+  (roles.includes(rule.role) || (rule.widens && roles.includes('supervisor'))) &&
   (rule.admitsInitiator || sub !== INITIATOR.sub) &&
   !(rule.excludes && sub === EXCLUDED);
 
@@ -41,6 +41,8 @@ class Approvals {
   private move({ by, move, args, before, reply }: Move): void {
     // Ending a crash's pause only lets the run go on with what it was doing.
     if (before.failure?.code === 'RUN_PARKED') return;
+    // Nor does a decision about a deadline's call concern the run's own step.
+    if (/_due\d$/.test(before.failure?.step ?? '')) return;
     this.retries = [];
     if (move === 'retry') this.askedAgainBy = before.reason;
     const stands = reply?.approved_by?.includes(by.sub);
@@ -133,7 +135,9 @@ class Approvals {
       this.answer(seen.key, seen.site.purpose === 'reconcile', seen.outcome);
     else if (seen.kind === 'passed') {
       const { ok, move, transition } = seen.entry;
-      if (ok && move !== 'reject') this.passed.push(transition);
+      // However a run leaves a `human_gate`, the stage behind it waits under that gate.
+      if (ok || move) this.passed.push(transition);
+      if (move === 'interrupt') this.votes.clear();
     } else if (seen.kind === 'crashed') {
       for (const [key, { request, isIdempotent }] of this.inFlight)
         if (isIdempotent) this.retries.push({ request, key });

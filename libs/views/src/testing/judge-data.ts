@@ -21,7 +21,7 @@ function unnamedPart({ site, body }: Arrival): string {
 function withoutOwnBusiness({ sites }: Definition, { to, text, decision }: any): string {
   const hasVote =
     decision?.approvals_needed &&
-    (decision.moves.length > 0 || decision.approved_by.includes(to.sub));
+    (decision.moves.length > 0 || decision.claim || decision.approved_by.includes(to.sub));
   if (!hasVote) return text;
   const { request, requests = request ? [request] : [] } = decision;
   const mayApprove = ({ step }) => {

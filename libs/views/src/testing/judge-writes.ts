@@ -27,12 +27,13 @@ class Ledger {
   private readonly attempts = new Set<string>();
 
   /** How often the definition has asked for this stage afresh, as by a loop after it succeeded. */
-  private round(run: string, { stage, startsOver, failureLeadsOn }: Site): number {
+  private round(run: string, { stage, startsOver, failureLeadsOn, deadline }: Site): number {
+    if (deadline) return 0;
     return (this.paths.get(run) ?? []).filter(({ entry, isPartial }) => {
       const { transition, ok, move, compensation } = entry;
       if (transition !== stage || compensation) return startsOver && transition === 'reject';
       if (ok) return startsOver || !isPartial;
-      return startsOver && (failureLeadsOn || move === 'timeout');
+      return startsOver && (failureLeadsOn || move === 'timeout' || move === 'interrupt');
     }).length;
   }
 

@@ -5,6 +5,7 @@ import { type Caller, canSee, type Run } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
 import { redactEvent } from '@interlock/interpreter';
 import { viewEvent, viewGoal, viewOutput, viewRun, viewTimeline } from '..';
+import type { Happening, Played } from '../../../interpreter/src/testing/properties/journal';
 import type { Site } from '../../../interpreter/src/testing/properties/outline';
 import {
   AUDITOR,
@@ -13,7 +14,7 @@ import {
   OPERATOR,
 } from '../../../interpreter/src/testing/properties/people';
 import { textSent } from '../../../interpreter/src/testing/properties/stand-ins';
-import type { Happening, Played, World } from '../../../interpreter/src/testing/properties/world';
+import type { World } from '../../../interpreter/src/testing/properties/world';
 
 export type Observation = { readonly run: { id: string; goal: string } } & (
   | { kind: 'shown'; to: Caller; where: string; text: string; decision?: DecisionView }

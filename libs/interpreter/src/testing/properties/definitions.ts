@@ -1,12 +1,15 @@
 // Writes a sketch as documents, and has the real `check` compile them.
 import { checkDefinitions } from '@interlock/definitions';
-import { Outline } from './outline';
+import type { Call } from '../..';
+import { Outline, type Site } from './outline';
+import { deadlinesOf, SIGNALS } from './pauses';
 import { stageList } from './stage-list';
 import { stateMachine } from './state-machine';
 
 function documentsOf(outline: Outline, again: string[]) {
   const { id, sketch, capabilities } = outline;
   const workflow = sketch.isStateMachine ? stateMachine(outline, again) : stageList(outline, again);
+  const deadlines = deadlinesOf(outline);
   const tools = capabilities.map(({ capability }) => capability);
   return [
     {
@@ -17,7 +20,7 @@ function documentsOf(outline: Outline, again: string[]) {
       redact: sketch.redacts && (id === 'main' ? ['goal.iban', 'pin'] : ['pin']),
       limits: { max_steps: 25, ...sketch.limit },
     },
-    { workflow: id, ...workflow },
+    { workflow: id, ...workflow, deadlines },
     ...(tools.length > 0 ? [{ manifest: id, tools }] : []),
     ...capabilities,
   ];
@@ -31,6 +34,9 @@ export function define(sketch, again: string[] = []) {
     outlines.push(new Outline('child', sketch.child ?? { steps: [{}] }));
     documents.push(...documentsOf(outlines[1], again));
   }
+  const written = JSON.stringify(documents);
+  for (const signal of SIGNALS.filter((name) => written.includes(`"${name}"`)))
+    documents.push({ signal, senders: { roles: ['network'] } });
   const text = documents.map((document) => JSON.stringify(document)).join('\n---\n');
   const { routes, problems } = checkDefinitions([{ path: 'generated.yaml', text }]);
   const asked = problems.flatMap(({ code, message }) =>
@@ -46,6 +52,8 @@ export function define(sketch, again: string[] = []) {
     plan: routes.find(({ id }) => id === 'main')?.plan,
     sites,
     privateForms: new Set(outlines.flatMap((outline) => [...outline.privateForms])),
+    pauses: new Map(outlines.flatMap((outline) => [...outline.pauses])),
+    interruptible: new Set(outlines.flatMap((outline) => [...outline.interruptible])),
     redacting: outlines.filter((outline) => outline.sketch.redacts).map(({ id }) => id),
     goal: {
       subject: 'refund',
@@ -57,3 +65,8 @@ export function define(sketch, again: string[] = []) {
 }
 
 export type Definition = ReturnType<typeof define>;
+
+/** A model's decision and the added `respond` have none. */
+export function siteOf({ sites }: Definition, { request, step, purpose }: Call): Site | undefined {
+  return purpose === 'decide' ? undefined : sites.get('tool' in request ? request.tool : step);
+}

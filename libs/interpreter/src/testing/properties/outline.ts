@@ -6,6 +6,8 @@ export interface Rule {
   readonly approvals: number;
   readonly excludes: boolean;
   readonly admitsInitiator: boolean;
+  /** A reminder lets supervisors decide too. */
+  readonly widens: boolean;
 }
 
 /** What an author knows of one tool, script, model or child call. Each has a name of its own. */
@@ -29,15 +31,24 @@ export interface Site {
   /** Coming back after a failure asks for all of its stage again. */
   readonly startsOver?: boolean;
   readonly failureLeadsOn?: boolean;
+  readonly isPoll?: boolean;
+  /** It is called this long after the start, unless the step `unlessDone` has an output. */
+  readonly deadline?: { afterMs: number; unlessDone?: string };
 }
 
 export const EXCLUDED = 'ann';
+
+/** All runs use this key, so a parent and its children compete for each signal. */
+export const SHARED_KEY = 'case';
+
+export const REMINDER_MS = 1_200_000;
 
 export const ruleOf = (gate: any = {}): Rule => ({
   role: gate.senior ? 'senior' : 'approver',
   approvals: gate.approvals ?? 1,
   excludes: gate.excludes ?? false,
   admitsInitiator: gate.admitsInitiator ?? false,
+  widens: gate.reminds === 'roles',
 });
 
 export const formOf = (kind?: string) =>
@@ -64,6 +75,10 @@ export class Outline {
   readonly capabilities = [];
   /** The gates and steps at which all that people enter is private. */
   readonly privateForms = new Set<string>();
+  /** By step. A key is absent if it is computed. */
+  readonly pauses = new Map<string, { kind: string; key?: string }>();
+  /** The gates, approvals and moves that a signal can interrupt. */
+  readonly interruptible = new Set<string>();
   readonly prefix: string;
   readonly steps;
 
@@ -76,17 +91,18 @@ export class Outline {
       ...step,
       index,
       id: `${this.prefix}${index}`,
-      entry: `${this.prefix}${index}${step.gateBefore ? '_gate' : ''}`,
+      entry: `${this.prefix}${index}${step.pause ? '_wait' : step.gateBefore ? '_gate' : ''}`,
     }));
   }
 
   /** Where a sketch's target leads from this step. */
   target(step, where = 'reject'): string {
     if (where === 'self') return step.id;
+    if (where === 'entry') return step.entry;
     if (where === 'first') return this.steps[0].entry;
     if (where === 'next') return this.steps[step.index + 1]?.entry ?? 'end';
     if (where !== 'previous') return where;
-    return step.gateBefore ? step.entry : (this.steps[step.index - 1] ?? step).id;
+    return step.gateBefore ? `${step.id}_gate` : (this.steps[step.index - 1] ?? step).id;
   }
 
   private tool(site: Site, fields = {}): string {
@@ -99,8 +115,8 @@ export class Outline {
   }
 
   /** A read that only gives a label. */
-  lookup(name: string): string {
-    const site: Site = { name, purpose: 'task', work: 'read', named: [] };
+  lookup(name: string, about: Partial<Site> = {}): string {
+    const site: Site = { name, purpose: 'task', work: 'read', named: [], ...about };
     return this.tool(site, { effect: 'read', send: 'all' });
   }
 
@@ -110,7 +126,13 @@ export class Outline {
     return isNeeded ? this.lookup(`${this.prefix}_screen`) : undefined;
   }
 
-  gate(step, gate, place = (target: string) => target) {
+  interrupt(step, { interrupt }, place: (target: string) => string) {
+    const next = interrupt && place(this.target(step, interrupt));
+    return next && [{ signal: 'withdrawn', key: `'${SHARED_KEY}'`, next }];
+  }
+
+  gate(step, id: string, gate, place = (target: string) => target) {
+    if (gate.interrupt) this.interruptible.add(id);
     const name = `${this.prefix}_tell`;
     const notice: Site = { name, purpose: 'notify', work: 'write', named: [] };
     return {
@@ -121,19 +143,41 @@ export class Outline {
       timeout: gate.timeout && '1h',
       on_timeout: gate.timeout && place(this.target(step, gate.timeout)),
       notify: gate.notifies && this.tool(notice, { send: 'all' }),
+      interrupt: this.interrupt(step, gate, place),
+      remind: gate.reminds && [
+        {
+          after: `${REMINDER_MS}ms`,
+          ...(gate.reminds === 'roles'
+            ? { add_roles: ['supervisor'] }
+            : { notify: this.tool(notice, { send: 'all' }) }),
+        },
+      ],
     };
   }
 
+  /** A `parallel` stage has no output of its own. */
+  outputOf({ id, fanOut }): string {
+    return fanOut === 'parallel' && !this.sketch.isStateMachine ? `${id}_a` : id;
+  }
+
   /** The first step reads the last, which a loop may have run by then. */
-  private source(step, reads?: string): string {
-    const { id, entry, gateBefore, fanOut } = this.steps.at(step.index - 1);
-    const isParallel = fanOut === 'parallel' && !this.sketch.isStateMachine;
+  source(step, reads?: string): string {
+    const before = this.steps.at(step.index - 1);
+    const { id, gateBefore } = before;
     const fromGoal = this.id === 'main' ? 'goal.subject' : 'goal.m_value';
     if (reads === 'iban' && this.id === 'main') return 'goal.iban';
-    if (reads === 'output') return outputOr(isParallel ? `${id}_a` : id, fromGoal);
+    if (reads === 'output') return outputOr(this.outputOf(before), fromGoal);
     if (reads === 'error') return `has(calls.${id}) ? calls.${id} : ${fromGoal}`;
     if (reads !== 'comments' || !gateBefore) return fromGoal;
-    return `has(decisions.${entry}) ? decisions.${entry}.comments : []`;
+    return `has(decisions.${id}_gate) ? decisions.${id}_gate.comments : []`;
+  }
+
+  /** What has come in while the run waited. */
+  private news({ id, pause, alsoReads }): string | undefined {
+    if (alsoReads === 'deadline') return this.sketch.deadlines && outputOr(`${this.prefix}_due0`);
+    if (!alsoReads || !pause) return undefined;
+    const isSignal = alsoReads === 'signals' && !pause.kind;
+    return isSignal ? "has(signals.ruled) ? signals.ruled : 'none'" : outputOr(`${id}_wait`);
   }
 
   /** Declares a task's capabilities, and gives the keys that a stage and a transition share. */
@@ -144,6 +188,7 @@ export class Outline {
     const input = {
       [value]: this.source(step, task.reads),
       ...(task.readsTime && { at: 'string(now)' }),
+      ...(this.news(step) && { news: this.news(step) }),
       ...each,
       ...entered,
     };

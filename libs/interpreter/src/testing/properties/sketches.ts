@@ -1,29 +1,12 @@
 // A generated case is plain data, in which every absent key means the simplest thing. So a failing
 // case shrinks to the few keys that matter, and can be pasted into a test.
 import fc from 'fast-check';
-
-/** One of the values in about `percent` of the cases, and otherwise nothing. */
-const sometimes = (percent: number, value: fc.Arbitrary<any> = fc.constant(true)) =>
-  fc.oneof(
-    { withCrossShrink: true },
-    { weight: 100 - percent, arbitrary: fc.constant(undefined) },
-    { weight: percent, arbitrary: value },
-  );
-
-const oneOf = (...values: any[]) => fc.constantFrom(...values);
-
-const sparse = (fields: Record<string, fc.Arbitrary<any>>) =>
-  fc
-    .record(fields)
-    .map((all): any => Object.fromEntries(Object.entries(all).filter(([, value]) => value)));
-
-const upTo = (maxLength: number, item: fc.Arbitrary<any>, minLength = 0) =>
-  fc.array(item, { minLength, maxLength, size: 'max' });
+import { oneOf, sometimes, sparse, upTo } from './arbitraries';
 
 /** The step itself, the gate or step before it, the first step, or the next one. */
-const target = oneOf('self', 'previous', 'first', 'next');
+export const target = oneOf('self', 'previous', 'first', 'next');
 
-const gate = sparse({
+export const gate = sparse({
   senior: sometimes(50),
   approvals: sometimes(55, oneOf(2, 2, 2, 3)),
   excludes: sometimes(35),
@@ -36,7 +19,7 @@ const gate = sparse({
 });
 
 /** With no `work`, a task is a write. */
-const task = (works: string[]) => ({
+export const task = (works: string[]) => ({
   work: sometimes(70, oneOf(...works)),
   reads: sometimes(75, oneOf('output', 'output', 'output', 'error', 'iban', 'comments')),
   readsTime: sometimes(15),
@@ -46,7 +29,7 @@ const task = (works: string[]) => ({
   compensated: sometimes(25),
 });
 
-const step = (works: string[], theme = {}) =>
+export const step = (works: string[], theme = {}) =>
   sparse({
     ...task(works),
     fanOut: sometimes(55, oneOf('for_each', 'for_each', 'parallel')),
@@ -101,15 +84,16 @@ const anyStep = (works: string[]) =>
     ...[{}, works.includes('child') ? CHILD_THEME : {}, ...THEMES].map((each) => step(works, each)),
   );
 
-const WORKS = ['read', 'idempotent', 'reconciled', 'model', 'model', 'query', 'script'];
+export const WORKS = ['read', 'idempotent', 'reconciled', 'model', 'model', 'query', 'script'];
 
-const workflow = (size: number, works: string[]) =>
+export const workflow = (size: number, works: string[], theme = {}) =>
   sparse({
     steps: upTo(size, anyStep(works), 1),
     isStateMachine: sometimes(35),
     modelDecides: sometimes(40),
     redacts: sometimes(65),
     limit: sometimes(10, oneOf({ max_steps: 5 }, { max_model_calls: 2 }, { timeout: '90m' })),
+    ...theme,
   });
 
 export const sketches = sparse({
@@ -118,7 +102,7 @@ export const sketches = sparse({
 });
 
 /** `lost` applies the request and loses the reply. `dropped` looks the same, and applies nothing. */
-const fate = fc.oneof(
+export const fate = fc.oneof(
   { withCrossShrink: true },
   { weight: 7, arbitrary: fc.constant('ok') },
   { weight: 2, arbitrary: fc.constant('other') },
@@ -127,7 +111,7 @@ const fate = fc.oneof(
   { weight: 3, arbitrary: oneOf('dropped', 'dropped', 'not_sent', 'throttled', 'conflict', 'odd') },
 );
 
-const turn = sparse({
+export const turn = sparse({
   who: sometimes(60, fc.integer({ min: 1, max: 5 })),
   isTooLate: sometimes(25),
   move: sometimes(25, fc.integer({ min: 1, max: 3 })),
@@ -141,13 +125,15 @@ const intrusion = fc.tuple(
 );
 
 /** What the world does to a run. When a list runs out, everything goes well from there on. */
-export const scripts = sparse({
-  fates: upTo(30, fate),
-  turns: upTo(16, turn),
-  order: sometimes(50, upTo(30, fc.nat(3))),
-  intrusions: sometimes(50, upTo(3, intrusion)),
-  resumes: sometimes(70, oneOf(1, 2)),
-  repeatsMasks: sometimes(70),
-});
+export const scriptOf = (theme = {}) =>
+  sparse({
+    fates: upTo(30, fate),
+    turns: upTo(16, turn),
+    order: sometimes(50, upTo(30, fc.nat(3))),
+    intrusions: sometimes(50, upTo(3, intrusion)),
+    resumes: sometimes(70, oneOf(1, 2)),
+    repeatsMasks: sometimes(70),
+    ...theme,
+  });
 
-export const severalScripts = upTo(4, scripts, 1);
+export const severalScripts = upTo(4, scriptOf(), 1);

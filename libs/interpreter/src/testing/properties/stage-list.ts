@@ -1,13 +1,22 @@
 import { fieldOr, formOf, isTool, label, type Outline, ruleOf, type Site } from './outline';
+import { pauseOf } from './pauses';
 
-function gateOf(outline: Outline, step, gate, form = gate.form) {
+function gateOf(outline: Outline, step, id: string, gate) {
   const on_reject = gate.onReject && outline.target(step, gate.onReject);
-  return { ...outline.gate(step, gate), form: formOf(form), on_reject };
+  return { ...outline.gate(step, id, gate), form: formOf(gate.form), on_reject };
 }
 
-function gateStage(outline: Outline, step, id: string, gate, form?: string) {
+function gateStage(outline: Outline, step, id: string, gate) {
   if (gate.private) outline.privateForms.add(id);
-  return { id, type: 'human_gate', private: gate.private, gate: gateOf(outline, step, gate, form) };
+  const moves = gate.extraMove && {
+    send_back: { next: outline.target(step, gate.extraMove), form: formOf('optional') },
+  };
+  return {
+    id,
+    type: 'human_gate',
+    private: gate.private,
+    gate: { ...gateOf(outline, step, id, gate), moves },
+  };
 }
 
 function workOf(name: string, work?: string) {
@@ -74,7 +83,7 @@ function workStage(outline: Outline, step, asksAgain: boolean) {
   };
   const routing = {
     id,
-    gate: ownGate && gateOf(outline, step, ownGate),
+    gate: ownGate && gateOf(outline, step, id, ownGate),
     on_failure: onFailure(outline, step),
     again: asksAgain ? (step.againAll ? 'all' : 'unfinished') : undefined,
   };
@@ -93,6 +102,10 @@ function stagesOf(outline: Outline, step, again: string[]) {
   const { id, gateBefore, loopsTo } = step;
   const stages: any[] = [workStage(outline, step, again.includes(id))];
   if (gateBefore) stages.unshift(gateStage(outline, step, `${id}_gate`, gateBefore));
+  if (step.pause) {
+    const tool = step.pause.kind === 'poll' ? `${id}_wait` : undefined;
+    stages.unshift({ id: `${id}_wait`, tool, ...pauseOf(outline, step) });
+  }
   if (!loopsTo) return stages;
   const hasLabel = !step.fanOut && isTool(step.work);
   if (!hasLabel) stages.push({ id: `${id}_check`, tool: outline.lookup(`${id}_check`) });

@@ -61,8 +61,9 @@ export class StandIns {
   reply(place: Place, site: Site, sent: string, fate = 'ok') {
     const values = this.echo(place, site, sent);
     const token = site.redacts ? this.secret() : undefined;
-    // A stage that is there only to choose a way leads round its loop once.
-    const isFirstCheck = site.name.endsWith('_check') && !this.asked.has(site.name);
+    // A stage that is there only to choose a way leads round its loop once, and a poll asks twice.
+    const isFirstCheck =
+      (site.isPoll ?? site.name.endsWith('_check')) && !this.asked.has(site.name);
     this.asked.add(site.name);
     const name = { other: 'b', odd: token ?? 'neither' }[fate] ?? (isFirstCheck ? 'b' : 'a');
     return {

@@ -8,6 +8,7 @@ import {
   ruleOf,
   type Site,
 } from './outline';
+import { pauseOf } from './pauses';
 
 /** The state that the transition of this name leaves. */
 const at = (name: string) => (name === 'reject' ? name : `at_${name}`);
@@ -30,9 +31,21 @@ function gateState(outline: Outline, step, name: string, gate) {
     actor: 'human',
     input_schema: formOf(gate.form),
     private: gate.private,
-    gate: outline.gate(step, gate, at),
+    gate: outline.gate(step, name, gate, at),
   };
   return { transitions: { [name]: move, [`${name}_no`]: declining(outline, step, gate) } };
+}
+
+function pauseState(outline: Outline, step) {
+  const { id, gateBefore, pause } = step;
+  const name = `${id}_wait`;
+  const way = {
+    target: at(gateBefore ? `${id}_gate` : id),
+    actor: 'deterministic',
+    executor: pause.kind === 'poll' ? executorOf(name) : undefined,
+    ...pauseOf(outline, step, at),
+  };
+  return { transitions: { [name]: way } };
 }
 
 function onFailure(outline: Outline, step) {
@@ -42,7 +55,11 @@ function onFailure(outline: Outline, step) {
   if (where === 'by_code') return { cases: { HTTP_409: at(id) } };
   if (where !== 'repair') return { default: at(outline.target(step, where)) };
   const { form, ...gate } = step.repairGate ?? {};
-  const written = outline.gate(step, { ...gate, timeout: undefined, notifies: undefined });
+  const written = outline.gate(step, `${id}_fix`, {
+    ...gate,
+    timeout: undefined,
+    notifies: undefined,
+  });
   const move = { target: at(id), actor: 'human', input_schema: formOf(form), gate: written };
   return { [`${id}_fix`]: move };
 }
@@ -94,7 +111,7 @@ function workState(outline: Outline, step, target: string, asksAgain: boolean) {
     input_schema: formOf(moveForm),
     ...outline.task(step, { ...step, work }, id, entered, { ...about, gates }),
     side_effect: waits || undefined,
-    gate: ownGate && { ...outline.gate(step, ownGate, at), ...approval },
+    gate: ownGate && { ...outline.gate(step, id, ownGate, at), ...approval },
   };
   const other = actor !== 'deterministic' && { [`${id}_no`]: declining(outline, step, {}) };
   return { transitions: { [id]: move, ...other }, on_failure: onFailure(outline, step) };
@@ -122,7 +139,8 @@ export function stateMachine(outline: Outline, again: string[]) {
   }
   for (const step of steps) {
     const { id, entry, gateBefore, loopsTo } = step;
-    if (gateBefore) states[at(entry)] = gateState(outline, step, entry, gateBefore);
+    if (step.pause) states[at(entry)] = pauseState(outline, step);
+    if (gateBefore) states[at(`${id}_gate`)] = gateState(outline, step, `${id}_gate`, gateBefore);
     const after = at(loopsTo ? `${id}_loop` : outline.target(step, 'next'));
     states[at(id)] = workState(outline, step, after, again.includes(id));
     if (loopsTo) states[after] = loopState(outline, step);

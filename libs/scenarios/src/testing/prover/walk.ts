@@ -6,6 +6,7 @@ import {
   inheritance,
   sentEvent,
   start,
+  subscriptionsOf,
 } from '@interlock/interpreter';
 import { fieldsOf } from '@interlock/json';
 import { childPlan } from '@interlock/plan';
@@ -84,6 +85,12 @@ function* endsOfChild(plan, run, call, seen, broken) {
 
 function* choices(plan, { run, effects }, seen, broken) {
   const at = run.updatedAt;
+  for (const { signal, key } of subscriptionsOf(run)) {
+    const stored = { id: 'signal', sender: 'network', arrivedAt: at };
+    yield [[{ type: 'signal_received', at, signal, key, data: '{"amount":2}', ...stored }], seen];
+  }
+  const deadline = run.deadlines.find(({ fired }) => !fired);
+  if (deadline) yield [[{ type: 'timer_fired', at: Math.max(at, deadline.at) }], seen];
   const effect = effects.find(({ kind }) => kind === 'send' || kind === 'start_child');
   if (effect) {
     yield* (effect.kind === 'send' ? endsOfCall : endsOfChild)(
@@ -95,7 +102,8 @@ function* choices(plan, { run, effects }, seen, broken) {
     );
   } else if (run.wait) {
     yield* movesFrom(run, seen, at);
-    for (const timer of run.wait.timers) yield [[{ type: 'timer_fired', at: timer.at }], seen];
+    for (const timer of run.wait.timers)
+      yield [[{ type: 'timer_fired', at: Math.max(at, timer.at) }], seen];
     if (!run.stop) yield [[{ type: 'cancel_requested', at, by: OPERATOR }], seen];
   }
 }
@@ -122,6 +130,10 @@ function positionOf({ run }, seen) {
       ([name, { json }]) => name + hasWords(json) + json.includes('true'),
     ).sort(),
     [...run.mandates.keys()],
+    [decision, run.suspendedWait].map((wait) =>
+      wait?.timers.map(({ name, at }) => name + (at <= run.updatedAt)),
+    ),
+    [run.interrupts?.length, run.deadlines.map(({ fired, failure }) => [fired, failure?.code])],
   ]);
 }
 

@@ -30,14 +30,17 @@ export function afterEdges(seen, plan, edges) {
     const state = stateOf(plan.workflow, from);
     const sources = [state.switch, via.guard, ...state.transitions.map(({ guard }) => guard)];
     return (
-      via !== 'failure' && sources.some((source) => source?.includes(`outputs.${seen.unjudged}`))
+      !['failure', 'timeout', 'interrupt'].includes(via) &&
+      sources.some((source) => source?.includes(`outputs.${seen.unjudged}`))
     );
   });
-  return isJudged ? { ...seen, unjudged: undefined } : seen;
+  const judged = isJudged ? { ...seen, unjudged: undefined } : seen;
+  return edges.some(({ via }) => via === 'interrupt') ? { ...judged, approved: [] } : judged;
 }
 
 export function afterReply(seen, { request, step, purpose }, { kind, body }) {
-  if (request.path !== '/screen' || kind !== 'replied' || purpose !== 'task') return seen;
+  const isStep = purpose === 'task' || purpose === 'deadline';
+  if (request.path !== '/screen' || kind !== 'replied' || !isStep) return seen;
   return { ...seen, verdict: JSON.parse(body), unjudged: step };
 }
 

@@ -3,14 +3,14 @@ import fc from 'fast-check';
 import { routeOf, tool } from '../../../../definitions/src/testing/files';
 
 const IDS = ['a', 'b', 'c', 'd'];
-const pick = fc.constantFrom;
-const rarely = (value) =>
+export const pick = fc.constantFrom;
+export const rarely = (value) =>
   fc.oneof({ arbitrary: fc.constant(undefined), weight: 4 }, { arbitrary: value, weight: 1 });
-const target = pick(...IDS, 'end', 'reject');
+export const target = pick(...IDS, 'end', 'reject');
 const plainTool = pick('pay', 'pay', 'alias', 'screen', 'screen', 'other', 'unsure');
 
-const output = pick(...IDS).map((id) => `has(outputs.${id}) ? outputs.${id} : 0`);
-const inputOf = (...more) =>
+export const output = pick(...IDS).map((id) => `has(outputs.${id}) ? outputs.${id} : 0`);
+export const inputOf = (...more) =>
   fc.record({ amount: fc.oneof(pick('goal.amount'), output, output, ...more) });
 const strictness = {
   roles: pick(undefined, ['treasury'], ['treasury'], ['treasury'], ['treasury', 'approver']),
@@ -29,11 +29,12 @@ const gate = fc
   .map((written) => ({ ...written, timeout: written.on_timeout && '1h' }));
 const approval = fc.oneof(fc.constant({}), fc.record({ side_effect: pick(true), gate }));
 const compensate = rarely(fc.record({ tool: plainTool, input: inputOf() }));
-const merged = (...parts) => fc.tuple(...parts).map((values) => Object.assign({}, ...values));
+export const merged = (...parts) =>
+  fc.tuple(...parts).map((values) => Object.assign({}, ...values));
 
 const call = (tools) => merged(fc.record({ tool: tools, input: inputOf(), compensate }), approval);
 
-const stage = (id, tools) =>
+export const stage = (id, tools) =>
   merged(
     fc.oneof(
       call(tools),
@@ -206,9 +207,8 @@ const childWorkflow = fc.oneof(
 const NAMES = ['pay', 'alias', 'screen', 'rescreen', 'other', 'unsure', 'start_child'];
 
 /** Gives a function from the controls of `pay` to documents, of which the first route is the parent. */
-export const routes = fc
-  .tuple(workflow(fc.oneof(plainTool, plainTool, pick('start_child'))), childWorkflow)
-  .map(([parent, child]) => (controls) => [
+export const routesOf = (parents) =>
+  fc.tuple(parents, childWorkflow).map(([parent, child]) => (controls) => [
     ...routeOf('parent', parent, NAMES, {
       limits: { max_steps: 5 },
       model: { retry: { attempts: 1 } },
@@ -230,3 +230,5 @@ export const routes = fc
     tool('other'),
     tool('unsure', { reconcile: 'alias' }),
   ]);
+
+export const routes = routesOf(workflow(fc.oneof(plainTool, plainTool, pick('start_child'))));
