@@ -33,7 +33,8 @@ export interface Seen {
 }
 
 export interface StackOptions extends Partial<DevStackOptions> {
-  readonly settings?: object;
+  /** Its `services` are added to the stubs'. */
+  readonly settings?: { readonly services?: object; readonly [key: string]: unknown };
   readonly documents?: readonly object[];
 }
 
@@ -83,15 +84,13 @@ export class Lab {
   }
 
   /** Interlock as it ships, with its default settings unless others are given. */
-  async stack({ settings, documents = [], ...options }: StackOptions = {}): Promise<DevStack> {
+  async stack({ settings = {}, documents = [], ...options }: StackOptions = {}): Promise<DevStack> {
     const folder = await this.folder();
     const { url } = this.stubs;
     const settingsFile = join(folder, 'interlock.yaml');
     const models = { default: { url: `${url}/v1`, name: 'stand-in' } };
-    await writeFile(
-      settingsFile,
-      JSON.stringify({ services: { bank: { url } }, models, ...settings }),
-    );
+    const services = { bank: { url }, ...settings.services };
+    await writeFile(settingsFile, JSON.stringify({ models, ...settings, services }));
     const dataDir = join(folder, 'data');
     const stack = await startDevStack({ dataDir, settingsFile, restartOnExit: false, ...options });
     this.afterwards(() => stack.stop());

@@ -11,12 +11,14 @@ import { oversize } from './scenarios/oversize';
 import { peers } from './scenarios/peers';
 import { replicas } from './scenarios/replicas';
 import { soak } from './scenarios/soak';
+import { waiting } from './scenarios/waiting';
 
 const SCENARIOS: Record<string, BenchScenario> = {
   peers,
   steps,
   soak,
   'large-store': largeStore,
+  waiting,
   'in-flight': inFlight,
   replicas,
   'model-calls': modelCalls,

@@ -1,4 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DevStack } from '@interlock/dev-stack';
 
 /** Linux reports CPU time in hundredths of a second. */
 const TICK_MS = 10;
@@ -41,3 +43,16 @@ export function memoryMb(pids: readonly number[], field: 'VmRSS' | 'VmHWM' = 'Vm
 
 export const pidsOf = (...processes: ({ pid?: number | undefined } | undefined)[]): number[] =>
   processes.flatMap((each) => each?.pid ?? []);
+
+/** The share of one core that a stack's services and Postgres use while nobody calls them. */
+export async function idlePercent(
+  stack: DevStack,
+  { restSeconds, seconds }: { restSeconds: number; seconds: number },
+): Promise<number> {
+  await sleep(restSeconds * 1000); // V8 compacts each heap once, up to a minute after its load stops.
+  const { frontDoor, catalogue, hydrator, runtimes, postgres } = stack;
+  const pids = pidsOf(frontDoor, catalogue, hydrator, ...runtimes, postgres);
+  const before = cpuMs(pids);
+  await sleep(seconds * 1000);
+  return (cpuMs(pids) - before) / seconds / 10;
+}

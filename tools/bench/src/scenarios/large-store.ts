@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunList, RunView } from '@interlock/api';
 import type { DevStack } from '@interlock/dev-stack';
 import { fillStore } from '../fill-store';
@@ -6,7 +5,7 @@ import { atMost, type BenchScenario } from '../finding';
 import { APPROVER, Lab } from '../lab';
 import { interleave, median, timed } from '../load';
 import { GOAL } from '../routes';
-import { cpuMs, pidsOf } from '../usage';
+import { idlePercent } from '../usage';
 
 const PAGE = 20;
 const CALLS = ['start', 'move', 'inbox'] as const;
@@ -28,14 +27,6 @@ async function visitOf(lab: Lab, stack: DevStack): Promise<() => Promise<Times>>
   };
 }
 
-async function idlePercent(stack: DevStack, seconds: number): Promise<number> {
-  const { frontDoor, catalogue, hydrator, runtimes, postgres } = stack;
-  const pids = pidsOf(frontDoor, catalogue, hydrator, ...runtimes, postgres);
-  const before = cpuMs(pids);
-  await sleep(seconds * 1000);
-  return (cpuMs(pids) - before) / seconds / 10;
-}
-
 export const largeStore: BenchScenario = {
   about: 'A store of 1,000,000 ended and 100,000 waiting runs, against one with a page of runs',
   measure: (scale) =>
@@ -53,8 +44,7 @@ export const largeStore: BenchScenario = {
         'full, ms': median(large.map((times) => times[call])),
       }));
 
-      await sleep(75_000 * scale); // V8 compacts each heap once, up to a minute after its load stops.
-      const idle = await idlePercent(full, 30 * scale);
+      const idle = await idlePercent(full, { restSeconds: 75 * scale, seconds: 30 * scale });
       return {
         rows,
         targets: [
