@@ -4,6 +4,8 @@ import { request } from 'undici';
 export interface ApiAnswer {
   readonly status: number;
   readonly text: string;
+  /** How often the call was sent. */
+  readonly tries: number;
 }
 
 /** The HTTP API as one person. Like a careful client, it repeats a call until it gets a final answer. */
@@ -16,10 +18,10 @@ export class ApiCaller {
 
   /** A GET, or with a body a POST. */
   async call(path: string, body?: object): Promise<ApiAnswer> {
-    for (;;) {
+    for (let tries = 1; ; tries++) {
       this.signal.throwIfAborted();
       const answer = await this.once(path, body).catch(() => undefined);
-      if (answer && answer.status !== 429 && answer.status !== 503) return answer;
+      if (answer && answer.status !== 429 && answer.status !== 503) return { ...answer, tries };
       await sleep(500 + Math.random() * 1000);
     }
   }
@@ -33,11 +35,11 @@ export class ApiCaller {
   async move(runId: string, decisionId: string, move: string, args?: object): Promise<void> {
     const body = { decision_id: decisionId, move, arguments: args };
     const { status, text } = await this.call(`/v1/runs/${runId}/moves?wait=5`, body);
-    // A cancel may have closed the decision first.
+    // A cancel or an interrupt may have closed the decision first.
     if (status >= 300 && status !== 409) throw new Error(`${move} answered ${status}: ${text}`);
   }
 
-  private async once(path: string, body?: object): Promise<ApiAnswer> {
+  private async once(path: string, body?: object): Promise<Omit<ApiAnswer, 'tries'>> {
     const response = await request(this.url + path, {
       method: body ? 'POST' : 'GET',
       headers: { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' },

@@ -6,16 +6,20 @@ import type { Chance } from './chance';
 import type { Job } from './job';
 import type { Body, Ledger } from './ledger';
 import { PAYEES, WRITES } from './routes';
+import type { Sender } from './sender';
 
 const MOST_REPAIRS = 3;
+/** The waits that have no move. A look at one is answered at once. */
+const PAUSES = new Set(['timer', 'signal', 'poll']);
 
 export interface People {
   readonly teller: ApiCaller;
   readonly approvers: Approvers;
   readonly operator: ApiCaller;
+  readonly sender: Sender;
 }
 
-/** Starts a job's run, and makes every move that it and its children wait for. */
+/** Starts a job's run, has its signals sent, and makes every move that it and its children wait for. */
 export class Clerk {
   accepted = 0;
 
@@ -26,24 +30,42 @@ export class Clerk {
   ) {}
 
   async see(job: Job): Promise<void> {
-    const { teller } = this.people;
+    const { teller, sender } = this.people;
     try {
       const cancels = this.chance('cancel', job.id) < 0.03;
-      const run = await teller.read<RunView>(`/v1/runs?wait=${cancels ? 0 : 2}`, {
+      // A dispute may get a signal before its wait has opened.
+      const wait = cancels || job.route === 'dispute' ? 0 : 2;
+      const run = await teller.read<RunView>(`/v1/runs?wait=${wait}`, {
         route_id: job.route,
         idempotency_key: `job-${job.id}`,
         goal: { job: job.id, amount: 1 + (job.id % 500), payees: PAYEES },
       });
       job.runId = run.run_id;
       this.accepted += 1;
-      if (cancels) {
-        await sleep(this.chance('cancel after', job.id) * 500);
-        await teller.call(`/v1/runs/${run.run_id}/cancel?wait=0`, {});
-      }
-      job.status = await this.follow(job, run);
+      const cancelled = cancels ? this.cancel(job, run.run_id) : Promise.resolve();
+      const [status] = await Promise.all([
+        cancelled.then(() => this.follow(job, run)),
+        sender.sendAll(job, run),
+      ]);
+      job.status = status;
     } catch (error) {
       job.trouble = (error as Error).message;
     }
+  }
+
+  /** For a job whose run a schedule has started. */
+  async finish(job: Job): Promise<void> {
+    try {
+      if (!job.runId) throw new Error('its tick started no run');
+      job.status = await this.follow(job, await this.look(job.runId));
+    } catch (error) {
+      job.trouble = (error as Error).message;
+    }
+  }
+
+  private async cancel(job: Job, runId: string): Promise<void> {
+    await sleep(this.chance('cancel after', job.id) * 500);
+    await this.people.teller.call(`/v1/runs/${runId}/cancel?wait=0`, {});
   }
 
   private async follow(job: Job, first: RunView): Promise<RunView['status']> {
@@ -60,9 +82,11 @@ export class Clerk {
   }
 
   private async decide(job: Job, runId: string, decision: DecisionView): Promise<void> {
-    const { approvers, operator } = this.people;
+    const { approvers, operator, sender } = this.people;
     const make = (move: string): Promise<void> => operator.move(runId, decision.id, move);
 
+    job.waitsFor = decision.reason;
+    if (PAUSES.has(decision.reason)) return sleep(1000);
     if (decision.reason === 'child') {
       for (const child of decision.children ?? []) await this.follow(job, await this.look(child));
       return sleep(100);
@@ -74,7 +98,10 @@ export class Clerk {
       return make(job.repairs > MOST_REPAIRS ? 'reject' : 'approve');
     }
     if (decision.reason === 'approval' || decision.reason === 'gate') {
-      return approvers.vote(job, runId, decision);
+      const vote = approvers.vote(job, runId, decision);
+      const races = job.route === 'withdrawal' && job.signals.length === 0;
+      await Promise.all([vote, races && sender.interrupt(job, runId, vote)]);
+      return;
     }
     if (decision.reason !== 'outcome_unknown') return make('retry');
 

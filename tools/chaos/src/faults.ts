@@ -10,10 +10,14 @@ export interface Fault {
   readonly target: FaultTarget;
   readonly action: FaultAction;
   readonly replica: number;
+  /** It struck a runtime that was starting the runs of a minute's ticks. */
+  readonly atTick?: true;
 }
 
 /** A freeze outlasts the takeover, so the process wakes up as a stale one. A pause does not. */
 const STOPPED_MS = { pause: 3000, freeze: 18_000 };
+
+const TICK_LOG_LINE = 'a tick started its run';
 
 /** Used repeatedly, in a shuffled order. The first eight are the short form. */
 const DECK: readonly (readonly [FaultAction, FaultTarget])[] = [
@@ -64,6 +68,10 @@ async function waitFor(holds: () => boolean, atMostMs: number): Promise<void> {
 /** Injects faults into a stack. They overlap, except on one process. */
 export class FaultInjector {
   readonly played: Fault[] = [];
+  /** These come on top of the faults that are played. */
+  readonly atTicks: Fault[] = [];
+  private stack?: DevStack;
+  private struckMinute = 0;
   private frozen = 0;
   private lastThaw = 0;
   private readonly busy = new Map<Supervised, Promise<void>>();
@@ -74,18 +82,42 @@ export class FaultInjector {
 
   /** Resolves when every process is back. */
   async play(stack: DevStack, faults: readonly Fault[], pace: Pace): Promise<void> {
+    this.stack = stack;
     for (const fault of faults) {
       await sleep(pace.gapMs);
       await waitFor(pace.hasKeptUp, 30_000);
       const victim = this.victimOf(stack, fault);
-      await this.busy.get(victim);
-      if (fault.target === 'runtime') await waitFor(pace.hasCallsInFlight, 8000);
+      do {
+        await this.busy.get(victim);
+        if (fault.target === 'runtime') await waitFor(pace.hasCallsInFlight, 8000);
+      } while (this.busy.has(victim));
       this.played.push(fault);
-      const done = this.inflict(victim, fault).then(() => void this.busy.delete(victim));
-      done.catch(() => undefined); // It stays in `busy`, and is awaited there.
-      this.busy.set(victim, done);
+      this.begin(victim, fault);
     }
+    this.stack = undefined;
     await Promise.all(this.busy.values());
+  }
+
+  /**
+   * A minute's ticks take a moment, which other faults would seldom meet. So while faults are played,
+   * the runtime that logs a minute's first tick is killed, with the rest half done.
+   */
+  onLogLine(name: string, line: string): void {
+    const minute = Math.floor(Date.now() / 60_000);
+    if (!this.stack || minute === this.struckMinute || !line.includes(TICK_LOG_LINE)) return;
+    const replica = this.stack.runtimes.findIndex((runtime) => runtime.name === name);
+    const victim = this.stack.runtimes[replica];
+    if (!victim || this.busy.has(victim)) return;
+    this.struckMinute = minute;
+    const fault: Fault = { action: 'kill', target: 'runtime', replica, atTick: true };
+    this.atTicks.push(fault);
+    this.begin(victim, fault);
+  }
+
+  private begin(victim: Supervised, fault: Fault): void {
+    const done = this.inflict(victim, fault).then(() => void this.busy.delete(victim));
+    done.catch(() => undefined); // It stays in `busy`, and is awaited there.
+    this.busy.set(victim, done);
   }
 
   private victimOf(stack: DevStack, { target, replica }: Fault): Supervised {

@@ -1,4 +1,4 @@
-import type { RunView } from '@interlock/api';
+import type { DecisionView, RunView } from '@interlock/api';
 import { type Chance, pick } from './chance';
 import type { Route } from './routes';
 
@@ -9,6 +9,15 @@ export interface GivenApproval {
   readonly body: unknown;
 }
 
+/** A signal, as its sender saw it. A job's signals are numbered from 1. */
+export interface SentSignal {
+  readonly number: number;
+  readonly sentAt: number;
+  acknowledgedAt?: number;
+  /** How often it was sent, under one idempotency key. */
+  tries: number;
+}
+
 /** One piece of business, as those who asked for it saw it. */
 export interface Job {
   readonly id: number;
@@ -17,7 +26,12 @@ export interface Job {
   runId?: string;
   /** Set once the run has ended. */
   status?: RunView['status'];
+  /** What the run waited for when it was last seen waiting. */
+  waitsFor?: DecisionView['reason'];
   readonly votes: GivenApproval[];
+  readonly signals: SentSignal[];
+  /** For a job that a schedule starts: when, and the runs that it started. */
+  readonly tick?: { readonly at: number; readonly runIds: string[] };
   /** Set once a second approver has entered another amount. */
   disagreed?: boolean;
   repairs: number;
@@ -35,12 +49,22 @@ const ROUTES = [
   'closure',
   'payout',
   'batch',
+  'dispute',
+  'dispute',
+  'appeals',
+  'withdrawal',
+  'settlement',
+  'complaint',
 ] as const;
 
-export const newJob = (id: number, chance: Chance): Job => ({
+export const emptyJob = (id: number, route: Route): Job => ({
   id,
-  route: pick<Route>(ROUTES, chance('route', id)),
+  route,
   votes: [],
+  signals: [],
   repairs: 0,
   settled: 0,
 });
+
+export const newJob = (id: number, chance: Chance): Job =>
+  emptyJob(id, pick<Route>(ROUTES, chance('route', id)));

@@ -1,5 +1,5 @@
 import type { RecordedHistory } from './history';
-import { isReconcile, toolCalls, voidsKey } from './tool-calls';
+import { callName, isReconcile, toolCalls, voidsKey } from './tool-calls';
 
 const NOT_TAKEN_UP = new Set(['UNREACHABLE', 'HTTP_429']);
 
@@ -12,14 +12,14 @@ export function* keyFaults(history: RecordedHistory): Iterable<string> {
   const lastKeys = new Map<string, string | undefined>();
 
   for (const call of toolCalls(history)) {
-    const { idempotency_key: key, purpose, step, index = 0 } = call.sent;
+    const key = call.sent.idempotency_key;
     const failure = call.ended?.failure;
     if (isReconcile(call)) {
       if (voidsKey(call)) keys.set(key, 'voided');
       continue;
     }
 
-    const name = `${purpose} ${step}[${index}]`;
+    const name = callName(call);
     const [last, state] = [lastKeys.get(name), keys.get(key)];
     if (last && last !== key && keys.get(last) === 'in doubt') {
       yield `${name} got a new key, although an attempt under the old one may have applied`;

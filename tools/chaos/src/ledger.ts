@@ -5,6 +5,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Chance, pick } from './chance';
 import { PAYEES, WRITES } from './routes';
+import { POLL_PATH } from './waiting-routes';
 
 export interface Body {
   readonly job: number;
@@ -21,7 +22,15 @@ export interface LedgerEntry {
   readonly at: number;
   /** False when the ledger said no, with a 422 or a 429, or broke before it did the work. */
   readonly applied: boolean;
+  /** Set on the answer that ends a poll. */
+  readonly settled?: true;
 }
+
+export const replyTo = ({ receipt, settled }: LedgerEntry): object =>
+  settled ? { receipt, settled } : { receipt };
+
+/** A poll is told to wait this many times. */
+const PENDING_POLLS = 2;
 
 /** The share of requests that gets each kind of failure. All but the 429 come after the work is done. */
 const FATES = [
@@ -122,7 +131,8 @@ export class Ledger {
     }
 
     const earlier = this.entriesOf(body.job);
-    const about = [body.job, path, body.payee ?? '', earlier.filter((e) => e.path === path).length];
+    const repeats = earlier.filter((each) => each.path === path).length;
+    const about = [body.job, path, body.payee ?? '', repeats];
     const draw = this.chance('fate', ...about);
     const fate = FATES.find(([, below]) => draw < below)?.[0];
     const key = String(request.headers['idempotency-key']);
@@ -131,7 +141,9 @@ export class Ledger {
     const brokeEarly = path === '/debit' && this.chance('broke early', ...about) < 0.05;
     const applied = fate !== '429' && !declined && !brokeEarly;
     const receipt = (this.receipts += 1);
-    this.byJob.set(body.job, [...earlier, { receipt, path, key, body, at: Date.now(), applied }]);
+    const settled = (path === POLL_PATH && repeats >= PENDING_POLLS) || undefined;
+    const entry = { receipt, path, key, body, at: Date.now(), applied, settled };
+    this.byJob.set(body.job, [...earlier, entry]);
 
     // A call takes time, so that every fault finds some in flight.
     this.working += 1;
@@ -139,7 +151,7 @@ export class Ledger {
     this.working -= 1;
     if (brokeEarly) return reply(500);
     if (!applied) return reply(declined ? 422 : 429);
-    if (!fate) return reply(200, JSON.stringify({ receipt }));
+    if (!fate) return reply(200, JSON.stringify(replyTo(entry)));
     this.lostReplies += 1;
     if (fate === 'drop') response.destroy();
     if (fate === '500') reply(500);

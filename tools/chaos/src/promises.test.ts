@@ -24,6 +24,7 @@ function soundRefund(): any {
       route: 'refund',
       runId: 'r',
       status: 'completed',
+      signals: [],
       votes: [{ by: 'a', at: 1, body }],
     },
     ledger: [{ receipt: 7, path: '/refund', key: 'k', body, at: 2, applied: true }],

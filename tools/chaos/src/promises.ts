@@ -1,17 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { JobEvidence } from './evidence';
 import type { RecordedHistory } from './history';
-import type { Job } from './job';
 import { keyFaults } from './keys';
-import type { LedgerEntry } from './ledger';
+import { type LedgerEntry, replyTo } from './ledger';
 import { APPROVALS, WRITES, WRITES_OF } from './routes';
-import { isReconcile, type ToolCall, toolCalls } from './tool-calls';
-
-/** Three records of one job: its callers', the ledger's and Interlock's. */
-export interface JobEvidence {
-  readonly job: Job;
-  readonly ledger: readonly LedgerEntry[];
-  readonly history: RecordedHistory;
-}
+import { signalIsTakenOnce, storedSignalWinsRace, wasInterrupted } from './signal-promises';
+import { deadlineFiresOnce, tickStartsOneRun, timerFiresOnTime } from './time-promises';
+import { callName, isReconcile, type ToolCall, toolCalls } from './tool-calls';
+import { isDeadlinePath } from './waiting-routes';
 
 const writesIn = (ledger: readonly LedgerEntry[]): LedgerEntry[] =>
   ledger.filter(({ applied, path }) => applied && WRITES.has(path));
@@ -45,14 +41,15 @@ function* gatedWriteIsApproved({ job, ledger, history }: JobEvidence): Iterable<
 
 function* recordedStepStaysDone({ history }: JobEvidence): Iterable<string> {
   const done = new Set<string>();
-  for (const { sent, ended } of attemptsIn(history)) {
-    const step = `${sent.purpose} ${sent.step}[${sent.index ?? 0}]`;
+  for (const call of attemptsIn(history)) {
+    const step = callName(call);
     if (done.has(step)) yield `${step} was sent again after its reply was recorded`;
-    if (ended?.ok) done.add(step);
+    if (call.ended?.ok) done.add(step);
   }
 }
 
-function* historyMatchesLedger({ job, ledger, history }: JobEvidence): Iterable<string> {
+function* historyMatchesLedger(evidence: JobEvidence): Iterable<string> {
+  const { job, ledger, history } = evidence;
   if (!job.status) return;
   yield* history.damage;
 
@@ -67,14 +64,16 @@ function* historyMatchesLedger({ job, ledger, history }: JobEvidence): Iterable<
     else unclaimed.splice(index, 1);
   }
   for (const { sent, ended } of calls.filter(({ ended }) => ended?.ok)) {
-    const recorded = ({ receipt, key }: LedgerEntry): boolean =>
-      key === sent.idempotency_key && isDeepStrictEqual(ended?.data, { receipt });
+    const recorded = (entry: LedgerEntry): boolean =>
+      entry.key === sent.idempotency_key && isDeepStrictEqual(ended?.data, replyTo(entry));
     if (!ledger.some(recorded)) yield `the reply of ${sent.step} is not one that the ledger gave`;
   }
 
   const paths = writesIn(ledger).map(({ path }) => path);
   const made = new Set(paths);
-  if (job.status === 'completed' && !isDeepStrictEqual(paths, WRITES_OF[job.route])) {
+  const ofStages = paths.filter((path) => !isDeadlinePath(path));
+  const expected = wasInterrupted(evidence) ? [] : WRITES_OF[job.route];
+  if (job.status === 'completed' && !isDeepStrictEqual(ofStages, expected)) {
     yield `it completed, but the ledger holds [${paths.join(', ')}]`;
   }
   if (made.has('/debit') && !made.has('/credit') && !made.has('/undo-debit')) {
@@ -91,4 +90,9 @@ export const PROMISES: Record<string, (evidence: JobEvidence) => Iterable<string
   'every history verifies, and matches the ledger': historyMatchesLedger,
   'a key changes when it is refused or voided, and never in doubt': ({ history }) =>
     keyFaults(history),
+  'no acknowledged signal is lost or taken twice': signalIsTakenOnce,
+  'the time of storing decides a race with a timeout or an approved call': storedSignalWinsRace,
+  'no timer, timeout or poll fires early, twice or never': timerFiresOnTime,
+  'no deadline fires early, twice or never': deadlineFiresOnce,
+  'no tick fires early, twice or never': tickStartsOneRun,
 };

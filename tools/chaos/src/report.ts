@@ -1,7 +1,10 @@
-import { type JobEvidence, PROMISES } from './promises';
+import { firedTimers, type JobEvidence } from './evidence';
+import { PROMISES } from './promises';
 import { WRITES } from './routes';
+import { wasInterrupted } from './signal-promises';
 import { toolCalls, voidsKey } from './tool-calls';
 import type { Trial } from './trial';
+import { isDeadlinePath } from './waiting-routes';
 
 export interface ChaosReport {
   readonly runs: Record<string, number>;
@@ -22,6 +25,12 @@ export function reportOn({ evidence, faults, lostReplies, deaths }: Trial): Chao
     evidence.reduce((sum, each) => sum + count(each), 0);
   const events = (wanted: string): number =>
     total(({ history }) => history.entries.filter(({ type }) => type === wanted).length);
+  const timers = (purpose?: string): number =>
+    total(({ history }) => firedTimers(history, purpose).length);
+  const withdrawals = total(({ job }) =>
+    Number(job.route === 'withdrawal' && job.status === 'completed'),
+  );
+  const interrupts = total((each) => Number(wasInterrupted(each)));
   const broken = Object.entries(PROMISES).map(([promise, check]): [string, string[]] => [
     promise,
     evidence.flatMap((each) =>
@@ -30,7 +39,11 @@ export function reportOn({ evidence, faults, lostReplies, deaths }: Trial): Chao
   ]);
   return {
     runs: tally(evidence.map(({ job }) => job.status ?? 'not ended')),
-    faults: tally(faults.map(({ action, target }) => `${action} ${target}`)),
+    faults: tally(
+      faults.map(
+        ({ action, target, atTick }) => `${action} ${target}${atTick ? ' at a tick' : ''}`,
+      ),
+    ),
     counts: {
       'calls that reached the ledger': total(({ ledger }) => ledger.length),
       'writes applied': total(
@@ -44,6 +57,20 @@ export function reportOn({ evidence, faults, lostReplies, deaths }: Trial): Chao
       ),
       'amounts that a second approver changed': total(({ job }) => Number(job.disagreed ?? false)),
       'batches repaired and entered again': total(({ job }) => Math.min(job.repairs, 1)),
+      'signals taken': events('signal_received'),
+      'signals sent again under their key': total(
+        ({ job }) => job.signals.filter(({ tries }) => tries > 1).length,
+      ),
+      'waits that timed out before their signal': timers(),
+      'interrupts that stopped a call': interrupts,
+      'interrupts that came too late': withdrawals - interrupts,
+      'timers that ended': timers('timer'),
+      'polls that followed a pause': timers('poll'),
+      'calls that deadlines made': total(
+        ({ ledger }) =>
+          ledger.filter(({ applied, path }) => applied && isDeadlinePath(path)).length,
+      ),
+      'ticks of schedules': total(({ job }) => Number(job.tick !== undefined)),
     },
     broken: { ...Object.fromEntries(broken), 'no process dies of the faults of another': deaths },
   };

@@ -1,3 +1,6 @@
+import { capability, childRun } from './documents';
+import { WAITING_DOCUMENTS } from './waiting-routes';
+
 /** The paths whose every arrival moves money. No idempotency key keeps the ledger from doing so. */
 export const WRITES = new Set([
   '/refund',
@@ -7,17 +10,24 @@ export const WRITES = new Set([
   '/wage',
   '/payout',
   '/bonus',
+  '/release',
+  '/remit',
+  '/redress',
+  '/provisional',
+  '/notice',
+  '/sweep',
 ]);
 
 /** How many people must approve each gated write. */
 export const APPROVALS = new Map([
   ['/refund', 1],
   ['/payout', 2],
+  ['/release', 1],
 ]);
 
 export const PAYEES = ['a', 'b', 'c'] as const;
 
-/** What the ledger must hold for a run that completed. */
+/** What the ledger must hold for a run that completed uninterrupted, apart from its deadlines' calls. */
 export const WRITES_OF = {
   refund: ['/refund'],
   transfer: ['/debit', '/credit'],
@@ -25,19 +35,15 @@ export const WRITES_OF = {
   closure: ['/debit', '/credit'],
   payout: ['/payout'],
   batch: PAYEES.map(() => '/bonus'),
+  dispute: [],
+  appeals: [],
+  withdrawal: ['/release'],
+  settlement: ['/remit'],
+  complaint: ['/redress'],
+  sweep: ['/sweep'],
 };
 
 export type Route = keyof typeof WRITES_OF;
-
-const capability = (id: string, effect: string, more = {}): object => ({
-  capability: id.replace('-', '_'),
-  invoke: { service: 'ledger', method: 'POST', url: `/${id}` },
-  effect,
-  timeout: '3s',
-  retry: { attempts: 5, backoff: '100ms' },
-  input_schema: { type: 'object', properties: { job: {}, amount: {}, payee: {} } },
-  ...more,
-});
 
 const route = (id: Route, tools: string[], stages: object[]): object[] => [
   { route: id, workflow_id: id, tool_manifest: id },
@@ -62,12 +68,7 @@ const DOCUMENTS = [
   capability('wage', 'write'),
   capability('payout', 'write', { controls: { approval: { roles: ['approver'], approvals: 2 } } }),
   capability('bonus', 'write'),
-  {
-    capability: 'move_balance',
-    kind: 'agent',
-    invoke: { route_id: 'transfer' },
-    input_schema: { type: 'object', properties: { job: {}, amount: {} } },
-  },
+  childRun('move_balance', 'transfer'),
   ...route(
     'refund',
     ['lookup', 'hold', 'refund'],
@@ -140,6 +141,7 @@ const DOCUMENTS = [
       { id: 'repair', type: 'human_gate', gate: { roles: ['operator'] }, next: 'bonus' },
     ],
   ),
+  ...WAITING_DOCUMENTS,
 ];
 
 export const DEFINITIONS = DOCUMENTS.map((document) => JSON.stringify(document)).join('\n---\n');

@@ -1,5 +1,6 @@
 import type { TimelineEntry } from '@interlock/api';
 import type { RecordedHistory } from './history';
+import { POLL_PATH } from './waiting-routes';
 
 export interface ToolCall {
   readonly sent: TimelineEntry;
@@ -24,3 +25,11 @@ export const voidsKey = ({ ended }: ToolCall): boolean =>
 
 /** A reconcile only asks about another call. */
 export const isReconcile = ({ sent }: ToolCall): boolean => sent.purpose === 'reconcile';
+
+export const isPoll = ({ sent }: ToolCall): boolean => sent.request?.url === POLL_PATH;
+
+/** Is the same for all attempts at one call. Each of a poll's calls has a key of its own. */
+export function callName(call: ToolCall): string {
+  const { purpose, step, index = 0, idempotency_key: key } = call.sent;
+  return `${purpose} ${step}[${isPoll(call) ? key : index}]`;
+}

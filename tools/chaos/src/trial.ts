@@ -9,12 +9,15 @@ import { Approvers } from './approvers';
 import { ApiCaller } from './caller';
 import { type Chance, seeded } from './chance';
 import { Clerk, type People } from './clerk';
+import type { JobEvidence } from './evidence';
 import { type Fault, FaultInjector, schedule } from './faults';
 import { readHistory } from './history';
 import { type Job, newJob } from './job';
 import { Ledger } from './ledger';
-import type { JobEvidence } from './promises';
 import { DEFINITIONS } from './routes';
+import { Sender } from './sender';
+import { findTickRuns, tickJobs } from './ticks';
+import { SENDER_CLAIM } from './waiting-routes';
 
 export interface TrialOptions {
   readonly runs: number;
@@ -56,10 +59,14 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
       dataDir: join(folder, 'data'),
       settingsFile: join(folder, 'interlock.yaml'),
       runtimes: 2,
-      onOutput: options.onOutput,
+      onOutput(name, line) {
+        injector.onLogLine(name, line);
+        options.onOutput?.(name, line);
+      },
       onDeath: (name, how) => deaths.push(`${name} (${how})`),
     });
     await stack.apply([{ path: 'chaos.yaml', text: DEFINITIONS }]);
+    const appliedAt = Date.now();
 
     const jobs = Array.from({ length: options.runs }, (_, id) => newJob(id, chance));
     const ended = (): number => jobs.filter((job) => job.status).length;
@@ -80,9 +87,14 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
     await load;
     clearInterval(progress);
 
+    options.onProgress('following the runs of the schedules');
+    const ticks = tickJobs(appliedAt, Date.now());
+    await followTicks(stack, ticks, ledger, chance);
+
     options.onProgress('reading the histories');
-    const evidence = await gather(stack, jobs, ledger);
-    return { evidence, faults: injector.played, lostReplies: ledger.lostReplies, deaths };
+    const evidence = await gather(stack, [...jobs, ...ticks], ledger);
+    const faults = [...injector.played, ...injector.atTicks];
+    return { evidence, faults, lostReplies: ledger.lostReplies, deaths };
   } finally {
     giveUp.abort();
     clearInterval(progress);
@@ -99,10 +111,13 @@ async function peopleOf(stack: DevStack, chance: Chance, signal: AbortSignal): P
   for (const sub of ['approver-a', 'approver-b']) {
     approvers.set(sub, await as({ sub, human: true, roles: ['approver'] }));
   }
+  const operator = await as(OPERATOR);
+  const network = await as({ sub: 'network', claims: [SENDER_CLAIM] });
   return {
     teller: await as({ sub: 'teller-1' }),
     approvers: new Approvers(approvers, chance),
-    operator: await as(OPERATOR),
+    operator,
+    sender: new Sender(network, operator, chance),
   };
 }
 
@@ -137,6 +152,18 @@ async function untilDoneOrStalled(load: Promise<void>, ended: () => number): Pro
     before = ended();
     if (await Promise.race([done, sleep(PATIENCE_MS, false, { ref: false })])) return;
   }
+}
+
+async function followTicks(
+  stack: DevStack,
+  ticks: readonly Job[],
+  ledger: Ledger,
+  chance: Chance,
+): Promise<void> {
+  const people = await peopleOf(stack, chance, AbortSignal.timeout(6 * PATIENCE_MS));
+  await findTickRuns(people.operator, ticks);
+  const clerk = new Clerk(people, ledger, chance);
+  await pLimit(32).map(ticks, (job) => clerk.finish(job));
 }
 
 async function gather(
