@@ -19,6 +19,8 @@ const STOPPED_MS = { pause: 3000, freeze: 18_000 };
 
 const TICK_LOG_LINE = 'a tick started its run';
 
+const thisMinute = (): number => Math.floor(Date.now() / 60_000);
+
 /** Used repeatedly, in a shuffled order. The first eight are the short form. */
 const DECK: readonly (readonly [FaultAction, FaultTarget])[] = [
   ['freeze', 'runtime'],
@@ -72,6 +74,7 @@ export class FaultInjector {
   readonly atTicks: Fault[] = [];
   private stack?: DevStack;
   private struckMinute = 0;
+  private lastMinuteToStrike = Infinity;
   private frozen = 0;
   private lastThaw = 0;
   private readonly busy = new Map<Supervised, Promise<void>>();
@@ -80,7 +83,7 @@ export class FaultInjector {
     return this.frozen > 0 || Date.now() - this.lastThaw < 2000;
   }
 
-  /** Resolves when every process is back. */
+  /** Resolves when the processes that these faults struck are back. */
   async play(stack: DevStack, faults: readonly Fault[], pace: Pace): Promise<void> {
     this.stack = stack;
     for (const fault of faults) {
@@ -94,6 +97,13 @@ export class FaultInjector {
       this.played.push(fault);
       this.begin(victim, fault);
     }
+    await Promise.all(this.busy.values());
+    // The faults may have held up this minute's ticks.
+    this.lastMinuteToStrike = thisMinute();
+  }
+
+  /** Strikes no more ticks, and resolves when every process is back. */
+  async stop(): Promise<void> {
     this.stack = undefined;
     await Promise.all(this.busy.values());
   }
@@ -103,8 +113,9 @@ export class FaultInjector {
    * the runtime that logs a minute's first tick is killed, with the rest half done.
    */
   onLogLine(name: string, line: string): void {
-    const minute = Math.floor(Date.now() / 60_000);
-    if (!this.stack || minute === this.struckMinute || !line.includes(TICK_LOG_LINE)) return;
+    if (!this.stack || !line.includes(TICK_LOG_LINE)) return;
+    const minute = thisMinute();
+    if (minute === this.struckMinute || minute > this.lastMinuteToStrike) return;
     const replica = this.stack.runtimes.findIndex((runtime) => runtime.name === name);
     const victim = this.stack.runtimes[replica];
     if (!victim || this.busy.has(victim)) return;

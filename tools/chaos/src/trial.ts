@@ -85,6 +85,7 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
     await untilDoneOrStalled(load, ended);
     giveUp.abort(new Error(`nothing ended for ${PATIENCE_MS / 1000} s`));
     await load;
+    await injector.stop();
     clearInterval(progress);
 
     options.onProgress('following the runs of the schedules');
