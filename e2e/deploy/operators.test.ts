@@ -24,6 +24,8 @@ test('grpcurl lists the API through reflection and starts a run', async () => {
     'interlock.v1.AuditService',
     'interlock.v1.CatalogueService',
     'interlock.v1.RunService',
+    'interlock.v1.ScheduleService',
+    'interlock.v1.SignalService',
   ]);
   const request = JSON.stringify({ route_id: 'payout', goal_json: '{"account":"7"}' });
   const authorization = `authorization: Bearer ${await stack.token(TELLER)}`;
