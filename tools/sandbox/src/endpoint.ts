@@ -13,7 +13,10 @@ interface EndpointOptions {
 export function endpoint<Shape extends z.ZodRawShape>(
   route: `${'GET' | 'POST'} /${string}`,
   shape: Shape,
-  handle: (fields: z.infer<z.ZodObject<Shape>>, key: string | undefined) => object,
+  handle: (
+    fields: z.infer<z.ZodObject<Shape>>,
+    key: string | undefined,
+  ) => object | Promise<object>,
   { idempotent }: EndpointOptions = {},
 ): SandboxEndpoint {
   const [method = '', url = ''] = route.split(' ');

@@ -2,9 +2,12 @@ import { promisify } from 'node:util';
 import { ServerCredentials } from '@grpc/grpc-js';
 import Fastify, { type FastifyInstance } from 'fastify';
 import * as z from 'zod';
+import { accountEndpoints } from './bank/accounts';
 import { applicantEndpoints } from './bank/applicants';
+import { cardDisputeEndpoints } from './bank/card-disputes';
 import { cardEndpoints } from './bank/cards';
 import { customerEndpoints } from './bank/customers';
+import { debitEndpoints } from './bank/debits';
 import { documentEndpoints } from './bank/documents';
 import { expensePolicyEndpoint } from './bank/expenses';
 import { ledgerServer } from './bank/ledger';
@@ -12,6 +15,9 @@ import { openingRecords, type Records } from './bank/records';
 import { refundEndpoints } from './bank/refunds';
 import { riskEndpoint } from './bank/risk';
 import { endpoint } from './endpoint';
+import { cardNetworkEndpoints } from './partners/card-network';
+import { payoutEndpoints } from './partners/payout-provider';
+import { Webhooks } from './partners/webhooks';
 import { type ReceivedRequest, RequestLog } from './request-log';
 import { searchEndpoint } from './search/search';
 import { standInEndpoint } from './stand-in/chat-completions';
@@ -23,6 +29,8 @@ export interface Sandbox {
   readonly env: Readonly<Record<string, string>>;
   readonly records: Records;
   readonly requests: ReceivedRequest[];
+  /** The address of the Interlock that gets the partners' webhooks. Until then, none is sent. */
+  sendWebhooksTo(url: string): void;
   close(): Promise<void>;
 }
 
@@ -57,14 +65,16 @@ function observe(server: FastifyInstance, log: RequestLog): void {
   });
 }
 
-/** Port 0 picks a free one. */
+/** Port 0 picks a free one. Unless `partnersAct`, the partners rule and settle only when told to. */
 export async function startSandbox({
   host = '127.0.0.1',
   port = 0,
   grpcPort = 0,
+  partnersAct = false,
 } = {}): Promise<Sandbox> {
   const [records, log] = [openingRecords(), new RequestLog()];
   const server = Fastify({ forceCloseConnections: true, bodyLimit: 32 * 2 ** 20 });
+  const webhooks = new Webhooks();
   observe(server, log);
   for (const serve of [
     ...customerEndpoints(records),
@@ -72,6 +82,11 @@ export async function startSandbox({
     ...documentEndpoints(records),
     ...refundEndpoints(records),
     ...applicantEndpoints(records),
+    ...cardDisputeEndpoints(records),
+    ...debitEndpoints(records),
+    ...accountEndpoints(records),
+    ...cardNetworkEndpoints(records, webhooks, partnersAct),
+    ...payoutEndpoints(records, webhooks, partnersAct),
     riskEndpoint,
     expensePolicyEndpoint,
     searchEndpoint(),
@@ -98,6 +113,7 @@ export async function startSandbox({
     },
     records,
     requests: log.requests,
+    sendWebhooksTo: (address) => webhooks.sendTo(address),
     async close() {
       ledger.forceShutdown();
       await server.close();

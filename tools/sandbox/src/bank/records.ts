@@ -16,6 +16,7 @@ export interface Purchase {
   readonly date: string;
   readonly finalSale?: boolean;
   refunded?: boolean;
+  disputed?: boolean;
 }
 
 export interface Applicant {
@@ -30,6 +31,35 @@ export interface Dispute {
   readonly documents: string[];
 }
 
+export interface CardDispute {
+  readonly purchase: Purchase;
+  readonly cents: number;
+  /** Credits above 0 and debits below, oldest first. */
+  readonly entries: number[];
+  status: 'open' | 'closed' | 'void';
+}
+
+export interface Chargeback {
+  readonly dispute: string;
+  readonly cents: number;
+  status: 'open' | 'won' | 'lost' | 'withdrawn';
+  awardedCents: number;
+}
+
+export interface Payout {
+  readonly reference: string;
+  readonly beneficiary: string;
+  readonly cents: number;
+  status: 'pending' | 'settled' | 'declined';
+}
+
+export interface Account {
+  readonly unusual: boolean;
+  /** Its record is damaged, so it cannot be reviewed. */
+  readonly damaged: boolean;
+  reviewedAsOf?: string;
+}
+
 export interface Records {
   readonly customers: Map<string, Customer>;
   readonly cards: Map<string, Card>;
@@ -40,9 +70,23 @@ export interface Records {
   /** By purchase. */
   readonly disputes: Map<string, Dispute>;
   readonly expensePayments: Map<string, { employee: string; cents: number }>;
+  readonly cardDisputes: Map<string, CardDispute>;
+  readonly chargebacks: Map<string, Chargeback>;
+  readonly debits: Map<string, { customer: string; cents: number; reversed?: boolean }>;
+  readonly payouts: Map<string, Payout>;
+  readonly accounts: Map<string, Account>;
+  readonly reviewTasks: Map<string, { flagged: string[]; not_reviewed: string[] }>;
 }
 
 const byId = <T>(rows: Record<string, T>): Map<string, T> => new Map(Object.entries(rows));
+
+const openingAccounts = (): Map<string, Account> =>
+  new Map(
+    Array.from({ length: 2_000 }, (_, index) => index + 1).map((number) => [
+      `account-${number}`,
+      { unusual: number % 900 === 0, damaged: number === 1_313 },
+    ]),
+  );
 
 /** The bank as it opens. Each verdict that a route can meet has a record that leads to it. */
 export function openingRecords(): Records {
@@ -67,6 +111,9 @@ export function openingRecords(): Records {
         date: '2026-03-14',
         finalSale: true,
       },
+      'purchase-5': { owner, merchant: 'Oak Furniture', cents: 24_000, date: '2026-04-01' },
+      'purchase-6': { owner, merchant: 'Corner Bistro', cents: 6_490, date: '2026-04-03' },
+      'purchase-7': { owner, merchant: 'City Cycles', cents: 18_000, date: '2026-04-08' },
     }),
     applicants: byId<Applicant>({
       'applicant-5': { dateOfBirth: '2001-01-15', passport: 'P5550105', sanctions: 'match' },
@@ -81,6 +128,12 @@ export function openingRecords(): Records {
     documents: new Map(),
     disputes: new Map(),
     expensePayments: new Map(),
+    cardDisputes: new Map(),
+    chargebacks: new Map(),
+    debits: new Map(),
+    payouts: new Map(),
+    accounts: openingAccounts(),
+    reviewTasks: new Map(),
   };
 }
 

@@ -1,18 +1,19 @@
 import * as z from 'zod';
 import { type SandboxEndpoint, endpoint } from '../endpoint';
 import { found, HttpError } from '../http-error';
+import { KeyedWrites } from '../keyed-writes';
 import { centsOf, money, type Purchase, type Records } from './records';
 
 const [purchase_id, amount] = [z.string(), z.number()];
 
-function obstacleToRefund({ finalSale, refunded }: Purchase): string | undefined {
+function obstacleToRefund({ finalSale, refunded, disputed }: Purchase): string | undefined {
+  if (disputed) return 'The purchase has been disputed.';
   if (finalSale) return 'The purchase was a final sale.';
   return refunded ? 'The purchase has already been refunded.' : undefined;
 }
 
 export function refundEndpoints({ customers, purchases }: Records): SandboxEndpoint[] {
-  const posted = new Map<string | undefined, object>();
-  const voided = new Set<string | undefined>();
+  const writes = new KeyedWrites();
 
   return [
     endpoint(
@@ -41,33 +42,26 @@ export function refundEndpoints({ customers, purchases }: Records): SandboxEndpo
         : { verdict: 'eligible', amount: purchase.cents / 100, message: 'It can be refunded.' };
     }),
 
-    endpoint('POST /refunds', { purchase_id, amount }, (fields, key) => {
-      if (key && voided.has(key)) throw new HttpError(410, 'This idempotency key has been voided.');
-      const purchase = found(purchases, fields.purchase_id);
-      const cents = centsOf(fields.amount);
-      const obstacle = obstacleToRefund(purchase);
-      if (obstacle) throw new HttpError(409, obstacle);
-      if (cents <= 0 || cents > purchase.cents) {
-        throw new HttpError(
-          422,
-          `The amount must be above 0 and at most ${money(purchase.cents)}.`,
-        );
-      }
+    endpoint('POST /refunds', { purchase_id, amount }, (fields, key) =>
+      writes.apply(key, () => {
+        const purchase = found(purchases, fields.purchase_id);
+        const cents = centsOf(fields.amount);
+        const obstacle = obstacleToRefund(purchase);
+        if (obstacle) throw new HttpError(409, obstacle);
+        if (cents <= 0 || cents > purchase.cents) {
+          throw new HttpError(
+            422,
+            `The amount must be above 0 and at most ${money(purchase.cents)}.`,
+          );
+        }
 
-      purchase.refunded = true;
-      found(customers, purchase.owner).balanceCents += cents;
-      const id = `refund-${[...purchases.values()].filter(({ refunded }) => refunded).length}`;
-      const reply = { refund_id: id, message: `${money(cents)} was refunded as ${id}.` };
-      if (key) posted.set(key, reply);
-      return reply;
-    }),
+        purchase.refunded = true;
+        found(customers, purchase.owner).balanceCents += cents;
+        const id = `refund-${[...purchases.values()].filter(({ refunded }) => refunded).length}`;
+        return { refund_id: id, message: `${money(cents)} was refunded as ${id}.` };
+      }),
+    ),
 
-    // The refund may still be on its way, so its key is voided before we say that it is not done.
-    endpoint('POST /refunds/reconcile', {}, (_fields, key) => {
-      const output = posted.get(key);
-      if (output) return { done: true, output };
-      voided.add(key);
-      return { done: false, voided: true };
-    }),
+    endpoint('POST /refunds/reconcile', {}, (_fields, key) => writes.reconcile(key)),
   ];
 }
