@@ -4,8 +4,25 @@ services:
     url: ${SANDBOX_URL:-http://127.0.0.1:7410}
   search:
     url: ${SANDBOX_URL:-http://127.0.0.1:7410}
+  network:
+    url: ${SANDBOX_URL:-http://127.0.0.1:7410}
+  payouts:
+    url: ${SANDBOX_URL:-http://127.0.0.1:7410}
   ledger: # spoken to over gRPC; its messages are found by reflection
     url: ${SANDBOX_GRPC_URL:-grpc://127.0.0.1:7411}
+
+# The default secrets are the sandbox's, and are public. Set your own anywhere else.
+webhooks:
+  network: # Standard Webhooks
+    signal: chargeback_ruled
+    key: body.chargeback_id
+    secret: ${NETWORK_WEBHOOK_SECRET:-whsec_dGhlIHNhbmRib3ggY2FyZCBuZXR3b3Jr}
+  payouts: # an HMAC in the provider's own header
+    signal: payout_changed
+    key: body.payout_id
+    id: body.event_id
+    secret: ${PAYOUTS_WEBHOOK_SECRET:-the-sandbox-payout-provider}
+    hmac: { header: x-signature, encoding: hex, timestamp_header: x-timestamp }
 
 models:
   default: # the sandbox's stand-in, unless OPENAI_BASE_URL names a real service

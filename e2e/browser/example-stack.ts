@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { startSandbox } from '../../tools/sandbox/src/sandbox';
+import { pauseNightlyReview } from '../examples/example-stack';
 import { startStack } from '../harness';
 
 const EXAMPLES = resolve(import.meta.dirname, '../../examples');
@@ -24,5 +25,7 @@ export async function startExampleStack() {
     env: sandbox.env,
     definitions: paths.map((path) => ({ path, text: readFileSync(`${EXAMPLES}/${path}`, 'utf8') })),
   });
+  sandbox.sendWebhooksTo(stack.url);
+  await pauseNightlyReview(stack);
   return { stack, sandbox };
 }

@@ -46,15 +46,15 @@ function planOf(...documents) {
   return routes[0].plan;
 }
 
-it("the README's workflow pays the quoted amount, and waits for two people", () => {
+it("the README's workflow waits for the parcel and for two people, and pays the quoted amount", () => {
   const plan = planOf(
     yamlOf('README.md'),
-    '{ route: refund, workflow_id: refund, tool_manifest: refund }',
-    '{ manifest: refund, tools: [quote_refund, post_refund] }',
+    '{ signal: parcel_returned, senders: { roles: [warehouse] } }',
     '{ capability: quote_refund, invoke: { service: bank, url: /quotes }, send: [] }',
     '{ capability: post_refund, invoke: { service: bank, url: /refunds }, send: [amount] }',
   );
-  const d = new Drive(plan).say('refund').reply({ amount: 5 }).move(APPROVER, 'approve');
+  const d = new Drive(plan, { order_id: 'order-1' }).say('refund');
+  d.signal('parcel_returned', 'order-1').reply({ amount: 5 }).move(APPROVER, 'approve');
   expect(d.run.calls).toEqual([]);
   expect(d.move(SECOND, 'approve').body.amount).toBe(5);
 });

@@ -10,7 +10,7 @@ interface Reader {
   env?: Record<string, string>;
   /** Starts a command that keeps running. */
   serve?: (command: string) => Promise<unknown>;
-  /** Adapts a file to the ports of this test. */
+  /** Adapts a file or a command to the ports of this test. */
   adapt?: (text: string) => string;
 }
 
@@ -31,6 +31,11 @@ function expectLines(output: string, lines: string) {
   expect(output).toMatch(new RegExp(`^${patterns.join('$[^]*?^')}$`, 'm'));
 }
 
+/** Makes the request of `curl -s [-X METHOD] URL`, because the tests may need nothing but Node. */
+const CURL = `curl() { "$NODE" --input-type=module -e '
+  const [url, method = "GET"] = process.argv.filter((arg) => arg[0] !== "-").slice(1).reverse();
+  console.log(await (await fetch(url, { method })).text());' -- "$@"; }`;
+
 /** Does what a page's fenced blocks say: saves its files, runs its commands, checks their output. */
 export async function followPage(
   name: string,
@@ -44,8 +49,10 @@ export async function followPage(
     else if (kind === 'text') expectLines(output, text);
     else if (note === 'serve') await serve!(text.trim());
     else {
-      const script = text.replaceAll('npx interlock', '"$NODE" "$CLI"').replaceAll('RUN', run);
-      const { exitCode, stdout } = await execa('sh', ['-ec', `exec 2>&1\n${script}`], {
+      const script = adapt(text)
+        .replaceAll('npx interlock', '"$NODE" "$CLI"')
+        .replaceAll('RUN', run);
+      const { exitCode, stdout } = await execa('sh', ['-ec', `exec 2>&1\n${CURL}\n${script}`], {
         cwd,
         env: { ...CLEAN_ENV, ...env, NODE: process.execPath, CLI },
         reject: false,

@@ -28,6 +28,15 @@ test('the page of examples lists every route with its claim', async () => {
 
 test('the commands on the page of examples do what it says', () => follow('examples.md'));
 
+test('a reader who follows the dispute guide is paid what the network awards', async () => {
+  await followPage('card-dispute.md', {
+    cwd: shared.clone,
+    env: { INTERLOCK_DATA: shared.stack.dataDir },
+    adapt: (text) => text.replaceAll('http://127.0.0.1:7410', shared.sandbox.url),
+  });
+  expect(shared.sandbox.records.customers.get('customer-1')!.balanceCents).toBe(135_000);
+});
+
 test('the scenarios of the examples and of the testing page pass, and cover every transition', () =>
   follow('testing.md'));
 

@@ -54,11 +54,11 @@ async function expectGone({ pids, sandbox }) {
 }
 
 test(
-  'with --once the tour prints three chains, exits 0 and leaves nothing running',
+  'with --once the tour prints four chains, exits 0 and leaves nothing running',
   { timeout },
   async () => {
     const tour = startTour('--once');
-    const parts = await tour.partsAt(/1\/3/);
+    const parts = await tour.partsAt(/1\/4/);
     const { exitCode, all } = await tour.child;
     expect(exitCode, all).toBe(0);
     expect(all.match(/(?<=✓ )\w+|^(waiting at \w+|completed)/gm)!.join(', ')).toBe(
@@ -66,6 +66,8 @@ test(
         'identity, limits, waiting at freeze, approve, freeze, respond, completed',
         'doc_intake, id_verify, sanctions_api, risk_score, waiting at manual_review',
         'run_lint, run_tests, build_artifact, waiting at ready_to_deploy, deploy, completed',
+        'open, read, waiting at review, review, file, waiting at ruling',
+        'ruling, outcome, settle, credit, close, letter, completed',
       ].join(', '),
     );
     expect(all).toContain('Card card-1 is now frozen');

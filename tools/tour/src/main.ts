@@ -40,9 +40,10 @@ async function tourAndServe(): Promise<void> {
   const { port = await portLike(7400), grpcPort = await portLike(7401) } = options;
   const dev = startDev(['--port', port, '--grpc-port', grpcPort, '--data', data], env);
   servers.unshift(dev);
-  const addresses = await dev.ready;
+  const { url, addresses } = await dev.ready;
+  sandbox.sendWebhooksTo(url);
 
-  await playTour(data);
+  await playTour(data, env.SANDBOX_URL ?? '');
   if (options.once) return console.log();
   const next =
     'The KYC run still waits: decide it in the console. Edits under examples/ go live as you save. Ctrl-C stops.';

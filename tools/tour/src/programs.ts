@@ -22,8 +22,13 @@ export interface ChildServer {
   stop(): Promise<unknown>;
 }
 
+interface SandboxServer extends ChildServer {
+  readonly ready: Promise<Env>;
+  sendWebhooksTo(url: string): void;
+}
+
 /** Each server has a channel to the tour, and ends by itself should the tour be killed. */
-export function startSandbox(args: string[]): ChildServer & { ready: Promise<Env> } {
+export function startSandbox(args: string[]): SandboxServer {
   const child = execaNode(join(cwd, 'dist/sandbox/main.js'), args, {
     stderr: 'inherit',
     serialization: 'json',
@@ -36,12 +41,19 @@ export function startSandbox(args: string[]): ChildServer & { ready: Promise<Env
       once(child, 'message').then(([env]) => env as Env),
       ended.then(() => Promise.reject(new Error('The sandbox did not start.'))),
     ]),
+    sendWebhooksTo: (url) => void child.send(url),
     stop: () => (child.kill(), ended),
   };
 }
 
-/** `interlock dev examples`. Once it is ready, `ready` gives the lines that say where it listens. */
-export function startDev(args: string[], env: Env): ChildServer & { ready: Promise<string[]> } {
+interface Listening {
+  readonly url: string;
+  /** The lines in which it said where it listens. */
+  readonly addresses: string[];
+}
+
+/** `interlock dev examples`. */
+export function startDev(args: string[], env: Env): ChildServer & { ready: Promise<Listening> } {
   const child = execaNode(CLI, ['dev', 'examples', ...args], {
     cwd,
     env: { ...env, ...OWN_STACK },
@@ -51,14 +63,14 @@ export function startDev(args: string[], env: Env): ChildServer & { ready: Promi
     forceKillAfterDelay: false,
   });
   const ended = child.then(({ exitCode }) => exitCode);
-  const ready = new Promise<string[]>((resolve, reject) => {
+  const ready = new Promise<Listening>((resolve, reject) => {
     let addresses: string[] | undefined = [];
     createInterface({ input: child.stdout }).on('line', (line) => {
-      const [label = ''] = stripVTControlCharacters(line).split(' ');
+      const [label = '', url = ''] = stripVTControlCharacters(line).split(' ');
       if (addresses && ['grpc', 'console', 'ready'].includes(label)) addresses.push(line);
       else console.log(line);
       if (!addresses || label !== 'ready') return;
-      resolve(addresses);
+      resolve({ url, addresses });
       addresses = undefined;
     });
     void ended.then(() => reject(new Error('Interlock did not start.')));
@@ -68,7 +80,8 @@ export function startDev(args: string[], env: Env): ChildServer & { ready: Promi
 
 /** Shows a command as a user would type it, runs it, and gives what it printed. */
 export async function interlock(data: string, args: string[]): Promise<string> {
-  console.log(pc.dim('$'), pc.bold(`npx interlock ${args.join(' ')}`));
+  const typed = args.map((arg) => (arg.startsWith('{') ? `'${arg}'` : arg));
+  console.log(pc.dim('$'), pc.bold(`npx interlock ${typed.join(' ')}`));
   const { failed, stdout } = await execa(process.execPath, [CLI, ...args], {
     cwd,
     env: { ...OWN_STACK, INTERLOCK_DATA: data },
@@ -78,4 +91,13 @@ export async function interlock(data: string, args: string[]): Promise<string> {
   });
   if (failed) throw new Error(`The tour stopped at "interlock ${args[0]}".`);
   return stdout;
+}
+
+/** Shows a call that makes the sandbox send a webhook, as a user would type it, and makes it. */
+export async function triggerWebhook(url: string): Promise<void> {
+  console.log(pc.dim('$'), pc.bold(`curl -X POST '${url}'`));
+  const reply = await fetch(url, { method: 'POST' });
+  const answer = (await reply.json()) as { delivered?: boolean };
+  console.log(JSON.stringify(answer));
+  if (!answer.delivered) throw new Error('The tour stopped, because no webhook was delivered.');
 }
