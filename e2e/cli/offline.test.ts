@@ -170,7 +170,7 @@ describe('init', () => {
       ).map((each) => each.toJS());
       expect(
         [...documents, { ...documents[0], descripton: '' }].map((each) => accepts(each)),
-      ).toEqual([true, true, false]);
+      ).toEqual([true, false]);
     }));
 
   test('writes nothing if it would replace a file', () =>

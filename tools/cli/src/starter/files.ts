@@ -14,15 +14,15 @@ scripts:
 const ROUTE = `# yaml-language-server: $schema=../interlock.schema.json
 route: refund
 description: Pay a small refund at once, and a large one when a person has approved it.
-workflow_id: refund
 goal_schema:
   type: object
   required: [order_id, amount]
   properties:
     order_id: { type: string }
     amount: { type: number, exclusiveMinimum: 0 }
----
-workflow: refund
+examples: # the console offers these goals
+  small: { order_id: order-1, amount: 42.50 }
+  large: { order_id: order-2, amount: 250 }
 states:
   triage: # the first transition whose guard holds is taken
     transitions:
