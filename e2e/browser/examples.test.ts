@@ -152,3 +152,51 @@ test.each([
   },
   300_000,
 );
+
+test('a dispute is started from an example, asked about, sent back, and ruled on by webhook', async () => {
+  const page = await openAs(browser, stack, 'Requester');
+  await page.goto('/routes/card_dispute/start');
+  await button(page, 'vague_complaint').click();
+  expect(await page.getByLabel('purchase_id').inputValue()).toBe('purchase-7');
+  await button(page, 'Start run').click();
+
+  async function answer(question, details) {
+    await sees(region(page, 'Question at details'), question);
+    await page.getByRole('textbox', { name: 'details' }).fill(details);
+    await button(page, 'Answer').click();
+    await sees(region(page, 'Review at review'), 'Why you have no move:');
+  }
+  await answer('What went wrong with this purchase', 'It never came.');
+  await sees(page, /provisional on \d/);
+  const runId = new URL(page.url()).pathname.split('/').at(-1);
+
+  const analyst = stack.as({ sub: 'analyst-1', human: true, roles: ['dispute-analyst'] });
+  const claim = { decision_id: (await analyst.waitFor(runId)).decision.id };
+  await analyst.post(`/v1/runs/${runId}/claim`, claim);
+  await actAs(page, 'Approver A');
+  await sees(region(page, 'Review at review'), /analyst-1, until/);
+  await analyst.post(`/v1/runs/${runId}/release`, claim);
+
+  await page.getByRole('textbox', { name: 'question' }).fill('When was it <b>promised</b>?');
+  await button(page, 'Ask the customer').click();
+  await region(page, 'Question at details').waitFor();
+  await actAs(page, 'Requester');
+  await answer('When was it <b>promised</b>?', 'In April.');
+
+  await actAs(page, 'Approver A');
+  await page.getByLabel('amount').fill('150');
+  await page.getByLabel('reason').selectOption({ label: 'undelivered' });
+  await button(page, 'Approve').click();
+  const wait = region(page, 'Waiting for a signal at ruling');
+  await sees(wait, /chargeback_ruled for chargeback-/);
+  expect(await wait.innerText()).toMatch(/Due in 44 d.*dispute_withdrawn for dispute-7/s);
+  expect(await wait.innerText()).not.toContain('someone else');
+  await expectAccessible(page);
+
+  await fetch(`${sandbox.url}/sandbox/rule?dispute_id=dispute-7&award=150`, { method: 'POST' });
+  await seesStatus(page, 'Completed');
+  await sees(region(page, 'Timeline'), '“chargeback_ruled” by webhook:network');
+  await expect.poll(() => markOf(page, 'ruling')).toBe('done');
+  expect(await page.locator('[data-state="ruling"]').getAttribute('data-kind')).toBe('wait');
+  expect(await markOf(page, 'provisional')).toBe('unvisited');
+});

@@ -6,7 +6,7 @@ import { Request } from '../data/request';
 import { Text } from '../data/value';
 import { Facts } from '../ui/facts';
 import { RunLink } from '../ui/links';
-import { Age } from '../ui/time';
+import { Age, Moment } from '../ui/time';
 import { proposalOf } from './proposal';
 import { ProposedValues } from './proposed-values';
 import { explanationOf, requestLabelOf, titleOf } from './wording';
@@ -47,8 +47,17 @@ function Requests({ decision }: { decision: DecisionView }): ReactNode {
   });
 }
 
+/** Nothing, unless the run can take a signal of that sort here. */
+function signalsOf({ signals = [] }: DecisionView, interrupting: boolean): ReactNode {
+  const names = signals
+    .filter(({ interrupts = false }) => interrupts === interrupting)
+    .map(({ signal, key }) => (key === undefined ? signal : `${signal} for ${key}`));
+  return names.length > 0 && <Text>{names.join(', ')}</Text>;
+}
+
 export function DecisionDetails({ decision }: { decision: DecisionView }): ReactNode {
   const { approvals_needed: needed, approved_by: by = [], votes, children, failure } = decision;
+  const { reason, wake_at: wakeAt, deadline, claim } = decision;
   const proposal = proposalOf(decision);
 
   return (
@@ -69,6 +78,15 @@ export function DecisionDetails({ decision }: { decision: DecisionView }): React
       <Facts
         of={{
           Opened: <Age at={decision.opened_at} />,
+          [reason === 'poll' ? 'Asks again' : 'Goes on']: wakeAt && <Moment at={wakeAt} />,
+          [reason === 'poll' ? 'Asks at once on' : 'Signal']: signalsOf(decision, false),
+          'Interrupted by': signalsOf(decision, true),
+          'Time limit': deadline && <Moment at={deadline} />,
+          'Claimed by': claim && (
+            <>
+              <Text>{claim.by}</Text>, until <Moment at={claim.until} />
+            </>
+          ),
           'Role needed': decision.roles?.join(' or '),
           Approvals: needed && !votes ? <Approvals by={by} needed={needed} /> : undefined,
           Votes:
@@ -86,6 +104,11 @@ export function DecisionDetails({ decision }: { decision: DecisionView }): React
           ),
         }}
       />
+      {decision.question !== undefined && (
+        <p className="question">
+          <Text>{decision.question}</Text>
+        </p>
+      )}
     </>
   );
 }

@@ -105,11 +105,16 @@ export function DecisionPanel({ run }: { run: RunView }): ReactNode {
             onMove={(chosen) => submit.mutate({ chosen, seen })}
           />
         ) : (
-          decision.reason !== 'child' && (
+          decision.actor !== 'deterministic' && (
             <p className="move-form muted">
               {decision.approved_by?.includes(me.sub)
                 ? `You have ${decision.votes ? 'voted' : 'approved'}. It now waits for someone else.`
                 : 'This is for someone else to decide.'}
+              {decision.no_move_reason && (
+                <span className="why-not">
+                  Why you have no move: <Text>{decision.no_move_reason}</Text>
+                </span>
+              )}
             </p>
           )
         )}

@@ -22,6 +22,7 @@ export interface ChosenMove {
 
 const STYLES = new Map([
   ['approve', 'button primary'],
+  ['answer', 'button primary'],
   ['reject', 'button danger'],
   ['abandon', 'button danger'],
 ]);

@@ -8,6 +8,10 @@ export const REASONS: Record<DecisionReason, { label: string; tone: string }> = 
   escalated: { label: 'Escalation', tone: 'warn' },
   outcome_unknown: { label: 'Unknown outcome', tone: 'warn' },
   child: { label: 'Child run', tone: 'info' },
+  timer: { label: 'Waiting for a time', tone: 'info' },
+  signal: { label: 'Waiting for a signal', tone: 'info' },
+  poll: { label: 'Polling', tone: 'info' },
+  question: { label: 'Question', tone: 'person' },
 };
 
 const EXPLANATIONS: Record<DecisionReason, string> = {
@@ -19,6 +23,10 @@ const EXPLANATIONS: Record<DecisionReason, string> = {
   outcome_unknown:
     'This request may or may not have taken effect, so it will not be sent again unasked. Look in the service itself before you settle it.',
   child: 'The run goes on when its child ends.',
+  timer: 'The run goes on by itself when the time comes.',
+  signal: 'The run goes on when the signal arrives.',
+  poll: 'The run asks the service again until it gets the answer that it waits for.',
+  question: 'The run waits for an answer.',
 };
 
 export const explanationOf = (decision: DecisionView): string =>
@@ -51,6 +59,9 @@ const UNKNOWN_OUTCOME_WARNINGS = new Map([
   ['abandon', 'The run ends without knowing whether the request took effect.'],
 ]);
 
+/** These open while the run waits to learn how an earlier write ended. */
+const INTERRUPTED_WAITS = new Set(['WAIT_TIMEOUT', 'CANCEL_REQUESTED', 'RUN_TIMEOUT']);
+
 /** What to warn of before a move that the page should not take on one click. */
 export function warningOf(decision: DecisionView, move: string): string | undefined {
   if (decision.reason === 'outcome_unknown') return UNKNOWN_OUTCOME_WARNINGS.get(move);
@@ -59,6 +70,9 @@ export function warningOf(decision: DecisionView, move: string): string | undefi
   }
   if (decision.failure?.code === 'ITEMS_CHANGED' && move === 'continue') {
     return 'Each item that matches no finished one is sent. A changed item is sent although its earlier version was, and nothing is undone.';
+  }
+  if (move === 'abandon' && INTERRUPTED_WAITS.has(decision.failure?.code ?? '')) {
+    return 'The run ends here, and finished steps that have a compensation are undone, although what it waited for may still happen.';
   }
   return move === 'abandon' ? 'The run ends here, and its remaining steps do not run.' : undefined;
 }

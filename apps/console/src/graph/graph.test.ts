@@ -86,3 +86,31 @@ test("without labels, a step that code chose marks no person's arrow to the same
   const progress = { path, state: 'done', status: 'completed' };
   expect([...marksOf({ initial: 'check', nodes: [], edges }, progress).taken]).toEqual([edges[0]]);
 });
+
+test.each(['timeout', 'interrupt'])(
+  'a wait that ends by %s marks that arrow, and a deadline on the way breaks no arrow',
+  (move) => {
+    const graph = {
+      initial: 'file',
+      nodes: Object.entries({ file: 'code', ruling: 'wait', late: 'deadline', close: 'code' }).map(
+        ([id, kind]) => ({ id, kind }),
+      ),
+      edges: [
+        { from: 'file', to: 'ruling', kind: 'deterministic' },
+        ...['deterministic', 'timeout', 'interrupt'].map((kind) => ({
+          from: 'ruling',
+          to: 'close',
+          kind,
+        })),
+      ],
+    };
+    const path = [
+      { state: 'file', ok: true },
+      { state: 'late', ok: true },
+      { state: 'ruling', ok: false, move },
+    ].map((step) => ({ ...step, transition: step.state, actor: 'deterministic' }));
+    const { states, taken } = marksOf(graph, { path, state: 'close', status: 'running' });
+    expect(Object.fromEntries(states)).toMatchObject({ late: 'done', ruling: 'stopped' });
+    expect([...taken].map(({ kind }) => kind)).toEqual(['deterministic', move]);
+  },
+);

@@ -66,7 +66,7 @@ export function layOut(graph: Graph): GraphLayout {
       return [];
     }
     // A heavier arrow is kept straighter, so the way through the steps reads as one column.
-    const weight = ending || arrow.kind === 'failure' || arrow.kind === 'timeout' ? 1 : 4;
+    const weight = ending || ['failure', 'timeout', 'interrupt'].includes(arrow.kind) ? 1 : 4;
     const text = shortened(arrow.label ?? '');
     return [{ arrow, source: from.key, target: to.key, text, weight, name: `e${index}` }];
   });

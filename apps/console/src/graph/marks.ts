@@ -27,9 +27,12 @@ type PathStep = Progress['path'][number];
 
 const moveOf = (step: PathStep): string => step.move ?? step.transition;
 
-/** People rejected the step, or the wait timed out. The step neither failed nor did its work. */
+/** The wait timed out, or a signal interrupted it. The arrows taken then have kinds of these names. */
+const isCutShort = ({ move }: PathStep): boolean => move === 'timeout' || move === 'interrupt';
+
+/** People rejected the step, or its wait was cut short. The step neither failed nor did its work. */
 const isDeclined = (step: PathStep): boolean =>
-  step.actor === 'human' && ['reject', 'timeout'].includes(moveOf(step));
+  isCutShort(step) || (step.actor === 'human' && ['reject', 'timeout'].includes(moveOf(step)));
 
 function markOf(step: PathStep): Mark {
   if (isDeclined(step)) return 'stopped';
@@ -42,7 +45,10 @@ const pair = (from: string, to: string): string => JSON.stringify([from, to]);
 export function marksOf(graph: Graph, { path, state, status }: Progress): Marks {
   const steps = path.filter((step) => !step.compensation);
   const states = new Map(steps.map((step) => [step.state, markOf(step)]));
-  const last = steps.at(-1);
+  // A deadline's call is made beside the path, so no arrow leads to it or from it.
+  const deadlines = new Set(graph.nodes.flatMap(({ id, kind }) => (kind === 'deadline' ? id : [])));
+  const walked = steps.filter((step) => !deadlines.has(step.state));
+  const last = walked.at(-1);
   const halted = status === 'waiting' && last?.state === state && !last.ok;
   states.set(state, halted ? 'failed' : LAST_MARKS[status]);
 
@@ -61,16 +67,18 @@ export function marksOf(graph: Graph, { path, state, status }: Progress): Marks 
     const key = pair(arrow.from, arrow.to);
     between.set(key, [...(between.get(key) ?? []), arrow]);
   }
-  const taken = steps.flatMap((step, index) => {
-    const arrows = between.get(pair(step.state, steps[index + 1]?.state ?? end)) ?? [];
+  const taken = walked.flatMap((step, index) => {
+    const arrows = between.get(pair(step.state, walked[index + 1]?.state ?? end)) ?? [];
     if (!step.ok && !isDeclined(step)) return arrows.filter(({ kind }) => kind === 'failure');
+    if (isCutShort(step)) return arrows.filter(({ kind }) => kind === step.move);
     const named = arrows.filter(({ label }) => label === moveOf(step));
     if (named.length > 0) return named;
     // A route's outline has no labels on the arrows that code chooses.
     const byCode = arrows.filter(({ kind }) => kind === 'deterministic');
     if (step.actor === 'deterministic' && byCode.length > 0) return byCode;
     return arrows.filter(
-      ({ kind, label }) => kind !== 'failure' && kind !== 'timeout' && label !== 'reject',
+      ({ kind, label }) =>
+        !['failure', 'timeout', 'interrupt'].includes(kind) && label !== 'reject',
     );
   });
   return { states, taken: new Set(taken) };

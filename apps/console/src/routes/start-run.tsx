@@ -1,5 +1,5 @@
 import type { RouteDetail, RunView } from '@interlock/api';
-import type { RawJson } from '@interlock/json';
+import { RawJson, writeJson } from '@interlock/json';
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
@@ -7,7 +7,7 @@ import { Link, useNavigate } from 'react-router';
 import { v4 as uuid } from 'uuid';
 import { useShowRun } from '../api/run-queries';
 import { Text } from '../data/value';
-import type { FormEntry } from '../forms/entry';
+import { entryOf, type FormEntry } from '../forms/entry';
 import { EntryEditor, type EntryHandle } from '../forms/entry-editor';
 import { useDraft } from '../forms/use-draft';
 import { useSession } from '../sign-in/session';
@@ -69,6 +69,10 @@ export function StartRun({ route }: { route: RouteDetail }): ReactNode {
     const goal = editor.current?.read();
     if (goal) start.mutate(goal);
   }
+  function fillIn(example: unknown): void {
+    const goal = entryOf(route.goal_schema, new RawJson(writeJson(example)));
+    setDraft({ session: draft.session, goal });
+  }
   const missing = route.required_claims.filter((claim) => !me.claims.includes(claim));
 
   return (
@@ -78,6 +82,16 @@ export function StartRun({ route }: { route: RouteDetail }): ReactNode {
           <Notice tone="warn" title="You may not start this route">
             Your sign-in lacks {missing.join(', ')}.
           </Notice>
+        )}
+        {!!route.examples?.length && (
+          <div className="row" role="group" aria-label="Fill in an example">
+            <span className="label">Fill in an example</span>
+            {route.examples.map(({ name, goal }) => (
+              <button key={name} className="button" onClick={() => fillIn(goal)}>
+                <Text>{name}</Text>
+              </button>
+            ))}
+          </div>
         )}
         <EntryEditor
           ref={editor}

@@ -13,7 +13,7 @@ const ACTIONS: Record<RunAction, { label: string; style: string; warning: string
     label: 'Cancel run',
     style: 'button danger',
     warning:
-      'The run stops, with any child that it waits for. Finished steps that have a compensation are undone.',
+      'The run stops, with any child that it waits for. Finished steps that have a compensation are undone. If it waits to learn how a write ended, an operator decides first.',
   },
   resume: {
     label: 'Resume run',

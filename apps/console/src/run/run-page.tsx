@@ -34,6 +34,15 @@ function RunFacts({ run }: { run: RunView }): ReactNode {
         'Started by': <Text>{run.initiator}</Text>,
         Started: <Moment at={run.created_at} />,
         Took: ended && duration(msBetween(run.created_at, run.updated_at)),
+        Deadlines: !!run.deadlines?.length && (
+          <span className="row">
+            {run.deadlines.map(({ step, at }) => (
+              <span key={step}>
+                {step} on <Moment at={at} />
+              </span>
+            ))}
+          </span>
+        ),
         'Model calls': calls,
         Tokens: calls > 0 && `${input.toLocaleString()} in, ${output.toLocaleString()} out`,
         Session: session && (

@@ -107,7 +107,7 @@ export function TimelineCall({
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary className="step">
-        <KindIcon kind={kind} />
+        <KindIcon kind={entry.purpose === 'deadline' ? 'deadline' : kind} />
         <span className="what">
           <strong>{entry.step}</strong>
           <span className="muted">

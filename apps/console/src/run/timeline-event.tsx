@@ -11,6 +11,9 @@ const TITLES: Partial<Record<string, string>> = {
   started: 'Started',
   remembered: 'Recalled notes',
   timer_fired: 'A time limit passed',
+  signal_received: 'Signal received',
+  claimed: 'Claimed',
+  released: 'Claim released',
   worker_lost: 'Taken over by another replica',
   cancel_requested: 'Cancel requested',
   resumed: 'Resumed',
@@ -19,16 +22,33 @@ const TITLES: Partial<Record<string, string>> = {
   rebuilt: 'Unsent requests checked after an upgrade',
 };
 
+/** A timer with none of these purposes is a time limit. */
+const TIMER_TITLES: Partial<Record<string, string>> = {
+  timer: 'The time came',
+  poll: 'Time to poll again',
+  reminder: 'A reminder fell due',
+  claim: 'A claim ran out',
+  deadline: 'A deadline fell due',
+};
+
+function titleOf({ type, purpose = '', step }: TimelineEntry): string {
+  const timer = type === 'timer_fired' ? TIMER_TITLES[purpose] : undefined;
+  return timer ?? TITLES[type] ?? step ?? type;
+}
+
 function kindOf(entry: TimelineEntry): NodeKind {
+  if (entry.type === 'signal_received' || entry.type === 'timer_fired') return 'wait';
+  if (entry.type === 'claimed' || entry.type === 'released') return 'person';
   if (entry.type !== 'moved') return 'end';
   return entry.actor === 'agent' ? 'agent' : 'person';
 }
 
 export function TimelineEvent({ entry }: { entry: TimelineEntry }): ReactNode {
-  const { type, step, move, by, comment, failure } = entry;
+  const { type, step, move, signal, by, comment, failure } = entry;
   // The goal has its own place on the page.
   const data = type === 'started' ? undefined : entry.data;
-  const who = [type !== 'moved' && step && `at ${step}`, move && `“${move}”`, by && `by ${by}`]
+  const name = move ?? signal;
+  const who = [type !== 'moved' && step && `at ${step}`, name && `“${name}”`, by && `by ${by}`]
     .filter(Boolean)
     .join(' ');
 
@@ -37,7 +57,7 @@ export function TimelineEvent({ entry }: { entry: TimelineEntry }): ReactNode {
       <div className="step">
         <KindIcon kind={kindOf(entry)} />
         <span className="what">
-          <strong>{TITLES[type] ?? step ?? type}</strong>
+          <strong>{titleOf(entry)}</strong>
           <span className="muted">
             <Text>{who}</Text>
           </span>
@@ -54,7 +74,9 @@ export function TimelineEvent({ entry }: { entry: TimelineEntry }): ReactNode {
               <Text>{comment}</Text>
             </blockquote>
           )}
-          {data !== undefined && <StoredValue label={move ? 'Arguments' : 'Notes'} value={data} />}
+          {data !== undefined && (
+            <StoredValue label={move ? 'Arguments' : signal ? 'Data' : 'Notes'} value={data} />
+          )}
           {failure && <Failure failure={failure} />}
         </div>
       )}

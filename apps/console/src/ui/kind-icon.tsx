@@ -1,5 +1,5 @@
 import type { Graph } from '@interlock/api';
-import { Bot, Code, Flag, GitFork, Sparkles, UserRound } from 'lucide-react';
+import { AlarmClock, Bot, Code, Flag, GitFork, Hourglass, Sparkles, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 
 export type NodeKind = Graph['nodes'][number]['kind'];
@@ -11,6 +11,8 @@ export const KINDS: Record<NodeKind, { label: string; tone: string; icon: ReactN
   agent: { label: 'Agent', tone: 'model', icon: <Bot /> },
   person: { label: 'Person', tone: 'person', icon: <UserRound /> },
   child: { label: 'Child run', tone: 'info', icon: <GitFork /> },
+  wait: { label: 'Wait', tone: 'info', icon: <Hourglass /> },
+  deadline: { label: 'Deadline', tone: 'warn', icon: <AlarmClock /> },
   end: { label: 'Run', tone: 'plain', icon: <Flag /> },
 };
 
