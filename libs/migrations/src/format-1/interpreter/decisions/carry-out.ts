@@ -112,7 +112,10 @@ export function carryOut(draft: Draft, decision: Decision, offer: Offer, args: J
       return finishUndo(draft, true);
     case 'skip_undo':
       return skipUndo(draft, decision);
-    default:
+    case 'abandon_call':
+    case 'confirm_done':
+    case 'resend':
+    case 'retry_undo':
     // With its decision closed, a compensation that is still on the stack is sent again.
   }
 }
