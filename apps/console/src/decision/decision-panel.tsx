@@ -5,6 +5,7 @@ import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { ApiError, codeOf } from '../api/api';
 import { runUrl, useShowRun } from '../api/run-queries';
+import { Text } from '../data/value';
 import { useDraft } from '../forms/use-draft';
 import { useSession } from '../sign-in/session';
 import { Card } from '../ui/card';
