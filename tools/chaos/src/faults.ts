@@ -18,6 +18,8 @@ export interface Fault {
 const STOPPED_MS = { pause: 3000, freeze: 18_000 };
 
 const TICK_LOG_LINE = 'a tick started its run';
+/** A runtime's first ticks move in step, so a kill just after the first would find none half done. */
+const TICKS_BEFORE_KILL = 14;
 
 const thisMinute = (): number => Math.floor(Date.now() / 60_000);
 
@@ -74,6 +76,7 @@ export class FaultInjector {
   readonly atTicks: Fault[] = [];
   private stack?: DevStack;
   private struckMinute = 0;
+  private readonly ticksByMinute = new Map<number, number>();
   private lastMinuteToStrike = Infinity;
   private frozen = 0;
   private lastThaw = 0;
@@ -110,11 +113,14 @@ export class FaultInjector {
 
   /**
    * A minute's ticks take a moment, which other faults would seldom meet. So while faults are played,
-   * the runtime that logs a minute's first tick is killed, with the rest half done.
+   * a runtime is killed when its log shows that it is in the middle of them.
    */
   onLogLine(name: string, line: string): void {
     if (!this.stack || !line.includes(TICK_LOG_LINE)) return;
     const minute = thisMinute();
+    const ticks = (this.ticksByMinute.get(minute) ?? 0) + 1;
+    this.ticksByMinute.set(minute, ticks);
+    if (ticks < TICKS_BEFORE_KILL) return;
     if (minute === this.struckMinute || minute > this.lastMinuteToStrike) return;
     const replica = this.stack.runtimes.findIndex((runtime) => runtime.name === name);
     const victim = this.stack.runtimes[replica];

@@ -20,7 +20,7 @@ export const isDeadlinePath = (path: string): boolean =>
   DEADLINES.some(({ id }) => path === `/${id}`);
 
 /** They all tick each minute. A tick's job is its time in seconds plus its schedule's number. */
-export const SCHEDULES = 24;
+export const SCHEDULES = 48;
 
 const afterStart = (ms: number): string => `run.started_at + duration('${ms}ms')`;
 
