@@ -84,3 +84,16 @@ describe('a claim', () => {
     expect(send(gated(), 'claimed', SUPERVISOR).code).toBe('NOT_FOUND');
   });
 });
+
+it('someone who approves a resend under a gate is excluded as its first approver is', () => {
+  const stages = [
+    { id: 'manager', type: 'human_gate' },
+    { id: 'pay', tool: 'pay', side_effect: true, on_failure: 'escalate' },
+    { id: 'finance', type: 'human_gate', gate: { exclude: 'decisions.manager.by' } },
+  ];
+  const d = drive({ tools, stages }).move(APPROVER, 'approve').fail('refused');
+  d.move(OPERATOR, 'retry').move(SECOND, 'approve').reply();
+  expect([APPROVER, SECOND, person('third', 'approver')].map((by) => d.moves(by).length)).toEqual([
+    0, 0, 2,
+  ]);
+});

@@ -1,9 +1,10 @@
 import type { Plan } from '@interlock/plan';
 import type { Change } from './changes/apply-changes';
 import { type ChangeContext, changeContextOf } from './changes/change-context';
+import type { Decision } from './decisions/decision';
 import type { RunEvent } from './events/event';
 import type { Report } from './report';
-import type { TakenExit, Run } from './run';
+import type { Run, TakenExit } from './run';
 
 /**
  * The state of deciding one event. Its run changes only through `record`, so that the history has
@@ -17,6 +18,8 @@ export interface Draft extends Omit<ChangeContext, 'run'> {
   readonly edges: TakenExit[];
   /** What the loop has not acted on yet, oldest first. */
   readonly reports: Report[];
+  /** A decision that this event has closed in order to ask it again, with its timers and its added roles. */
+  reopened?: Decision;
   /** In a trial: how many of its notes are also in the real run. */
   readonly recordedNotes?: number;
 }

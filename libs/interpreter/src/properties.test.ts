@@ -76,7 +76,7 @@ function judgePreconditions({ happenings }: World) {
 }
 
 const holds = properties(
-  { seed: 2, cases: 37, waitingCases: 45, examples: RARE_WAITS },
+  { seed: 2, cases: 70, waitingCases: 45, examples: RARE_WAITS },
   (world) => ({
     reading: judgeReading(world),
     deciding: judgeDeciding(world),

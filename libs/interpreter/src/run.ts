@@ -77,6 +77,10 @@ export interface OpenDeadline {
   readonly keyStays?: boolean;
   /** The people who entered a value in its request. */
   readonly suppliers?: readonly string[];
+  /** Steps that its `unless` reads, and that have begun to write. */
+  readonly writers?: readonly string[];
+  /** A step that has already chosen a way, or set a value, by whether its output exists. */
+  readonly reader?: string;
   /** Its call has failed, and an operator has not yet said what to do. */
   readonly failure?: StepFailure;
 }

@@ -52,3 +52,8 @@ export function goTo(
   const message = stateOf(workflow, target).ending && declineMessage(draft, via, stage);
   record(draft, 'entered', { state: target, stage, message });
 }
+
+/** Starts a state over. It is no exit, so it leaves nothing in the run's path. */
+export function enterAgain(draft: Draft, state: string): void {
+  record(draft, 'entered', { state, stage: draft.run.arrival.stage });
+}

@@ -105,3 +105,11 @@ export function childCanWrite(plan: Plan, route: string): boolean {
 export const claimsToStart = (plan: Plan): string[] => [
   ...new Set([plan.workflow, ...plan.children].flatMap((workflow) => workflow.requiredClaims)),
 ];
+
+/** Whether a child or one of its descendants has a step that waits for a signal or polls. */
+export function childCanAwaitOutcome(plan: Plan, route: string): boolean {
+  const { workflow, children } = childPlan(plan, route);
+  return [workflow, ...children].some(({ states }) =>
+    states.flatMap(exitsOf).some(({ pause }) => pause && pause.kind !== 'timer'),
+  );
+}

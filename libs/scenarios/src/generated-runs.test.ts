@@ -92,7 +92,7 @@ function playInOrder(sketch, picks: number[]): Drive {
 }
 
 test('replay finds no change in an unchanged plan, whatever happened to the run', () => {
-  const holds = properties({ seed: 11, cases: 20, waitingCases: 20 }, ({ places }) => {
+  const holds = properties({ seed: 11, cases: 40, waitingCases: 20 }, ({ places }) => {
     const replay = newVerdict();
     for (const { route, drive } of places) {
       const found = replayRun(drive, structuredClone(drive.plan));

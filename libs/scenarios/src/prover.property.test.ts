@@ -23,7 +23,7 @@ function brokenBy(plan) {
 }
 
 it.each([
-  ['plan', routes, 220],
+  ['plan', routes, 300],
   ['plan that waits', waitingRoutes, 100],
 ])(
   'passes no %s in which a walk of the real interpreter breaks a control',

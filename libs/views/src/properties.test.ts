@@ -7,7 +7,7 @@ import { RARE_CASES } from './testing/rare-cases';
 import { observe } from './testing/witness';
 
 const holds = properties(
-  { seed: 1, cases: 120, waitingCases: 55, examples: RARE_CASES },
+  { seed: 1, cases: 175, waitingCases: 55, examples: RARE_CASES },
   (world) => {
     const observations = observe(world);
     return {

@@ -9,7 +9,8 @@ function detailsOf(workflow: Workflow, viewer: Viewer, wait: Wait): WaitDetails 
     case 'decision':
       return decisionDetails(workflow, viewer, wait);
     case 'pause': {
-      const next = timerOf(wait, 'wait_over') ?? timerOf(wait, 'next_poll');
+      const end = viewer.sees(wait.privateTime) ? timerOf(wait, 'wait_over') : undefined;
+      const next = end ?? timerOf(wait, 'next_poll');
       return { actor: 'deterministic', moves: [], wake_at: next && timestamp(next.at) };
     }
     case 'children': {
@@ -23,7 +24,7 @@ function detailsOf(workflow: Workflow, viewer: Viewer, wait: Wait): WaitDetails 
 export function viewWait(workflow: Workflow, viewer: Viewer, wait: Wait): DecisionView {
   const { goal, guidance } = stateOf(workflow, viewer.run.state);
   const { actor, moves, ...details } = detailsOf(workflow, viewer, wait);
-  const timeout = timeoutOf(wait);
+  const timeout = viewer.sees(wait.privateTime) ? timeoutOf(wait) : undefined;
   const signals = wait.subscriptions.map(({ signal, key, privateKey, action }) => ({
     signal,
     key: viewer.sees(privateKey) ? viewer.text(key) : undefined,

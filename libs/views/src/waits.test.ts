@@ -57,3 +57,17 @@ it('a decision says who has claimed it, and why a caller has no move', () => {
     no_move_reason: `${APPROVER.sub} has claimed this decision`,
   });
 });
+
+it('a private time is hidden from the initiator, and a private question goes to the operators', () => {
+  const stages = [
+    { id: 'secret', set: { at: '"1999-01-01T00:00:00Z"' }, private: true },
+    { id: 'rest', wait: { until: 'outputs.secret.at' } },
+    { id: 'more', ask: { question: 'outputs.secret.at' } },
+  ];
+  const d = run({ stages });
+  for (const each of [() => d, () => d.pass(30 * 365 * DAY)]) {
+    expect(JSON.stringify(view(each(), REQUESTER))).not.toContain('1999-01-01');
+    expect(JSON.stringify(view(d, OPERATOR).decision)).toContain('1999-01-01');
+  }
+  expect(d.moves(OPERATOR)).toEqual(['answer', 'abandon']);
+});

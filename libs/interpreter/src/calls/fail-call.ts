@@ -11,7 +11,7 @@ import { isToolRequest } from '../request-kinds';
 import { address } from '../requests/address';
 import { continuesPastItems } from '../requests/build-units';
 import { tryTo } from '../step-error';
-import { waitsForOperator } from '../steps/model-stage';
+import { waitsForOperator } from '../steps/after-write';
 import { stopAtLimit } from '../stop';
 import { afterRefusal, holdKey } from './keys';
 import { failureOf, halt, openCall, outcomeFields } from './open-call';

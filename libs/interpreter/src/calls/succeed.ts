@@ -8,6 +8,7 @@ import { combined } from '../data/provenance';
 import { outputPaths } from '../data/redacted-paths';
 import { maskedValue } from '../data/scope';
 import { learnSecrets } from '../data/secrets';
+import { noteWriter } from '../deadlines/doubts';
 import { finishDeadline } from '../deadlines/finish-deadline';
 import { deadlineOf } from '../deadlines/open-deadlines';
 import type { Draft } from '../draft';
@@ -113,6 +114,7 @@ export function succeed(draft: Draft, call: Call, result: UnitResult): void {
   else keepResult(draft, call.index, result);
   keepEvidence(draft, call.request, result.output, compensate !== undefined);
   if (call.effect !== 'read') {
+    noteWriter(draft, unit.name);
     updateRun(draft, { wrote: true, lastingWrite: run.lastingWrite ?? (!compensate || undefined) });
   }
   if (compensate) rememberUndo(draft, step, unit, compensate, call, result);

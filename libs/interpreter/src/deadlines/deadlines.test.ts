@@ -1,7 +1,7 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { nextTimer } from '..';
-import { APPROVER, drive, OPERATOR, SECOND } from '../testing/drive';
-import { DAY } from '../testing/time';
+import { APPROVER, documents, drive, OPERATOR, person, SECOND } from '../testing/drive';
+import { DAY, HOUR } from '../testing/time';
 
 const provisional = {
   id: 'provisional',
@@ -87,4 +87,78 @@ it('a cancel waits for its call, and then undoes it', () => {
 it('a time that cannot be evaluated refuses the start', () => {
   const late = [{ at: 'timestamp(goal.due)', do: provisional }];
   expect(() => drive({ tools, stages: [credit('1')], deadlines: late })).toThrow('INVALID_GOAL');
+});
+
+describe('where its call could repeat a write, an operator decides', () => {
+  const held = (d) => {
+    expect(d.pass(DAY).run.wait.failure.code).toBe('DEADLINE_UNDECIDED');
+    expect(d.run.calls.filter(({ purpose }) => purpose === 'deadline')).toEqual([]);
+    return d;
+  };
+  const review = { id: 'review', type: 'human_gate' };
+
+  it('after a child that `unless` reads has started', () => {
+    const child = documents({
+      id: 'child',
+      tools: { pay: {} },
+      stages: [{ id: 'pay', tool: 'pay' }],
+    });
+    const start = { kind: 'agent', invoke: { route_id: 'child' } };
+    const spec = {
+      tools: { ...tools, start },
+      stages: [{ id: 'credit', tool: 'start' }],
+      deadlines,
+    };
+    const d = held(drive({ ...spec, result: '1' }, {}, ...child).startChild());
+    expect(d.endChild('completed').move(OPERATOR, 'skip').run.status).toBe('completed');
+  });
+
+  it('after a write in a fan-out that failed', () => {
+    const each = {
+      id: 'credit',
+      tool: 'credit',
+      for_each: '[1, 2]',
+      on_failure: 'review',
+      next: 'end',
+    };
+    const d = held(run([each, review]).reply().fail('refused'));
+    expect(d.move(OPERATOR, 'continue').call.purpose).toBe('deadline');
+  });
+
+  it.each([
+    ['a set', { set: { due: REST } }],
+    [
+      'a branch',
+      { branch: { value: 'has(outputs.provisional)', cases: { true: 'end', false: 'review' } } },
+    ],
+  ])('after %s has found its output missing', (_, stage) => {
+    held(run([{ id: 'early', ...stage }, review, credit('7')]));
+  });
+});
+
+describe("a state's guards that read its output", () => {
+  const pay = { executor: { kind: 'tool', subject: 'credit' }, input: { amount: '7' } };
+  const transitions = {
+    credit: { actor: 'human', target: 'end', guard: '!has(outputs.provisional)', ...pay },
+    close: { actor: 'human', target: 'end', guard: 'has(outputs.provisional)' },
+  };
+  const choosing = () => drive({ tools, deadlines, states: { open: { transitions } } }).pass(DAY);
+
+  it('are judged again after its call', () => {
+    expect(choosing().reply().moves(APPROVER)).toEqual(['close']);
+  });
+
+  it('stop a move that was made during its call', () => {
+    const d = choosing().send().move(APPROVER, 'credit').reply();
+    expect([d.run.calls, d.moves(APPROVER)]).toEqual([[], ['close']]);
+  });
+});
+
+it('an approval that is asked again keeps its timeout and the roles that a reminder added', () => {
+  const remind = [{ after: '1h', add_roles: ['supervisor'] }];
+  const d = run([{ ...credit(REST), gate: { timeout: '5d', remind } }]).pass(HOUR);
+  const { id, timers } = d.run.wait;
+  expect(d.pass(DAY).reply().run.wait.id).not.toBe(id);
+  expect(d.run.wait.timers).toEqual(timers);
+  expect(d.moves(person('supervisor-1', 'supervisor'))).toEqual(['approve', 'reject']);
 });

@@ -4,12 +4,13 @@ import { holds, stateOf } from '@interlock/plan';
 import { openCall, settleHalts } from '../calls/open-call';
 import { record, shareRequest } from '../changes/record';
 import { writeUnit } from '../changes/stored-request';
-import { needsApproval } from '../controls/controls-of';
+import { mayWrite, needsApproval } from '../controls/controls-of';
 import { CONTROL_VIOLATED, violationOf } from '../controls/preconditions';
 import { maskNotes } from '../data/notes';
 import { setCallResult } from '../data/outputs';
 import { holdsPrivateData } from '../data/provenance';
 import { refuseMasks, scopeOf } from '../data/scope';
+import type { Offer } from '../decisions/decision';
 import { about, offerUnknownOutcome } from '../decisions/offer-recovery';
 import { openDecision } from '../decisions/open-decision';
 import { ABANDON, operatorMove } from '../decisions/recovery-moves';
@@ -24,14 +25,16 @@ import { unhandledHalts } from '../steps/run-step';
 import { extendTrail } from '../trail';
 import { awaitsChild } from '../waits/child-wait';
 import { resumeWait } from '../waits/close-wait';
+import { isCancelHeld } from '../waits/pending-work';
 import { decisionOf } from '../waits/wait';
+import { DEADLINE_UNDECIDED, doubtAbout } from './doubts';
 import { closeDeadline, deadlineOf, updateDeadline } from './open-deadlines';
 
 /** Whether no call's effect is in doubt, and every finished step has published its output. */
 function isBetweenCalls({ run, workflow }: Draft): boolean {
   const { step, calls, halts } = run;
   if (run.deliberation || halts.some(({ unknown }) => unknown)) return false;
-  if (stateOf(workflow, run.state).ending) return false;
+  if (stateOf(workflow, run.state).ending || isCancelHeld(run)) return false;
   if (step?.transition.pause) return !step.results.get(0);
   const tasks = calls.filter(({ purpose }) => purpose !== 'notify');
   return tasks.length > 0 ? tasks.every(awaitsChild) : step?.phase !== 'running';
@@ -48,7 +51,8 @@ function outputsSoFar({ outputs, step }: Run): Run['outputs'] {
   return all;
 }
 
-function openDeadlineCall(draft: Draft, { index, key }: OpenDeadline): void {
+function openDeadlineCall(draft: Draft, due: OpenDeadline): void {
+  const { index, key } = due;
   const { run, workflow } = draft;
   const { state, task } = deadlineOf(workflow, index);
   const unless = state.deadline?.unless;
@@ -57,6 +61,8 @@ function openDeadlineCall(draft: Draft, { index, key }: OpenDeadline): void {
     if (holds(unless, { ...scopeOf(draft), outputs: outputsSoFar(run) }))
       return closeDeadline(draft, index);
   }
+  const doubt = state.transitions.some((call) => mayWrite(workflow, call)) && doubtAbout(run, due);
+  if (doubt) throw new StepError(DEADLINE_UNDECIDED, doubt);
   const stored = taskUnit(new RequestContext(draft), task);
   const { request } = writeUnit(run, stored);
   const violation = needsApproval(workflow, request)
@@ -111,8 +117,10 @@ function setWaitAside(draft: Draft): void {
   if (wait && wait.kind !== 'children') record(draft, 'wait_suspended', null);
 }
 
-const OFFERS = [
-  operatorMove('retry', 'retry_deadline', 'Make the call again'),
+const offersAfter = ({ code }: StepFailure): Offer[] => [
+  code === DEADLINE_UNDECIDED
+    ? operatorMove('continue', 'retry_deadline', 'Make the call anyway')
+    : operatorMove('retry', 'retry_deadline', 'Make the call again'),
   operatorMove('skip', 'skip_deadline', 'Go on without this call'),
   ABANDON,
 ];
@@ -142,7 +150,11 @@ export function runDeadlines(draft: Draft): 'done' | 'blocked' | 'none' {
     offerUnknownOutcome(draft, halt);
   } else if (due.failure) {
     setWaitAside(draft);
-    const spec = { ...about(due.failure), offers: OFFERS, deadlineIndex: due.index };
+    const spec = {
+      ...about(due.failure),
+      offers: offersAfter(due.failure),
+      deadlineIndex: due.index,
+    };
     openDecision(draft, { reason: 'escalated', ...spec });
   } else if (isBetweenCalls(draft)) startDeadline(draft, due);
   else return 'none';

@@ -63,7 +63,9 @@ export function askAgent(draft: Draft, spec: DecisionSpec, wait?: WaitOptions): 
   const { run, workflow } = draft;
   if (spec.offers.every(({ people }) => people)) return openWithRequests(draft, spec, wait);
   if (!workflow.decider || spec.question) {
-    const offers = run.unattended ? forOperators(spec.offers) : spec.offers;
+    // An initiator cannot answer a question that is private from them.
+    const offers =
+      run.unattended || spec.question?.private ? forOperators(spec.offers) : spec.offers;
     return openWithRequests(draft, { ...spec, offers }, wait);
   }
   const offers = spec.offers.includes(ESCALATE) ? spec.offers : [...spec.offers, ESCALATE];

@@ -7,6 +7,7 @@ import { acceptOutput } from '../calls/take-reply';
 import { record, share, updateRun, updateStep } from '../changes/record';
 import { enteredBy, learnArguments, setArgumentsPrivate } from '../data/arguments';
 import { setOutput } from '../data/outputs';
+import { DEADLINE_UNDECIDED, noteReader } from '../deadlines/doubts';
 import { closeDeadline, updateDeadline } from '../deadlines/open-deadlines';
 import type { Draft } from '../draft';
 import type { Halt } from '../failure';
@@ -26,7 +27,7 @@ import {
 import { escalate } from './escalate';
 import { mandateOf, mandateOfMove } from './mandates';
 import { formFeeds, offerApproval } from './offer-approval';
-import { setDecided } from './set-decided';
+import { addApprovers, setDecided } from './set-decided';
 import { transitionOf } from './transition-of';
 
 function grantOf(decision: Decision, { move }: Offer, { votes }: CompletedMove): Grant {
@@ -51,6 +52,7 @@ function take(
     setArgumentsPrivate(draft, transition.step, false);
   }
   setDecided(draft, decision, transition.step, offer.move, made.votes);
+  noteReader(draft, transition.step, [transition.guard]);
   const start = { exit, args: share(draft, made.args), mover: made.mover };
   const mandate = mandateOfMove(draft, transition, offer);
   if (!mandate) return record(draft, 'step_began', start);
@@ -133,6 +135,11 @@ function takeApproval(draft: Draft, decision: Decision, offer: Offer, made: Comp
   updateStep(draft, { phase: 'prepare', outdated: true, grant: grantOf(decision, offer, made) });
 }
 
+function retryDeadline(draft: Draft, { deadlineIndex, failure }: Decision): void {
+  const doubts = failure?.code === DEADLINE_UNDECIDED && { writers: undefined, reader: undefined };
+  updateDeadline(draft, deadlineIndex, { failure: undefined, ...doubts });
+}
+
 /** An interrupt that arrives before the approved call is sent still wins. */
 function keepInterrupts(draft: Draft, { subscriptions }: Decision): void {
   const interrupts = subscriptions.filter((each) => each.action === 'interrupt');
@@ -151,6 +158,7 @@ export function carryOut(
   if (move !== 'reject') keepInterrupts(draft, decision);
   if (action.kind === 'take') return take(draft, decision, offer, action.exit, made);
   extendTrail(draft, { transition: move, actor: people ? 'human' : 'agent', ok: true });
+  if (action.kind === 'approve') addApprovers(draft, made.votes);
   if (decision.subject) return resolveUnknown(draft, decision, decision.subject, offer, made);
 
   switch (action.kind) {
@@ -171,7 +179,7 @@ export function carryOut(
     case 'cancel_run':
       return stopRun(draft, { status: 'cancelled' });
     case 'retry_deadline':
-      return updateDeadline(draft, decision.deadlineIndex, { failure: undefined });
+      return retryDeadline(draft, decision);
     case 'skip_deadline':
       record(draft, 'warned', `an operator skipped the deadline ${decision.step}`);
       return closeDeadline(draft, decision.deadlineIndex);

@@ -99,6 +99,8 @@ export interface Mandate extends WaitOptions {
   readonly people: Audience;
   readonly approvals: number;
   readonly onReject: string;
+  /** The gate's names in the variable `decisions`, unless it is the step's own `approval`. */
+  readonly gateNames?: readonly string[];
 }
 
 /** What people approved. It covers one sending, with its automatic retries. */

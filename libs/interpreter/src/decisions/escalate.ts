@@ -10,7 +10,7 @@ import { forOperators } from './recovery-moves';
 
 type Escalated = Pick<
   Decision,
-  'reason' | 'step' | 'offers' | 'private' | 'failure' | 'timers' | 'subscriptions'
+  'reason' | 'step' | 'offers' | 'private' | 'failure' | 'timers' | 'subscriptions' | 'privateTime'
 >;
 
 /**
@@ -23,7 +23,15 @@ export function escalate(draft: Draft, from: Escalated, why?: StepFailure): void
   const { at: deadline, target: onTimeout } = timeoutOf(from) ?? {};
   const reminders = from.timers.filter((timer) => timer.name === 'reminder');
   const spec = {
-    ...{ step, offers, deadline, onTimeout, failure, private: from.private },
+    ...{
+      step,
+      offers,
+      deadline,
+      onTimeout,
+      failure,
+      private: from.private,
+      privateTime: from.privateTime,
+    },
     ...(reminders.length > 0 && { reminders }),
     ...(from.subscriptions.length > 0 && { subscriptions: from.subscriptions }),
   };

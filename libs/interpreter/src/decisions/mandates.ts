@@ -63,7 +63,15 @@ function mandateHere(
     ...reminder,
     addRoles: (moves?.includes(move.name) ?? true) ? addRoles : undefined,
   }));
-  const mandate = { ...wait, reminders, people, approvals, onReject: reject?.target ?? run.state };
+  const gateNames = [...new Set([run.stateName, move.step])];
+  const mandate = {
+    ...wait,
+    reminders,
+    gateNames,
+    people,
+    approvals,
+    onReject: reject?.target ?? run.state,
+  };
   if (move.work) return mandate;
   // A rejection must not lead back to the call, because that would only ask again.
   const { name, transitions: calls } = stateOf(workflow, move.target);

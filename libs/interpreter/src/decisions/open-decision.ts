@@ -11,8 +11,8 @@ import { tryTo } from '../step-error';
 import { timeoutOf } from '../waits/open-wait';
 import type { ReminderTimer } from '../waits/timer';
 import { decisionOf } from '../waits/wait';
-import { dueTime, interruptsOf, remindersOf } from '../waits/wait-terms';
-import { rolesOf } from './decision';
+import { dueTime, interruptsOf, isPrivateTime, remindersOf } from '../waits/wait-terms';
+import { type Decision, rolesOf } from './decision';
 
 export type DecisionSpec = Pick<StoredDecision, 'reason' | 'offers'> & Partial<StoredDecision>;
 
@@ -30,6 +30,7 @@ export function storedDecision(
     private: false,
     ...(timeout && { deadline: dueTime(draft, timeout, draft.at), onTimeout: timeout.target }),
     notify: wait?.notify,
+    privateTime: isPrivateTime(draft, timeout),
     reminders: wait && unlessEmpty(remindersOf(draft, wait)),
     subscriptions: wait && unlessEmpty(interruptsOf(draft, wait)),
     ...spec,
@@ -81,8 +82,22 @@ export function showRequests(draft: Draft, requests: StoredRequests): void {
   recordDigest(draft);
 }
 
+/** A decision that is asked again gets no more time, repeats no reminder, and keeps the roles that those added. */
+function continuing(earlier: Decision, stored: StoredDecision): StoredDecision {
+  const isRecovery = stored.failure !== undefined;
+  if (isRecovery || stored.step !== earlier.step) return stored;
+  const offers = stored.offers.map((offer) => {
+    const roles = earlier.offers.find(({ move }) => move === offer.move)?.people?.roles;
+    return offer.people && roles ? { ...offer, people: { ...offer.people, roles } } : offer;
+  });
+  const reminders = earlier.timers.filter((timer) => timer.name === 'reminder');
+  return { ...stored, offers, deadline: timeoutOf(earlier)?.at, reminders };
+}
+
 export function openDecision(draft: Draft, spec: DecisionSpec, wait?: WaitOptions): void {
-  record(draft, 'decision_opened', storedDecision(draft, spec, wait));
+  const stored = storedDecision(draft, spec, wait);
+  record(draft, 'decision_opened', draft.reopened ? continuing(draft.reopened, stored) : stored);
+  draft.reopened = undefined;
   recordDigest(draft);
   notifyDeciders(draft);
 }

@@ -25,3 +25,14 @@ export function setDecided(
     setProvenance(draft, `decisions.${name}`, provenance);
   }
 }
+
+/** Whoever approves a call again under an earlier gate has passed that gate too, as `exclude` must know. */
+export function addApprovers(draft: Draft, votes: readonly Vote[]): void {
+  const { step, decided } = draft.run;
+  for (const name of step?.mandate?.gateNames ?? []) {
+    const earlier = decided.get(name);
+    if (!earlier) continue;
+    const by = [...new Set([...earlier.by, ...votes.map((vote) => vote.by)])];
+    record(draft, 'decided', { name, ...earlier, by });
+  }
+}

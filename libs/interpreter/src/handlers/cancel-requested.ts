@@ -2,9 +2,9 @@ import { canSee, mayCancel } from '../decisions/access';
 import type { Draft } from '../draft';
 import type { EventOf } from '../events/event';
 import { type NotApplied, refuse, UNCHANGED } from '../refusal';
-import { awaitsPendingWrite, hasEnded } from '../run';
+import { hasEnded } from '../run';
 import { stopRun, unpark } from '../stop';
-import { holdCancel } from '../waits/pending-work';
+import { hasPendingWork, holdCancel, isCancelHeld } from '../waits/pending-work';
 
 export function applyCancel(draft: Draft, { by }: EventOf<'cancel_requested'>): NotApplied {
   const { run } = draft;
@@ -18,7 +18,7 @@ export function applyCancel(draft: Draft, { by }: EventOf<'cancel_requested'>): 
     return by ? refuse('INVALID_MOVE', `the run has already ended as ${run.status}`) : UNCHANGED;
   }
   unpark(draft);
-  if (!awaitsPendingWrite(run)) stopRun(draft, { status: 'cancelled' });
-  else if (!holdCancel(draft)) return UNCHANGED;
+  if (!hasPendingWork(draft) && !isCancelHeld(run)) stopRun(draft, { status: 'cancelled' });
+  else if (!holdCancel(draft, !by)) return UNCHANGED;
   return undefined;
 }

@@ -1,15 +1,17 @@
 import { type JsonText, kindOf, NULL, RawJson, textOf, writeJson } from '@interlock/json';
+import { childCanWrite } from '@interlock/plan';
 import { giveUp } from '../calls/fail-call';
 import { closeCalls, updateCall } from '../calls/open-call';
 import { succeed } from '../calls/succeed';
 import { record, updateRun } from '../changes/record';
 import { addEvidence } from '../controls/preconditions';
 import { addSecrets } from '../data/secrets';
+import { noteWriter } from '../deadlines/doubts';
 import type { Draft } from '../draft';
 import type { EventOf, Usage } from '../events/event';
+import { type NotApplied, UNCHANGED } from '../refusal';
 import type { Call } from '../request';
 import type { UnitResult } from '../step';
-import { type NotApplied, UNCHANGED } from '../refusal';
 
 function childResult(id: string | undefined, status: string, result: JsonText): UnitResult {
   const output = writeJson({ run_id: id, status, result: new RawJson(result) });
@@ -24,6 +26,9 @@ export function applyChildStarted(draft: Draft, event: EventOf<'child_started'>)
   if (!call.child) record(draft, 'child_started', { step: call.step, run: event.child });
   updateRun(draft, { interrupts: undefined });
   if (run.step?.approved) updateRun(draft, { approvedWrite: true });
+  if (run.deadlines.length > 0 && childCanWrite(draft.plan, call.request.route)) {
+    noteWriter(draft, call.step);
+  }
   if (call.request.join) {
     updateCall(draft, call, { status: 'sent', child: event.child });
     return undefined;

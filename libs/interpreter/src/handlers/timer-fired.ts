@@ -48,8 +48,13 @@ function remind(draft: Draft, wait: Wait, reminder: ReminderTimer): void {
 }
 
 function endTimer(draft: Draft, at: number): void {
+  const isPrivate = draft.run.wait?.privateTime;
   closeWait(draft);
-  keepResult(draft, 0, { output: writeJson({ until: new Date(at) }), notes: [] });
+  keepResult(draft, 0, {
+    output: writeJson({ until: new Date(at) }),
+    notes: [],
+    private: isPrivate,
+  });
 }
 
 function fire(draft: Draft, timer: Timer): void {

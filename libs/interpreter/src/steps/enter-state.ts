@@ -9,6 +9,7 @@ import {
   sourcesOf,
 } from '../data/provenance';
 import { scopeOf } from '../data/scope';
+import { noteReader } from '../deadlines/doubts';
 import { gateBefore } from '../decisions/mandates';
 import { offerChoice } from '../decisions/offer-choice';
 import { type Draft, report } from '../draft';
@@ -17,12 +18,19 @@ import { tryTo } from '../step-error';
 import { stopAtLimit, stopRun } from '../stop';
 import { automaticExit } from './automatic-exit';
 
-function takeExit(draft: Draft, { transitions }: State, exit: number): void {
+function takeExit(draft: Draft, state: State, exit: number): void {
   const { run } = draft;
+  const { transitions } = state;
   const guards = transitions
     .slice(0, exit + 1)
     .map(({ guard }) => guard)
     .filter((guard) => guard !== undefined);
+  if (run.deadlines.length > 0) {
+    const chosenBy = transitions
+      .slice(0, exit + 1)
+      .filter(({ actor }) => actor === 'deterministic');
+    noteReader(draft, state.name, [state.switch, ...chosenBy.map(({ guard }) => guard)]);
+  }
   const privateChoice = readsPrivate(run, guards) || undefined;
   const mandate = transitions[exit] && gateBefore(draft, transitions[exit]);
   const grant = mandate && run.grant;

@@ -9,8 +9,8 @@ import { CHILD_REJECTED, type StepFailure } from '../failure';
 import { isOutOfSteps, stepLimit } from '../limits';
 import { stopAtLimit, stopRun } from '../stop';
 import { extendTrail, goTo } from '../trail';
+import { maySkip, waitsForOperator } from './after-write';
 import { keepForRecovery } from './finished-units';
-import { maySkip, waitsForOperator } from './model-stage';
 
 function markFailed(draft: Draft, failure: StepFailure): void {
   const { run, workflow } = draft;

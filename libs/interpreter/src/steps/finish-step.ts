@@ -15,6 +15,7 @@ import { hasPrivateArguments, noteArguments, publishArguments } from '../data/ar
 import { addNotes } from '../data/notes';
 import { repeatsMask, setCallResult, setOutput } from '../data/outputs';
 import { combined, ORDINARY, setProvenance } from '../data/provenance';
+import { noteReader } from '../deadlines/doubts';
 import type { Draft } from '../draft';
 import { RequestContext } from '../requests/request-context';
 import type { Provenance } from '../run';
@@ -100,6 +101,11 @@ function publishValues(draft: Draft, { transition, args, mover, now }: Step, set
   const context = new RequestContext(draft, { now, args, mover, privateArgs });
   const provenance = combined([context.provenance(set), { private: hidden }]);
   setOutput(draft, name, objectOf(context.inputs(set)), provenance);
+  noteReader(
+    draft,
+    name,
+    set.map(([, source]) => source),
+  );
 }
 
 function publishPause(

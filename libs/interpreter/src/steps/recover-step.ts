@@ -1,11 +1,17 @@
+import { stateOf } from '@interlock/plan';
 import { record, updateStep } from '../changes/record';
 import type { Draft } from '../draft';
 import type { Failure } from '../events/outcome';
-import { goTo } from '../trail';
+import { enterAgain, goTo } from '../trail';
+import { isBranchAfterWait } from './after-write';
 
 /** Reruns the failed step, or looks at its state again if it was a guard or a branch that failed. */
 export function retryStep(draft: Draft): void {
-  if (!draft.run.step?.transition.pause) return updateStep(draft, { phase: 'new' });
+  const { run, workflow } = draft;
+  const state = stateOf(workflow, run.state);
+  // The same data would fail the branch again, so the stage waits for new data.
+  if (!run.step && isBranchAfterWait(workflow, state)) return enterAgain(draft, state.name);
+  if (!run.step?.transition.pause) return updateStep(draft, { phase: 'new' });
   // Waiting again is no new step. Otherwise `max_steps` could compensate what is still pending.
   updateStep(draft, { phase: 'prepare', now: draft.at, retried: true });
 }

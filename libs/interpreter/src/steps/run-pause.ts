@@ -11,7 +11,7 @@ import { timerOf } from '../waits/open-wait';
 import { replaceTimer } from '../waits/replace-timer';
 import type { Subscription } from '../waits/subscription';
 import type { WaitTimer } from '../waits/timer';
-import { dueTime, interruptsOf, matchOf } from '../waits/wait-terms';
+import { dueTime, interruptsOf, isPrivateTime, matchOf } from '../waits/wait-terms';
 import { finishStep } from './finish-step';
 import { reportFailure } from './step-failure';
 
@@ -58,6 +58,7 @@ function openPause(draft: Draft, step: Step, pause: Pause): void {
     step: step.transition.step,
     timers,
     subscriptions,
+    privateTime: isPrivateTime(draft, pause.kind === 'timer' ? pause.until : pause.timeout),
   });
 }
 

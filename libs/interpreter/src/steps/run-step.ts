@@ -7,12 +7,13 @@ import type { Failure } from '../events/outcome';
 import { CHILD_REJECTED, type Halt } from '../failure';
 import { childBudget, isOutOfSteps, limitBefore, stepLimit } from '../limits';
 import { effectOf } from '../request-kinds';
-import type { Run } from '../run';
+import { awaitsPendingWrite, type Run } from '../run';
 import { type Step, taskOf } from '../step';
 import { stopAtLimit } from '../stop';
 import { closeWait } from '../waits/close-wait';
+import { askOperatorAboutWait } from '../waits/pending-work';
+import { waitsForOperator } from './after-write';
 import { finishStep } from './finish-step';
-import { waitsForOperator } from './model-stage';
 import { prepareStep } from './prepare-step';
 import { runPause } from './run-pause';
 import { failureHere, reportFailure } from './step-failure';
@@ -24,7 +25,9 @@ export const unhandledHalts = ({ halts, calls }: Run): readonly Halt[] =>
 function openStep(draft: Draft, step: Step): void {
   const { run } = draft;
   const { silent, work } = step.transition;
-  if ((work || !silent) && isOutOfSteps(run)) return stopAtLimit(draft, stepLimit(run));
+  if ((work || !silent) && isOutOfSteps(run)) {
+    return (awaitsPendingWrite(run) ? askOperatorAboutWait : stopAtLimit)(draft, stepLimit(run));
+  }
   if (!silent) record(draft, 'used', { steps: 1 });
   prepareStep(draft, step);
 }

@@ -7,6 +7,8 @@ export interface OpenWait {
   readonly step: string;
   readonly openedAt: number;
   readonly timers: readonly WaitTimer[];
+  /** The time of its end was made from a private value. */
+  readonly privateTime?: boolean;
   readonly subscriptions: readonly Subscription[];
 }
 

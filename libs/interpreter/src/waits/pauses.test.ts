@@ -96,6 +96,37 @@ describe('while a write is pending', () => {
     expect(d.pass(45 * DAY).move(OPERATOR, 'retry').run.wait.reason).toBe('signal');
   });
 
+  it('max_steps, and a branch with no case for the signal, go to an operator', () => {
+    const limited = run([pay, ruling()], { route: { limits: { max_steps: 1 } } }).reply();
+    const branch = { value: 'outputs.ruling.state', cases: { paid: 'end' } };
+    const unmatched = run([pay, { ...ruling(), branch }])
+      .reply()
+      .signal('ruled', '42', { state: 'slow' });
+    for (const d of [limited, unmatched]) {
+      d.move(OPERATOR, 'retry').signal('ruled', '42', { state: 'paid' });
+      expect(d.run.status).toBe('completed');
+    }
+  });
+
+  it.each([
+    ['CANCEL_REQUESTED', (d) => d.cancel()],
+    ['RUN_TIMEOUT', (d) => d.pass(DAY)],
+  ])('a parent whose child waits for the outcome holds its own %s', (code, stop) => {
+    const child = documents({ id: 'child', stages: [ruling()], result: '1' });
+    const start = { kind: 'agent', invoke: { route_id: 'child' } };
+    const stages = [pay, { id: 'settle', tool: 'start', input: { id: 'goal.id' } }];
+    const spec = { tools: { ...tools, start }, stages, result: '1' };
+    const d = drive(
+      { ...spec, route: { limits: { timeout: '1d' } } },
+      { id: 1 },
+      ...SIGNALS,
+      ...child,
+    );
+    expect(stop(d.reply().startChild()).run.wait.failure.code).toBe(code);
+    expect(d.effects).not.toContain('cancel_child');
+    expect(d.move(OPERATOR, 'retry').endChild('completed').run.status).toBe('completed');
+  });
+
   it("a parent's write counts, and with no write a cancel is immediate", () => {
     const plan = compile({ stages: [ruling()], result: 'outputs' }, ...SIGNALS);
     const cancelled = (extra) => new Drive(plan, { id: 1 }, extra).cancel().run.status;

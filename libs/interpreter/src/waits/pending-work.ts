@@ -1,5 +1,6 @@
 // A signal or a poll after a write usually waits to learn how that write ended. Compensating while it is
 // still pending would be wrong, so whatever would stop the run there goes to an operator instead.
+import { childCanAwaitOutcome } from '@interlock/plan';
 import { closeCalls } from '../calls/open-call';
 import { updateRun, updateStep } from '../changes/record';
 import type { Decision } from '../decisions/decision';
@@ -38,21 +39,49 @@ export function askOperatorAboutWait(draft: Draft, failure: Failure, giveUp = AB
   openDecision(draft, { reason: 'escalated', ...about({ ...failure, step }), offers });
 }
 
+/** The run has written, and waits for a child that may be waiting to learn how that write ended. */
+const awaitsPendingChild = ({ run, plan }: Draft): boolean =>
+  (run.wrote || run.parentWrote === true) &&
+  run.calls.some(
+    ({ request, status }) =>
+      request.kind === 'child' && status === 'sent' && childCanAwaitOutcome(plan, request.route),
+  );
+
+export const hasPendingWork = (draft: Draft): boolean =>
+  awaitsPendingWrite(draft.run) || awaitsPendingChild(draft);
+
+/** Children go on meanwhile, and are cancelled only if the operator gives up. */
+function askOperator(draft: Draft, failure: Failure, giveUp = ABANDON): void {
+  const { run } = draft;
+  if (awaitsPendingWrite(run)) return askOperatorAboutWait(draft, failure, giveUp);
+  resumeWait(draft);
+  closeWait(draft);
+  const step = run.step?.transition.step ?? run.stateName;
+  const offers = [operatorMove('retry', 'continue_step', 'Wait again'), giveUp];
+  openDecision(draft, { reason: 'escalated', ...about({ ...failure, step }), offers });
+}
+
 const ownDecision = (run: Run): Decision | undefined =>
   decisionOf({ wait: run.suspendedWait ?? run.wait });
 
+export const isCancelHeld = (run: Run): boolean =>
+  ownDecision(run)?.failure?.code === CANCEL_REQUESTED;
+
 /** Returns false if an operator has already been asked. */
-export function holdCancel(draft: Draft): boolean {
-  if (ownDecision(draft.run)?.failure?.code === CANCEL_REQUESTED) return false;
+export function holdCancel(draft: Draft, isFromParent: boolean): boolean {
+  if (isCancelHeld(draft.run)) return false;
   const message = 'the run was asked to cancel while it waited to learn how a write ended';
-  askOperatorAboutWait(draft, { code: CANCEL_REQUESTED, message }, CANCEL);
+  const remark = isFromParent
+    ? '; its parent is ending, and will end even if this run waits again'
+    : '';
+  askOperator(draft, { code: CANCEL_REQUESTED, message: message + remark }, CANCEL);
   return true;
 }
 
 /** A run that an operator lets wait again has no time limit from then on. */
 export function reachTimeLimit(draft: Draft): void {
   const { run } = draft;
-  if (!awaitsPendingWrite(run)) return stopAtLimit(draft, timeLimit(run));
+  if (!hasPendingWork(draft)) return stopAtLimit(draft, timeLimit(run));
   updateRun(draft, { deadline: undefined });
-  if (ownDecision(run)?.reason !== 'escalated') askOperatorAboutWait(draft, timeLimit(run));
+  if (ownDecision(run)?.reason !== 'escalated') askOperator(draft, timeLimit(run));
 }

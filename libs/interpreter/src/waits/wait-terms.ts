@@ -68,3 +68,6 @@ export const remindersOf = ({ at }: Draft, { reminders = [] }: WaitOptions): Rem
     at: at + afterMs,
     ...reminder,
   }));
+
+export const isPrivateTime = ({ run }: Draft, due?: Due): true | undefined =>
+  (due?.at !== undefined && readsPrivate(run, [due.at])) || undefined;

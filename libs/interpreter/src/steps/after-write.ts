@@ -1,5 +1,6 @@
-// A model stage after a write may be checking that write. So if it fails, the run neither continues
-// nor compensates, but waits for an operator.
+// A model stage after a write may be checking that write, and a signal or a poll may be waiting to
+// learn how it ended. So if such a stage fails, the run neither continues nor compensates, but
+// waits for an operator.
 import {
   compileExpression,
   exitsOf,
@@ -16,13 +17,14 @@ import type { Draft } from '../draft';
 import { awaitsPendingWrite } from '../run';
 
 /**
- * Whether this is the failure of a designer's model stage, or of a step that reads its answer,
- * after a write and with no `on_failure`.
+ * Whether the run's state is such a stage, or a step that reads a model's answer, and has no
+ * `on_failure`.
  */
 export function waitsForOperator({ run, workflow }: Draft, code?: string): boolean {
   const state = stateOf(workflow, run.state);
   if (state.onFailure.kind !== 'unstated' || isAddedRespond(state)) return false;
   if (awaitsPendingWrite(run)) return true;
+  if (isBranchAfterWait(workflow, state) && (run.wrote || run.parentWrote)) return true;
   if (!run.wrote) return false;
   if (code === 'MASKED_VALUE') return true;
   const [first] = stateOf(workflow, state.name).transitions;
@@ -59,4 +61,11 @@ export function maySkip(workflow: Workflow, transition: Transition): boolean {
     !transition.pause &&
     !later.some((state) => canReject(state) || reads(state, names))
   );
+}
+
+/** Whether the state is the branch of a stage that waited for a signal or polled. */
+export function isBranchAfterWait(workflow: Workflow, state: State): boolean {
+  if (workflow.stateMachine || state.switch === undefined) return false;
+  const kind = stateOf(workflow, state.name).transitions[0]?.pause?.kind;
+  return kind === 'signal' || kind === 'poll';
 }
