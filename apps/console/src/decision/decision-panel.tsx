@@ -50,7 +50,12 @@ export function DecisionPanel({ run }: { run: RunView }): ReactNode {
       error instanceof ApiError && error.problem.run && showRun(error.problem.run),
   });
 
-  if (!submit.isPending) {
+  // A move's answer reaches this panel a render before the new run does. If the old decision were
+  // taken as seen then, the person would be told that it had closed, by their own move.
+  const isOutdated =
+    submit.isSuccess && Date.parse(run.updated_at) < Date.parse(submit.data.updated_at);
+
+  if (!submit.isPending && !isOutdated) {
     const news = seen && changeSince(seen, run, me.sub);
     if (seen && news === 'closed') {
       const dismiss = (): void => {
