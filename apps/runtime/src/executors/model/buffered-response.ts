@@ -10,7 +10,10 @@ export class BufferedResponse extends Response {
   constructor({ status, headers, body }: HttpReply) {
     super(null, {
       status,
-      headers: Object.entries(headers).map(([name, value]) => [name, String(value)]),
+      headers: Object.entries(headers).map(([name, value]): [string, string] => [
+        name,
+        String(value),
+      ]),
     });
     this.#bytes = body;
   }
