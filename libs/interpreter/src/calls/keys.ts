@@ -31,3 +31,9 @@ export function holdKey(draft: Draft, call: Call): void {
 export function afterRefusal(draft: Draft, call: Call): void {
   if (!call.doubtful && !keyStays(draft, call)) renewKey(draft, call);
 }
+
+/** Each poll has its own key, or a service might repeat its first answer for ever. */
+export function renewPollKey(draft: Draft): void {
+  const { id, step, callLog } = draft.run;
+  record(draft, 'unit_key', { index: 0, key: `${id}:${step?.visit}:0:p${callLog.size}` });
+}

@@ -1,4 +1,5 @@
 import { stateOf } from '@interlock/plan';
+import { renewPollKey } from '../calls/keys';
 import { record, updateStep } from '../changes/record';
 import type { Draft } from '../draft';
 import type { Failure } from '../events/outcome';
@@ -14,6 +15,7 @@ export function retryStep(draft: Draft): void {
   if (!run.step?.transition.pause) return updateStep(draft, { phase: 'new' });
   // Waiting again is no new step. Otherwise `max_steps` could compensate what is still pending.
   updateStep(draft, { phase: 'prepare', now: draft.at, retried: true });
+  if (run.step.transition.pause.kind === 'poll') renewPollKey(draft);
 }
 
 export function skipStep(draft: Draft, { code }: Failure): void {

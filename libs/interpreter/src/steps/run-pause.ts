@@ -1,6 +1,7 @@
 // A step that waits for the outside world: for a time, for a signal, or by polling.
 import { JsonNode, type JsonText } from '@interlock/json';
 import { holds, type Pause, type WaitOptions } from '@interlock/plan';
+import { renewPollKey } from '../calls/keys';
 import { record, updateStep } from '../changes/record';
 import { refuseMasks, scopeOf } from '../data/scope';
 import type { Draft } from '../draft';
@@ -98,10 +99,8 @@ export function runPause(draft: Draft, step: Step, pause: Pause): boolean {
   return true;
 }
 
-/** Each poll has its own idempotency key, or a service might repeat its first answer for ever. */
 export function pollNow(draft: Draft): void {
-  const { id, step, callLog } = draft.run;
   replaceTimer(draft, 'next_poll');
-  record(draft, 'unit_key', { index: 0, key: `${id}:${step?.visit}:0:p${callLog.size}` });
+  renewPollKey(draft);
   updateStep(draft, { next: 0 });
 }

@@ -156,6 +156,11 @@ describe('a poll', () => {
     expect(new Set(d.sent.map(({ key }) => key)).size).toBe(4);
   });
 
+  it('has a new key after an operator says to wait again', () => {
+    const d = polled().reply({ done: false }).cancel().move(OPERATOR, 'retry');
+    expect(d.sent.map(({ key }) => key)).not.toContain(d.call.key);
+  });
+
   it('outlasts an outage, and takes a refusal to an operator', () => {
     const d = polled();
     while (d.call) d.fail('interrupted');
