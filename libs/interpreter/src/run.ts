@@ -219,6 +219,9 @@ export interface TakenExit {
   readonly code?: string;
 }
 
+/** The run has made a write, or an ancestor had when it started the run. */
+export const followsWrite = (run: Run): boolean => run.wrote || run.parentWrote === true;
+
 export const hasEnded = (run: Run): boolean => run.status !== 'running' && run.status !== 'waiting';
 
 /** Why the run cannot be resumed, whoever asks. */
@@ -226,8 +229,9 @@ export const resumeProblem = ({ status, stop }: Run): string | undefined =>
   status === 'failed' ? stop?.final : `it is ${status}, not failed`;
 
 /** The run's step is a signal or a poll after a write, whose end it may be waiting to learn. */
-export function awaitsPendingWrite({ step, wrote, parentWrote }: Run): boolean {
+export function awaitsPendingWrite(run: Run): boolean {
+  const { step } = run;
   const kind = step?.transition.pause?.kind;
   const isAwaiting = kind === 'poll' || (kind === 'signal' && !step?.results.get(0));
-  return isAwaiting && (wrote || parentWrote === true);
+  return isAwaiting && followsWrite(run);
 }

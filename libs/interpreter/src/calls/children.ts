@@ -7,8 +7,7 @@ import type { EventOf } from '../events/event';
 import type { Call, ChildRequest } from '../request';
 import { redactedGoalPaths } from '../requests/tool-request';
 import type { Run } from '../run';
-
-const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+import { unlessEmpty } from '../unless-empty';
 
 function redactedIn(plan: Plan, run: Run, goal: JsonText): FieldPath[] {
   if (run.secrets.size === 0) return [];

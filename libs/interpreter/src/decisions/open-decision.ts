@@ -8,6 +8,7 @@ import { requestDigest } from '../requests/describe-request';
 import { RequestContext } from '../requests/request-context';
 import { toolRequest } from '../requests/tool-request';
 import { tryTo } from '../step-error';
+import { unlessEmpty } from '../unless-empty';
 import { timeoutOf } from '../waits/open-wait';
 import type { ReminderTimer } from '../waits/timer';
 import { decisionOf } from '../waits/wait';
@@ -15,8 +16,6 @@ import { dueTime, interruptsOf, isPrivateTime, remindersOf } from '../waits/wait
 import { type Decision, rolesOf } from './decision';
 
 export type DecisionSpec = Pick<StoredDecision, 'reason' | 'offers'> & Partial<StoredDecision>;
-
-const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
 /** Throws a `StepError` if the time of its timeout or the key of an interrupt cannot be evaluated. */
 export function storedDecision(

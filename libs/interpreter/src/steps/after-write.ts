@@ -14,7 +14,7 @@ import {
   type Workflow,
 } from '@interlock/plan';
 import type { Draft } from '../draft';
-import { awaitsPendingWrite } from '../run';
+import { awaitsPendingWrite, followsWrite } from '../run';
 
 /**
  * Whether the run's state is such a stage, or a step that reads a model's answer, and has no
@@ -24,7 +24,7 @@ export function waitsForOperator({ run, workflow }: Draft, code?: string): boole
   const state = stateOf(workflow, run.state);
   if (state.onFailure.kind !== 'unstated' || isAddedRespond(state)) return false;
   if (awaitsPendingWrite(run)) return true;
-  if (isBranchAfterWait(workflow, state) && (run.wrote || run.parentWrote)) return true;
+  if (isBranchAfterWait(workflow, state) && followsWrite(run)) return true;
   if (!run.wrote) return false;
   if (code === 'MASKED_VALUE') return true;
   const [first] = stateOf(workflow, state.name).transitions;

@@ -10,7 +10,7 @@ import { ABANDON, operatorMove } from '../decisions/recovery-moves';
 import type { Draft } from '../draft';
 import type { Failure } from '../events/outcome';
 import { timeLimit } from '../limits';
-import { awaitsPendingWrite, type Run } from '../run';
+import { awaitsPendingWrite, followsWrite, type Run } from '../run';
 import { stopAtLimit } from '../stop';
 import { closeWait, resumeWait } from './close-wait';
 import { decisionOf } from './wait';
@@ -41,7 +41,7 @@ export function askOperatorAboutWait(draft: Draft, failure: Failure, giveUp = AB
 
 /** The run has written, and waits for a child that may be waiting to learn how that write ended. */
 const awaitsPendingChild = ({ run, plan }: Draft): boolean =>
-  (run.wrote || run.parentWrote === true) &&
+  followsWrite(run) &&
   run.calls.some(
     ({ request, status }) =>
       request.kind === 'child' && status === 'sent' && childCanAwaitOutcome(plan, request.route),
