@@ -23,6 +23,9 @@ const MOST_TRIES = 3;
 /** Longer than a takeover after a freeze, and shorter than the hung call's timeout. */
 const PATIENCE_MS = 90_000;
 
+/** The steady load's approvers can have more than their own share of requests open, and are then refused. */
+const BYSTANDER = { ...APPROVER, sub: 'approver-c' };
+
 const KINDS = ['burst', 'hog', 'hang'] as const;
 type Kind = (typeof KINDS)[number];
 
@@ -138,7 +141,7 @@ export class Overloads {
 
   private async hog(): Promise<number> {
     const job = this.cast.extraJob('review');
-    const approver = await this.cast.caller(APPROVER, this.signal);
+    const approver = await this.cast.caller(BYSTANDER, this.signal);
     const streams = new AbortController();
     setMaxListeners(PAST_OPEN_REQUESTS, streams.signal);
     try {
@@ -172,7 +175,7 @@ export class Overloads {
   }
 
   private async isVoteRefused(job: Job, { decision }: RunView, by: ApiCaller): Promise<boolean> {
-    job.votes.push({ by: APPROVER.sub, at: Date.now(), body: decision?.request?.body });
+    job.votes.push({ by: BYSTANDER.sub, at: Date.now(), body: decision?.request?.body });
     const move = { decision_id: decision?.id, move: 'approve' };
     return (await by.tryOnce(`/v1/runs/${job.runId}/moves?wait=0`, move))?.status === OVERLOADED;
   }

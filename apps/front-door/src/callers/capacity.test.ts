@@ -52,6 +52,16 @@ test('callers who all want streams end up with equal shares', () => {
   expect(first!.size + second!.size).toBeGreaterThan(4500);
 });
 
+test("a caller with many moves open takes their room from another's streams", () => {
+  const capacity = newCapacity();
+  for (let n = 0; n < 20; n++) open(capacity, who(`caller-${n}`), { most: 1 });
+  const streams = open(capacity, who('watcher'), { waits: true });
+  const moves = open(capacity, who('approver'), { isUrgent: true });
+  expect(Math.abs(moves.size - streams.size)).toBeLessThan(2);
+  expect(moves.size).toBeGreaterThan(2250);
+  expect(open(capacity, who('another'), { isUrgent: true, most: 1 }).size).toBe(1);
+});
+
 test('a namespace with 100 callers gets no more streams than one with a single caller', () => {
   const capacity = newCapacity();
   const many = Array.from({ length: 100 }, (_, n) =>

@@ -93,7 +93,7 @@ export class Capacity {
   reserve(requester: Requester, isUrgent = false): Reservation {
     this.requireRoom(requester, isUrgent);
     let own = this.count(requester, isUrgent, 1, 0);
-    if (!isUrgent && this.shares.requests.isCrowded) this.crowdOut(requester, own);
+    this.crowdOut(requester, isUrgent);
     let held = 0;
     let endWait: (() => void) | undefined;
     return {
@@ -115,7 +115,6 @@ export class Capacity {
         } finally {
           own = this.count(requester, isUrgent, 1, held);
         }
-        if (this.shares.requests.isCrowded) this.crowdOut(requester, own);
       },
       release: () => {
         if (endWait) own.waits?.delete(endWait);
@@ -142,21 +141,33 @@ export class Capacity {
       namespaces: this.namespaces.size + (namespace ? 0 : 1),
       callers: (namespace?.callers.size ?? 0) + (caller ? 0 : 1),
       isUrgent,
+      displaces: () =>
+        resource === 'requests' && this.busierCaller(requester, isUrgent, 1) !== undefined,
     };
     if (!share.hasReserveFor(amount, claim)) throw overloaded(resource);
   }
 
-  /** Ends one wait of the busiest caller, in a busier namespace if there is one. */
-  private crowdOut({ namespace: name }: Requester, own: CallerUsage): void {
-    const namespace = this.namespaces.get(name) as NamespaceUsage;
-    const busier = busiest(this.namespaces.values(), namespace.requests, ({ callers }) =>
+  /**
+   * The busiest caller with a wait to end, in a busier namespace if there is one. It must hold more than
+   * the requester would with `more` requests.
+   */
+  private busierCaller(requester: Requester, isUrgent: boolean, more = 0): CallerUsage | undefined {
+    const namespace = this.namespaces.get(requester.namespace) ?? new NamespaceUsage();
+    const own = namespace.callers.get(keyOf(requester, isUrgent))?.requests ?? 0;
+    const busier = busiest(this.namespaces.values(), namespace.requests + more, ({ callers }) =>
       busiest(callers.values(), 0, hasWaits),
     );
-    const caller = busier
+    return busier
       ? busiest(busier.callers.values(), 0, hasWaits)
-      : busiest(namespace.callers.values(), own.requests, hasWaits);
-    const [end] = caller?.waits ?? [];
-    if (end && caller?.waits?.delete(end)) end();
+      : busiest(namespace.callers.values(), own + more, hasWaits);
+  }
+
+  /** While the replica is crowded, each request that gets in ends one wait of a busier caller. */
+  private crowdOut(requester: Requester, isUrgent: boolean): void {
+    if (!this.shares.requests.isCrowded) return;
+    const waits = this.busierCaller(requester, isUrgent)?.waits;
+    const [end] = waits ?? [];
+    if (end && waits?.delete(end)) end();
   }
 
   private count(

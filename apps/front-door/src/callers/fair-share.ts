@@ -6,6 +6,8 @@ export interface Claim {
   readonly namespaces: number;
   readonly callers: number;
   readonly isUrgent: boolean;
+  /** Whether a caller who holds more will give up as much as the asker takes. */
+  displaces(): boolean;
 }
 
 // The reserve is open to a request in these parts, which add up to all of it.
@@ -47,6 +49,7 @@ export class FairShare {
     if (amount > free) return false;
     // Each caller leaves as much as it holds, so the reserve shrinks but does not run out.
     if (claim.caller < free) return true;
-    return free > room / 2 && claim.caller + amount <= namespaceShare / claim.callers;
+    const isWithinShare = claim.caller + amount <= namespaceShare / claim.callers;
+    return free > room / 2 && (isWithinShare || claim.displaces());
   }
 }
