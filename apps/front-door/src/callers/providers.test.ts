@@ -1,6 +1,6 @@
 import { SECTIONS } from '@interlock/settings';
 import { describe, expect, test } from 'vitest';
-import { whyMcpOnly } from './agent-tokens';
+import { whyMcpOnly, whyNotForMcp } from './agent-tokens';
 import { callerOf } from './identity';
 
 const settingsOf = (more) =>
@@ -149,9 +149,23 @@ test.each([
   ],
   ['that names no client, where clients are listed', { person_clients: [] }, {}, true],
   ['through any client, without MCP sign-in', {}, { azp: 'app' }, false],
-  ['for a lone audience that is the resource', { audience: MCP }, { aud: MCP, azp: 'app' }, false],
+  ['for a lone audience that is the resource', { audience: MCP }, { aud: MCP, azp: 'app' }, true],
+  ['for that, through the console', { audience: MCP }, { aud: MCP, azp: 'console' }, false],
 ])('whether only /mcp accepts a token %s', (_, settings, claims, mcpOnly) => {
   const auth = settingsOf({ console: { client_id: 'console' }, ...settings });
   const token = { sub: 'user-1', aud: 'api.bank', actor: 'human', ...claims };
   expect(whyMcpOnly(token, callerOf(token, auth), auth) !== undefined).toBe(mcpOnly);
+});
+
+test.each([
+  ["a person's, through any client, without MCP sign-in", {}, { azp: 'agent' }, true],
+  ['that, where clients are listed', { person_clients: [] }, { azp: 'agent' }, false],
+  ['that, where /mcp is an audience', BOTH, { azp: 'agent' }, false],
+  ["a person's, through the CLI", { cli: { client_id: 'cli' } }, { azp: 'cli' }, false],
+  ["a person's that names no client", {}, {}, false],
+  ["a service's", {}, { azp: 'agent', actor: undefined }, false],
+])('whether /mcp refuses a token that is %s', (_, settings, claims, isRefused) => {
+  const auth = settingsOf(settings);
+  const token = { sub: 'user-1', aud: 'api.bank', actor: 'human', ...claims };
+  expect(whyNotForMcp(token, callerOf(token, auth), auth) !== undefined).toBe(isRefused);
 });

@@ -4,7 +4,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { errors, jwtVerify } from 'jose';
 import { LRUCache } from 'lru-cache';
 import type { DoorSettings } from '../door-settings';
-import { whyMcpOnly } from './agent-tokens';
+import { whyMcpOnly, whyNotForMcp } from './agent-tokens';
 import { type Caller, callerOf } from './identity';
 import { OidcIssuer } from './issuer';
 import { membershipsOf } from './memberships';
@@ -16,6 +16,8 @@ export interface VerifiedToken {
   readonly expiresAt: number;
   /** Set if an MCP client may have signed in for it. It is the refusal outside /mcp. */
   readonly mcpOnly?: string;
+  /** The refusal at /mcp, if there is one. */
+  readonly notForMcp?: string;
 }
 
 export const TOKEN_EXPIRED = 'The token has expired.';
@@ -46,6 +48,8 @@ export class TokenVerifier {
     const token = this.verified.get(authorization) ?? (await this.verifyJwt(authorization));
     if (Date.now() >= token.expiresAt) throw refusal(TOKEN_EXPIRED);
     if (token.mcpOnly && !isMcp) throw refusal(token.mcpOnly);
+    // A 401 would make the client sign in again, which cannot help.
+    if (token.notForMcp && isMcp) throw new ServiceError('FORBIDDEN', token.notForMcp);
     return token;
   }
 
@@ -67,6 +71,7 @@ export class TokenVerifier {
     const token = {
       memberships: membershipsOf(caller, Object.keys(namespaces), auth.mcp_scopes),
       mcpOnly: whyMcpOnly(payload, caller, auth),
+      notForMcp: whyNotForMcp(payload, caller, auth),
       expiresAt: payload.exp * 1000,
     };
     this.verified.set(authorization, token);
