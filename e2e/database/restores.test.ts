@@ -118,6 +118,29 @@ describe('a dump', () => {
     await Promise.all([stack.runtimes[0].start(), stack.catalogue.start()]);
   }
 
+  test('that lost a child starts it again under the same keys, so nothing is paid twice', async () => {
+    const childOf = async (parent: any, reason: string) => {
+      const { children } = await operator.waitFor(parent.run_id, (run) => run.children);
+      return operator.waitFor(children[0].run_id, (run) => run.decision?.reason === reason);
+    };
+    const parent = await startTransfer(stack, 'parent');
+    await shell(dump, { DATABASE_URL: urlOf('interlock') });
+    await approve(stack, parent);
+    expect((await approve(stack, await childOf(parent, 'approval'))).status).toBe('completed');
+    await restoreDump(restore);
+    expect((await approveAgain(parent)).decision).toMatchObject(HELD);
+
+    await lift();
+    const debit = await childOf(parent, 'outcome_unknown');
+    expect(debit.decision.failure.code).toBe('HTTP_422');
+    const credit = await approve(stack, (await operator.move(debit, 'confirm_done')).json);
+    expect((await operator.move(credit, 'confirm_done')).json.status).toBe('completed');
+    await operator.waitFor(parent.run_id, ({ status }) => status === 'completed');
+    const keys = bank.standIn.requests.slice(-4).map(({ headers }) => headers['idempotency-key']);
+    expect(keys.slice(2)).toEqual(keys.slice(0, 2));
+    expect(bank.sentBy(parent)).toEqual(['debit', 'credit', 'debit', 'credit']);
+  });
+
   test('holds a credit that was approved after it, and leaves the debit alone', async () => {
     const [run, overlooked] = [await startTransfer(stack), await startTransfer(stack)];
     await shell(dump, { DATABASE_URL: urlOf('interlock') });

@@ -3,8 +3,8 @@ import { InterlockClient } from '@interlock/client';
 import { reservePorts } from '@interlock/dev-stack';
 import { afterAll, expect, test } from 'vitest';
 import { runCli, startStack, until } from '../harness';
-import { childTool, DAY_MS, gate, OPERATOR, route, TELLER, yaml } from '../runtime/cast';
-import { approve, HELD, startBank, startTransfer, TOOLS, transferRoute } from './transfer';
+import { DAY_MS, gate, OPERATOR, TELLER, yaml } from '../runtime/cast';
+import { approve, HELD, PARENT, startBank, startTransfer, TOOLS, transferRoute } from './transfer';
 
 const HOUR_MS = 3_600_000;
 const ports = await reservePorts();
@@ -18,10 +18,7 @@ const stack = await startStack({
     ...TOOLS,
     ...transferRoute(),
     ...transferRoute('timed', { timeout: '1d' }),
-    childTool('start_transfer', 'transfer'),
-    ...route('parent', [gate('review'), { id: 'child', tool: 'start_transfer' }]).map((document) =>
-      'stages' in document ? { ...document, result: '1' } : document,
-    ),
+    ...PARENT,
     { route: 'nightly', stages: [gate('review')], result: '1' },
   ),
 });

@@ -1,6 +1,6 @@
 // A debit that can be undone, then a credit behind a gate, at a bank that refuses a key that it has seen.
 import { type Stack, startStandIn } from '../harness';
-import { approver, call, route, TELLER, tool, yaml } from '../runtime/cast';
+import { approver, call, childTool, gate, route, TELLER, tool, yaml } from '../runtime/cast';
 
 export const HELD = { reason: 'outcome_unknown', failure: { code: 'HELD_AFTER_RESTORE' } };
 
@@ -12,7 +12,14 @@ export const transferRoute = (id = 'transfer', gate = {}, result = '1') =>
   ).map((document) => ('stages' in document ? { ...document, result } : document));
 
 export const TOOLS = ['debit', 'credit', 'undo_debit'].map((id) => tool(id));
-export const TRANSFER = yaml(...TOOLS, ...transferRoute());
+/** It starts a transfer once it is approved. */
+export const PARENT = [
+  childTool('start_transfer', 'transfer'),
+  ...route('parent', [gate('review'), { id: 'child', tool: 'start_transfer' }]).map((document) =>
+    'stages' in document ? { ...document, result: '1' } : document,
+  ),
+];
+export const TRANSFER = yaml(...TOOLS, ...transferRoute(), ...PARENT);
 
 export async function startBank() {
   const standIn = await startStandIn();

@@ -155,7 +155,7 @@ describe('keys', () => {
     expect(await storedTerms()).not.toContain('gone-1');
   });
 
-  test("of a private child do not exist, and its gate's deadline is not shown to the initiator", async () => {
+  test('of a private child do not exist, and the initiator does not find the child', async () => {
     world.bank.on('POST /look', { json: { case: 'hidden-9' } });
     const { stack } = world;
     const outer = await stack
@@ -171,7 +171,7 @@ describe('keys', () => {
       );
     expect(await deadlineFor(OPERATOR)).toEqual([child.decision.deadline]);
     expect(await deadlineFor(APPROVER)).toEqual([child.decision.deadline]);
-    expect(await deadlineFor(TELLER)).toEqual([undefined]);
+    expect(await deadlineFor(TELLER)).toEqual([]);
   });
 });
 

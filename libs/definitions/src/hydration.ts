@@ -3,6 +3,7 @@ import { type Plan, PLAN_FORMAT, type Workflow } from '@interlock/plan';
 import { quoted } from '@interlock/text';
 import { checkChildGoals } from './checks/child-goals';
 import { checkJoinedChildren } from './checks/fan-outs';
+import { checkRedactedParts } from './checks/redacted-parts';
 import { checkRepeatedWrites } from './checks/repeated-writes';
 import { checkRequiredFields } from './checks/required-fields';
 import { checkLimits } from './checks/route-limits';
@@ -114,6 +115,7 @@ export class Hydration {
     const version = this.versionOf(route, fresh, children, compilation);
     const { plan, sources } = version;
     checkChildGoals(fresh, compilation);
+    checkRedactedParts(fresh, compilation);
     checkRequiredFields(workflow, compilation);
     checkLimits(fresh, compilation);
     const flow = new Flow(workflow);

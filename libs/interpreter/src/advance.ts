@@ -1,8 +1,7 @@
-import type { Plan } from '@interlock/plan';
+import { goalPaths, type Plan } from '@interlock/plan';
 import type { Change } from './changes/apply-changes';
 import { record, updateRun } from './changes/record';
 import { goalProblem } from './data/memory';
-import { goalPaths } from './data/redacted-paths';
 import { learnSecrets, maskText } from './data/secrets';
 import { setDeadlines } from './deadlines/open-deadlines';
 import { type Draft, draftOf } from './draft';
@@ -15,7 +14,12 @@ import { applyChildEnded, applyChildStarted } from './handlers/child-events';
 import { applyClaim, applyRelease } from './handlers/claims';
 import { applyMove } from './handlers/moved';
 import { applyRemembered } from './handlers/remembered';
-import { applyHoldLifted, applyRestored, noteDivergence } from './handlers/restored';
+import {
+  applyHoldLifted,
+  applyRestored,
+  inheritRestore,
+  noteDivergence,
+} from './handlers/restored';
 import { applyResume } from './handlers/resumed';
 import { applySignal } from './handlers/signal-received';
 import { applyTimer } from './handlers/timer-fired';
@@ -67,6 +71,7 @@ export function start(plan: Plan, event: EventOf<'started'>): Advanced | Refusal
   const { limits, ceiling } = budget ? underBudget(workflow.limits, budget) : draft.run;
   const deadline = limits.timeoutMs === undefined ? undefined : at + limits.timeoutMs;
   updateRun(draft, { limits, ceiling, deadline });
+  inheritRestore(draft, event);
   learnSecrets(draft, goal, goalPaths(plan));
   const { failure } = tryTo(() => setDeadlines(draft));
   if (failure) return refuse('INVALID_GOAL', maskText(draft.run, failure.message));

@@ -1,7 +1,7 @@
 import { childPlan } from '@interlock/plan';
 import { describe, expect, it } from 'vitest';
 import { childEnded, inheritance } from '.';
-import { APPROVER, documents, Drive, drive, OPERATOR } from './testing/drive';
+import { APPROVER, documents, Drive, drive, OPERATOR, SECOND } from './testing/drive';
 
 const after = (more = {}) => [
   { tool: 'screen', match: ['customer'], require: "reply.verdict == 'clear'", ...more },
@@ -121,4 +121,23 @@ describe('a precondition', () => {
     d.startChild().apply(childEnded(run.reply(CLEAR).say().run, call.id, d.now));
     expect(outcome(d)).toBe(expected);
   });
+});
+
+it("whoever entered a value that the route's model copies into its move is no second person", () => {
+  const input_schema = { type: 'object', properties: { amount: { type: 'number' } } };
+  const call = { executor: { kind: 'tool', subject: 'pay' }, input: { amount: 'args.amount' } };
+  const states = {
+    quote: { transitions: { enter: { target: 'choose', actor: 'human', input_schema } } },
+    choose: {
+      transitions: {
+        pay: { target: 'done', actor: 'agent', input_schema, ...call, requires_approval: true },
+      },
+    },
+    done: { terminal: true },
+  };
+  const tools = { pay: { send: ['amount'], controls: { approval: true } } };
+  const d = drive({ tools, initial: 'quote', states, route: { decided_by: 'model' } });
+  d.move(APPROVER, 'enter', { amount: 9999 }).choose('pay', '{"amount":9999}');
+  expect(d.move(APPROVER, 'approve').run.calls).toEqual([]);
+  expect(d.move(SECOND, 'approve').body).toEqual({ amount: 9999 });
 });

@@ -121,6 +121,11 @@ export type CallRecord = Pick<Call, 'step' | 'purpose' | 'attempt' | 'private' |
  */
 export interface RunFields {
   id: string;
+  /**
+   * What its idempotency keys begin with: its id or, in a child, the key of its parent's call. A child
+   * that a restore has lost starts again with another id, and must still send the same keys.
+   */
+  keyPrefix: string;
   initiator: string;
   goal: JsonNode;
   /** These people are barred from its gates as the initiator is: they applied or triggered its schedule. */

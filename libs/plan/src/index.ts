@@ -16,4 +16,5 @@ export * from './json-schema';
 export type { Decided, Scope } from './expressions/scope';
 export * from './calendar';
 export * from './wait';
-export * from './leaves';
+export * from './memoize';
+export * from './redacted-paths';

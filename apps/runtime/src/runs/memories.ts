@@ -2,6 +2,7 @@ import {
   boundNotes,
   MEMORY_BOUND,
   memoryKey,
+  memorySuppliers,
   recallNote,
   sessionNotes,
 } from '@interlock/interpreter';
@@ -56,6 +57,7 @@ export function memoryOf({ row, run, plan, at }: RunSnapshot): MemoryRow | undef
     first_turn: notes.length > 0 ? row.firstTurn : null,
     turn: row.turn,
     session_notes: notes.length > 0 ? JSON.stringify(notes) : undefined,
+    suppliers: JSON.stringify(memorySuppliers(run)),
     ...(result !== undefined && {
       recall_key: recallKeyOf({
         namespace,

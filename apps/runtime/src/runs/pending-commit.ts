@@ -120,8 +120,8 @@ export class PendingCommit {
     pending.computeMs = computeMs;
     pending.origin = { started, ...origin };
     pending.record(result);
-    for (const { from, notes } of origin.memories) {
-      pending.apply({ type: 'remembered', at: started.at, from, notes });
+    for (const memory of origin.memories) {
+      pending.apply({ type: 'remembered', at: started.at, ...memory });
     }
     return pending;
   }

@@ -5,6 +5,9 @@ import type { Bind } from './run-filter';
 /** `barred` is for the runs that a decider may see, and `barred_now` for those in which they can move. */
 export type Barring = 'barred' | 'barred_now';
 
+/** Over `runs r`. The column `initiator` alone is null for a private run. */
+export const INITIATOR = 'coalesce(r.initiator, r.private_initiator)';
+
 /** The SQL conditions that depend on who asks. */
 export class CallerConditions {
   constructor(
@@ -39,7 +42,7 @@ export class CallerConditions {
   /** The run's next deadline, as far as the caller may know it. The rule is that of `isPrivileged`. */
   deadline(): string {
     if (oversees(this.caller)) return 'coalesce(r.private_due_at, r.due_at)';
-    return `CASE WHEN r.private_due_at IS NOT NULL AND r.initiator <> ${this.bind(this.caller.sub)}
+    return `CASE WHEN r.private_due_at IS NOT NULL AND ${INITIATOR} <> ${this.bind(this.caller.sub)}
         AND ${this.decides('barred', "starts_with(a.member, 'role:')")}
       THEN r.private_due_at ELSE r.due_at END`;
   }

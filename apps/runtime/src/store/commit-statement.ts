@@ -50,14 +50,14 @@ const inserted = (rows: string, condition: string): string => `
     INSERT INTO runtime.runs (id, route_id, route_version, plan_digest, initiator, parent_id,
       start_key, session_id, session_key, first_turn, turn, trace, status, state, reason, revision,
       group_id, error_code, warned, due_at, private_due_at, tally, keys, key_terms,
-      initiator_name, overlap_key, head, job, job_attempt, wake_at, created_at, updated_at, ended_at)
+      private_initiator, initiator_name, overlap_key, head, job, job_attempt, wake_at, created_at, updated_at, ended_at)
     SELECT id, route_id, route_version, plan_digest, initiator, parent_id,
       start_key, session_id, session_key, first_turn, turn, trace, status, state, reason, revision,
       group_id, error_code, warned IS TRUE, due_at, private_due_at, tally, keys, key_terms,
-      initiator_name, overlap_key, head, job, attempt, wake_at, to_timestamp(at / 1000), to_timestamp(at / 1000),
+      private_initiator, initiator_name, overlap_key, head, job, attempt, wake_at, to_timestamp(at / 1000), to_timestamp(at / 1000),
       CASE WHEN ended THEN to_timestamp(at / 1000) END
     FROM json_to_recordset(${rows}) n(${RUN_STATE}, ${PLAN_AND_KEYS}, route_id text,
-      initiator text, initiator_name text, parent_id uuid, start_key bytea, session_id text,
+      initiator text, private_initiator text, initiator_name text, parent_id uuid, start_key bytea, session_id text,
       session_key bytea, first_turn uuid, turn int, trace text, overlap_key bytea)
     WHERE (parent_id IS NULL OR parent_id IN (SELECT id FROM updated)) AND ${condition}
     ON CONFLICT DO NOTHING RETURNING id
@@ -109,15 +109,15 @@ const DEPENDANTS: readonly (readonly [Rows, (rows: string) => string])[] = [
     (rows) => `
       memories AS (
         INSERT INTO runtime.memories
-          (run_id, ended_at, first_turn, turn, session_notes, recall_key, recall_notes)
+          (run_id, ended_at, first_turn, turn, session_notes, recall_key, recall_notes, suppliers)
         SELECT run_id, to_timestamp(at / 1000), first_turn, turn, session_notes, recall_key,
-          recall_notes
+          recall_notes, suppliers
         FROM json_to_recordset(${rows}) m(run_id uuid, at float8, first_turn uuid, turn int,
-          session_notes text, recall_key bytea, recall_notes text)
+          session_notes text, recall_key bytea, recall_notes text, suppliers text)
         WHERE ${RUN_IS_STORED}
         ON CONFLICT (run_id) DO UPDATE
         SET ended_at = excluded.ended_at, first_turn = excluded.first_turn,
-          session_notes = excluded.session_notes,
+          session_notes = excluded.session_notes, suppliers = excluded.suppliers,
           recall_key = excluded.recall_key, recall_notes = excluded.recall_notes
       )`,
   ],

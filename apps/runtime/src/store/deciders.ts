@@ -58,7 +58,7 @@ function decidersOf(route: RouteRef, { run, columns }: FiledRun): Map<string, De
     for (const role of roles) add(roleMember(role), claims, barred);
   }
   for (const sub of new Set(run.moves.map(({ by }) => by))) {
-    if (sub !== run.initiator) add(subjectMember(sub), [], []);
+    if (sub !== run.initiator || run.private) add(subjectMember(sub), [], []);
   }
   const claimant = decisionOf(run)?.claim;
   if (claimant !== undefined) {

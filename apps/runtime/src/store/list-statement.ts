@@ -1,6 +1,6 @@
 // A list is read from ranges of indexes, each for one page at most, and the ranges are merged. So its
 // cost does not depend on how many runs the namespace has.
-import { CallerConditions } from './caller-conditions';
+import { CallerConditions, INITIATOR } from './caller-conditions';
 import { searchTerm } from './filing';
 import { ListRanges, type Ranges, rowByRow } from './list-ranges';
 import { binder, type ListQuery, runCondition } from './run-filter';
@@ -12,8 +12,8 @@ import { periodOf } from './search-schema';
 const ID_DRIFT_MS = 5000;
 const LAST_CHARACTER = '\u{10ffff}';
 
-const SUMMARY = `r.id, route_id, route_version, plan_digest, status, state, reason, initiator, initiator_name,
-  session_id, parent_id, created_at, updated_at, erased_at, remains, error_code, warned, keys`;
+const SUMMARY = `r.id, route_id, route_version, plan_digest, status, state, reason,
+  ${INITIATOR} AS initiator, initiator_name, session_id, parent_id, created_at, updated_at, erased_at, remains, error_code, warned, keys`;
 
 /** Builds the text of one statement, and collects its parameters. */
 export class ListStatement {

@@ -4,7 +4,7 @@ import { Database } from '../database/database';
 import type { HashedKey } from './keys';
 
 /** The notes that the run `from` left for later runs. */
-export type StoredMemory = Pick<EventOf<'remembered'>, 'from' | 'notes'>;
+export type StoredMemory = Pick<EventOf<'remembered'>, 'from' | 'notes' | 'suppliers'>;
 
 /** The latest run of a session. */
 export interface SessionTurn {
@@ -23,8 +23,8 @@ const LAST_TURN = `
 
 /** Selects only the newest memories that can fit the bound. In JSON, a character is at most 6 bytes. */
 const newestMemories = (notes: string, where: string, order: string): string => `
-  SELECT "from", notes FROM (
-    SELECT run_id AS "from", ${notes} AS notes, row_number() OVER newest AS age,
+  SELECT "from", notes, suppliers FROM (
+    SELECT run_id AS "from", ${notes} AS notes, suppliers, row_number() OVER newest AS age,
       sum(octet_length(${notes})) OVER newest - octet_length(${notes}) AS newer_bytes
     FROM runtime.memories WHERE ${where} WINDOW newest AS (ORDER BY ${order})
     ORDER BY ${order} LIMIT $2
@@ -51,7 +51,11 @@ export class MemoryStore {
   }
 
   private async read(sql: string, key: string, limit: number): Promise<StoredMemory[]> {
-    const rows = await this.db.prepared<{ from: string; notes: string }>(sql, [key, limit]);
-    return rows.map(({ from, notes }) => ({ from, notes: JSON.parse(notes) as string[] }));
+    const rows = await this.db.prepared<Record<keyof StoredMemory, string>>(sql, [key, limit]);
+    return rows.map(({ from, notes, suppliers }) => ({
+      from,
+      notes: JSON.parse(notes) as string[],
+      suppliers: JSON.parse(suppliers) as string[],
+    }));
   }
 }

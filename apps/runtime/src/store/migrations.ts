@@ -200,6 +200,15 @@ const migrationsOf = (url: string): Record<string, Migration> => ({
   '0014-kept-progress': migration(KEPT_PROGRESS_SCHEMA),
 
   '0013-names': migration(NAMES_SCHEMA),
+
+  '0015-memory-suppliers': migration(`
+    ALTER TABLE runtime.memories ADD suppliers text NOT NULL DEFAULT '[]';
+  `),
+
+  '0016-private-runs': migration(`
+    -- A private run has its initiator here, and none in \`initiator\`, by which lists find a caller's own runs.
+    ALTER TABLE runtime.runs ADD private_initiator text COLLATE "C", ALTER initiator DROP NOT NULL;
+  `),
 });
 
 export const migrateStore = (url: string): Promise<void> =>

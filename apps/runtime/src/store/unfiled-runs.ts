@@ -7,6 +7,7 @@ export interface RunToFile extends Filing {
   /** At which the run was read. */
   readonly revision: number;
   readonly keys: KeyColumns;
+  readonly isPrivate?: boolean;
 }
 
 // A row that is locked is left for later, so this never waits for a commit, nor deadlocks with one.
@@ -16,8 +17,11 @@ const FILE = `
   ), filed AS (
     UPDATE runtime.runs r SET filed = true, ${SET_FILING},
       keys = CASE WHEN r.erased_at IS NULL THEN u.keys END,
-      key_terms = CASE WHEN r.erased_at IS NULL THEN u.key_terms END
-    FROM json_to_recordset($1) u(id uuid, revision int, keys text, key_terms text[], ${FILING_TYPES})
+      key_terms = CASE WHEN r.erased_at IS NULL THEN u.key_terms END,
+      initiator = CASE WHEN u.is_private THEN NULL ELSE r.initiator END,
+      private_initiator = CASE WHEN u.is_private THEN r.initiator END
+    FROM json_to_recordset($1)
+      u(id uuid, revision int, keys text, key_terms text[], is_private bool, ${FILING_TYPES})
     WHERE r.id = ANY(ARRAY(TABLE locked)) AND r.id = u.id AND r.revision = u.revision
       AND coalesce(NOT r.filed, false)
     RETURNING r.id, r.group_id, r.due_at
@@ -41,9 +45,10 @@ export class UnfiledRuns {
 
   /** A run that has changed since it was read stays unfiled. One that was erased meanwhile gets no keys. */
   async file(runs: readonly RunToFile[]): Promise<void> {
-    const rows = runs.map(({ id, revision, columns, keys }) => ({
+    const rows = runs.map(({ id, revision, columns, keys, isPrivate }) => ({
       id,
       revision,
+      is_private: isPrivate,
       ...columns,
       ...keys,
     }));

@@ -24,7 +24,9 @@ export interface NewRun extends RunColumns {
   route_id: string;
   route_version: number;
   plan_digest: string;
-  initiator: string;
+  /** A private run has only the second, so that its initiator's lists leave it out. */
+  initiator?: string;
+  private_initiator?: string;
   initiator_name?: string;
   parent_id: string | null;
   start_key?: string;
@@ -101,6 +103,8 @@ export interface MemoryRow {
   session_notes?: string;
   recall_key?: string;
   recall_notes?: string;
+  /** A JSON list of subjects. */
+  suppliers: string;
 }
 
 /** Says that the event `seq` of a run holds a copy of the memory that the run `source` left. */

@@ -85,7 +85,13 @@ export class RunFiler implements OnApplicationBootstrap, BeforeApplicationShutdo
     const { run } = snapshot;
     const { workflow } = snapshot.plan.plan;
     const keys = keyColumns(businessKeys(workflow, run));
-    return { id, revision, keys, ...filingOf(route, workflow.version, run) };
+    return {
+      id,
+      revision,
+      keys,
+      isPrivate: run.private,
+      ...filingOf(route, workflow.version, run),
+    };
   }
 
   private async fromRow(row: RunRow): Promise<RunToFile | undefined> {

@@ -6,6 +6,7 @@ import { secretPaths } from '../data/secrets';
 import type { EventOf } from '../events/event';
 import type { Call, ChildRequest } from '../request';
 import { redactedGoalPaths } from '../requests/tool-request';
+import { mayHaveLostEvents } from '../restore/restore';
 import type { Run } from '../run';
 import { unlessEmpty } from '../unless-empty';
 
@@ -27,6 +28,8 @@ export const inheritance = (
   barred: unlessEmpty([...run.barred]),
   unattended: run.unattended,
   parentWrote: run.wrote || run.parentWrote,
+  keyPrefix: call.key,
+  restoredAt: mayHaveLostEvents(run) ? run.restore?.foundAt : undefined,
   suppliers: run.step?.units?.[call.index]?.suppliers,
   watched: unlessEmpty([...new Set([...run.watched, ...watchedBy(plan.workflow)])]),
 });

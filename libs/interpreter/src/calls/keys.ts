@@ -34,6 +34,6 @@ export function afterRefusal(draft: Draft, call: Call): void {
 
 /** Each poll has its own key, or a service might repeat its first answer for ever. */
 export function renewPollKey(draft: Draft): void {
-  const { id, step, callLog } = draft.run;
-  record(draft, 'unit_key', { index: 0, key: `${id}:${step?.visit}:0:p${callLog.size}` });
+  const { keyPrefix, step, callLog } = draft.run;
+  record(draft, 'unit_key', { index: 0, key: `${keyPrefix}:${step?.visit}:0:p${callLog.size}` });
 }

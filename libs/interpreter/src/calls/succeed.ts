@@ -1,11 +1,10 @@
 import { writeJson } from '@interlock/json';
-import { type Task, toolOf } from '@interlock/plan';
+import { outputPaths, type Task, toolOf } from '@interlock/plan';
 import { record, share, shareRequest, updateRun } from '../changes/record';
 import { MASK } from '../changes/text';
 import { keepEvidence } from '../controls/preconditions';
 import { errorOf, readsCalls, repeatsMask, withOwnReply } from '../data/outputs';
 import { combined } from '../data/provenance';
-import { outputPaths } from '../data/redacted-paths';
 import { maskedValue } from '../data/scope';
 import { learnSecrets } from '../data/secrets';
 import { noteWriter } from '../deadlines/doubts';

@@ -1,7 +1,6 @@
 // Checks a reply, learns its redacted values and records it as the result of its call.
 import type { JsonText } from '@interlock/json';
-import { type Executor, toolOf, validate } from '@interlock/plan';
-import { routePaths } from '../data/redacted-paths';
+import { type Executor, routePaths, toolOf, validate } from '@interlock/plan';
 import { learnSecrets } from '../data/secrets';
 import type { Draft } from '../draft';
 import type { Call } from '../request';

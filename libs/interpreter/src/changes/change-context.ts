@@ -48,6 +48,7 @@ export function newRun(workflow: Workflow, event: EventOf<'started'>): Complete<
   const stateName = stateOf(workflow, workflow.initial).name;
   return {
     id: event.run,
+    keyPrefix: event.keyPrefix ?? event.run,
     initiator: event.initiator,
     goal: new JsonNode(event.goal),
     barred: event.barred ?? [],

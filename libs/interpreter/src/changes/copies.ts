@@ -13,6 +13,7 @@ type Mutable<T> = { -readonly [K in keyof T]: T[K] };
 
 export const copyRun = (run: Run, updatedAt: number): Complete<RunFields> => ({
   id: run.id,
+  keyPrefix: run.keyPrefix,
   initiator: run.initiator,
   goal: run.goal,
   barred: run.barred,

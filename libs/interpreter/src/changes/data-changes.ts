@@ -66,9 +66,10 @@ export const DATA_CHANGES = {
 
   /** The notes are those of the event, which has none once their run is erased. */
   remembered({ run, event }: ChangeContext): void {
-    const notes = existing(event.type === 'remembered' ? event.notes : undefined, 'a memory');
+    const memory = existing(event.type === 'remembered' ? event : undefined, 'a memory');
+    const { notes, suppliers } = memory;
     run.memoriesDue -= 1;
-    run.memories = run.memories.concat(notes.map((text) => ({ text })));
+    run.memories = run.memories.concat(notes.map((text) => ({ text, suppliers })));
   },
 
   noted({ run }: ChangeContext, stored: Omit<Note, 'text'> & { texts: Text[] }): void {

@@ -2,13 +2,13 @@ import {
   type Control,
   type Executor,
   exitsOf,
+  memoize,
   type Task,
   tasksOf,
   toolOf,
   type Transition,
   type Workflow,
 } from '@interlock/plan';
-import { memoize } from '../memoize';
 import type { Request } from '../request';
 
 const tasksIn = (workflow: Workflow): Task[] => workflow.states.flatMap(exitsOf).flatMap(tasksOf);

@@ -1,13 +1,12 @@
 // The part of a control's `after` that is checked on a run's real values.
 import { fieldsOf, JsonNode, type JsonText, objectOf, valueKey } from '@interlock/json';
-import { type Aliases, holds, type Precondition } from '@interlock/plan';
+import { type Aliases, holds, memoize, type Precondition } from '@interlock/plan';
 import { listed } from '@interlock/text';
 import { record, share } from '../changes/record';
 import { scopeOf } from '../data/scope';
 import type { Draft } from '../draft';
 import type { Evidence } from '../events/event';
 import type { Failure } from '../events/outcome';
-import { memoize } from '../memoize';
 import type { Request } from '../request';
 import type { Run } from '../run';
 import { tryTo } from '../step-error';

@@ -1,6 +1,6 @@
 // The arguments of a move: how they are redacted, and how they become an output and a note.
 import type { JsonText } from '@interlock/json';
-import type { Transition } from '@interlock/plan';
+import { argumentPaths, namesField, outputPaths, type Transition } from '@interlock/plan';
 import { NO_ARGUMENTS } from '../decisions/decision';
 import type { Draft } from '../draft';
 import { redactedGoalPaths } from '../requests/tool-request';
@@ -8,7 +8,6 @@ import type { Provenance, Run } from '../run';
 import { addNotes } from './notes';
 import { setOutput } from './outputs';
 import { combined, ORDINARY, setProvenance } from './provenance';
-import { argumentPaths, namesField, outputPaths } from './redacted-paths';
 import { learnSecrets } from './secrets';
 
 /**
@@ -30,9 +29,19 @@ export function setArgumentsPrivate(draft: Draft, step: string, isPrivate: boole
   setProvenance(draft, `args.${step}`, isPrivate ? { private: true } : ORDINARY);
 }
 
-/** Whether the latest arguments for this step were entered beside a private request. */
-export const hasPrivateArguments = (run: Run, step: string): boolean =>
-  run.provenance.get(`args.${step}`)?.private ?? false;
+/** The route's model may copy into its arguments any value that its prompt showed. */
+export function setArgumentsOfModel(draft: Draft, step: string, args: JsonText): void {
+  const { provenance, outputs, memories } = draft.run;
+  const shown = ['goal', ...[...outputs.keys()].map((name) => `outputs.${name}`)]
+    .map((name) => provenance.get(name))
+    .filter((each) => !each?.private);
+  const from = args === NO_ARGUMENTS ? ORDINARY : combined([...shown, ...memories]);
+  setProvenance(draft, `args.${step}`, from);
+}
+
+/** Of the latest arguments for this step. They are private if entered beside a private request. */
+export const argumentsProvenance = (run: Run, step: string): Provenance =>
+  run.provenance.get(`args.${step}`) ?? ORDINARY;
 
 /** The provenance of what somebody entered. */
 export const enteredBy = (sub: string | undefined, hidden: boolean | undefined): Provenance =>
@@ -50,7 +59,7 @@ export function publishArguments(
   args: JsonText,
   mover?: string,
 ): void {
-  const provenance = enteredBy(mover, hasPrivateArguments(draft.run, step) || hidden);
+  const provenance = combined([enteredBy(mover, hidden), argumentsProvenance(draft.run, step)]);
   if (!work && !pause && !set) setOutput(draft, step, args, provenance);
   noteArguments(draft, step, args, provenance);
 }

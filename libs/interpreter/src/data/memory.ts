@@ -3,7 +3,7 @@ import { evaluate, validate, type Workflow } from '@interlock/plan';
 import type { Run } from '../run';
 import { tryTo } from '../step-error';
 import { uniqueRule, uniqueValue } from './business-keys';
-import { hasPrivateResult } from './provenance';
+import { combined, hasPrivateResult } from './provenance';
 import { mask, maskText } from './secrets';
 
 /** The most that earlier runs may add to a run's notes. */
@@ -63,6 +63,17 @@ export function boundNotes<T extends { readonly notes: readonly string[] }>(
 export function sessionNotes(run: Run): string[] {
   const own = run.notes.map(({ text }) => maskText(run, text));
   return boundNotes([{ notes: own }])[0]?.notes ?? [];
+}
+
+/**
+ * The people who entered a value in what the run leaves. Another initiator may recall its result, so
+ * whoever gave it its goal is among them.
+ */
+export function memorySuppliers(run: Run): readonly string[] {
+  const starters = { suppliers: [run.initiator, ...run.barred] };
+  const { provenance, notes } = run;
+  const sources = [starters, provenance.get('goal'), provenance.get('result'), ...notes];
+  return combined(sources).suppliers ?? [];
 }
 
 /** What a completed run leaves for long-term recall. */

@@ -10,10 +10,10 @@ import {
   kindOf,
   objectOf,
 } from '@interlock/json';
+import { memoize } from '@interlock/plan';
 import { record, share } from '../changes/record';
 import { MASK, type NoteList, type Range } from '../changes/text';
 import type { Draft } from '../draft';
-import { memoize } from '../memoize';
 import type { Note, Provenance, Run } from '../run';
 import { combined } from './provenance';
 import { mask, maskText } from './secrets';
@@ -131,7 +131,11 @@ export function chooseNotes(draft: Draft, { sees, omits }: NoteChoice = {}): Cho
   const memories: Range[] = [];
   const notes: ChosenNotes['notes'][number][] = [];
   const supplied: Note[] = [];
-  run.memories.forEach((note, index) => textOf(note) === note.text && extend(memories, index));
+  run.memories.forEach((note, index) => {
+    if (textOf(note) !== note.text) return;
+    if (note.suppliers) supplied.push(note);
+    extend(memories, index);
+  });
   run.notes.forEach((note, index) => {
     const text = textOf(note);
     if (text === undefined) return;

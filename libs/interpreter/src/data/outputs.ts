@@ -1,9 +1,12 @@
 import { JsonNode, type JsonText, NULL, objectOf, RawJson, writeJson } from '@interlock/json';
 import {
+  callPaths,
   compileExpression,
   type Executor,
   expressionsOf,
   keptHeadersOf,
+  memoize,
+  outputPaths,
   type Scope,
   type Workflow,
 } from '@interlock/plan';
@@ -11,12 +14,10 @@ import { record, share } from '../changes/record';
 import { intactValue, MASK, type Text } from '../changes/text';
 import type { Draft } from '../draft';
 import type { StepFailure } from '../failure';
-import { memoize } from '../memoize';
 import type { Request } from '../request';
 import type { Provenance, Run } from '../run';
 import type { UnitResult } from '../step';
 import { combined, setProvenance } from './provenance';
-import { callPaths, outputPaths } from './redacted-paths';
 import { learnSecrets } from './secrets';
 
 export function setOutput(draft: Draft, name: string, json: Text, provenance: Provenance): void {

@@ -1,5 +1,5 @@
-import { expect, it } from 'vitest';
-import { drive } from '../testing/drive';
+import { describe, expect, it } from 'vitest';
+import { check, documents, drive } from '../testing/drive';
 
 const tools = { pay: { send: ['card'], redact: ['card.number'] } };
 const goal = { pan: '4111111111111111', name: 'A. Customer' };
@@ -21,4 +21,58 @@ it.each([
   const d = drive({ tools, stages }, goal);
   expect(d.prompt).toBe('goal: {"pan":"[redacted]","name":"A. Customer"}');
   expect(d.say().body).toEqual({ card: { number: goal.pan, holder: goal.name } });
+});
+
+describe('a redacted field that reads several values', () => {
+  const rows = (key) => [{ [key]: '4111111111111111', kind: 'debit' }];
+  const each = (list) => ({ ...pay({ number: 'item.pan' }), for_each: list });
+
+  it.each([
+    [
+      'either of two',
+      { a: '4111111111111111', b: '4222222222222222', kind: 'debit' },
+      pay({ number: 'goal.kind == "debit" ? goal.a : goal.b' }),
+    ],
+    [
+      'the one that a filter finds',
+      { rows: rows('pan') },
+      pay({ number: 'goal.rows.filter(row, row.kind == "debit")[0].pan' }),
+    ],
+    [
+      'the one at a key',
+      { cards: { debit: '4111111111111111' }, kind: 'debit' },
+      pay({ number: 'goal.cards[goal.kind]' }),
+    ],
+    ['items of two lists', { a: rows('pan'), b: rows('pan') }, each('goal.a + goal.b')],
+    [
+      'items that are made by a map',
+      { rows: rows('number') },
+      each('goal.rows.map(row, {"pan": row.number, "kind": row.kind})'),
+    ],
+  ])('masks %s, and not what chooses it', (_, given, stage) => {
+    const d = drive({ tools, stages: [ask, stage] }, given);
+    expect(d.prompt).not.toMatch(/4\d{15}/);
+    expect(d.prompt).toContain('"kind":"debit"');
+    expect(d.say().body.card.number).toBe('4111111111111111');
+  });
+
+  const joined = 'goal.bin + goal.rest';
+  const start = { kind: 'agent', invoke: { route_id: 'kid' } };
+  const kid = { route: 'kid', redact: ['goal.pan'], stages: [ask] };
+
+  it.each([
+    ['an input', [pay({ number: joined })]],
+    ['a set', [{ id: 'a', set: { n: joined } }, pay({ number: 'outputs.a.n' })]],
+    ["a child's goal", [{ id: 'kid', tool: 'start', input: { pan: joined } }]],
+  ])('and joins them in %s is refused until each part is redacted', (_, stages) => {
+    const spec = (...redact) => ({ tools: { ...tools, start }, stages, route: { redact } });
+    const errors = (...redact) =>
+      check([...documents(spec(...redact)), kid]).problems.filter(
+        ({ severity }) => severity === 'error',
+      );
+    expect(errors('goal.rest')).toMatchObject([
+      { code: 'PART_NOT_REDACTED', message: expect.stringContaining('redacts "goal.bin";') },
+    ]);
+    expect(errors('goal.bin', 'goal.rest')).toEqual([]);
+  });
 });

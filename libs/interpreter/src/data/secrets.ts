@@ -10,11 +10,10 @@ import {
   replaceScalars,
   textOf,
 } from '@interlock/json';
-import type { FieldPath } from '@interlock/plan';
+import { type FieldPath, memoize } from '@interlock/plan';
 import { record } from '../changes/record';
 import { MASK } from '../changes/text';
 import type { Draft } from '../draft';
-import { memoize } from '../memoize';
 import type { Run } from '../run';
 import { TextFinder } from './text-finder';
 

@@ -1,7 +1,13 @@
-import { deadlinesOf, type State, type Task, tasksOf, type Workflow } from '@interlock/plan';
+import {
+  deadlinesOf,
+  memoize,
+  type State,
+  type Task,
+  tasksOf,
+  type Workflow,
+} from '@interlock/plan';
 import { updateRun } from '../changes/record';
 import type { Draft } from '../draft';
-import { memoize } from '../memoize';
 import type { OpenDeadline } from '../run';
 import { timeOf } from '../waits/wait-terms';
 
@@ -12,7 +18,7 @@ export function setDeadlines(draft: Draft): void {
   const deadlines = states.map(({ deadline }, index) => ({
     index,
     at: timeOf(draft, deadline?.at ?? ''),
-    key: `${draft.run.id}:deadline:${index}`,
+    key: `${draft.run.keyPrefix}:deadline:${index}`,
   }));
   updateRun(draft, { deadlines: deadlines.sort((a, b) => a.at - b.at) });
 }

@@ -27,9 +27,11 @@ export const isPrivileged = (run: Run, caller: Caller): boolean =>
   oversees(caller) ||
   (caller.sub !== run.initiator && run.audiences.some((audience) => belongsTo(caller, audience)));
 
+/** The path of a private child can give its data away, so its initiator sees it only to make a move. */
 export const canSee = (run: Run, caller: Caller): boolean =>
-  caller.sub === run.initiator ||
-  isPrivileged(run, caller) ||
+  (caller.sub === run.initiator && (!run.private || awaitsInitiator(run))) ||
+  oversees(caller) ||
+  run.audiences.some((audience) => belongsTo(caller, audience)) ||
   run.moves.some(({ by }) => by === caller.sub);
 
 /** Cancelling compensates, so once people have approved a write only an operator may undo it. */

@@ -67,9 +67,9 @@ export function askAgent(draft: Draft, spec: DecisionSpec, wait?: WaitOptions): 
   const { run, workflow } = draft;
   if (spec.offers.every(({ people }) => people)) return openWithRequests(draft, spec, wait);
   if (!workflow.decider || spec.question) {
-    // An initiator cannot answer a question that is private from them.
-    const offers =
-      run.unattended || spec.question?.private ? forOperators(spec.offers) : spec.offers;
+    // An initiator cannot decide what is private from them.
+    const hasNoAgent = [run.unattended, run.private, spec.question?.private].includes(true);
+    const offers = hasNoAgent ? forOperators(spec.offers) : spec.offers;
     return openWithRequests(draft, { ...spec, offers }, wait);
   }
   const offers = spec.offers.includes(ESCALATE) ? spec.offers : [...spec.offers, ESCALATE];

@@ -5,7 +5,7 @@ import { reconcileAgain } from '../calls/reconcile';
 import { finishUndo } from '../calls/succeed';
 import { acceptOutput } from '../calls/take-reply';
 import { record, share, updateRun, updateStep } from '../changes/record';
-import { enteredBy, learnArguments, setArgumentsPrivate } from '../data/arguments';
+import { enteredBy, learnArguments, setArgumentsOfModel } from '../data/arguments';
 import { setOutput } from '../data/outputs';
 import { DEADLINE_UNDECIDED, noteReader } from '../deadlines/doubts';
 import { closeDeadline, updateDeadline } from '../deadlines/open-deadlines';
@@ -53,7 +53,7 @@ function take(
   // The route's model casts no vote, so its arguments arrive only here.
   if (made.votes.length === 0) {
     learnArguments(draft, made.args, [transition.step]);
-    setArgumentsPrivate(draft, transition.step, false);
+    setArgumentsOfModel(draft, transition.step, made.args);
   }
   setDecided(draft, decision, transition.step, offer.move, made.votes);
   noteReader(draft, transition.step, [transition.guard]);

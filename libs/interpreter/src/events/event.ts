@@ -102,9 +102,18 @@ export const EVENT = oneOf('type', [
     suppliers: label(names),
     watched: label(names),
     parentWrote: flag,
+    keyPrefix: optional(id),
+    /** When the restore was found whose lost events may have started this child already. */
+    restoredAt: fact(z.number().optional()),
   }),
   /** Notes from one earlier run. They have their own event so that erasing that run can remove them. */
-  object({ type: type('remembered'), at, from: id, notes: list(userText) }),
+  object({
+    type: type('remembered'),
+    at,
+    from: id,
+    notes: list(userText),
+    suppliers: label(names),
+  }),
   /** Committed before the call is sent, so that a replica that takes over knows that it may have been. */
   object({
     type: type('call_sent'),

@@ -31,7 +31,7 @@ it('these fields outlive erasure, and no others', () => {
   ]);
   expect(Object.fromEntries(facts)).toEqual({
     started:
-      'type at run initiator barred unattended agentGoal memories parent budget private parentWrote',
+      'type at run initiator barred unattended agentGoal memories parent budget private parentWrote keyPrefix restoredAt',
     remembered: 'type at from',
     call_sent: 'type at call effect offered provider model price',
     call_withheld: 'type at call price duplicate held',

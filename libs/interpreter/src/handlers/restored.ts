@@ -2,6 +2,7 @@ import { record, updateRun } from '../changes/record';
 import type { Draft } from '../draft';
 import type { EventOf } from '../events/event';
 import { type NotApplied, UNCHANGED } from '../refusal';
+import { mayHaveLostEvents } from '../restore/restore';
 import { hasEnded, type Run } from '../run';
 
 const STILL_HELD =
@@ -12,6 +13,13 @@ const ENDED_WHILE_HELD =
 
 const CHILD_DIVERGED =
   'the hold was lifted, but this run waits for an operator again, because its child stopped or took another way during the hold';
+
+/** A child that may be starting for the second time is not held, but treats a failed write as its parent does. */
+export function inheritRestore(draft: Draft, { restoredAt }: EventOf<'started'>): void {
+  if (restoredAt === undefined) return;
+  const restore = { foundAt: restoredAt, held: false, lifted: true, doubted: true, children: 0 };
+  updateRun(draft, { restore });
+}
 
 export function applyRestored(draft: Draft, { foundAt }: EventOf<'restored'>): NotApplied {
   const { run } = draft;
@@ -58,7 +66,7 @@ export function noteDivergence(draft: Draft, before: Run): void {
 /** The parent goes on from how its child ended, which in the lost events may have been different. */
 export function inheritDivergence(draft: Draft): void {
   const { restore } = draft.run;
-  if (!restore || !(restore.held || restore.doubted)) return;
+  if (!restore || !mayHaveLostEvents(draft.run)) return;
   if (!restore.held) record(draft, 'warned', CHILD_DIVERGED);
   updateRun(draft, { restore: { ...restore, held: true, diverged: true } });
 }

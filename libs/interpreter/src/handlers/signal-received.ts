@@ -1,9 +1,8 @@
-import { stateOf } from '@interlock/plan';
+import { outputPaths, signalPaths, stateOf } from '@interlock/plan';
 import { readReply } from '../calls/read-answer';
 import { keepResult } from '../calls/succeed';
 import { record, share, updateRun } from '../changes/record';
 import { setProvenance } from '../data/provenance';
-import { outputPaths, signalPaths } from '../data/redacted-paths';
 import { learnSecrets } from '../data/secrets';
 import { setDecided } from '../decisions/set-decided';
 import type { Draft } from '../draft';

@@ -10,6 +10,7 @@ import {
   choicesOf,
   leastWork,
   type Limits,
+  memoize,
   modelsOf,
   type Plan,
 } from '@interlock/plan';
@@ -17,7 +18,6 @@ import Big from 'big.js';
 import { updateStep } from '../changes/record';
 import type { Draft } from '../draft';
 import type { Budget, EventOf } from '../events/event';
-import { memoize } from '../memoize';
 import type { Call, ChildRequest } from '../request';
 import type { Run } from '../run';
 import {

@@ -10,9 +10,8 @@ import {
   kindOf,
   textOf,
 } from '@interlock/json';
-import { evaluate } from '@interlock/plan';
+import { evaluate, memoize } from '@interlock/plan';
 import { isRedactedFile } from '../data/files';
-import { memoize } from '../memoize';
 import type { AttachedFile, ModelRequest } from '../request';
 import type { Run } from '../run';
 import { StepError } from '../step-error';

@@ -2,7 +2,7 @@ import { JsonNode, kindOf } from '@interlock/json';
 import { evaluate, toolOf, type Transition, type Work } from '@interlock/plan';
 import { shareUnit } from '../changes/record';
 import { type StoredUnit, writeUnit } from '../changes/stored-request';
-import { hasPrivateArguments } from '../data/arguments';
+import { argumentsProvenance } from '../data/arguments';
 import { maskNotes } from '../data/notes';
 import { learnSecrets } from '../data/secrets';
 import type { Draft } from '../draft';
@@ -53,8 +53,8 @@ export function buildUnits(
   const { work, step: name } = transition;
   if (!work) return [];
   const each = work.kind === 'for_each' ? work : undefined;
-  const privateArgs = hasPrivateArguments(draft.run, name);
-  const context = new RequestContext(draft, { now, args, mover, privateArgs, each });
+  const argsFrom = argumentsProvenance(draft.run, name);
+  const context = new RequestContext(draft, { now, args, mover, argsFrom, each });
   let size = 0;
   const built = (stored: StoredUnit): Built => {
     const unit = writeUnit(draft.run, stored, work.kind !== 'single');

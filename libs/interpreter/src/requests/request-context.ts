@@ -4,6 +4,7 @@ import {
   evaluate,
   type FieldPath,
   type Inputs,
+  memoize,
   type Scope,
 } from '@interlock/plan';
 import { MASK } from '../changes/text';
@@ -14,7 +15,6 @@ import { combined, sourcesOf } from '../data/provenance';
 import { maskedValue, readsMasked, refuseMasks, scopeOf } from '../data/scope';
 import { mask } from '../data/secrets';
 import type { Draft } from '../draft';
-import { memoize } from '../memoize';
 import type { Provenance, Run } from '../run';
 
 export type Fields = readonly (readonly [string, JsonText])[];
@@ -24,7 +24,8 @@ export interface StepInputs {
   readonly args?: JsonNode;
   /** Who entered `args`. */
   readonly mover?: string;
-  readonly privateArgs?: boolean;
+  /** What else is known of where `args` came from. */
+  readonly argsFrom?: Provenance;
   /** In a `for_each`: the expression for its list, and whether an item's request leaves it out. */
   readonly each?: { readonly list: string; readonly omitsList?: boolean };
 }
@@ -141,9 +142,12 @@ export class RequestContext {
   /** The provenance of a request with this `input`, and with these notes and attachments. */
   provenance(input: Inputs, notes?: ChosenNotes, attachments: readonly string[] = []): Provenance {
     const { run } = this.draft;
-    const { mover, privateArgs, each } = this.stepInputs;
+    const { mover, argsFrom, each } = this.stepInputs;
     const expressions = input.map(([, source]) => source).concat(attachments, each?.list ?? []);
-    const args = mover === undefined ? undefined : { suppliers: [mover], private: privateArgs };
+    const args =
+      mover === undefined
+        ? argsFrom?.suppliers && argsFrom
+        : { suppliers: [mover], private: argsFrom?.private };
     return combined([
       ...sourcesOf(run, expressions, args),
       run.provenance.get('goal'),

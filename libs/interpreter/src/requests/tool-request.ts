@@ -1,12 +1,17 @@
 import { fieldsOf, type JsonText, objectOf, quote } from '@interlock/json';
-import { type FieldPath, placedFieldsOf, type Tool, validate } from '@interlock/plan';
+import {
+  type FieldPath,
+  goalPaths,
+  memoize,
+  placedFieldsOf,
+  type Tool,
+  validate,
+} from '@interlock/plan';
 import { type StoredCallRequest, withBody } from '../changes/stored-request';
 import { type Part, writeJsonText } from '../changes/text';
 import { type ChosenNotes, noteList } from '../data/notes';
-import { goalPaths } from '../data/redacted-paths';
 import { learnSecrets, omit } from '../data/secrets';
 import type { Draft } from '../draft';
-import { memoize } from '../memoize';
 import { StepError } from '../step-error';
 import { address } from './address';
 import type { RequestContext, Fields } from './request-context';

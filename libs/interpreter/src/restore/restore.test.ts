@@ -1,5 +1,6 @@
+import { childPlan } from '@interlock/plan';
 import { describe, expect, test } from 'vitest';
-import { childEnded } from '../calls/children';
+import { childEnded, inheritance } from '../calls/children';
 import { freesKey } from '../frees-key';
 import { APPROVER, compile, Drive, drive, OPERATOR } from '../testing/drive';
 import { subscriptionsOf } from '../waits/subscriptions-of';
@@ -197,6 +198,38 @@ test('a child is not started during a hold, and its failure after the lift undoe
   const d = restore(new Drive(plan).reply()).startChild();
   expect([d.run.wait.failure.code, d.run.children.size]).toEqual(['HELD_AFTER_RESTORE', 0]);
   expect(lift(d).startChild().endChild('rejected').moves(OPERATOR)).toContain('confirm_failed');
+});
+
+describe('a child that was started in the lost time', () => {
+  const tools = { ...TOOLS, start: { kind: 'agent', invoke: { route_id: 'kid' } } };
+  const deadlines = [{ at: 'now + duration("24h")', do: { id: 'advance', tool: 'debit' } }];
+  const plan = compile(
+    {
+      tools,
+      stages: [{ id: 'kid', tool: 'start', for_each: 'goal.all', concurrency: 2 }],
+      result: '1',
+    },
+    { route: 'kid', stages: [DEBIT, { id: 'credit', tool: 'credit' }], deadlines, result: '1' },
+  );
+  const parent = () => new Drive(plan, { all: [1, 2] });
+  const childOf = ({ run }: Drive, id: string, index = 0) =>
+    new Drive(childPlan(plan, 'kid'), {}, { run: id, ...inheritance(plan, run, run.calls[index]) });
+  const keysOf = (d: Drive) => [d.run.deadlines[0].key, d.call.key, d.reply().call.key];
+  const lifted = (nothingLost?: boolean) => lift(restore(parent()).startChild(), nothingLost);
+
+  test('sends the same keys when it starts again, and none of another child', () => {
+    const lost = keysOf(childOf(parent(), 'lost'));
+    const again = lifted();
+    const keys = [0, 1].map((index) => keysOf(childOf(again, 'again', index)));
+    expect(keys).toContainEqual(lost);
+    expect(new Set(keys.flat()).size).toBe(6);
+  });
+
+  test('undoes nothing when a service refuses a key that it has seen', () => {
+    const refusal = (from: Drive) => refuse(childOf(from, 'again').reply());
+    expect(refusal(lifted()).moves(OPERATOR)).toContain('confirm_failed');
+    expect(refusal(lifted(true)).call.purpose).toBe('compensate');
+  });
 });
 
 test('a run that ends at its gate during the hold keeps its unique key, and has a warning', async () => {

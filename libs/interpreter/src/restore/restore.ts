@@ -26,10 +26,13 @@ export const isHeld = ({ unknown, failure }: Halt): boolean =>
 export const hasHeldTask = ({ restore, halts }: Run): boolean =>
   restore !== undefined && halts.some((halt) => isHeld(halt) && halt.call.purpose === 'task');
 
+export const mayHaveLostEvents = ({ restore }: Run): boolean =>
+  restore !== undefined && (restore.held || restore.doubted === true);
+
 /** Whether the same work may have been done in the events that a restore lost. */
 export function mayPredateRestore({ run, plan }: Draft, { request, effect, child }: Call): boolean {
   const { restore } = run;
-  if (!restore || !(restore.held || restore.doubted)) return false;
+  if (!restore || !mayHaveLostEvents(run)) return false;
   if (request.kind !== 'child') return effect !== 'read';
   const isRestored = run.children.take(restore.children).some((each) => each.run === child);
   return !isRestored && !run.stop && childCanWrite(plan, request.route);

@@ -11,7 +11,7 @@ import { type Inputs, type Task, tasksOf, type Transition, type Work } from '@in
 import { chunkNote, chunksOf, pack } from '../calls/chunks';
 import { record, share, updateRun } from '../changes/record';
 import type { Part } from '../changes/text';
-import { hasPrivateArguments, noteArguments, publishArguments } from '../data/arguments';
+import { argumentsProvenance, noteArguments, publishArguments } from '../data/arguments';
 import { addNotes } from '../data/notes';
 import { repeatsMask, setCallResult, setOutput } from '../data/outputs';
 import { combined, ORDINARY, setProvenance } from '../data/provenance';
@@ -98,8 +98,8 @@ function publishPack(
 function publishValues(draft: Draft, { transition, args, mover, now }: Step, set: Inputs): void {
   const { run } = draft;
   const { step: name, private: hidden } = transition;
-  const privateArgs = hasPrivateArguments(run, name);
-  const context = new RequestContext(draft, { now, args, mover, privateArgs });
+  const argsFrom = argumentsProvenance(run, name);
+  const context = new RequestContext(draft, { now, args, mover, argsFrom });
   const provenance = combined([context.provenance(set), { private: hidden }]);
   setOutput(draft, name, objectOf(context.inputs(set)), provenance);
   noteReader(

@@ -76,7 +76,7 @@ function launch(draft: Draft, step: Step): Failure | undefined {
       step: name,
       purpose: 'task',
       index: next,
-      key: step.keys.get(next)?.key ?? `${run.id}:${step.visit}:${next}`,
+      key: step.keys.get(next)?.key ?? `${run.keyPrefix}:${step.visit}:${next}`,
       request: 'unit',
       effect: effectOf(request),
       private: (privateReply ?? unit.private) || undefined,

@@ -2,6 +2,7 @@ import type { Plan } from '@interlock/plan';
 import { advance, type Advance, start } from '../advance';
 import type { Change } from '../changes/apply-changes';
 import { textOfEvent } from '../changes/data-changes';
+import { combined } from '../data/provenance';
 import { redactedGoalPaths } from '../requests/tool-request';
 import { type Draft, draftOf } from '../draft';
 import type { EventOf, RunEvent } from '../events/event';
@@ -38,7 +39,8 @@ export class CandidateRun {
     this.#keep(started);
     if (!remembers || started.kind !== 'advanced') return started;
     const notes = this.past.run.memories.map(({ text }) => text);
-    return this.apply({ type: 'remembered', at: recorded.at, from: '', notes });
+    const { suppliers } = combined(this.past.run.memories);
+    return this.apply({ type: 'remembered', at: recorded.at, from: '', notes, suppliers });
   }
 
   apply(event: RunEvent): Advance {

@@ -1,10 +1,9 @@
 // What a run keeps whatever the new version says: the times that it was given, and its masks.
-import { exitsOf, type Plan, tasksOf, type Workflow } from '@interlock/plan';
+import { exitsOf, memoize, type Plan, tasksOf, type Workflow } from '@interlock/plan';
 import { record, updateRun } from '../changes/record';
 import { isPrivateOutput } from '../data/provenance';
 import { deadlineOf } from '../deadlines/open-deadlines';
 import type { Draft } from '../draft';
-import { memoize } from '../memoize';
 import type { OpenDeadline, Run } from '../run';
 
 const transitionsOf = ({ workflow }: Plan): ReturnType<typeof exitsOf> =>

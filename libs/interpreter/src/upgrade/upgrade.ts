@@ -1,10 +1,9 @@
 // Moves a run to another version of its route, if that version would have done the same so far.
-import type { Plan } from '@interlock/plan';
+import { memoize, type Plan } from '@interlock/plan';
 import type { Advanced } from '../advance';
 import { type AppliedEvent, applyChanges, type Change } from '../changes/apply-changes';
 import { effectsOf } from '../effects';
 import type { EventOf } from '../events/event';
-import { memoize } from '../memoize';
 import type { Run } from '../run';
 import { CandidateRun } from './candidate-run';
 import {

@@ -1,7 +1,7 @@
 // Evaluates what a plan says about a wait, at the moment that the wait opens.
 import { JsonNode, type JsonText, kindOf, textOf } from '@interlock/json';
 import { type Due, evaluate, type SignalFilter, type WaitOptions } from '@interlock/plan';
-import { hasPrivateArguments } from '../data/arguments';
+import { argumentsProvenance } from '../data/arguments';
 import { readsPrivate } from '../data/provenance';
 import { refuseMasks, scopeOf } from '../data/scope';
 import type { Draft } from '../draft';
@@ -44,7 +44,8 @@ export function matchOf(
     throw new StepError('EXPRESSION_FAILED', `the key \`${source}\` must give ${advice}`);
   }
   const { run } = draft;
-  const isPrivate = readsPrivate(run, [source]) || hasPrivateArguments(run, stepNameOf(run));
+  const isPrivate =
+    readsPrivate(run, [source]) || argumentsProvenance(run, stepNameOf(run)).private === true;
   return { signal, key, privateKey: isPrivate || undefined };
 }
 

@@ -46,6 +46,7 @@ export class RunLifter {
     return {
       ...same,
       ...this.once(run.notes, () => this.notesOf(run.notes, rememberedNotes)),
+      keyPrefix: run.id,
       stale: true,
       private: run.private || this.isPrivate,
       step: step && this.stepOf(run, step, seen),
