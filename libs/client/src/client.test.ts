@@ -114,6 +114,7 @@ test('each attempt has the client’s metadata, with the call’s on top, and th
 test.each([
   ['Authorization', 'Bearer secret', /use the client's `token`/],
   ['interlock-namespace', 'secret', /use the client's `namespace`/],
+  ['Idempotency-Key', 'secret', /use the request's `idempotencyKey`/],
   ['grpc-timeout', 'secret', /belongs to the transport/],
   [':authority', 'secret', /belongs to the transport/],
   ['connection', 'secret', /belongs to the transport/],

@@ -14,6 +14,9 @@ const SET_BY_TRANSPORT =
 
 function set(metadata: Metadata, name: string, value: CallMetadata[string]): void {
   const option = SET_BY_OPTION.get(name);
+  if (name === 'idempotency-key') {
+    throw new TypeError(`metadata cannot set "${name}"; use the request's \`idempotencyKey\``);
+  }
   if (option) throw new TypeError(`metadata cannot set "${name}"; use the client's \`${option}\``);
   if (SET_BY_TRANSPORT.test(name)) {
     throw new TypeError(`metadata cannot set "${name}", which belongs to the transport`);
