@@ -1,5 +1,6 @@
 import { RawJson, trustJson } from '@interlock/json';
 import { describe, expect, test } from 'vitest';
+import { until } from '../harness';
 import {
   approver,
   call,
@@ -205,6 +206,29 @@ describe('a child', () => {
       'completed',
       'DUPLICATE_RUN',
     ]);
+  });
+
+  test('is held to a rule that came after the version that its parent pins, and still starts with no catalogue', async () => {
+    const { stack } = world;
+    const pinning = route('pinning', [call('start_pinned', { input: { order: 'goal.order' } })]);
+    const waiting = route('waiting', [gate('review'), (pinning[1] as any).stages[0]]);
+    const pinned = (more = {}) => route('pinned', [call('pay')], more);
+    await stack.apply(
+      yaml(childTool('start_pinned', 'pinned'), ...pinned(), ...pinning, ...waiting),
+    );
+    await stack.apply(yaml(...pinned(UNIQUE)));
+    const order = newOrder();
+    expect((await rested('pinning', { order })).status).toBe('completed');
+    expect((await rested('pinning', { order })).error.code).toBe('DUPLICATE_RUN');
+
+    const atGate = await rested('waiting', { order: newOrder() });
+    await stack.catalogue.kill();
+    try {
+      expect((await move(atGate, 'approve')).status).toBe('completed');
+    } finally {
+      await stack.catalogue.start();
+    }
+    await until(async () => (await start('payment', newOrder())).status < 300);
   });
 
   test('that was refused makes way for the one that its parent starts next', async () => {

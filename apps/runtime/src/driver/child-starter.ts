@@ -8,6 +8,7 @@ import { MemoryStore } from '../store/memory-store';
 import { PlanStore } from '../store/plan-store';
 import { newRunId } from '../store/run-ids';
 import { UnsupportedData } from '../store/unsupported-data';
+import { ChildRules } from '../versions/child-rules';
 import { ComplianceChecks, versionOf } from '../versions/compliance-checks';
 import type { CommandReceiver } from './command';
 import { UniqueKeys } from './unique-keys';
@@ -21,6 +22,7 @@ export class ChildStarter {
     @Inject(PlanStore) private readonly plans: PlanStore,
     @Inject(MemoryStore) private readonly memories: MemoryStore,
     @Inject(ComplianceChecks) private readonly compliance: ComplianceChecks,
+    @Inject(ChildRules) private readonly rules: ChildRules,
     @Inject(Memory) private readonly memory: Memory,
     @Inject(UniqueKeys) private readonly uniqueKeys: UniqueKeys,
   ) {}
@@ -73,6 +75,7 @@ export class ChildStarter {
     const plan = await this.plans.childOf(parentPlan, call.request.route);
     const { workflow } = plan.plan;
     const memories = await recall(this.memories, { namespace, workflow, initiator, goal });
+    const startable = await this.rules.startable({ namespace, id: workflow.route });
     const inherited = {
       parent: run.id,
       budget: call.budget,
@@ -81,7 +84,7 @@ export class ChildStarter {
     return PendingCommit.forNewRun(
       plan,
       { type: 'started', at, run: id, initiator, name, goal, ...inherited },
-      { namespace, trace: base.row.trace, memories },
+      { namespace, trace: base.row.trace, memories, startable },
       meter,
     );
   }

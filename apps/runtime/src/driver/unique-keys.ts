@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   businessKeys,
   type Caller,
@@ -12,6 +11,7 @@ import type { Workflow } from '@interlock/plan';
 import { ServiceError } from '@interlock/service';
 import { viewRun } from '@interlock/views';
 import { Inject, Injectable } from '@nestjs/common';
+import { isInTime } from '../clock/is-in-time';
 import type { PendingCommit } from '../runs/pending-commit';
 import { RunReader } from '../runs/run-reader';
 import type { RunSnapshot } from '../runs/run-snapshot';
@@ -70,11 +70,13 @@ export class UniqueKeys {
     parent?: PendingCommit,
   ): Promise<KeyState> {
     const twin = parent?.children.find(
-      (child) => child.route.id === route.id && uniqueValuesOf(child)[0]?.value === value,
+      (child) =>
+        child.route.id === route.id && uniqueValuesOf(child).some((each) => each.value === value),
     );
     if (twin) return { kind: 'held', by: twin.run.id, workflow };
 
-    if (!(await isInTime(this.earlier.catchUp(route, workflow, rule)))) return { kind: 'unknown' };
+    if (!(await isInTime(this.earlier.catchUp(route, workflow, rule), PATIENCE_MS)))
+      return { kind: 'unknown' };
     for (const id of await this.store.holdersOf(uniqueKey(route, value))) {
       if (await this.releaseIfFree(route.namespace, id)) continue;
       // The parent may have given that child up in this very commit, which is not stored yet.
@@ -133,15 +135,5 @@ export class UniqueKeys {
     return Object.hasOwn(businessKeys(workflow, run) ?? {}, workflow.unique ?? '')
       ? first
       : undefined;
-  }
-}
-
-/** The work goes on if it is not in time. */
-async function isInTime(work: Promise<void>): Promise<boolean> {
-  const timer = new AbortController();
-  try {
-    return await Promise.race([work.then(() => true), sleep(PATIENCE_MS, false, timer)]);
-  } finally {
-    timer.abort();
   }
 }

@@ -90,6 +90,13 @@ export class ActiveVersions {
     );
   }
 
+  /** The active version and the one that has a share. A retired route has none. */
+  async takingStarts(route: RouteRef): Promise<readonly StoredPlan[]> {
+    const { active } = this.cached(route, 0) ?? (await this.lookUp(route));
+    const versions = active.retired ? [] : [active, active.rollout];
+    return Promise.all(versions.flatMap((each) => (each ? this.planOf(route, each) : [])));
+  }
+
   /** Throws unless the route exists. It may be retired. */
   async requireRoute(route: RouteRef): Promise<void> {
     if (!this.cache.has(toKey(route))) await this.lookUp(route);

@@ -74,8 +74,8 @@ function refuseDuplicate(draft: Draft, id: number): NotApplied {
   const call = draft.run.calls.find((open) => open.id === id);
   if (call?.status !== 'ready' || call.request.kind !== 'child') return UNCHANGED;
   const { route } = call.request;
-  const { unique } = childWorkflow(draft.plan, route);
-  if (unique === undefined) return UNCHANGED;
+  // The rule may be that of a later version than the one that is pinned.
+  const { unique = 'unique key' } = childWorkflow(draft.plan, route);
   closeCalls(draft, [call]);
   const message = `another run of ${route} has the same ${unique}, so the child was not started`;
   giveUp(draft, call, { code: 'DUPLICATE_RUN', message });

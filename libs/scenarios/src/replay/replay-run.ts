@@ -8,7 +8,7 @@ import {
   start,
 } from '@interlock/interpreter';
 import { writeJson } from '@interlock/json';
-import type { Plan } from '@interlock/plan';
+import { childWorkflow, type Plan } from '@interlock/plan';
 import type { History } from '../history';
 import { type Candidate, prepareCandidate } from './candidate';
 import { earlierTimer, isCounterpart } from './candidate-timers';
@@ -85,9 +85,15 @@ export function replayRun(history: History, plan: Plan): ReplayVerdict {
         doubtful.add(call.step);
       const lacksTimer =
         event.type === 'timer_fired' && !isCounterpart(nextTimer(run), nextTimer(before));
-      next = lacksTimer
-        ? { kind: 'unchanged' }
-        : advance(candidate.plan, run, translate(event, run, match));
+      const lacksUniqueKey =
+        event.type === 'call_withheld' &&
+        event.duplicate &&
+        match?.request.kind === 'child' &&
+        childWorkflow(candidate.plan, match.request.route).unique === undefined;
+      next =
+        lacksTimer || lacksUniqueKey
+          ? { kind: 'unchanged' }
+          : advance(candidate.plan, run, translate(event, run, match));
     } else next = startCandidate(candidate.plan, event);
 
     if (next.kind === 'refused') {
