@@ -1,6 +1,6 @@
 // Finds the paths at which redacted values enter a run. Each value is hidden from the moment that
 // it arrives, and not only once the tool that redacts it is called.
-import { leavesOf } from './leaves';
+import { valueSources } from './expressions/value-sources';
 import { childWorkflow, exitsOf, tasksOf, toolOf } from './lookup';
 import { memoize } from './memoize';
 import type { Plan, Workflow } from './plan';
@@ -37,53 +37,37 @@ interface Filling extends Site {
   readonly parts: readonly FieldPath[];
 }
 
-const ROOTS_OF_DATA = ['goal', 'outputs', 'calls', 'signals', 'args', 'item'];
-
-/** For each value that can stand at `path` in the expression's result, the parts that it is made from. */
-function partsAt(
-  expression: string,
-  path: FieldPath,
-  { work, step }: Pick<Transition, 'work' | 'step'>,
-): FieldPath[][] {
-  const resolve = ([root = '', ...rest]: FieldPath): FieldPath[][] => {
-    if (root === 'item' && work?.kind === 'for_each') return partsAt(work.list, rest, { step });
-    return [[root === 'args' ? [root, step, ...rest] : [root, ...rest]]];
-  };
-  return leavesOf(expression).flatMap((leaf) =>
-    under([path], leaf.path).flatMap((inner) => {
-      const found = leaf.sources
-        .filter(([root = '']) => ROOTS_OF_DATA.includes(root))
-        // In a redacted path, a list's items need no mark.
-        .map((source) => resolve([...source.filter((name) => !/^(\*|\d+)$/.test(name)), ...inner]));
-      // Lists that are joined keep each field of their items as it was.
-      return inner.length > 0 || found.length < 2 ? found.flat() : [found.flat(2)];
-    }),
+function fillingsOf(site: Site, input: Inputs, redact: readonly FieldPath[]): Filling[] {
+  const { work, step } = site.transition;
+  const list = work?.kind === 'for_each' ? work.list : undefined;
+  const withStep = (path: FieldPath): FieldPath =>
+    path[0] === 'args' ? path.toSpliced(1, 0, step) : path;
+  return input.flatMap(([field, expression]) =>
+    under(redact, [field])
+      .flatMap((path) => valueSources(expression, path, list))
+      .map((parts) => ({ ...site, field, parts: parts.map(withStep) })),
   );
 }
-
-const fillingsOf = (site: Site, input: Inputs, redact: readonly FieldPath[]): Filling[] =>
-  input.flatMap(([field, expression]) =>
-    under(redact.filter(namesField), [field])
-      .flatMap((path) => partsAt(expression, path, site.transition))
-      .map((parts) => ({ ...site, field, parts })),
-  );
 
 /** A value that fills a redacted field by itself is as secret as that field. */
 const copiesIn = (fillings: readonly Filling[]): FieldPath[] =>
   fillings.flatMap(({ parts }) => (parts.length === 1 ? parts : []));
 
-/** The fillings, and those of each `set` that they copy from. A `set` is followed once, since it may read itself. */
-function throughSets(fillings: Filling[], sets: readonly Site[]): Filling[] {
-  const copies = copiesIn(fillings);
-  const pathsIn = ({ transition }: Site): FieldPath[] =>
-    under(copies, ['outputs', transition.step]);
-  const reached = sets.filter((site) => pathsIn(site).length > 0);
-  if (reached.length === 0) return fillings;
-  const earlier = reached.flatMap((site) =>
-    fillingsOf(site, site.transition.set ?? [], pathsIn(site)),
-  );
-  const others = sets.filter((site) => !reached.includes(site));
-  return throughSets([...fillings, ...earlier], others);
+/** The fillings, and those of each `set` that they copy from. Each path is followed once, since a `set` may read itself. */
+function throughSets(fillings: readonly Filling[], sets: readonly Site[]): Filling[] {
+  const all = [...fillings];
+  const followed = new Set<string>();
+  for (const filling of all) {
+    for (const copy of copiesIn([filling])) {
+      if (followed.has(JSON.stringify(copy))) continue;
+      followed.add(JSON.stringify(copy));
+      for (const site of sets) {
+        const { step, set = [] } = site.transition;
+        all.push(...fillingsOf(site, set, under([copy], ['outputs', step])));
+      }
+    }
+  }
+  return all;
 }
 
 /** The fields of an executor's `input` that whoever receives them redacts. */
@@ -110,7 +94,11 @@ function fillingsIn(plan: Plan, workflow: Workflow): Filling[] {
         ? [executor, { ...compensate, kind: 'tool' }]
         : [executor];
       return calls.flatMap((call) =>
-        fillingsOf({ ...site, task }, call.input, redactedByReceiver(plan, workflow, call)),
+        fillingsOf(
+          { ...site, task },
+          call.input,
+          redactedByReceiver(plan, workflow, call).filter(namesField),
+        ),
       );
     }),
   );

@@ -8,7 +8,7 @@ export function checkRedactedParts(plan: Plan, compilation: Compilation): void {
     const place = placeOf(compilation, state.id, transition.name, task?.name);
     if (!place) continue;
     const names = listed(parts.map((part) => part.join('.')));
-    const message = `the redacted field ${quoted(field)} is made from several values, and nothing redacts ${names}; list each in the route's "redact", as a path from "goal" or "outputs"`;
+    const message = `the redacted field ${quoted(field)} is made from several values, and nothing redacts ${names}; list each in the route's "redact", or if it has no plain path from "goal" or "outputs", read it from a redacted "set"`;
     compilation.problems.error(place, 'PART_NOT_REDACTED', message);
   }
 }

@@ -43,6 +43,38 @@ describe('a redacted field that reads several values', () => {
       { cards: { debit: '4111111111111111' }, kind: 'debit' },
       pay({ number: 'goal.cards[goal.kind]' }),
     ],
+    [
+      'a field of the one at a key',
+      { cards: { debit: { pan: '4111111111111111' } }, kind: 'debit' },
+      pay({ number: 'goal.cards[goal.kind].pan' }),
+    ],
+    [
+      'the one at a key of digits',
+      { cards: { 1001: '4111111111111111' }, kind: 'debit' },
+      pay({ number: 'goal.cards["1001"]' }),
+    ],
+    [
+      'a field of either of two',
+      { rows: rows('pan') },
+      pay({ number: '(has(goal.rows) ? goal.rows : goal.more)[0].pan.trim()' }),
+    ],
+    [
+      'an entry of a written map',
+      { a: '4111111111111111', b: '4222222222222222', kind: 'debit' },
+      pay({ number: '{"debit": goal.a, "credit": goal.b}[goal.kind]' }),
+    ],
+    [
+      'plain items of two lists',
+      { a: ['4111111111111111'], b: ['4222222222222222'], kind: 'debit' },
+      { ...pay({ number: 'item' }), for_each: 'goal.a + goal.b' },
+    ],
+    [
+      'items that are mapped, joined and filtered',
+      { main: '4111111111111111', rows: rows('number') },
+      each(
+        '([{"pan": goal.main, "kind": "debit"}] + goal.rows.map(r, {"pan": r.number, "kind": r.kind})).filter(c, c.kind == "debit")',
+      ),
+    ],
     ['items of two lists', { a: rows('pan'), b: rows('pan') }, each('goal.a + goal.b')],
     [
       'items that are made by a map',
@@ -63,6 +95,14 @@ describe('a redacted field that reads several values', () => {
   it.each([
     ['an input', [pay({ number: joined })]],
     ['a set', [{ id: 'a', set: { n: joined } }, pay({ number: 'outputs.a.n' })]],
+    [
+      'a set that is reached twice',
+      [
+        { id: 'a', set: { x: 'goal.other', y: joined } },
+        { id: 'b', set: { z: 'outputs.a.y' } },
+        pay({ number: 'goal.first ? outputs.a.x : outputs.b.z' }),
+      ],
+    ],
     ["a child's goal", [{ id: 'kid', tool: 'start', input: { pan: joined } }]],
   ])('and joins them in %s is refused until each part is redacted', (_, stages) => {
     const spec = (...redact) => ({ tools: { ...tools, start }, stages, route: { redact } });
@@ -75,4 +115,10 @@ describe('a redacted field that reads several values', () => {
     ]);
     expect(errors('goal.bin', 'goal.rest')).toEqual([]);
   });
+});
+
+it('a set that reads a field of its own output is followed to an end', () => {
+  const walk = { id: 'walk', set: { n: 'has(outputs.walk) ? outputs.walk.n.next : goal.pan' } };
+  const d = drive({ tools, stages: [ask, walk, pay({ number: 'outputs.walk.n' })] }, goal);
+  expect(d.prompt).not.toContain(goal.pan);
 });

@@ -9,15 +9,10 @@ interface ReadPath {
 }
 
 /** The macro variables in scope. One that ranges over a computed list has no origin. */
-export type Bound = ReadonlyMap<string, ReadPath | undefined>;
+type Bound = ReadonlyMap<string, ReadPath | undefined>;
 
 /** Each path whose whole value an expression may use. `*` stands for any item or field. */
-export const deepReadsOf = (root: Expr): FieldPath[] => readsOf(root, new Map(), true);
-
-/** Those of them that its value is made from. A condition or an index only chooses among these. */
-export const sourcesOf = (root: Expr, bound: Bound): FieldPath[] => readsOf(root, bound, false);
-
-function readsOf(root: Expr, outer: Bound, withChoosers: boolean): FieldPath[] {
+export function deepReadsOf(root: Expr): FieldPath[] {
   const reads: FieldPath[] = [];
   const ranges: FieldPath[] = [];
 
@@ -30,7 +25,7 @@ function readsOf(root: Expr, outer: Bound, withChoosers: boolean): FieldPath[] {
     const list = follow(macro.range, bound)?.path;
     const inner = new Map(bound).set(macro.variable, list && { path: [...list, '*'] });
     if (list) ranges.push(list);
-    if (withChoosers) read(macro.test, inner);
+    read(macro.test, inner);
     const kept = pathOf(macro.value);
     if (kept?.length === 1 && kept[0] === macro.variable) {
       return list && { path: list, filtered: true };
@@ -55,15 +50,14 @@ function readsOf(root: Expr, outer: Bound, withChoosers: boolean): FieldPath[] {
     }
     if (kind === 'callExpr' && value.function === '_[_]') {
       const from = parts[0] && follow(parts[0], bound);
-      if (withChoosers) read(parts[1], bound);
+      read(parts[1], bound);
       return from && { path: [...from.path, from.filtered ? '*' : (keyOf(parts[1]) ?? '*')] };
     }
-    const isChoice = kind === 'callExpr' && value.function === '_?_:_';
-    for (const part of isChoice && !withChoosers ? parts.slice(1) : parts) read(part, bound);
+    for (const part of parts) read(part, bound);
     return undefined;
   }
 
-  read(root, outer);
+  read(root, new Map());
   // A macro that looks at no item still learns how many there are.
   for (const list of ranges) {
     if (!reads.some((path) => list.every((name, at) => path[at] === name))) reads.push(list);
