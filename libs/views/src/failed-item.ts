@@ -7,13 +7,17 @@ interface Subject {
   readonly unit?: Unit;
 }
 
-/** A compensation's key begins with that of its call: the run, the visit and the item's index. */
-function undoneItem(workflow: Workflow, { state, step, key }: Undo): number | undefined {
+/** A compensation's key begins with that of its call: the run's prefix, the visit and the item's index. */
+function undoneItem(
+  workflow: Workflow,
+  { keyPrefix }: Run,
+  { state, step, key }: Undo,
+): number | undefined {
   const isItem = workflow.states
     .filter(({ name }) => name === state)
     .flatMap(exitsOf)
     .some((exit) => exit.step === step && exit.work?.kind === 'for_each');
-  return isItem ? Number(key.split(':')[2]) + 1 : undefined;
+  return isItem ? Number(key.slice(keyPrefix.length).split(':')[2]) + 1 : undefined;
 }
 
 /** The item and the request whose failure opened the decision, if it was one of several. */
@@ -26,7 +30,7 @@ export function failedSubject(workflow: Workflow, run: Run, decision: Decision):
   if (undo && isUndo) {
     const { step: name, request, private: hidden } = undo;
     return {
-      item: undoneItem(workflow, undo),
+      item: undoneItem(workflow, run, undo),
       unit: request && { name, request, private: hidden },
     };
   }
