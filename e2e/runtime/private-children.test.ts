@@ -84,3 +84,14 @@ test("operators make the agent's moves in it", async () => {
   await stack.as(OPERATOR).move(child, 'go');
   await stack.as(TELLER).waitFor(parent.run_id, ({ status }) => status === 'completed');
 });
+
+test("the parent's events do not say how it failed", async () => {
+  const { stack, bank } = world;
+  bank.on('POST /screen', { status: 451 });
+  const { parent } = await start('onboarding');
+  await stack.as(TELLER).waitFor(parent.run_id, ({ status }) => status === 'failed');
+  for (const part of ['', '/events', '/timeline', '/progress']) {
+    const { text } = await stack.as(TELLER).get(`/v1/runs/${parent.run_id}${part}`);
+    expect([text.includes('CHILD_FAILED'), text.includes('HTTP_451')]).toEqual([true, false]);
+  }
+});

@@ -48,7 +48,9 @@ function callDetails(viewer: Viewer, event: Extract<RunEvent, { call: number }>)
   }
   if (event.type === 'child_started') return { ...call, run_id: event.child };
   if (event.type === 'child_ended') {
-    const failure = event.error && viewer.failure({ ...event.error, ...where });
+    // A private child's own code would tell which of its steps failed, and how.
+    const code = viewer.sees(hidden) ? {} : { code: `CHILD_${event.status.toUpperCase()}` };
+    const failure = event.error && viewer.failure({ ...event.error, ...where, ...code });
     return { ...call, ok: event.status === 'completed', data: data(event.result), failure };
   }
 
