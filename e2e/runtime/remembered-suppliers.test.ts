@@ -46,3 +46,10 @@ test('nor is whoever started the run whose result is recalled', async () => {
   await stack.as(SECOND).move(quote, 'approve');
   await expectSecondPerson('shared');
 });
+
+test('but they are again once their own run is no longer recalled', async () => {
+  const { stack, model } = world;
+  model.on('*', completion('9999'));
+  const { json: run } = await stack.as(TELLER).start('shared', { turn: 'pay' });
+  expect((await stack.as(FIRST).move(run, 'approve')).json.status).toBe('completed');
+});

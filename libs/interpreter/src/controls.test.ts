@@ -141,3 +141,42 @@ it("whoever entered a value that the route's model copies into its move is no se
   expect(d.move(APPROVER, 'approve').run.calls).toEqual([]);
   expect(d.move(SECOND, 'approve').body).toEqual({ amount: 9999 });
 });
+
+it("nor is whoever entered one that the route's model copies from a failure", () => {
+  const input_schema = { type: 'object', properties: { amount: { type: 'number' } } };
+  const move = (actor, subject) => ({
+    target: 'done',
+    actor,
+    input_schema,
+    executor: { kind: 'tool', subject },
+    input: { amount: 'args.amount' },
+  });
+  const enter = {
+    transitions: { propose: move('human', 'quote') },
+    on_failure: { pay: { ...move('agent', 'pay'), requires_approval: true } },
+  };
+  const tools = {
+    quote: { send: ['amount'], effect: 'read' },
+    pay: { send: ['amount'], controls: { approval: true } },
+  };
+  const states = { enter, done: { terminal: true } };
+  const d = drive({ tools, initial: 'enter', states, route: { decided_by: 'model' } });
+  d.move(APPROVER, 'propose', { amount: 9900 }).fail('refused').choose('pay', '{"amount":9900}');
+  expect(d.move(APPROVER, 'approve').run.calls).toEqual([]);
+  expect(d.move(SECOND, 'approve').body).toEqual({ amount: 9900 });
+});
+
+it.each(['outputs.price', 'signals.priced'])(
+  'nor is the sender of a signal, read as %s',
+  (from) => {
+    const stages = [
+      { id: 'price', wait: { signal: 'priced', key: '"k"', timeout: '1d' } },
+      { id: 'pay', tool: 'pay', side_effect: true, input: { amount: `${from}.amount` } },
+    ];
+    const tools = { pay: { send: ['amount'], controls: { approval: true } } };
+    const d = drive({ tools, stages }, {}, { signal: 'priced', senders: { roles: ['approver'] } });
+    d.trySignal('priced', 'k', { amount: 7700 }, { sender: APPROVER.sub });
+    expect(d.move(APPROVER, 'approve').run.calls).toEqual([]);
+    expect(d.move(SECOND, 'approve').body).toEqual({ amount: 7700 });
+  },
+);

@@ -31,12 +31,14 @@ export function setArgumentsPrivate(draft: Draft, step: string, isPrivate: boole
 
 /** The route's model may copy into its arguments any value that its prompt showed. */
 export function setArgumentsOfModel(draft: Draft, step: string, args: JsonText): void {
-  const { provenance, outputs, memories } = draft.run;
+  const { provenance, outputs, memories, step: failed } = draft.run;
   const shown = ['goal', ...[...outputs.keys()].map((name) => `outputs.${name}`)]
     .map((name) => provenance.get(name))
     .filter((each) => !each?.private);
-  const from = args === NO_ARGUMENTS ? ORDINARY : combined([...shown, ...memories]);
-  setProvenance(draft, `args.${step}`, from);
+  // A failure may quote its step's arguments and requests.
+  const quoted = [enteredBy(failed?.mover, false), ...(failed?.units ?? [])];
+  const { suppliers } = combined([...shown, ...memories, ...quoted]);
+  setProvenance(draft, `args.${step}`, args === NO_ARGUMENTS ? ORDINARY : { suppliers });
 }
 
 /** Of the latest arguments for this step. They are private if entered beside a private request. */

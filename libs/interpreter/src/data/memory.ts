@@ -1,5 +1,6 @@
 import { JsonNode, type JsonText, kindOf, textOf } from '@interlock/json';
 import { evaluate, validate, type Workflow } from '@interlock/plan';
+import { NO_ARGUMENTS } from '../decisions/decision';
 import type { Run } from '../run';
 import { tryTo } from '../step-error';
 import { uniqueRule, uniqueValue } from './business-keys';
@@ -67,13 +68,17 @@ export function sessionNotes(run: Run): string[] {
 
 /**
  * The people who entered a value in what the run leaves. Another initiator may recall its result, so
- * whoever gave it its goal is among them.
+ * whoever gave it its goal is among them. Those who are known only from its own memories are not,
+ * or in time nobody would be left to approve.
  */
 export function memorySuppliers(run: Run): readonly string[] {
-  const starters = { suppliers: [run.initiator, ...run.barred] };
-  const { provenance, notes } = run;
-  const sources = [starters, provenance.get('goal'), provenance.get('result'), ...notes];
-  return combined(sources).suppliers ?? [];
+  const { provenance, notes, memories, moves } = run;
+  const { suppliers: all = [] } = combined([provenance.get('result'), ...notes]);
+  const { suppliers: earlier = [] } = combined(memories);
+  const entered = moves.filter((move) => move.arguments !== NO_ARGUMENTS).map(({ by }) => by);
+  const own = all.filter((sub) => !earlier.includes(sub) || entered.includes(sub));
+  const ofGoal = provenance.get('goal')?.suppliers ?? [];
+  return [...new Set([run.initiator, ...run.barred, ...ofGoal, ...own])];
 }
 
 /** What a completed run leaves for long-term recall. */

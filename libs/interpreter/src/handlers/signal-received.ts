@@ -2,6 +2,7 @@ import { outputPaths, signalPaths, stateOf } from '@interlock/plan';
 import { readReply } from '../calls/read-answer';
 import { keepResult } from '../calls/succeed';
 import { record, share, updateRun } from '../changes/record';
+import { enteredBy } from '../data/arguments';
 import { setProvenance } from '../data/provenance';
 import { learnSecrets } from '../data/secrets';
 import { setDecided } from '../decisions/set-decided';
@@ -21,15 +22,17 @@ type Received = EventOf<'signal_received'>;
 /** Sets the variable `signals`. Once a private stage has taken a signal, that name stays private. */
 function keepSignal(
   draft: Draft,
-  { signal: name, data }: Received,
+  { signal: name, data, sender }: Received,
   state: string,
   step: string,
 ): void {
   const { run, plan, workflow } = draft;
   learnSecrets(draft, data, [...outputPaths(plan, step), ...signalPaths(plan, name)]);
   record(draft, 'signal', { name, json: share(draft, data) });
+  const variable = `signals.${name}`;
   const isPrivate = stateOf(workflow, state).private ?? run.step?.transition.private;
-  if (isPrivate) setProvenance(draft, `signals.${name}`, { private: true });
+  const wasPrivate = run.provenance.get(variable)?.private;
+  setProvenance(draft, variable, enteredBy(sender, isPrivate === true || wasPrivate));
 }
 
 function interrupt(draft: Draft, { signal, target, state, step }: Interrupt): void {
@@ -75,7 +78,7 @@ export function applySignal(draft: Draft, event: Received): NotApplied {
       break;
     case 'receive':
       closeWait(draft);
-      keepResult(draft, 0, readReply(undefined, data));
+      keepResult(draft, 0, { ...readReply(undefined, data), suppliers: [event.sender] });
   }
   return undefined;
 }

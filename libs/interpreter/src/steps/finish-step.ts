@@ -114,9 +114,9 @@ function publishPause(
   { step, private: hidden }: Transition,
   result: UnitResult,
 ): void {
-  const provenance = combined([{ private: hidden ?? result.private }]);
+  const provenance = combined([{ private: hidden ?? result.private, suppliers: result.suppliers }]);
   setOutput(draft, step, result.output, provenance);
-  if (!provenance.private) addNotes(draft, result.notes, { step });
+  if (!provenance.private) addNotes(draft, result.notes, { step, suppliers: provenance.suppliers });
 }
 
 /** Results appear only now and in written order, so the order in which calls ended never shows. */
