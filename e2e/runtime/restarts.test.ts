@@ -69,6 +69,18 @@ const world = useWorld({
   },
 });
 
+test.each([
+  ['its migrations', 'FROM pg_tables'],
+  ['whether the database was restored', 'pg_last_wal_receive_lsn'],
+])('a runtime starts although its connection breaks while it reads %s', async (_, statement) => {
+  const [runtime] = world.stack.runtimes;
+  await runtime.stop();
+  proxy.cutAfter = statement;
+  await runtime.start();
+  expect(proxy.cutAfter).toBeUndefined();
+  expect((await world.stack.as(TELLER).start('paid')).json.status).toBe('completed');
+});
+
 test('a waiting run finishes on what it started with, with no catalogue or hydrator', async () => {
   const { stack, bank, model } = world;
   const { json: run } = await stack.as(TELLER).start('onboard');

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Kysely, type Migration, sql } from 'kysely';
-import pRetry from 'p-retry';
 import type pg from 'pg';
-import { FsyncIsOff, isOutage } from './outage';
 import { openPool, queriesIn } from './pool';
 import { invalidUrl } from './tls-settings';
+import { mayPass, whilePostgresRestarts } from './while-restarting';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const LOCK_PAUSE_MS = 100;
@@ -53,10 +52,11 @@ export async function migrate(
 
   try {
     await waitForDatabase(pool);
-    if ((await readPending(db)).length === 0) return;
+    if ((await whilePostgresRestarts(() => readPending(db))).length === 0) return;
     const transaction = db.transaction().setIsolationLevel('read committed');
     try {
-      while (!(await transaction.execute(applyPending))) await sleep(LOCK_PAUSE_MS);
+      const tryOnce = (): Promise<boolean> => transaction.execute(applyPending);
+      while (!(await whilePostgresRestarts(tryOnce))) await sleep(LOCK_PAUSE_MS);
     } catch (cause) {
       throw new Error(`Migrating the schema ${schema} failed.`, { cause });
     }
@@ -65,17 +65,9 @@ export async function migrate(
   }
 }
 
-const mayPass = (error: unknown): boolean => isOutage(error) && !(error instanceof FsyncIsOff);
-
 async function waitForDatabase(pool: pg.Pool): Promise<void> {
   try {
-    await pRetry(() => pool.query('SELECT 1'), {
-      retries: Infinity,
-      minTimeout: 100,
-      maxTimeout: 500,
-      maxRetryTime: CONNECT_TIMEOUT_MS,
-      shouldRetry: ({ error }) => mayPass(error),
-    });
+    await whilePostgresRestarts(() => pool.query('SELECT 1'), CONNECT_TIMEOUT_MS);
   } catch (error) {
     // A server that is down may come back, so only an error that it sent counts as a wrong setting.
     const { message, code } = error as NodeJS.ErrnoException;

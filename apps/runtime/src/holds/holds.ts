@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Namespace } from '@interlock/namespaces';
+import { whilePostgresRestarts } from '@interlock/postgres';
 import { log, SETTINGS } from '@interlock/service';
 import type { Settings } from '@interlock/settings';
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
@@ -35,7 +36,7 @@ export class Holds implements OnModuleInit {
   ) {}
 
   onModuleInit(): Promise<void> {
-    return this.check();
+    return whilePostgresRestarts(() => this.check());
   }
 
   /** Callers share a check, but never one that has begun already. */

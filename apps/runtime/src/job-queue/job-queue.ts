@@ -1,6 +1,5 @@
-import { isOutage } from '@interlock/postgres';
+import { whilePostgresRestarts } from '@interlock/postgres';
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
-import pRetry, { type Options } from 'p-retry';
 import type { Job, JobAttempt as BossAttempt, PgBoss } from 'pg-boss';
 import { v5 as derivedId } from 'uuid';
 import { Clock } from '../clock/clock';
@@ -27,14 +26,6 @@ import {
   RUN_QUEUE,
   TIMER_QUEUE,
 } from './queues';
-
-const WHILE_POSTGRES_RESTARTS: Options = {
-  retries: Infinity,
-  minTimeout: 100,
-  maxTimeout: 500,
-  maxRetryTime: 30_000,
-  shouldRetry: ({ error }) => isOutage(error),
-};
 
 // pg-boss counts a fetch as a new attempt only if the job has `started_on`.
 const PUT_BACK = `
@@ -67,12 +58,12 @@ export class JobQueue implements OnModuleInit {
   }
 
   onModuleInit(): Promise<void> {
-    return pRetry(async () => {
+    return whilePostgresRestarts(async () => {
       await startBoss(this.boss);
       await this.boss.createQueue(MINUTE_QUEUE, QUEUE_OPTIONS[MINUTE_QUEUE]);
       await this.boss.createQueue(BATCH_QUEUE, QUEUE_OPTIONS[BATCH_QUEUE]);
       await this.boss.schedule(MINUTE_QUEUE, '* * * * *');
-    }, WHILE_POSTGRES_RESTARTS);
+    });
   }
 
   close(): Promise<void> {
