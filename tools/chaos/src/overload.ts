@@ -116,8 +116,11 @@ export class Overloads {
       }
       const probes = Array.from({ length: PROBES }, () => this.cast.extraJob('fee'));
       followed = probes.map((job) => this.clerk.see(job));
-      await waitFor(() => probes.every((job) => job.status ?? job.trouble), PATIENCE_MS);
-      this.seen.blocked.push(...probes.filter((job) => !job.status));
+      // A write whose reply the ledger lost has got through. Its run now waits for an operator.
+      const gotThrough = ({ id, status }: Job): boolean =>
+        status !== undefined || ledger.hasLostReplyTo(id);
+      await waitFor(() => probes.every((job) => job.trouble ?? gotThrough(job)), PATIENCE_MS);
+      this.seen.blocked.push(...probes.filter((job) => !gotThrough(job)));
     } finally {
       release();
     }
