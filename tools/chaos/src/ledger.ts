@@ -53,7 +53,6 @@ export class Ledger {
   private receipts = 0;
   private hanging?: Promise<void>;
   private readonly byJob = new Map<number, LedgerEntry[]>();
-  private readonly unanswered = new Set<number>();
   private readonly repaired = new Set<number>();
   private readonly declinedKeys = new Set<string>();
   private readonly server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
@@ -81,11 +80,6 @@ export class Ledger {
 
   entriesOf(job: number): readonly LedgerEntry[] {
     return this.byJob.get(job) ?? [];
-  }
-
-  /** Whether one of the job's calls did its work, and then got no usable reply. */
-  hasLostReplyTo(job: number): boolean {
-    return this.unanswered.has(job);
   }
 
   /** One endpoint answers nothing until the function that this gives is called. */
@@ -172,7 +166,6 @@ export class Ledger {
     if (!applied) return reply(declined ? 422 : 429);
     if (!fate) return reply(200, JSON.stringify(replyTo(entry)));
     this.lostReplies += 1;
-    this.unanswered.add(body.job);
     if (fate === 'drop') response.destroy();
     if (fate === '500') reply(500);
   }

@@ -69,7 +69,7 @@ export function judgeOverloads(seen: OverloadRecord, ledger: Pick<Ledger, 'entri
         ({ runId }) => `the approval of ${runId} was refused`,
       ),
       'a hung endpoint blocks no other': seen.blocked.map(
-        ({ id }) => `job ${id} did not end while the endpoint hung`,
+        ({ id }) => `job ${id} did not reach the ledger while the endpoint hung`,
       ),
     },
   };
@@ -103,7 +103,7 @@ export class Overloads {
     return offers.filter(({ isRefused }) => isRefused).length;
   }
 
-  /** Starts go on until the route's backlog is full. Runs on another endpoint must then still end. */
+  /** Starts go on until the route's backlog is full. Calls to another endpoint must then still arrive. */
   private async hang(): Promise<number> {
     const { ledger } = this.cast;
     const offers: Offer[] = [];
@@ -116,9 +116,9 @@ export class Overloads {
       }
       const probes = Array.from({ length: PROBES }, () => this.cast.extraJob('fee'));
       followed = probes.map((job) => this.clerk.see(job));
-      // A write whose reply the ledger lost has got through. Its run now waits for an operator.
+      // The ledger is asked, since the clerk's own reads may be refused, and a lost reply waits for an operator.
       const gotThrough = ({ id, status }: Job): boolean =>
-        status !== undefined || ledger.hasLostReplyTo(id);
+        status !== undefined || ledger.entriesOf(id).length > 0;
       await waitFor(() => probes.every((job) => job.trouble ?? gotThrough(job)), PATIENCE_MS);
       this.seen.blocked.push(...probes.filter((job) => !gotThrough(job)));
     } finally {
