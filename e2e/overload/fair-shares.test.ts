@@ -193,17 +193,24 @@ describe('in the runtime', () => {
   test('a route whose expressions use up their budget again and again lets another pass', async () => {
     const { stack, bank } = world;
     const teller = stack.as(TELLER);
-    const hanging = heldReply();
-    bank.on('POST /hang', hanging.answer);
+    const [costlyReplies, otherReply] = [heldReply(), heldReply()];
+    bank.on('POST /hang', costlyReplies.answer);
+    bank.on('POST /book', otherReply.answer);
     const goal = { ids: Array.from({ length: 2000 }, (_, n) => n) };
     await Promise.all(Array.from({ length: 14 }, () => teller.start('costly', goal, { wait: 0 })));
-    await bank.waitFor('POST /hang', 14);
-    hanging.release();
-    const sql = `SELECT FROM runtime.runs WHERE error_code = 'EXPRESSION_TOO_COSTLY'`;
-    const evaluated = async () => (await stack.query(sql)).length;
+    const { json: other } = await teller.start('other_service', {}, { wait: 0 });
+    await Promise.all([bank.waitFor('POST /hang', 14), bank.waitFor('POST /book')]);
+    // The other route's reply is the last to arrive, so without turns its run would be the last to end.
+    costlyReplies.release();
+    otherReply.release();
+    await allHaveRested();
 
-    expect((await teller.start('other_service')).json.status).toBe('completed');
-    expect(await evaluated()).toBeLessThan(14);
-    await until(async () => (await evaluated()) === 14);
+    const ends = await stack.query(
+      `SELECT ended_at > (SELECT ended_at FROM runtime.runs WHERE id = $1) AS is_later
+       FROM runtime.runs WHERE error_code = 'EXPRESSION_TOO_COSTLY'`,
+      [other.run_id],
+    );
+    expect(ends).toHaveLength(14);
+    expect(ends).toContainEqual({ is_later: true });
   });
 });
