@@ -37,15 +37,16 @@ export class Cast {
     return new ApiCaller(this.stack.url, await this.stack.token(identity), signal);
   }
 
-  async people(signal: AbortSignal, teller = 'teller-1'): Promise<People> {
+  /** Each team has its own teller and operator, and so its own shares of the front door. */
+  async people(signal: AbortSignal, team = 1): Promise<People> {
     const approvers = new Map<string, ApiCaller>();
     for (const sub of [APPROVER.sub, 'approver-b']) {
       approvers.set(sub, await this.caller({ ...APPROVER, sub }, signal));
     }
-    const operator = await this.caller(OPERATOR, signal);
+    const operator = await this.caller({ ...OPERATOR, sub: `operator-${team}` }, signal);
     const network = await this.caller({ sub: 'network', claims: [SENDER_CLAIM] }, signal);
     return {
-      teller: await this.caller({ sub: teller }, signal),
+      teller: await this.caller({ sub: `teller-${team}` }, signal),
       approvers: new Approvers(approvers, this.chance),
       operator,
       sender: new Sender(network, operator, this.chance),

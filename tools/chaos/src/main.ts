@@ -73,8 +73,12 @@ async function run(): Promise<ChaosReport> {
     onOutput: (name, line) => log?.write(`${name} ${line}\n`),
   });
   if (options.evidence) {
-    const { evidence, restored } = trial;
-    const broken = [...breaking(PROMISES, evidence), ...breaking(RESTORE_PROMISES, restored)];
+    const { evidence, restored, overloads } = trial;
+    const broken = [
+      ...breaking(PROMISES, evidence),
+      ...breaking(RESTORE_PROMISES, restored),
+      ...evidence.filter(({ job }) => overloads.hasBrokenPromiseTo(job)),
+    ];
     await writeFile(options.evidence, JSON.stringify(broken, undefined, 2));
   }
   return reportOn(trial);

@@ -43,6 +43,10 @@ export class OverloadRecord {
   readonly givenUp: Job[] = [];
   readonly refusedMoves: Job[] = [];
   readonly blocked: Job[] = [];
+
+  hasBrokenPromiseTo(job: Job): boolean {
+    return this.blocked.includes(job) || this.refusedMoves.includes(job);
+  }
 }
 
 export function judgeOverloads(seen: OverloadRecord, ledger: Pick<Ledger, 'entriesOf'>): Findings {
@@ -77,13 +81,13 @@ export function judgeOverloads(seen: OverloadRecord, ledger: Pick<Ledger, 'entri
 
 /** Takes the stack past its bounds, in three ways that come in turn. */
 export class Overloads {
-  readonly seen = new OverloadRecord();
   private readonly clerk: Clerk;
 
-  /** The teller of `people` must not be that of the steady load. */
+  /** `people` must not be the team of the steady load, whose calls may rightly be refused. */
   constructor(
     private readonly cast: Cast,
     private readonly people: People,
+    private readonly seen: OverloadRecord,
     private readonly signal: AbortSignal,
   ) {
     this.clerk = new Clerk(people, cast.ledger, cast.chance);

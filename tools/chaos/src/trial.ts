@@ -13,7 +13,7 @@ import { type Fault, FaultInjector, schedule } from './faults';
 import type { Findings } from './findings';
 import { type Job, newJob } from './job';
 import { Ledger } from './ledger';
-import { BOUNDS, judgeOverloads, Overloads } from './overload';
+import { BOUNDS, judgeOverloads, OverloadRecord, Overloads } from './overload';
 import { RestoreDrill } from './restore';
 import type { RestoredEvidence } from './restore-promises';
 import { RollingUpgrade } from './rolling-upgrade';
@@ -39,6 +39,7 @@ export interface Trial {
   readonly evidence: JobEvidence[];
   readonly restored: RestoredEvidence[];
   readonly faults: readonly Fault[];
+  readonly overloads: OverloadRecord;
   readonly lostReplies: number;
   /** Processes that exited without an injected fault. */
   readonly deaths: string[];
@@ -93,7 +94,8 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
     onProgress('starting the load');
     const cast = new Cast(stack, ledger, chance, options.runs);
     const jobs = Array.from({ length: options.runs }, (_, id) => newJob(id, chance));
-    const findings = await breakUnderLoad(cast, jobs, injector, upgrade, options);
+    const overloads = new OverloadRecord();
+    const findings = await breakUnderLoad(cast, jobs, injector, upgrade, overloads, options);
 
     onProgress('following the runs of the schedules');
     const ticks = tickJobs(appliedAt, Date.now());
@@ -111,7 +113,8 @@ export async function runTrial(options: TrialOptions): Promise<Trial> {
       evidence.push(...(await gather(stack, cast.extraJobs, ledger)));
     }
     const faults = [...injector.played, ...injector.atTicks];
-    return { seed, evidence, restored, faults, lostReplies: ledger.lostReplies, deaths, findings };
+    const { lostReplies } = ledger;
+    return { seed, evidence, restored, faults, overloads, lostReplies, deaths, findings };
   } finally {
     ledger.close();
     await stack?.stop();
@@ -125,6 +128,7 @@ async function breakUnderLoad(
   jobs: readonly Job[],
   injector: FaultInjector,
   upgrade: RollingUpgrade | undefined,
+  seen: OverloadRecord,
   { faults, overloads: overloadCount, onProgress }: TrialOptions,
 ): Promise<Findings[]> {
   const { stack, ledger, chance } = cast;
@@ -142,13 +146,13 @@ async function breakUnderLoad(
       waitFor(() => played() >= Math.floor(faults * share) || signal.aborted, Infinity);
     await untilShare(0.125);
     if (upgrade) findings.push(await upgrade.play(cast, injector, signal));
-    const overloads = new Overloads(cast, await cast.people(signal, 'teller-2'), signal);
+    const overloads = new Overloads(cast, await cast.people(signal, 2), seen, signal);
     for (let index = 0; index < overloadCount && !signal.aborted; index++) {
       await untilShare(0.125 + (0.75 * index) / overloadCount);
       await overloads.play(index);
     }
     await waitFor(() => jobs.every((job) => job.status ?? job.trouble), Infinity);
-    findings.push(judgeOverloads(overloads.seen, ledger));
+    findings.push(judgeOverloads(seen, ledger));
   }
 
   try {
