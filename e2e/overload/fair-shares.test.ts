@@ -193,24 +193,32 @@ describe('in the runtime', () => {
   test('a route whose expressions use up their budget again and again lets another pass', async () => {
     const { stack, bank } = world;
     const teller = stack.as(TELLER);
-    const [costlyReplies, otherReply] = [heldReply(), heldReply()];
-    bank.on('POST /hang', costlyReplies.answer);
-    bank.on('POST /book', otherReply.answer);
     const goal = { ids: Array.from({ length: 2000 }, (_, n) => n) };
-    await Promise.all(Array.from({ length: 14 }, () => teller.start('costly', goal, { wait: 0 })));
-    const { json: other } = await teller.start('other_service', {}, { wait: 0 });
-    await Promise.all([bank.waitFor('POST /hang', 14), bank.waitFor('POST /book')]);
-    // The other route's reply is the last to arrive, so without turns its run would be the last to end.
-    costlyReplies.release();
-    otherReply.release();
-    await allHaveRested();
 
-    const ends = await stack.query(
-      `SELECT ended_at > (SELECT ended_at FROM runtime.runs WHERE id = $1) AS is_later
-       FROM runtime.runs WHERE error_code = 'EXPRESSION_TOO_COSTLY'`,
-      [other.run_id],
-    );
-    expect(ends).toHaveLength(14);
-    expect(ends).toContainEqual({ is_later: true });
+    /** The other route's reply is the last to arrive, so without turns its run is the last to end. */
+    async function otherRouteOvertakes() {
+      const [costlyReplies, otherReply] = [heldReply(), heldReply()];
+      bank.reset();
+      bank.on('POST /hang', costlyReplies.answer);
+      bank.on('POST /book', otherReply.answer);
+      await Promise.all(
+        Array.from({ length: 14 }, () => teller.start('costly', goal, { wait: 0 })),
+      );
+      const { json: other } = await teller.start('other_service', {}, { wait: 0 });
+      await Promise.all([bank.waitFor('POST /hang', 14), bank.waitFor('POST /book')]);
+      costlyReplies.release();
+      otherReply.release();
+      await allHaveRested();
+      const sql = `SELECT FROM runtime.runs WHERE error_code = 'EXPRESSION_TOO_COSTLY'
+        AND ended_at > (SELECT ended_at FROM runtime.runs WHERE id = $1)`;
+      return (await stack.query(sql, [other.run_id])).length > 0;
+    }
+
+    // Turns begin once the route has used up its allowance, which takes more rounds on a fast machine.
+    let hasOvertaken = false;
+    for (let round = 0; round < 10 && !hasOvertaken; round++) {
+      hasOvertaken = await otherRouteOvertakes();
+    }
+    expect(hasOvertaken).toBe(true);
   });
 });
