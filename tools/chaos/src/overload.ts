@@ -149,14 +149,20 @@ export class Overloads {
   private async hog(): Promise<number> {
     const job = this.cast.extraJob('review');
     const approver = await this.cast.caller(BYSTANDER, this.signal);
+    const watcher = await this.cast.stack.token({ sub: 'watcher', roles: ['auditor'] });
     const streams = new AbortController();
-    setMaxListeners(PAST_OPEN_REQUESTS, streams.signal);
+    setMaxListeners(2 * PAST_OPEN_REQUESTS, streams.signal);
     try {
       const { run_id } = await this.clerk.start(job);
       const run = await approver.read<RunView>(`/v1/runs/${run_id}`);
-      const refused = await this.openStreams(run_id, streams.signal);
-      if (await this.isVoteRefused(job, run, approver)) this.seen.refusedMoves.push(job);
-      return refused;
+      const refused = await this.openStreams(run_id, watcher, streams.signal);
+      // The steady load's requests end all the time, so more streams go just ahead of the vote to take their places.
+      const [refusedLater, isVoteRefused] = await Promise.all([
+        this.openStreams(run_id, watcher, streams.signal),
+        this.isVoteRefused(job, run, approver),
+      ]);
+      if (isVoteRefused) this.seen.refusedMoves.push(job);
+      return refused + refusedLater;
     } catch (error) {
       job.trouble = (error as Error).message;
       return 0;
@@ -167,9 +173,8 @@ export class Overloads {
   }
 
   /** Resolves to how many were refused. The others stay open until `signal` aborts. */
-  private async openStreams(runId: string, signal: AbortSignal): Promise<number> {
+  private async openStreams(runId: string, token: string, signal: AbortSignal): Promise<number> {
     const { stack } = this.cast;
-    const token = await stack.token({ sub: 'watcher', roles: ['auditor'] });
     const headers = { authorization: `Bearer ${token}`, accept: 'text/event-stream' };
     const open = async (): Promise<number> => {
       const url = `${stack.url}/v1/runs/${runId}/events`;
