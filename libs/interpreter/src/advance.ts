@@ -14,18 +14,14 @@ import { applyChildEnded, applyChildStarted } from './handlers/child-events';
 import { applyClaim, applyRelease } from './handlers/claims';
 import { applyMove } from './handlers/moved';
 import { applyRemembered } from './handlers/remembered';
-import {
-  applyHoldLifted,
-  applyRestored,
-  inheritRestore,
-  noteDivergence,
-} from './handlers/restored';
+import { applyHoldLifted, applyRestored, inheritRestore } from './handlers/restored';
 import { applyResume } from './handlers/resumed';
 import { applySignal } from './handlers/signal-received';
 import { applyTimer } from './handlers/timer-fired';
 import { applyParked, applyWorkerLost } from './handlers/worker-lost';
 import { underBudget } from './limits/raise-limits';
 import { type NotApplied, type Refusal, refuse, UNCHANGED } from './refusal';
+import { noteDivergence } from './restore/divergence';
 import { hasEnded, type Run, type TakenExit } from './run';
 import { settle } from './settle';
 import { tryTo } from './step-error';

@@ -12,6 +12,7 @@ import { closeDeadline, updateDeadline } from '../deadlines/open-deadlines';
 import type { Draft } from '../draft';
 import type { Halt } from '../failure';
 import { requestDigest } from '../requests/describe-request';
+import { noteChoice } from '../restore/divergence';
 import { confirmFailure, sendReleased } from '../restore/held-calls';
 import { isHeld } from '../restore/restore';
 import { ABANDONED } from '../run';
@@ -56,6 +57,7 @@ function take(
     setArgumentsOfModel(draft, transition.step, made.args);
   }
   setDecided(draft, decision, transition.step, offer.move, made.votes);
+  noteChoice(draft, decision, offer);
   noteReader(draft, transition.step, [transition.guard]);
   const start = { exit, args: share(draft, made.args), mover: made.mover };
   const mandate = mandateOfMove(draft, transition, offer);

@@ -16,8 +16,8 @@ import { limitFailure } from '../limits/failures';
 import { noteReservation } from '../limits/model-calls';
 import { type NotApplied, UNCHANGED } from '../refusal';
 import type { Call } from '../request';
+import { inheritDivergence } from '../restore/divergence';
 import type { UnitResult } from '../step';
-import { inheritDivergence } from './restored';
 
 function childResult(id: string | undefined, status: string, result: JsonText): UnitResult {
   const output = writeJson({ run_id: id, status, result: new RawJson(result) });

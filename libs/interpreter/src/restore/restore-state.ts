@@ -8,10 +8,7 @@ export interface Restore {
   readonly lifted?: boolean;
   /** Events may have been lost, so a write that fails now may have applied before the restore. */
   readonly doubted?: boolean;
-  /**
-   * While held, it stopped, timed out, failed, was interrupted or reached a deadline. In the lost
-   * events it may have gone on instead, so what it sends next could undo or repeat finished work.
-   */
+  /** While held, it left the way that its lost events may have gone. See `divergence.ts`. */
   readonly diverged?: boolean;
   /** How many children it had started. They were restored with it. */
   readonly children: number;

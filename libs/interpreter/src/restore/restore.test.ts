@@ -189,6 +189,60 @@ describe('after the lift', () => {
   });
 });
 
+describe('a run that leaves its way during the hold sends nothing after the lift', () => {
+  const ruled = { signal: 'ruled', senders: { roles: ['net'] } };
+  const review = (gate = {}) => ({ id: 'review', type: 'human_gate', gate });
+  const credit = { id: 'credit', tool: 'credit', next: 'end' };
+  const back = { id: 'back', tool: 'refund' };
+  const look = { id: 'look', tool: 'look' };
+  const ruling = { id: 'ruling', wait: { signal: 'ruled', key: '"k"', timeout: '2d' } };
+  const restored = (stages: object[], route = {}) =>
+    restore(
+      drive({ tools: TOOLS, stages: [DEBIT, ...stages], result: '1', route }, {}, ruled).reply(),
+    );
+  const expectHeld = (d: Drive) => {
+    expect(d.send().run.wait).toMatchObject(HELD);
+    expect(d.run.warnings).toContainEqual(expect.stringContaining('still waits'));
+  };
+
+  test.each([
+    ['reject', { on_reject: 'back' }],
+    ['dispute', { moves: { dispute: { next: 'back' } } }],
+  ])('if a person said %s at a gate', (move, gate) => {
+    expectHeld(lift(restored([review(gate), credit, back]).move(APPROVER, move)));
+  });
+
+  test('if a read failed beside a held write', () => {
+    const both = { id: 'both', parallel: [look, { id: 'credit', tool: 'credit' }] };
+    const d = restored([{ ...both, on_failure: 'back', next: 'end' }, back]);
+    const [read, write] = d.run.calls;
+    d.send(write).fail('refused', read);
+    expect([lift(d).run.wait.failure.code, d.effects]).toEqual(['HELD_AFTER_RESTORE', []]);
+  });
+
+  test('if an item failed, and its stage went on', () => {
+    const items = { ...look, for_each: '[1]', on_item_failure: 'continue' };
+    expectHeld(lift(refuse(restored([items, credit]))));
+  });
+
+  test.each([
+    ['a wait timed out', [ruling], {}, (d: Drive) => d.pass(2 * DAY)],
+    ['a wait was cancelled', [ruling], {}, (d: Drive) => d.cancel()],
+    ['its time ran out', [ruling], { limits: { timeout: '1d' } }, (d: Drive) => d.pass(DAY)],
+    ['a failure was escalated', [{ ...look, on_failure: 'escalate' }], {}, refuse],
+  ])('if %s, and an operator gives up after the lift', async (_, stages, route, leave) => {
+    const d = lift(leave(restored([...stages, credit], route))).move(OPERATOR, 'abandon');
+    expectHeld(d);
+    expect(await freesKey(d.move(OPERATOR, 'abandon').run, async () => undefined)).toBe(false);
+  });
+
+  test('but an approval, a signal and a read that is retried leave it on its way', () => {
+    const d = restored([review(), ruling, look, credit]).move(APPROVER, 'approve');
+    d.signal('ruled', 'k').fail('not_sent').reply().send();
+    expect(lift(d).reply().run).toMatchObject({ status: 'completed', warnings: [] });
+  });
+});
+
 test('a child is not started during a hold, and its failure after the lift undoes nothing', () => {
   const tools = { ...TOOLS, start: { kind: 'agent', invoke: { route_id: 'kid' } } };
   const plan = compile(
