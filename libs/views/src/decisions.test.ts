@@ -228,6 +228,22 @@ describe('a person', () => {
     expect(decisionFor(d, OPERATOR).warnings.abandon).toContain('No other compensation is left');
   });
 
+  it('is told which other compensations are held after a restore, and what ends the hold', () => {
+    const paying = (id) => ({ id, tool: 'pay', compensate: { tool: 'refund' } });
+    const d = drive({
+      result: '1',
+      stages: [paying('first'), paying('second'), gate],
+      tools: { pay: {}, refund: {} },
+    });
+    d.reply().reply().apply({ type: 'restored', foundAt: 1, cause: 'copy' });
+    d.move(APPROVER, 'reject').send();
+    const during = decisionFor(d, OPERATOR).warnings;
+    expect(during.abandon).toContain('1 other compensation is held for an operator too (first)');
+    expect(during.retry).not.toContain('ends');
+    d.apply({ type: 'hold_lifted', liftedBy: OPERATOR.sub });
+    expect(decisionFor(d, OPERATOR).warnings.retry).toContain("ends the run's hold");
+  });
+
   it('is told of the files in a shortened goal and in outputs, unless private or masked', () => {
     const file = (name) => `data:image/png;name=${name};base64,${'A'.repeat(40_000)}`;
     const d = drive(

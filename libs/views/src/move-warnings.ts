@@ -14,13 +14,20 @@ function ending({ undo }: Run, status: string): string {
 }
 
 /** The compensation that the decision is about is the last of the run's. */
-function afterCompensation({ undo, stop }: Run): string {
+function afterCompensation({ undo, stop, restore }: Run): string {
   const others = Array.from(undo).slice(0, -1);
   const end = `the run ends as ${stop?.status ?? 'failed'}`;
   if (others.length === 0) return `No other compensation is left, so ${end}.`;
   const count =
     others.length === 1 ? '1 other compensation is' : `${others.length} other compensations are`;
-  return `${count} still sent (${namesOf(others)}), and then ${end}.`;
+  const fate = restore?.held ? 'held for an operator too' : 'still sent';
+  return `${count} ${fate} (${namesOf(others)}), and then ${end}.`;
+}
+
+function afterRelease({ restore }: Run): string {
+  const sent = 'It is sent now. If it was also sent before the restore, it may apply twice.';
+  if (!restore?.lifted) return sent;
+  return `${sent} This ends the run's hold, so its other writes and compensations are sent too.`;
 }
 
 function afterRejection(workflow: Workflow, run: Run, target: string | undefined): string {
@@ -57,7 +64,7 @@ function warningOf(
       return 'The call counts as failed, which may undo the steps before it.';
     case 'resend':
       return failure?.code === 'HELD_AFTER_RESTORE'
-        ? 'It is sent now. If it was also sent before the restore, it may apply twice.'
+        ? afterRelease(run)
         : 'If the first request did take effect, sending it again may apply it twice.';
     case 'abandon_call':
       return subject?.call.purpose === 'compensate'
