@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { expect, test } from 'vitest';
 import { batchOnce, createBatch, times } from '../batches/operator';
-import { completion, until } from '../harness';
+import { completion, runCli, until } from '../harness';
 import { ended, send, signal, waitFor } from './signalling';
 import {
   approver,
@@ -240,4 +240,16 @@ test('an unused plan is deleted, and a replica that has it in memory stores it a
   expect(await needed()).toBe(true);
   await start('chat');
   expect(await unused()).toBe(true);
+});
+
+test('a restored run stays until the hold is lifted', async () => {
+  const { stack } = world;
+  const restored = await start('payout');
+  await runCli(['hold', 'declare'], { env: { DATABASE_URL: stack.databaseUrl } });
+  await until(async () => (await stack.as(OPERATOR).get('/v1/hold')).json.held);
+  await pass();
+  expect(await exists(restored)).toBe(true);
+  await stack.as(OPERATOR).post('/v1/hold/lift');
+  await pass();
+  expect(await exists(restored)).toBe(false);
 });

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ClockModule } from '../clock/clock.module';
 import { DatabaseModule } from '../database/database.module';
 import { DriverModule } from '../driver/driver.module';
+import { HoldsModule } from '../holds/holds.module';
 import { RunsModule } from '../runs/runs.module';
 import { BatchStore } from '../store/batch-store';
 import { DeletionStore } from '../store/deletion-store';
@@ -13,7 +14,7 @@ import { RunDeletion } from './run-deletion';
 
 /** Deletes old runs, batches and plans. */
 @Module({
-  imports: [ClockModule, DatabaseModule, StoreModule, RunsModule, DriverModule],
+  imports: [ClockModule, DatabaseModule, StoreModule, HoldsModule, RunsModule, DriverModule],
   providers: [DeletionStore, UnusedPlans, BatchStore, RunDeletion, PlanDeletion, DeletionSweeper],
 })
 export class DeletionModule {}

@@ -3,6 +3,7 @@ import { fromKey, toKey } from '@interlock/namespaces';
 import { Inject, Injectable } from '@nestjs/common';
 import { Clock } from '../clock/clock';
 import { UniqueKeys } from '../driver/unique-keys';
+import { Holds, isStanding } from '../holds/holds';
 import { RunReader } from '../runs/run-reader';
 import { BEFORE_ALL_ENDS, DeletionStore, type OldFamily } from '../store/deletion-store';
 import { PlanStore } from '../store/plan-store';
@@ -29,6 +30,7 @@ export class RunDeletion {
   constructor(
     @Inject(Clock) private readonly clock: Clock,
     @Inject(DeletionStore) private readonly store: DeletionStore,
+    @Inject(Holds) private readonly holds: Holds,
     @Inject(PlanStore) private readonly plans: PlanStore,
     @Inject(ScheduleStore) private readonly schedules: ScheduleStore,
     @Inject(RunReader) private readonly reader: RunReader,
@@ -37,6 +39,7 @@ export class RunDeletion {
 
   async step(endedBefore: Date): Promise<{ runs: number; hasMore: boolean }> {
     const page = await this.store.readOld(endedBefore, this.cursor, FAMILIES_AT_ONCE);
+    if (page.length > 0) await this.holds.check();
     const withOpenTicks = await this.findOpenTicks(page);
     const chosen: OldFamily[] = [];
     let events = 0;
@@ -73,6 +76,7 @@ export class RunDeletion {
 
   /** Resolves to whether the family may go. */
   private async prepare(family: OldFamily): Promise<boolean> {
+    if (this.isHeld(family)) return false;
     try {
       if (await this.isInOpenSession(family)) return false;
       // A deleted run cannot show that it left no write, so it would hold its key for ever.
@@ -83,6 +87,11 @@ export class RunDeletion {
       if (error instanceof UnsupportedData) return false;
       throw error;
     }
+  }
+
+  /** A failed run may have been resumed in the events that a restore lost, and an operator must compare its history. */
+  private isHeld({ id, route }: OldFamily): boolean {
+    return this.holds.of({ id, route: fromKey(route) }).some(isStanding);
   }
 
   /** Whether a further turn could still get this run's notes, or its plan. */

@@ -56,7 +56,7 @@ export class Holds implements OnModuleInit {
   }
 
   /** The holds of the restores that this run was stored in, lifted or not. */
-  of({ id, route }: RunRow): readonly Hold[] {
+  of({ id, route }: Pick<RunRow, 'id' | 'route'>): readonly Hold[] {
     if (this.all.length === 0) return NONE;
     return this.all.filter((hold) => hold.namespace === route.namespace && covers(hold, id));
   }
