@@ -9,6 +9,7 @@ import {
   confirm,
   expectAccessible,
   group,
+  loseAnswer,
   openAs,
   PHONE,
   sees,
@@ -45,10 +46,6 @@ async function open(persona, run, options?, search = '') {
 
 const hasFocus = (locator) =>
   expect.poll(() => locator.evaluate((element) => element === document.activeElement)).toBe(true);
-
-/** The server gets the request, and the page gets no answer. */
-const loseAnswer = (page, url) =>
-  page.route(url, (route) => route.fetch().then(() => route.abort()), { times: 1 });
 
 async function expectOnScreen(page, locator) {
   const isOnScreen = async () => {

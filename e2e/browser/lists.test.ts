@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import pg from 'pg';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startStack, startStandIn } from '../harness';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { startStack, startStandIn, until } from '../harness';
 import { launchChromium } from './chromium';
 import { LOOK_UP, REFUND, review } from './list-routes';
-import { button, expectAccessible, group, openTab, PHONE, region, sees } from './tab';
+import { button, expectAccessible, group, loseAnswer, openTab, PHONE, region, sees } from './tab';
 
 const PATIENCE = { timeout: 45_000 };
 const HOUR = 3_600_000;
@@ -244,8 +244,7 @@ describe('batches', () => {
     await button(page, 'Cancel…').click();
     await sees(dialog(page), 'Would cancel 2 of 2 runs');
     const [late] = await startAll('review', 'case_id', ['c-3']);
-    const loseAnswer = async (route) => (await route.fetch()) && route.abort();
-    await page.route('**/v1/batches', loseAnswer, { times: 1 });
+    await loseAnswer(page, '**/v1/batches');
     await button(dialog(page), 'Cancel 2 runs').click();
     await sees(page, 'Asked to cancel 2 of 2 runs');
 
@@ -270,16 +269,20 @@ describe('batches', () => {
     // The batch cannot read a run until this lock is released.
     const holder = new pg.Client(stack.databaseUrl);
     await holder.connect();
+    onTestFinished(() => holder.end());
     await holder.query('BEGIN; LOCK runtime.events');
     const { json: batch } = await operator.post('/v1/batches', {
       action: 'cancel',
       filter: { route_id: 'refund' },
       dry_run: true,
     });
+    // A batch that is stopped before its first turn ends at once, and is never seen stopping.
+    const blocked = `SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ 'octet_length'`;
+    await until(async () => (await stack.query(blocked)).length > 0);
     const page = await open(OPERATOR, `/batches/${batch.batch_id}`);
     await button(page, 'Stop the batch').click();
     await sees(page, 'Stopping');
-    await holder.end();
+    await holder.query('ROLLBACK');
     await sees(page, 'not reached');
     await sees(page.locator('.facts'), /Stopped by\s*Duty Operator \(user-9\)/);
   });

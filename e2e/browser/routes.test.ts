@@ -8,6 +8,7 @@ import {
   confirm,
   expectAccessible,
   group,
+  loseAnswer,
   openAs,
   PHONE,
   region,
@@ -134,10 +135,6 @@ async function open(path, persona = 'Operator', options?) {
   await page.goto(path);
   return page;
 }
-
-/** The first such request reaches Interlock, and its answer never reaches the page. */
-const loseAnswer = (page, url) =>
-  page.route(url, (route) => route.fetch().then(() => route.abort()), { times: 1 });
 
 test('two ways to one payment are drawn apart, and only one has an approval', async () => {
   const page = await open('/routes/two_ways');

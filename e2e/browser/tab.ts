@@ -55,6 +55,20 @@ export async function openAs(
   return page;
 }
 
+/**
+ * The next such request takes effect, but the page gets no answer. The route stays in place afterwards,
+ * since the page asks again at once, and that must not race with the end of the interception.
+ */
+export async function loseAnswer(page: Page, url: string): Promise<void> {
+  let isLost = false;
+  await page.route(url, async (route) => {
+    if (isLost) return route.continue();
+    isLost = true;
+    await route.fetch();
+    await route.abort();
+  });
+}
+
 export const button = (within: Page | Locator, name: string): Locator =>
   within.getByRole('button', { name, exact: true });
 
