@@ -344,6 +344,7 @@ describe('a form', () => {
     await stack.apply(applying('town'));
     await page.reload();
     await sees(page, 'Not sent, because this form has no field for it: nickname');
+    await field(page, 'town').waitFor();
     const [request] = await Promise.all([
       page.waitForRequest((sent) => sent.method() === 'POST'),
       button(page, 'Start run').click(),

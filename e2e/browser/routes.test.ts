@@ -232,6 +232,8 @@ test('a session goes on after a new version, and a start whose answer is lost is
   const page = await open('/routes/chat/start', 'Requester');
   async function turn(version) {
     await sees(page, `Version ${version}, active`);
+    // The goal's fields load after the page, and a start before that is refused.
+    await page.getByLabel(/question/i).waitFor();
     await page.getByLabel('Session id').fill('case-1');
     await button(page, 'Start run').click();
     await page.waitForURL('/runs/*');

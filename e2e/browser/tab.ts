@@ -55,10 +55,7 @@ export async function openAs(
   return page;
 }
 
-/**
- * The next such request takes effect, but the page gets no answer. The route stays in place afterwards,
- * since the page asks again at once, and that must not race with the end of the interception.
- */
+/** The next such request takes effect, but the page gets no answer. */
 export async function loseAnswer(page: Page, url: string): Promise<void> {
   let isLost = false;
   await page.route(url, async (route) => {
