@@ -33,7 +33,7 @@ test('a refund is started from its form, and paid once after two people approve'
   await page.getByRole('link', { name: 'purchase_refund' }).click();
   await page.getByRole('link', { name: 'Start a run' }).click();
   await button(page, 'refunded_after_two_approvals').click();
-  await page.getByLabel('purchase_id').waitFor();
+  await page.getByRole('group', { name: 'Goal' }).locator('input').first().waitFor();
   await button(page, 'Start run').click();
   await sees(page, 'This is for someone else to decide.');
   const runPath = new URL(page.url()).pathname;

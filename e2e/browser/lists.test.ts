@@ -266,18 +266,22 @@ describe('batches', () => {
   });
 
   test('a batch is stopped from its page, which says who stopped it and what was not reached', async () => {
-    // The batch cannot read a run until this lock is released.
+    // The batch cannot record its first outcomes until the lock is released.
+    await stack.query(`CREATE FUNCTION public.await_lock() RETURNS trigger LANGUAGE plpgsql
+      AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NULL; END'`);
+    await stack.query(`CREATE TRIGGER await_lock BEFORE UPDATE ON runtime.batch_items
+      EXECUTE FUNCTION public.await_lock()`);
     const holder = new pg.Client(stack.databaseUrl);
     await holder.connect();
     onTestFinished(() => holder.end());
-    await holder.query('BEGIN; LOCK runtime.events');
+    await holder.query('BEGIN; SELECT pg_advisory_xact_lock(7)');
     const { json: batch } = await operator.post('/v1/batches', {
       action: 'cancel',
       filter: { route_id: 'refund' },
       dry_run: true,
     });
     // A batch that is stopped before its first turn ends at once, and is never seen stopping.
-    const blocked = `SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ 'octet_length'`;
+    const blocked = `SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = 7 AND NOT granted`;
     await until(async () => (await stack.query(blocked)).length > 0);
     const page = await open(OPERATOR, `/batches/${batch.batch_id}`);
     await button(page, 'Stop the batch').click();
