@@ -201,7 +201,7 @@ describe('in the runtime', () => {
       bank.reset();
       bank.on('POST /hang', costlyReplies.answer);
       bank.on('POST /book', otherReply.answer);
-      await Promise.all(
+      const costly = await Promise.all(
         Array.from({ length: 14 }, () => teller.start('costly', goal, { wait: 0 })),
       );
       const { json: other } = await teller.start('other_service', {}, { wait: 0 });
@@ -209,9 +209,14 @@ describe('in the runtime', () => {
       costlyReplies.release();
       otherReply.release();
       await allHaveRested();
-      const sql = `SELECT FROM runtime.runs WHERE error_code = 'EXPRESSION_TOO_COSTLY'
-        AND ended_at > (SELECT ended_at FROM runtime.runs WHERE id = $1)`;
-      return (await stack.query(sql, [other.run_id])).length > 0;
+      expect((await teller.waitFor(other.run_id)).status).toBe('completed');
+      const evaluated = await stack.query(
+        `SELECT ended_at > (SELECT ended_at FROM runtime.runs WHERE id = $1) AS is_later
+         FROM runtime.runs WHERE id = ANY($2) AND error_code = 'EXPRESSION_TOO_COSTLY'`,
+        [other.run_id, costly.map(({ json }) => json.run_id)],
+      );
+      expect(evaluated).toHaveLength(14);
+      return evaluated.some(({ is_later }) => is_later);
     }
 
     // Turns begin once the route has used up its allowance, which takes more rounds on a fast machine.
